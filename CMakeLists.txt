@@ -1,0 +1,41 @@
+cmake_minimum_required(VERSION 3.25)
+project(ripwalk VERSION 0.1.0 LANGUAGES C CXX
+        DESCRIPTION "A live instruction tracer for x86-64 Linux programs")
+
+option(RIPWALK_TESTS "Build the tests and their fixtures" OFF)
+option(RIPWALK_WERROR "Treat compiler warnings as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_CXX_FLAGS_RELEASE "-O2")
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+include(cmake/dependencies.cmake)
+include(cmake/layers.cmake)
+
+# A layer may include only the layers that it USES; see docs/architecture.md.
+add_layer(model LIBRARIES fmt::fmt)
+add_layer(x86 USES model LIBRARIES Zydis::Zydis)
+add_layer(attach USES model)
+add_layer(symbols USES model x86 LIBRARIES PkgConfig::elfutils unwind_remote)
+add_layer(tracer USES model x86 attach symbols)
+add_layer(analysis USES model x86)
+add_layer(output USES model x86 analysis LIBRARIES simdjson::simdjson PkgConfig::zstd)
+add_layer(cli USES model x86 attach symbols tracer analysis output LIBRARIES CLI11::CLI11)
+
+set_property(SOURCE cli/command.cpp PROPERTY COMPILE_DEFINITIONS
+             RIPWALK_VERSION="${PROJECT_VERSION}")
+
+add_executable(ripwalk cli/main.cpp)
+target_link_libraries(ripwalk PRIVATE ripwalk_cli ripwalk_settings)
+install(TARGETS ripwalk)
+
+if(RIPWALK_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,130 @@
+#include "cli/command.h"
+
+#include <spdlog/cfg/helpers.h>
+#include <spdlog/sinks/stdout_sinks.h>
+#include <spdlog/spdlog.h>
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <cstdlib>
+
+#include "model/error.h"
+
+namespace ripwalk::cli {
+namespace {
+
+template <typename T>
+CLI::Option* add(CLI::App& app, const char* names, const char* value, T& into, const char* help) {
+  CLI::Option* option = app.add_option(names, into, help)->option_text(value);
+  return option->required(option->get_positional());
+}
+
+void start_diagnostics() {
+  spdlog::set_default_logger(spdlog::stderr_logger_mt("ripwalk"));
+  spdlog::set_pattern("ripwalk: %v");
+  if (const char* level = std::getenv("RIPWALK_LOG")) spdlog::cfg::helpers::load_levels(level);
+}
+
+int status_of(const Error& error, const CommandEntry& command) {
+  switch (error.kind()) {
+    case Error::Kind::program_not_runnable: return 126;
+    case Error::Kind::program_not_found: return 127;
+    default: return command.failure_status;
+  }
+}
+
+int perform(const Action& action, const CommandEntry& command) {
+  try {
+    return action();
+  } catch (const Error& error) {
+    spdlog::error("{}", error.what());
+    return status_of(error, command);
+  } catch (const std::exception& error) {
+    spdlog::error("{}", error.what());
+    return command.failure_status;
+  }
+}
+
+}  // namespace
+
+void Command::flag(const char* names, bool& into, const char* help) {
+  app_->add_flag(names, into, help);
+}
+
+void Command::option(const char* names, const char* value, std::string& into, const char* help) {
+  add(*app_, names, value, into, help);
+}
+
+void Command::option(const char* names, const char* value, uint64_t& into, const char* help) {
+  add(*app_, names, value, into, help)->check([](const std::string& text) {
+    const bool whole = text.find_first_not_of("0123456789") == std::string::npos;
+    return whole ? std::string() : text + " is not a whole number of 0 or more";
+  });
+}
+
+void Command::option(const char* names, const char* value, double& into, const char* help) {
+  add(*app_, names, value, into, help)->check(CLI::Range(0.0, 1e9));
+}
+
+void Command::option(const char* names, const char* value, std::vector<std::string>& into,
+                     const char* help) {
+  add(*app_, names, value, into, help)->allow_extra_args(false);
+}
+
+void Command::choice(const char* names, const std::vector<std::string>& choices, std::string& into,
+                     const char* help) {
+  add(*app_, names, CLI::detail::join(choices, "|").c_str(), into, help)
+      ->check(CLI::IsMember(choices));
+}
+
+void Command::rest(const char* name, std::vector<std::string>& into, const char* help) {
+  // Bound to a vector, CLI11 would split an argument such as "[a,b]" into two.
+  const auto keep = [&into](const CLI::results_t& words) {
+    into = words;
+    return true;
+  };
+  app_->positionals_at_end();
+  app_->add_option(name, keep, help)
+      ->option_text("[ARG...]")
+      ->expected(1, 1 << 24)
+      ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)
+      ->allow_extra_args(false)
+      ->required();
+}
+
+void Command::section(const char* heading) { app_->option_defaults()->group(heading); }
+
+void Command::examples(const char* text) { app_->footer(std::string("Examples:\n") + text); }
+
+int run_command_line(const std::vector<CommandEntry>& commands, int argc, char** argv) {
+  start_diagnostics();
+  CLI::App app("Traces a program instruction by instruction, on the real CPU.", "ripwalk");
+  app.set_version_flag("--version", "ripwalk " RIPWALK_VERSION);
+  app.require_subcommand(1);
+  std::vector<Action> actions;
+  for (const CommandEntry& entry : commands) {
+    Command command(*app.add_subcommand(entry.name, entry.summary));
+    actions.push_back(entry.declare(command));
+  }
+
+  const std::string name = argc > 1 ? argv[1] : "";
+  const auto chosen = std::ranges::find(commands, name, &CommandEntry::name);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& help_or_version) {
+    return app.exit(help_or_version);
+  } catch (const CLI::ParseError& error) {
+    if (chosen != commands.end()) {
+      spdlog::error("{}; see 'ripwalk {} --help'", error.what(), name);
+      return chosen->failure_status;
+    }
+  }
+  if (chosen == commands.end()) {
+    spdlog::error("{}; see 'ripwalk --help'",
+                  name.empty() ? "a command is needed" : "'" + name + "' is not a command");
+    return 2;
+  }
+  return perform(actions[chosen - commands.begin()], *chosen);
+}
+
+}  // namespace ripwalk::cli

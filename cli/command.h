@@ -1,0 +1,51 @@
+// Declares a command and its arguments. This keeps CLI11, which is slow to compile, in one file.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+namespace CLI {
+class App;
+}
+
+namespace ripwalk::cli {
+
+class Command {
+ public:
+  explicit Command(CLI::App& app) : app_(&app) {}
+
+  // `names` is "-o,--output" for an option and "TRACE" for a positional argument, which is
+  // required. `value` is what the help calls the value. A vector takes one value each time.
+  void flag(const char* names, bool& into, const char* help);
+  void option(const char* names, const char* value, std::string& into, const char* help);
+  void option(const char* names, const char* value, uint64_t& into, const char* help);
+  void option(const char* names, const char* value, double& into, const char* help);
+  void option(const char* names, const char* value, std::vector<std::string>& into,
+              const char* help);
+  void choice(const char* names, const std::vector<std::string>& choices, std::string& into,
+              const char* help);
+  // The first positional argument and all after it, options or not.
+  void rest(const char* name, std::vector<std::string>& into, const char* help);
+  // Later options are listed under this heading.
+  void section(const char* heading);
+  void examples(const char* text);
+
+ private:
+  CLI::App* app_;
+};
+
+// Runs a command once its arguments are parsed, and gives the exit status.
+using Action = std::function<int()>;
+
+struct CommandEntry {
+  const char* name;
+  const char* summary;
+  Action (*declare)(Command&);
+  int failure_status;  // for an Error or wrong arguments
+};
+
+int run_command_line(const std::vector<CommandEntry>& commands, int argc, char** argv);
+
+}  // namespace ripwalk::cli

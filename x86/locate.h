@@ -1,0 +1,40 @@
+// Which memory an instruction touches and which way it branches, given the registers.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "model/memory_reader.h"
+#include "x86/instruction.h"
+
+namespace ripwalk::x86 {
+
+inline Address effective_address(const MemoryOperand& operand, const Registers& before) {
+  uint64_t address = operand.displacement;
+  if (operand.base) address += before[*operand.base];
+  if (operand.index) address += before[*operand.index] * operand.scale;
+  address &= operand.address_mask;
+  if (operand.segment_base) address += before[*operand.segment_base];
+  return {address};
+}
+
+struct Footprint {
+  std::vector<AddressRange> reads;
+  std::vector<AddressRange> writes;
+};
+
+// Replaces `into` by all that the instruction touches if it runs to its end. Neighbouring elements
+// of a masked operand are one range. A `rep` gives the ranges of rcx iterations. `memory` is for
+// the instructions whose extent stands in memory, such as xrstor.
+void locate(const Instruction& instruction, const Registers& before, const MemoryReader& memory,
+            Footprint& into);
+
+// The same for the part of a Quirk::rep or Quirk::gather that ran between two sets of registers.
+void locate_done(const Instruction& instruction, const Registers& before, const Registers& after,
+                 Footprint& into);
+uint64_t iterations_done(const Instruction& rep, const Registers& before, const Registers& after);
+
+// For Flow::conditional. It is right also where the target is the next instruction.
+bool is_taken(const Instruction& instruction, const Registers& before);
+
+}  // namespace ripwalk::x86
