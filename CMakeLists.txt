@@ -35,6 +35,7 @@ add_executable(ripwalk cli/main.cpp)
 target_link_libraries(ripwalk PRIVATE ripwalk_cli ripwalk_settings)
 install(TARGETS ripwalk)
 
+add_subdirectory(fixtures)
 if(RIPWALK_TESTS)
   enable_testing()
   add_subdirectory(tests)
