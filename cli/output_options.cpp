@@ -1,0 +1,60 @@
+#include "cli/output_options.h"
+
+#include "model/error.h"
+#include "output/jsonl/jsonl_writer.h"
+
+namespace ripwalk::cli {
+namespace {
+
+std::unique_ptr<EventSink> make_writer(const OutputOptions& options, output::OutputFile& file) {
+  const std::string format = options.chosen_format();
+  if (format != "text" && (options.stack || options.explain))
+    throw Error(
+        "--stack and --explain are for text; leave them out here, and give them to "
+        "'ripwalk show' later");
+  if (format == "jsonl") return std::make_unique<output::JsonlWriter>(file);
+  throw Error("there is no writer for the format " + format);
+}
+
+output::OutputSettings with_path(output::OutputSettings settings, const std::string& path) {
+  settings.path = path;
+  return settings;
+}
+
+}  // namespace
+
+void OutputOptions::declare(Command& command) {
+  command.section("Output");
+  command.option("-o,--output", "FILE", path,
+                 "Write to FILE: .jsonl, .jsonl.zst, .html, else text; - is stdout");
+  command.choice("--format", {"text", "jsonl", "html", "perfetto", "tenet", "folded", "callgrind"},
+                 format, "The format, whatever the file's name");
+  command.choice("--syntax", {"intel", "att"}, syntax, "Assembly syntax; intel by default");
+  command.flag("--backtrace", backtrace, "A backtrace with every instruction");
+  command.flag("--stack", stack, "Text only: draw the stack as it changes");
+  command.flag("--explain", explain, "Text only: explain each instruction and its encoding");
+}
+
+std::string OutputOptions::chosen_format() const {
+  if (!format.empty()) return format;
+  if (path.ends_with(".jsonl") || path.ends_with(".jsonl.zst")) return "jsonl";
+  return path.ends_with(".html") ? "html" : "text";
+}
+
+EventOutput::EventOutput(const OutputOptions& options, output::OutputSettings settings)
+    : file_(with_path(std::move(settings), options.path)),
+      writer_(make_writer(options, file_)),
+      is_default_stream_(options.path.empty()) {}
+
+void EventOutput::finish() {
+  writer_->finish();
+  file_.close();
+}
+
+void AnswerOptions::declare(Command& command) {
+  command.section("Output");
+  command.option("-o,--output", "FILE", path, "Write to FILE instead of stdout");
+  command.choice("--format", {"text", "json"}, format, "The format; text by default");
+}
+
+}  // namespace ripwalk::cli

@@ -1,0 +1,59 @@
+// The options that say where events go and in which format, and the sink that they ask for.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "cli/command.h"
+#include "model/event_stream.h"
+#include "output/file/output_file.h"
+
+namespace ripwalk::cli {
+
+struct OutputOptions {
+  std::string path;
+  std::string format;  // if empty, the path's extension decides
+  std::string syntax;  // empty if not given
+  bool backtrace = false;
+  bool stack = false;
+  bool explain = false;
+
+  void declare(Command& command);
+
+  std::string chosen_format() const;
+  Syntax chosen_syntax() const { return syntax == "att" ? Syntax::att : Syntax::intel; }
+};
+
+// The file, and the writer of the chosen format. finish() closes the file; without it, a file that
+// no output has reached stays as it was.
+class EventOutput : public EventSink {
+ public:
+  // The path in `settings` is taken from `options`.
+  EventOutput(const OutputOptions& options, output::OutputSettings settings);
+
+  void accept(const Event& event) override { writer_->accept(event); }
+  void flush() override { writer_->flush(); }
+  void finish() override;
+
+  bool is_terminal() const { return file_.is_terminal(); }
+  bool is_default_stream() const { return is_default_stream_; }
+  // It is stdout or stderr, where the traced program writes too.
+  bool is_standard_stream() const { return file_.descriptor() <= STDERR_FILENO; }
+
+ private:
+  output::OutputFile file_;
+  std::unique_ptr<EventSink> writer_;
+  bool is_default_stream_;
+};
+
+// For the commands that give an answer as text or JSON.
+struct AnswerOptions {
+  std::string path;
+  std::string format;  // if empty, JSON for a path that ends in .json
+
+  void declare(Command& command);
+
+  bool wants_json() const { return format.empty() ? path.ends_with(".json") : format == "json"; }
+};
+
+}  // namespace ripwalk::cli

@@ -1,0 +1,49 @@
+// Compresses with zstd on a thread of its own. It writes only whole frames, several a second, so
+// the file of a killed run is valid and lacks only the last moment.
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <exception>
+#include <functional>
+#include <mutex>
+#include <string_view>
+#include <thread>
+#include <vector>
+
+namespace ripwalk::output {
+
+class Compressor {
+ public:
+  // Called on the compressor's thread. What it throws comes out of a later submit() or finish().
+  using FrameWriter = std::function<void(std::string_view frame)>;
+
+  // A frame ends when it holds `frame_size` bytes of input.
+  Compressor(FrameWriter write, size_t frame_size);
+  ~Compressor();
+
+  // Takes the first `size` bytes of `buffer`, and gives a spent buffer, perhaps empty, for it.
+  std::vector<char> submit(std::vector<char> buffer, size_t size);
+  void finish();
+
+ private:
+  struct Chunk {
+    std::vector<char> buffer;
+    size_t size = 0;
+  };
+
+  void compress_all();
+  void stop();
+
+  FrameWriter write_;
+  size_t frame_size_;
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::deque<Chunk> waiting_;
+  std::vector<std::vector<char>> spent_;
+  bool stopping_ = false;
+  std::exception_ptr failure_;
+  std::thread thread_;
+};
+
+}  // namespace ripwalk::output

@@ -1,0 +1,109 @@
+#include "output/file/output_file.h"
+
+#include <fmt/core.h>
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "model/error.h"
+#include "output/file/compressor.h"
+
+namespace ripwalk::output {
+namespace {
+
+using Boundary = Destination::Boundary;
+
+constexpr uint64_t max_margin = 64 << 20;
+constexpr uint64_t min_capacity = 1 << 10;
+constexpr uint64_t max_capacity = 256 << 10;  // it stays in the CPU's cache
+constexpr uint64_t max_frame_size = 16 << 20;
+
+}  // namespace
+
+// The margin holds a few buffers or frames, since room is checked after each is written.
+OutputFile::OutputFile(OutputSettings settings)
+    : destination_(std::move(settings)),
+      margin_(std::min(destination_.room() / 4, max_margin)),
+      usual_capacity_(std::clamp(margin_ / 4, min_capacity, max_capacity)) {
+  set_buffer(usual_capacity_, 0);
+  if (!destination_.name().ends_with(".zst")) return;
+  destination_.never_sleep_in_write();
+  compressor_ = std::make_unique<Compressor>(
+      [this](std::string_view frame) { deliver(frame, Boundary::end_of_unit); },
+      std::min(margin_, max_frame_size));
+}
+
+OutputFile::~OutputFile() {
+  if (!started_ && destination_.is_untouched_file()) return;
+  try {
+    close();
+  } catch (const std::exception& error) {
+    spdlog::error("{}", error.what());
+  }
+}
+
+bool OutputFile::is_terminal() const { return ::isatty(descriptor()) != 0; }
+
+void OutputFile::write(std::string_view text) {
+  commit(std::ranges::copy(text, reserve(text.size())).out);
+}
+
+void OutputFile::flush() { drain(buffered()); }
+
+void OutputFile::close() {
+  send(buffered());
+  if (std::exchange(ended_, true)) return;
+  if (compressor_) compressor_->finish();
+  destination_.write({}, Boundary::end_of_unit);  // empty output also replaces the file
+}
+
+void OutputFile::make_room(size_t size) {
+  const size_t last_line_end = std::string_view(buffer_.data(), buffered()).rfind('\n');
+  drain(last_line_end == std::string_view::npos ? buffered() : last_line_end + 1);
+  set_buffer(buffered() + size, buffered());
+}
+
+void OutputFile::drain(size_t size) {
+  const bool ends_line = size != 0 && buffer_[size - 1] == '\n';
+  send(size);
+  if (!ends_line || !nearly_full_ || std::exchange(told_nearly_full_, true)) return;
+  next_ = buffer_.data();
+  throw Error(fmt::format(
+      "{} has almost filled the disk or its size limit; make room, trace less, or write .jsonl.zst",
+      destination_.name()));
+}
+
+// Passes on the buffer's first `size` bytes, and moves the rest to its front.
+void OutputFile::send(size_t size) {
+  if (size == 0) return;
+  const std::string rest(buffer_.data() + size, next_);
+  started_ = true;
+  try {
+    if (compressor_ && !ended_) {
+      buffer_ = compressor_->submit(std::move(buffer_), size);
+    } else if (!ended_) {
+      deliver({buffer_.data(), size},
+              buffer_[size - 1] == '\n' ? Boundary::end_of_unit : Boundary::inside_unit);
+    }
+  } catch (...) {
+    ended_ = true;
+    set_buffer(usual_capacity_, 0);
+    throw;
+  }
+  set_buffer(std::max(usual_capacity_, rest.size()), rest.size());
+  std::ranges::copy(rest, buffer_.begin());
+}
+
+void OutputFile::deliver(std::string_view bytes, Boundary boundary) {
+  destination_.write(bytes, boundary);
+  if (destination_.room() < margin_) nearly_full_ = true;
+}
+
+void OutputFile::set_buffer(size_t capacity, size_t used) {
+  if (buffer_.size() < capacity) buffer_.resize(capacity);
+  next_ = buffer_.data() + used;
+  limit_ = buffer_.data() + buffer_.size();
+}
+
+}  // namespace ripwalk::output
