@@ -17,6 +17,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 include(cmake/dependencies.cmake)
 include(cmake/layers.cmake)
+include(cmake/syscall_names.cmake)
 
 # A layer may include only the layers that it USES; see docs/architecture.md.
 add_layer(model LIBRARIES fmt::fmt)

@@ -1,0 +1,10 @@
+# Turns the system's lists of system calls into initialisers for tracer/syscalls/names.cpp.
+foreach(bits 32 64)
+  find_file(UNISTD_${bits} asm/unistd_${bits}.h REQUIRED)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${UNISTD_${bits}})
+  file(STRINGS ${UNISTD_${bits}} entries REGEX "^#define __NR_[a-z0-9_]+ [0-9]+$")
+  list(TRANSFORM entries REPLACE "#define __NR_([a-z0-9_]+) ([0-9]+)" "{\\2, \"\\1\"},")
+  list(JOIN entries "\n" entries)
+  file(CONFIGURE OUTPUT generated/syscall_names_${bits}.inc CONTENT "${entries}\n")
+endforeach()
+set_property(SOURCE tracer/syscalls/names.cpp PROPERTY INCLUDE_DIRECTORIES ${PROJECT_BINARY_DIR})

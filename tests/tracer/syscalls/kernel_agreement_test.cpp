@@ -1,0 +1,166 @@
+// Makes real system calls, and checks the listed writes against the bytes that the kernel changed.
+#include <asm/prctl.h>
+#include <fcntl.h>
+#include <gtest/gtest.h>
+#include <sys/epoll.h>
+#include <sys/ioctl.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "model/descriptor.h"
+#include "tracer/syscalls/decoded_syscall.h"
+
+namespace ripwalk::tracer {
+namespace {
+
+class OwnMemory : public MemoryReader {
+  size_t read(Address address, std::span<uint8_t> into) const override {
+    const ssize_t got = pread(file_.get(), into.data(), into.size(), off_t(address.value));
+    return std::max<ssize_t>(got, 0);
+  }
+
+  Descriptor file_{open("/proc/self/mem", O_RDONLY)};
+};
+
+struct KernelAgreement : ::testing::Test {
+  static constexpr uint8_t unwritten = 0xa5;
+
+  KernelAgreement() {
+    arena.fill(unwritten);
+    int ends[2] = {-1, -1};
+    socketpair(AF_UNIX, SOCK_DGRAM | SOCK_NONBLOCK, 0, ends);
+    near = Descriptor(ends[0]);
+    far = Descriptor(ends[1]);
+  }
+
+  template <typename T = char>
+  T* fresh(size_t size = 512) {
+    return reinterpret_cast<T*>(&arena.at((used += size) - size));
+  }
+  template <typename T>
+  T* holding(const T& value) {
+    return new (fresh()) T(value);
+  }
+  void post() const { ASSERT_EQ(write(far.get(), "0123456789", 10), 10); }
+
+  // Every changed byte is listed, and no listed range ends in a long stretch that stayed unwritten.
+  template <typename... Args>
+  void check(long number, Args... args) {
+    const SyscallRequest request{Architecture::x86_64, uint64_t(number), {(uint64_t)args...}};
+    const DecodedSyscall call(request, memory);
+    SCOPED_TRACE(call.call().name);
+    const auto before = arena;
+    const auto& raw = request.args;
+    const long result = syscall(number, raw[0], raw[1], raw[2], raw[3], raw[4], raw[5]);
+    ASSERT_GE(result, 0) << strerror(errno);
+    const FinishedSyscall finished = call.finish(result, memory);
+    EXPECT_FALSE(finished.call.unlisted_writes);
+    ASSERT_NE(arena, before);
+    for (size_t i = 0; i < arena.size(); ++i) {
+      const auto holds = [&](auto range) { return range.contains({uint64_t(&arena[i])}); };
+      ASSERT_TRUE(arena[i] == before[i] || std::ranges::any_of(finished.filled, holds)) << i;
+    }
+    for (const AddressRange range : finished.filled) {
+      const auto* end = reinterpret_cast<const uint8_t*>(range.end.value);
+      const auto tail = std::min<ptrdiff_t>(range.size(), 8);
+      EXPECT_LT(std::count(end - tail, end, unwritten), tail);
+    }
+  }
+
+  OwnMemory memory;
+  alignas(16) std::array<uint8_t, 24 << 10> arena{};
+  size_t used = 0;
+  Descriptor near;
+  Descriptor far;
+};
+
+TEST_F(KernelAgreement, Files) {
+  const Descriptor root(open("/", O_RDONLY));
+  check(SYS_fstat, root.get(), fresh());
+  check(SYS_newfstatat, AT_FDCWD, "/", fresh(), 0);
+  check(SYS_statx, AT_FDCWD, "/", 0, 0x7ff, fresh());
+  check(SYS_statfs, "/", fresh());
+  check(SYS_getdents64, root.get(), fresh(), 512);
+  check(SYS_getcwd, fresh(4096), 4096);
+  check(SYS_readlink, "/proc/self", fresh(), 512);
+  check(SYS_fcntl, root.get(), F_GETLK, holding(flock{.l_type = F_RDLCK}));
+  int* ends = fresh<int>();
+  check(SYS_pipe2, ends, 0);
+  close(ends[0]);
+  close(ends[1]);
+}
+
+TEST_F(KernelAgreement, Terminals) {
+  const Descriptor terminal(open("/dev/ptmx", O_RDWR | O_NOCTTY));
+  if (!terminal) GTEST_SKIP() << "no pseudo-terminals";
+  for (const unsigned long command : {TCGETS + 0UL, TIOCGWINSZ + 0UL, FIONREAD + 0UL, TIOCGPTN})
+    check(SYS_ioctl, terminal.get(), command, fresh());
+}
+
+TEST_F(KernelAgreement, TheProcessAndTheSystem) {
+  check(SYS_uname, fresh());
+  check(SYS_sysinfo, fresh());
+  check(SYS_times, fresh());
+  check(SYS_time, fresh());
+  check(SYS_gettimeofday, fresh(), fresh());
+  check(SYS_clock_gettime, CLOCK_MONOTONIC, fresh());
+  check(SYS_getitimer, 0, fresh());
+  check(SYS_getrusage, 0, fresh());
+  check(SYS_getrandom, fresh(), 33, 0);
+  check(SYS_prlimit64, 0, 0, 0, fresh());
+  check(SYS_getresuid, fresh(), fresh(), fresh());
+  check(SYS_sched_getaffinity, 0, 512, fresh());
+  check(SYS_getcpu, fresh(), fresh());
+  check(SYS_prctl, PR_GET_NAME, fresh());
+  check(SYS_arch_prctl, ARCH_GET_FS, fresh());
+  check(SYS_capget, holding(std::array{0x20080522, 0}), fresh());
+  check(SYS_rt_sigaction, SIGUSR1, 0, fresh(), 8);
+  check(SYS_rt_sigprocmask, SIG_BLOCK, 0, fresh(), 8);
+  check(SYS_sigaltstack, 0, fresh());
+}
+
+TEST_F(KernelAgreement, Children) {
+  const pid_t child = fork();
+  if (child == 0) _exit(3);
+  check(SYS_waitid, P_PID, child, fresh(), WEXITED | WNOWAIT, fresh());
+  check(SYS_wait4, child, fresh(), 0, fresh());
+}
+
+TEST_F(KernelAgreement, Waiting) {
+  post();
+  check(SYS_poll, holding(std::array{near.get(), 1}), 1, 0);
+  check(SYS_select, 64, holding((1L << near.get()) | (1L << far.get())), 0, 0, holding(timeval{1}));
+  const Descriptor epoll(epoll_create1(0));
+  epoll_ctl(epoll.get(), EPOLL_CTL_ADD, near.get(), holding(epoll_event{EPOLLIN}));
+  check(SYS_epoll_wait, epoll.get(), fresh(), 10, 0);
+}
+
+TEST_F(KernelAgreement, Sockets) {
+  const sa_family_t any_name = AF_UNIX;
+  ASSERT_EQ(bind(far.get(), reinterpret_cast<const sockaddr*>(&any_name), sizeof any_name), 0);
+  const auto vector = [&] { return holding(std::array{iovec{fresh(), 4}, iovec{fresh(), 99}}); };
+  const auto message = [&] { return msghdr{fresh(), 99, vector()->data(), 2, fresh(), 99, -1}; };
+  check(SYS_getsockname, far.get(), fresh(), holding(99));
+  check(SYS_getsockopt, far.get(), SOL_SOCKET, SO_TYPE, fresh(), holding(99));
+  post();
+  check(SYS_readv, near.get(), vector(), 2);
+  post();
+  check(SYS_recvfrom, near.get(), fresh(), 99, 0, fresh(), holding(99));
+  const int on = 1;
+  setsockopt(near.get(), SOL_SOCKET, SO_PASSCRED, &on, sizeof on);
+  post();
+  check(SYS_recvmsg, near.get(), holding(message()), 0);
+  post();
+  post();
+  const std::array messages{mmsghdr{message()}, mmsghdr{message()}, mmsghdr{message()}};
+  check(SYS_recvmmsg, near.get(), holding(messages), 3, 0, 0);
+}
+
+}  // namespace
+}  // namespace ripwalk::tracer

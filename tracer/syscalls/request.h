@@ -1,0 +1,17 @@
+// A system call as the kernel receives it.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "model/address.h"
+
+namespace ripwalk::tracer {
+
+struct SyscallRequest {
+  Architecture abi = Architecture::x86_64;  // x86_32 for int 0x80, in 64-bit code too
+  uint64_t number = 0;
+  std::array<uint64_t, 6> args{};
+};
+
+}  // namespace ripwalk::tracer

@@ -1,0 +1,16 @@
+// System calls whose signature depends on their arguments, such as ioctl, futex and clone.
+#pragma once
+
+#include <string_view>
+
+#include "model/memory_reader.h"
+#include "tracer/syscalls/request.h"
+#include "tracer/syscalls/signature.h"
+
+namespace ripwalk::tracer::syscalls {
+
+// The signature of this very request. It leaves out the arguments that the kernel ignores, since
+// their registers hold whatever was there before.
+Signature resolve(std::string_view name, const SyscallRequest& request, const MemoryReader& memory);
+
+}  // namespace ripwalk::tracer::syscalls
