@@ -42,16 +42,6 @@ const Global* Image::global_at(Address address) const {
                                                                                         : nullptr;
 }
 
-bool Image::is_among_code(Address address, AddressRange module) const {
-  const auto has_code_in = [&](Address first, Address last) {
-    const auto function = functions_.lower_bound(first);
-    const auto caller = stand_ins_.lower_bound({first, ""});
-    return (function != functions_.end() && function->first <= last) ||
-           (caller != stand_ins_.end() && caller->first.first <= last);
-  };
-  return has_code_in(module.start, address) && has_code_in(address, module.end - 1);
-}
-
 const Site& Image::stand_in(const Frame& caller) {
   const auto [entry, added] = stand_ins_.try_emplace({caller.rip, caller.loc});
   auto& [site, frame] = entry->second;

@@ -15,8 +15,6 @@ class Image {
 
   const Function* function_at(Address address) const;
   const Global* global_at(Address address) const;
-  // Whether the address lies between two pieces of code of the module that spans `module`.
-  bool is_among_code(Address address, AddressRange module) const;
 
   // A site in place of a call that the trace didn't show, such as one made before it began. It has
   // the frame's function and `src`, and its next_rip() is the frame's rip. It has no instruction

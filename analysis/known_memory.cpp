@@ -26,6 +26,27 @@ size_t KnownMemory::read(Address address, std::span<uint8_t> into) const {
   return done;
 }
 
+std::vector<MemoryBlock> KnownMemory::blocks_in(AddressRange range) const {
+  std::vector<MemoryBlock> blocks;
+  for (auto entry = pages_.lower_bound(range.start.value / page_size);
+       entry != pages_.end() && entry->first * page_size < range.end.value; ++entry) {
+    const Page& page = entry->second;
+    const Address base{entry->first * page_size};
+    const auto* const end = page.known.data() + std::min(range.end - base, page_size);
+    const auto* run = page.known.data() + (std::max(range.start, base) - base);
+    while (run < end && (run = std::find(run, end, 1)) != end) {
+      const auto* const run_end = std::find(run, end, 0);
+      const size_t offset = run - page.known.data();
+      if (blocks.empty() || blocks.back().address + blocks.back().bytes.size() != base + offset)
+        blocks.push_back({base + offset});
+      std::vector<uint8_t>& bytes = blocks.back().bytes;
+      bytes.insert(bytes.end(), &page.bytes[offset], &page.bytes[offset] + (run_end - run));
+      run = run_end;
+    }
+  }
+  return blocks;
+}
+
 void KnownMemory::learn(Address address, std::span<const uint8_t> bytes) {
   while (!bytes.empty()) {
     Page& page = find_or_add(address.value / page_size);

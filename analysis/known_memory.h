@@ -6,8 +6,8 @@
 #include <map>
 #include <span>
 
+#include "model/event.h"
 #include "model/memory_reader.h"
-#include "model/registers.h"
 
 namespace ripwalk::analysis {
 
@@ -25,6 +25,9 @@ class KnownMemory final : public MemoryReader {
 
   // Reads up to the first unknown byte.
   size_t read(Address address, std::span<uint8_t> into) const override;
+
+  // The runs of known bytes in a range.
+  std::vector<MemoryBlock> blocks_in(AddressRange range) const;
 
   void learn(Address address, std::span<const uint8_t> bytes);
   void learn(Address address, const Datum& value, uint32_t size) {

@@ -3,25 +3,6 @@
 #include <algorithm>
 
 namespace ripwalk::analysis {
-namespace {
-
-// What state_of() puts in a State: all that a view can use, yet bounded under deep recursion.
-constexpr uint64_t most_stack_bytes = 64 << 10;
-constexpr size_t most_frames = 1024;
-
-std::vector<MemoryBlock> known_blocks(const KnownMemory& memory, AddressRange range) {
-  std::vector<MemoryBlock> blocks;
-  std::vector<uint8_t> bytes(range.size());
-  for (uint64_t offset = 0; offset < bytes.size(); ++offset) {
-    const size_t count = memory.read(range.start + offset, std::span(bytes).subspan(offset));
-    if (count == 0) continue;
-    blocks.push_back({range.start + offset, {&bytes[offset], &bytes[offset] + count}});
-    offset += count;
-  }
-  return blocks;
-}
-
-}  // namespace
 
 void Machine::apply(const Event& event) {
   std::visit([this](const auto& alternative) { on(alternative); }, event);
@@ -50,18 +31,16 @@ ProcessState& Machine::process(ProcessNumber number) {
   return entry->second;
 }
 
-State Machine::state_of(const ThreadState& thread, const Site* next) const {
+State Machine::state_of(const ThreadState& thread, const Site* next, uint64_t stack_bytes) const {
+  constexpr size_t most_frames = 1024;
   State state{
       .thread = thread.number, .depth = thread.calls.depth(), .registers = thread.registers};
-  const Frame innermost = next               ? frame_at(*next)
-                          : thread.last_site ? Frame{.via = Via::call}
-                                             : thread.position;
-  state.registers.values.rip = innermost.rip;
-  state.backtrace = thread.backtrace(innermost, most_frames);
+  state.backtrace = thread.backtrace(next ? frame_at(*next) : thread.next_frame(), most_frames);
+  state.registers.values.rip = state.backtrace.front().rip;
   if (const auto rsp = thread.value_of(Register::rsp)) {
-    AddressRange top = range_at({*rsp - std::min(*rsp, red_zone_size)}, most_stack_bytes);
-    if (thread.calls.home().contains({*rsp})) top.end = std::min(top.end, thread.calls.home().end);
-    if (top.start < top.end) state.stack = known_blocks(thread.process->memory, top);
+    const Address below_red_zone{*rsp - std::min(*rsp, red_zone_size)};
+    state.stack =
+        thread.process->memory.blocks_in({below_red_zone, range_at({*rsp}, stack_bytes).end});
   }
   return state;
 }

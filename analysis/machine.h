@@ -60,8 +60,9 @@ class Machine {
   const Header& header() const { return header_; }
 
   // The thread as it is now, as the event that starts tracing. `next` is the site that it runs
-  // next, or null if that isn't known.
-  State state_of(const ThreadState& thread, const Site* next) const;
+  // next, or null if that isn't known. It holds the known part of `stack_bytes` above rsp.
+  State state_of(const ThreadState& thread, const Site* next,
+                 uint64_t stack_bytes = 64 << 10) const;
 
   // Forgets the memory that a folded stretch may have changed; apply() does so too.
   void forget_writes_of(const Folded& folded);

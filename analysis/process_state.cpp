@@ -1,5 +1,6 @@
 #include "analysis/process_state.h"
 
+#include <fmt/core.h>
 #include <sched.h>
 #include <sys/mman.h>
 
@@ -84,8 +85,8 @@ const Region* ProcessState::region_at(Address address) const {
 
 AddressKind ProcessState::kind_of(Address address) const {
   if (const Module* module = module_at(address)) {
-    const bool is_code = function_at(address) ||
-                         (!global_at(address) && image->is_among_code(address, module->range));
+    const bool is_code =
+        function_at(address) || (module->code.contains(address) && !global_at(address));
     return is_code ? AddressKind::code : AddressKind::static_data;
   }
   if (const Region* region = region_at(address)) {
@@ -98,6 +99,17 @@ AddressKind ProcessState::kind_of(Address address) const {
   const auto after = mappings.upper_bound(address);
   const bool mapped = after != mappings.begin() && address < std::prev(after)->second;
   return mapped ? AddressKind::mapping : AddressKind::unknown;
+}
+
+Frame ProcessState::frame_at(Address rip) const {
+  Frame frame{.rip = rip, .via = Via::call};
+  if (const Function* function = function_at(rip)) {
+    frame.loc = fmt::format("{}+{:#x}", function->name, rip - function->range.start);
+  } else if (const Module* module = module_at(rip)) {
+    frame.loc = fmt::format("{}+{:#x}", module->path.substr(module->path.rfind('/') + 1),
+                            rip.value - module->bias);
+  }
+  return frame;
 }
 
 void ProcessState::apply(const Module& module) {

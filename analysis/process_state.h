@@ -33,6 +33,8 @@ struct ProcessState {
   const Function* function_at(Address address) const { return image->function_at(address); }
   const Global* global_at(Address address) const { return image->global_at(address); }
   AddressKind kind_of(Address address) const;
+  // With a `loc` from the functions and modules, and no `src`.
+  Frame frame_at(Address rip) const;
 
   void apply(const Module& module);
   void apply(const Region& region);

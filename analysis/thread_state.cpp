@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "x86/instruction.h"
+
 namespace ripwalk::analysis {
 namespace {
 
@@ -9,6 +11,19 @@ namespace {
 constexpr uint64_t largest_signal_frame = 16 << 10;
 
 }  // namespace
+
+Address ThreadState::destination_of(const Site& branch) const {
+  if (branch.flow == Flow::conditional && !last_taken) return branch.next_rip();
+  if (last_loaded != 0) return {last_loaded};
+  const auto instruction = x86::decode(branch.bytes.span(), branch.rip, branch.architecture);
+  return instruction && instruction->target ? *instruction->target : Address{};
+}
+
+Frame ThreadState::next_frame() const {
+  if (!last_site) return position;
+  const bool falls_through = last_site->flow == Flow::next || last_site->flow == Flow::system_call;
+  return process->frame_at(falls_through ? last_site->next_rip() : destination_of(*last_site));
+}
 
 Backtrace ThreadState::backtrace(Frame innermost, size_t most_frames) const {
   Backtrace frames = {std::move(innermost)};

@@ -17,6 +17,8 @@ struct ThreadState {
   CallStack calls;
   // The last step's site, if no other event has moved the thread since.
   const Site* last_site = nullptr;
+  bool last_taken = false;   // of the last branch
+  uint64_t last_loaded = 0;  // what it read from memory, or 0
   // Where the last State, Folded or Signal left the thread. Its rip is 0 if that is unknown.
   Frame position;
   bool started = false;  // it has had a State
@@ -26,6 +28,8 @@ struct ThreadState {
     return registers.present[index_of(reg)] ? std::optional(registers.values[reg]) : std::nullopt;
   }
 
+  // Where the thread goes next, as far as its past tells. The rip is 0 if that is unknown.
+  Frame next_frame() const;
   // The callers under `innermost`, which is the frame that runs: frame_at() of the next step's
   // site.
   Backtrace backtrace(Frame innermost, size_t most_frames = ~size_t{0}) const;
@@ -44,6 +48,13 @@ struct ThreadState {
       calls.set_depth(step.depth);
     calls.follow(*step.site, registers.values);
     last_site = step.site;
+    if (step.site->flow != Flow::next) {
+      last_taken = step.taken;
+      last_loaded =
+          step.read_count > 0 && step.first_access->has_value && step.first_access->size <= 8
+              ? step.first_access->value.word
+              : 0;
+    }
   }
   void follow(const State& state);
   void follow(const Folded& folded);
@@ -53,6 +64,7 @@ struct ThreadState {
   void set_registers(const RegisterSubset& changed);
   void enter_from(const Frame& caller);
   void take_calls_from(const State& state);
+  Address destination_of(const Site& branch) const;
 };
 
 }  // namespace ripwalk::analysis

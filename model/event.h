@@ -14,6 +14,8 @@
 
 namespace ripwalk {
 
+class StepBatch;
+
 struct Header {
   Architecture architecture = Architecture::x86_64;
   std::string program;  // the executable's path
@@ -36,6 +38,7 @@ struct Module {
   AddressRange range;  // all of its segments, .bss too
   uint64_t bias = 0;   // runtime address minus ELF address
   bool unmapped = false;
+  AddressRange code;  // its executable segments; empty if unknown
 };
 
 // A part of the address space was placed or moved. Mappings that are made while tracing show as
@@ -54,6 +57,9 @@ struct Steps {
   ThreadNumber thread{};
   uint64_t first = 0;  // the number of steps[0]
   std::span<const Step> steps;
+  // If set, it holds just these steps and its maker is done with them: the last sink to see the
+  // event may swap it for an empty batch instead of copying from it.
+  StepBatch* spent = nullptr;
 };
 
 struct MemoryBlock {

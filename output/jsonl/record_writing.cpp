@@ -71,6 +71,7 @@ class Members {
     json_.string_if_any("build_id", module.build_id);
     range(module.range);
     json_.key("bias").hex(module.bias);
+    if (!module.code.empty()) json_.key("code").object([&] { range(module.code); });
     json_.flag_if_set("unmapped", module.unmapped);
   }
 
