@@ -15,7 +15,31 @@ namespace ripwalk::x86 {
 // Which bytes of a memory operand are touched.
 enum class Extent : uint8_t {
   plain,     // exactly `size` bytes at effective_address()
-  computed,  // it takes locate(): masks, gathers, xlat, bit offsets, enter, xsave
+  computed,  // it takes locate(): masks, gathers, xlat, bit offsets, xsave
+};
+
+// How locate() finds the bytes of an Extent::computed operand.
+struct Selection {
+  enum class Rule : uint8_t {
+    all,
+    masked,           // the elements whose lane is active
+    packed,           // compress and expand: as many elements as there are active lanes
+    gathered,         // or scattered: each active lane has its own index
+    table_entry,      // xlat: al is the index
+    bit_string,       // `selector` holds a signed bit offset
+    cache_line,       // clzero
+    saved_state,      // xsave, xsaveopt
+    compacted_state,  // xsavec
+    restored_state,   // xrstor
+  };
+
+  Rule rule = Rule::all;
+  // A mask register has a bit for each lane; a vector or MMX register has each element's sign.
+  Register selector = Register::k0;
+  Register indices = Register::vector0;
+  uint8_t lanes = 0;
+  uint8_t element_size = 0;
+  uint8_t index_size = 0;
 };
 
 // An explicit or implicit operand that really is accessed. Its address comes from the registers
@@ -32,7 +56,17 @@ struct MemoryOperand {
   uint32_t size = 0;            // of one iteration, under `rep`
   uint64_t displacement = 0;
   uint64_t address_mask = ~uint64_t{0};  // for 32-bit and 16-bit addressing
+  Selection selection;
 };
+
+// What a conditional instruction tests. The first sixteen are in encoding order.
+// clang-format off
+enum class Condition : uint8_t {
+  overflow, no_overflow, below, above_or_equal, equal, not_equal, below_or_equal, above,
+  sign, no_sign, parity, no_parity, less, greater_or_equal, less_or_equal, greater,
+  count_zero, loop, loop_equal, loop_not_equal,
+};
+// clang-format on
 
 // Instructions that need care from whoever single-steps or copies them.
 enum class Quirk : uint8_t {
@@ -59,9 +93,11 @@ struct Instruction {
   Quirk quirk = Quirk::none;
   std::string_view mnemonic;      // as objdump spells it in Intel syntax, without prefixes
   std::optional<Address> target;  // of a direct branch or call, or of a rip-relative operand
-  std::vector<Register> written;  // in the order of the enum; never rip
+  std::vector<Register> written;  // in the order of the enum; never rip; see cpu.h
   std::vector<MemoryOperand> memory;
   uint32_t undefined_flags = 0;
+  std::optional<Condition> condition;  // of jcc, setcc, cmovcc, fcmovcc, loop and jrcxz
+  uint8_t address_size = 8;            // also the size of the counter of `rep`, loop and jrcxz
 
   Address next_rip() const { return rip + bytes.size; }
 };

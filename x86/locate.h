@@ -24,8 +24,8 @@ struct Footprint {
 };
 
 // Replaces `into` by all that the instruction touches if it runs to its end. Neighbouring elements
-// of a masked operand are one range. A `rep` gives the ranges of rcx iterations. `memory` is for
-// the instructions whose extent stands in memory, such as xrstor.
+// of a masked operand are one range. A `rep` gives the ranges of rcx iterations, cut at the
+// ends of the address space. `memory` is for xrstor, whose extent stands in memory.
 void locate(const Instruction& instruction, const Registers& before, const MemoryReader& memory,
             Footprint& into);
 
@@ -36,5 +36,7 @@ uint64_t iterations_done(const Instruction& rep, const Registers& before, const 
 
 // For Flow::conditional. It is right also where the target is the next instruction.
 bool is_taken(const Instruction& instruction, const Registers& before);
+// For the conditions that test nothing but flags.
+bool holds(Condition condition, uint64_t rflags);
 
 }  // namespace ripwalk::x86

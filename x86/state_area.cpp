@@ -1,0 +1,72 @@
+#include "x86/state_area.h"
+
+#include "x86/cpu.h"
+
+namespace ripwalk::x86 {
+namespace {
+
+constexpr uint64_t x87_state = 1;
+constexpr uint64_t sse_state = 2;
+constexpr uint64_t avx_state = 4;
+constexpr uint64_t compacted_form = uint64_t{1} << 63;
+
+constexpr uint32_t header_offset = 512;
+constexpr uint32_t header_size = 64;
+
+struct Layout {
+  uint64_t touched = 0;    // components
+  uint64_t compacted = 0;  // the components that have a place, or 0 for the standard layout
+  bool mxcsr = false;
+  uint32_t header_bytes = 0;
+};
+
+void add_ranges(Address area, const Layout& layout, std::vector<AddressRange>& ranges) {
+  if (layout.touched & x87_state) append_range(ranges, area, 24);
+  if (layout.mxcsr) append_range(ranges, area + 24, 8);
+  if (layout.touched & x87_state) append_range(ranges, area + 32, 128);
+  if (layout.touched & sse_state) append_range(ranges, area + 160, 256);
+  append_range(ranges, area + header_offset, layout.header_bytes);
+
+  uint32_t next = header_offset + header_size;
+  for (uint32_t i = 2; i < 63; ++i) {
+    const StateComponent& component = this_cpu().components[i];
+    uint32_t offset = component.offset;
+    if (layout.compacted) {
+      if (!(layout.compacted >> i & 1)) continue;
+      offset = component.aligned ? (next + 63) & ~63U : next;
+      next = offset + component.size;
+    }
+    if (layout.touched >> i & 1) append_range(ranges, area + offset, component.size);
+  }
+}
+
+}  // namespace
+
+// A component in its initial state may be left unwritten, which the registers can't tell.
+void locate_state_area(const MemoryOperand& operand, const Registers& before,
+                       const MemoryReader& memory, Footprint& into) {
+  const Address area = effective_address(operand, before);
+  const uint64_t asked = (before[Register::rdx] << 32 | (before[Register::rax] & 0xffffffff)) &
+                         this_cpu().enabled_state;
+  Layout layout{.touched = asked, .mxcsr = (asked & (sse_state | avx_state)) != 0};
+  if (operand.selection.rule == Selection::Rule::saved_state) {
+    layout.header_bytes = 8;
+    append_range(into.reads, area + header_offset, 8);
+    return add_ranges(area, layout, into.writes);
+  }
+  if (operand.selection.rule == Selection::Rule::compacted_state) {
+    layout.header_bytes = 16;
+    layout.compacted = asked | compacted_form;
+    return add_ranges(area, layout, into.writes);
+  }
+  const uint64_t form = memory.read_value<uint64_t>(area + header_offset + 8).value_or(0);
+  layout.header_bytes = header_size;
+  layout.touched &= memory.read_value<uint64_t>(area + header_offset).value_or(0);
+  if (form & compacted_form) {
+    layout.compacted = form;
+    layout.mxcsr = (layout.touched & sse_state) != 0;
+  }
+  add_ranges(area, layout, into.reads);
+}
+
+}  // namespace ripwalk::x86
