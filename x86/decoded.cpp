@@ -38,6 +38,31 @@ std::optional<Register> find_full_register(ZydisRegister reg) {
   }
 }
 
+// Faults of Zydis 4.0, found by tests/x86/real_cpu_test.cpp and format_test.cpp.
+void correct(Decoded& decoded) {
+  static constexpr ZydisAccessedFlags vector_test = {
+      .modified = flag::zero | flag::carry,
+      .set_0 = flag::overflow | flag::sign | flag::adjust | flag::parity};
+  if (decoded.mnemonic == ZYDIS_MNEMONIC_VPTEST || decoded.mnemonic == ZYDIS_MNEMONIC_VTESTPS ||
+      decoded.mnemonic == ZYDIS_MNEMONIC_VTESTPD)
+    decoded.cpu_flags = &vector_test;
+
+  // With a 67 prefix, REX.B turns "no base" into r13d and loses the displacement.
+  const bool has_no_base =
+      decoded.has(ZYDIS_ATTRIB_HAS_SIB) && decoded.raw.modrm.mod == 0 && decoded.raw.sib.base == 5;
+  for (ZydisDecodedOperand& operand : std::span(decoded.operand, decoded.operand_count)) {
+    if (has_no_base && operand.type == ZYDIS_OPERAND_TYPE_MEMORY &&
+        operand.encoding == ZYDIS_OPERAND_ENCODING_MODRM_RM) {
+      operand.mem.base = ZYDIS_REGISTER_NONE;
+      operand.mem.disp = {ZYAN_TRUE, decoded.raw.disp.value};
+    }
+    // cmc and adcx are said only to read the flags.
+    if (is_class(operand, ZYDIS_REGCLASS_FLAGS) && decoded.cpu_flags->modified &&
+        !(operand.actions & ZYDIS_OPERAND_ACTION_MASK_WRITE))
+      operand.actions |= ZYDIS_OPERAND_ACTION_WRITE;
+  }
+}
+
 }  // namespace
 
 const ZydisDecoder& decoder_for(Architecture architecture) {
@@ -54,8 +79,11 @@ bool Decoded::read(std::span<const uint8_t> bytes, Architecture architecture) {
           ZydisDecoderDecodeInstruction(&decoder, &context, bytes.data(), bytes.size(), this)))
     return false;
   // Zydis also knows the Xeon Phi's own encoding, which no x86-64 CPU runs.
-  return encoding != ZYDIS_INSTRUCTION_ENCODING_MVEX &&
-         ZYAN_SUCCESS(ZydisDecoderDecodeOperands(&decoder, &context, this, operand, operand_count));
+  if (encoding == ZYDIS_INSTRUCTION_ENCODING_MVEX ||
+      !ZYAN_SUCCESS(ZydisDecoderDecodeOperands(&decoder, &context, this, operand, operand_count)))
+    return false;
+  correct(*this);
+  return true;
 }
 
 Decoded Decoded::of(const Instruction& instruction) {

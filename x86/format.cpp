@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "x86/mnemonic.h"
+#include "x86/operands.h"
 #include "x86/shown_operands.h"
 
 namespace ripwalk::x86 {
@@ -105,12 +106,12 @@ bool Printer::shows_segment() const {
 // A prefix is named unless it shows in the mnemonic or an operand.
 std::string_view Printer::prefix_name(size_t position) const {
   const auto& prefix = decoded_.raw.prefixes[position];
-  if (prefix.type == ZYDIS_PREFIX_TYPE_MANDATORY) return {};
+  if (prefix.type == ZYDIS_PREFIX_TYPE_MANDATORY && !decoded_.is_string()) return {};
   const bool counts = prefix.type == ZYDIS_PREFIX_TYPE_EFFECTIVE;
   switch (prefix.value) {
     case 0xf0: return "lock";
     case 0xf2:
-      if (decoded_.has(ZYDIS_ATTRIB_HAS_BND)) return "bnd";
+      if (instruction_.flow != Flow::next) return "bnd";
       return decoded_.has(ZYDIS_ATTRIB_HAS_XACQUIRE) ? "xacquire" : "repnz";
     case 0xf3:
       if (decoded_.has(ZYDIS_ATTRIB_HAS_REP)) return "rep";
@@ -133,6 +134,7 @@ void Printer::mnemonic() {
   for (size_t i = 0; i < decoded_.raw.prefix_count; ++i)
     if (const std::string_view prefix = prefix_name(i); !prefix.empty())
       text.append(prefix).push_back(' ');
+  if (decoded_.meta.isa_set == ZYDIS_ISA_SET_AVX_VNNI) text += "{vex} ";
   if (att_)
     append_att_mnemonic(decoded_, text);
   else
@@ -163,6 +165,10 @@ void Printer::reg(const ZydisDecodedOperand& operand) {
   }
   const bool is_port = att_ && operand.reg.value == ZYDIS_REGISTER_DX &&
                        (decoded_.meta.category == ZYDIS_CATEGORY_IO || decoded_.is_string());
+  // A segment register takes two bytes, but objdump names the whole source.
+  if (is_class(decoded_.operand[0], ZYDIS_REGCLASS_SEGMENT) &&
+      is_class(operand, ZYDIS_REGCLASS_GPR16) && !decoded_.has(ZYDIS_ATTRIB_HAS_OPERANDSIZE))
+    return name(general_part(*full_register(operand.reg.value), 4).name);
   if (is_port) text += '(';
   name(name_of(operand.reg.value));
   if (is_port) text += ')';
@@ -240,7 +246,8 @@ void Printer::memory(const ZydisDecodedOperand& operand) {
     att_address(place, index);
   else
     intel_address(place, index);
-  if (broadcasts && att_) {
+  // Intel syntax gives the count only where the registers leave it open.
+  if (broadcasts && (att_ || hides_source_size(decoded_, operand))) {
     const int lanes = 2 << (decoded_.avx.broadcast.mode - ZYDIS_BROADCAST_MODE_1_TO_2);
     text.append("{1to").append(std::to_string(lanes)).append("}");
   }

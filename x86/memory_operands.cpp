@@ -26,8 +26,9 @@ MemoryOperand as_listed(const Decoded& decoded, const ZydisDecodedOperand& opera
   return memory;
 }
 
-bool is_stack_slot(const ZydisDecodedOperand& operand) {
-  return operand.visibility == ZYDIS_OPERAND_VISIBILITY_HIDDEN &&
+bool is_stack_slot(const Decoded& decoded, const ZydisDecodedOperand& operand) {
+  return decoded.mnemonic != ZYDIS_MNEMONIC_MOVDIR64B &&
+         operand.visibility == ZYDIS_OPERAND_VISIBILITY_HIDDEN &&
          operand.mem.segment == ZYDIS_REGISTER_SS &&
          (full_register(operand.mem.base) == Register::rsp ||
           full_register(operand.mem.base) == Register::rbp);
@@ -169,7 +170,7 @@ Selection select(const Decoded& decoded, const ZydisDecodedOperand& operand) {
 MemoryOperand corrected(const Decoded& decoded, const ZydisDecodedOperand& operand,
                         Address next_rip) {
   MemoryOperand memory = as_listed(decoded, operand, next_rip);
-  if (is_stack_slot(operand)) {
+  if (is_stack_slot(decoded, operand)) {
     place_on_stack(decoded, memory);
     return memory;
   }

@@ -143,16 +143,10 @@ std::string_view x87_suffix(const Decoded& decoded, const ZydisDecodedOperand& m
   }
 }
 
-// Where a narrowing instruction's register doesn't tell how long its source is.
 std::string_view vector_suffix(const Decoded& decoded, const ZydisDecodedOperand& memory) {
-  const std::string_view name = zydis_name(decoded.mnemonic);
-  if (name.find("si2s") != std::string_view::npos)
+  if (zydis_name(decoded.mnemonic).find("si2s") != std::string_view::npos)
     return decoded.is_64_bit() ? size_letter(memory.size) : "";
-  const bool narrows = name.starts_with("vcvt") && name.find('2') != std::string_view::npos &&
-                       decoded.operand[0].type == ZYDIS_OPERAND_TYPE_REGISTER &&
-                       decoded.operand[0].element_size < memory.element_size &&
-                       is_class(decoded.operand[0], ZYDIS_REGCLASS_XMM);
-  if (memory.element_count == 1 || !(narrows || name.starts_with("vfpclassp"))) return {};
+  if (memory.element_count == 1 || !hides_source_size(decoded, memory)) return {};
   return memory.size == 128 ? "x" : memory.size == 256 ? "y" : "z";
 }
 
@@ -212,6 +206,14 @@ std::string_view att_renamed(const Decoded& decoded) {
 }
 
 }  // namespace
+
+bool hides_source_size(const Decoded& decoded, const ZydisDecodedOperand& memory) {
+  const std::string_view name = zydis_name(decoded.mnemonic);
+  const ZydisDecodedOperand& result = decoded.operand[0];
+  return name.starts_with("vfpclassp") ||
+         (name.starts_with("vcvt") && !name.starts_with("vcvtne2") &&
+          is_class(result, ZYDIS_REGCLASS_XMM) && result.element_size < memory.element_size);
+}
 
 bool has_named_immediate(const Decoded& decoded) { return !name_with_immediate(decoded).empty(); }
 

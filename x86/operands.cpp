@@ -142,9 +142,9 @@ bool is_copy(const Decoded& decoded, const Semantics& semantics) {
 RegisterPart used_part(const Decoded& decoded, const Operand& operand) {
   RegisterPart part = operand.part;
   const std::string_view name = intel_mnemonic(decoded);
-  const bool uses_high_half = name.find("movh") != std::string_view::npos ||
-                              name.find("movlh") != std::string_view::npos ||
-                              name.find("unpck") != std::string_view::npos;
+  const bool uses_high_half =
+      name.find("movh") != std::string_view::npos || name.find("movlh") != std::string_view::npos ||
+      name.find("unpck") != std::string_view::npos || decoded.meta.isa_ext == ZYDIS_ISA_EXT_SSE4A;
   if (is_vector(part.reg) && !uses_high_half)
     part.size = std::min<uint16_t>(part.size, operand.size);
   return part;
@@ -184,7 +184,9 @@ void add_inputs(const Instruction& instruction, const Decoded& decoded, Semantic
 RegisterPart written_part(const Decoded& decoded, const Operand& operand) {
   RegisterPart part = operand.part;
   const bool clears_rest =
-      is_general(part.reg) ? part.size == 4 : decoded.encoding != ZYDIS_INSTRUCTION_ENCODING_LEGACY;
+      is_general(part.reg)
+          ? part.size == 4 || (part.reg == Register::rsp && !operand.visible)
+          : !is_vector(part.reg) || decoded.encoding != ZYDIS_INSTRUCTION_ENCODING_LEGACY;
   if (!clears_rest) return used_part(decoded, operand);
   part.size = whole(part.reg).size;
   return part;
