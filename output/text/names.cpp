@@ -1,0 +1,83 @@
+#include "output/text/names.h"
+
+#include <charconv>
+
+#include "model/site.h"
+#include "output/text/terminal.h"
+
+namespace ripwalk::output {
+namespace {
+
+// Where the < > of "operator<<" and its kin end, if the text starts with one.
+size_t operator_length(std::string_view text) {
+  constexpr std::string_view word = "operator";
+  if (!text.starts_with(word)) return 0;
+  return std::min(text.find_first_not_of("<>=-", word.size()), text.size());
+}
+
+std::string without_template_arguments(std::string_view name) {
+  std::string kept;
+  size_t depth = 0;
+  while (!name.empty()) {
+    const std::string_view piece = name.substr(0, std::max<size_t>(operator_length(name), 1));
+    name.remove_prefix(piece.size());
+    if (piece == "<") {
+      if (depth++ == 0) kept += "<…>";
+    } else if (piece == ">" && depth > 0) {
+      --depth;
+    } else if (depth == 0) {
+      kept += piece;
+    }
+  }
+  return kept;
+}
+
+// The end of a qualified name says the most.
+std::string last_part(std::string_view name, size_t width) {
+  for (size_t at = 0; (at = name.find("::", at + 1)) != std::string_view::npos;)
+    if (name.size() - at < width) return "…" + std::string(name.substr(at));
+  return shortened(name, width);
+}
+
+}  // namespace
+
+std::string_view without_parameters(std::string_view name) {
+  const size_t end = name.rfind(')');
+  // A lambda or local class has its function's parameters in the middle of its name.
+  if (end == std::string_view::npos || name.find_first_of(":}>", end) != std::string_view::npos)
+    return name;
+  size_t depth = 0;
+  for (size_t at = end; at > 0; --at) {
+    if (name[at] == ')') ++depth;
+    if (name[at] == '(' && --depth == 0) return name.substr(0, at);
+  }
+  return name;
+}
+
+std::string brief_name(std::string_view name, size_t width) {
+  std::string text = safe_text(name);
+  if (text.size() <= width) return text;
+  text = without_template_arguments(text);
+  if (display_width(text) <= width) return text;
+  const std::string_view bare = without_parameters(text);
+  if (bare.size() != text.size())
+    text = std::string(bare) + "(…)" + (text.ends_with("@plt") ? "@plt" : "");
+  return display_width(text) <= width ? text : last_part(text, width);
+}
+
+std::string brief_loc(std::string_view loc, size_t width) {
+  constexpr uint64_t longest_decimal = 0xfff;
+  const std::string_view function = function_of(loc);
+  std::string suffix = safe_text(loc.substr(function.size()));
+  uint64_t offset = 0;
+  if (!suffix.empty() &&
+      std::from_chars(suffix.data() + 3, suffix.data() + suffix.size(), offset, 16).ec ==
+          std::errc() &&
+      offset <= longest_decimal)
+    suffix = offset == 0 ? "" : '+' + std::to_string(offset);
+  return brief_name(function, width - std::min(width / 2, suffix.size())) + suffix;
+}
+
+std::string brief_src(std::string_view src) { return safe_text(src.substr(src.rfind('/') + 1)); }
+
+}  // namespace ripwalk::output

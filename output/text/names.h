@@ -1,0 +1,18 @@
+// Names of functions and places, made safe and short enough for a line.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace ripwalk::output {
+
+// Drops template arguments, then parameter types, then the start, until it fits.
+std::string brief_name(std::string_view name, size_t width);
+// "ns::f" for "ns::f(int) const". Not made safe.
+std::string_view without_parameters(std::string_view name);
+// "main+14" for the `loc` "main+0xe", and "main" for "main+0x0". Long offsets stay hexadecimal.
+std::string brief_loc(std::string_view loc, size_t width);
+// "main.c:4" for "../src/main.c:4".
+std::string brief_src(std::string_view src);
+
+}  // namespace ripwalk::output
