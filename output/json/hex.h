@@ -1,6 +1,7 @@
-// Lower-case hexadecimal digits, written without a check of the room left.
+// Hexadecimal digits, written and read without a check of the room left.
 #pragma once
 
+#include <array>
 #include <bit>
 #include <cstdint>
 #include <cstring>
@@ -42,5 +43,42 @@ struct PortableHex {
     std::memcpy(out, &text, sizeof text);
   }
 };
+
+constexpr uint8_t no_hex_digit = 0xff;
+
+inline uint8_t hex_digit_value(char digit) {
+  static constexpr auto values = [] {
+    std::array<uint8_t, 256> table{};
+    table.fill(no_hex_digit);
+    for (uint8_t value = 0; value < 16; ++value)
+      table[PortableHex::digits[value]] = table["0123456789ABCDEF"[value]] = value;
+    return table;
+  }();
+  return values[static_cast<uint8_t>(digit)];
+}
+
+// Gives the end of the digits, or null unless there are 1 to 16 of them.
+inline const char* read_hex_number(const char* text, uint64_t& into) {
+  const char* at = text;
+  uint64_t value = 0;
+  for (uint8_t digit = 0; (digit = hex_digit_value(*at)) != no_hex_digit; ++at)
+    value = value << 4 | digit;
+  into = value;
+  return at == text || at - text > 16 ? nullptr : at;
+}
+
+// False unless all is digits.
+inline bool read_hex_bytes(const char* text, std::span<uint8_t> into) {
+  uint8_t seen = 0;
+  for (uint8_t& byte : into) {
+    const uint8_t high = hex_digit_value(*text++);
+    const uint8_t low = hex_digit_value(*text++);
+    byte = high << 4 | low;
+    seen |= high | low;
+  }
+  return seen != no_hex_digit;
+}
+
+constexpr bool fits_in(uint64_t value, size_t size) { return size >= 8 || value >> 8 * size == 0; }
 
 }  // namespace ripwalk::output

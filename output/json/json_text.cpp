@@ -41,8 +41,6 @@ constexpr bool needs_escape(char32_t code) {
          (code >= 0x2066 && code <= 0x2069);
 }
 
-constexpr bool is_plain(char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; }
-
 void append_escape(std::string& out, char32_t code) {
   switch (code) {
     case '"': out += "\\\""; break;
@@ -90,7 +88,7 @@ JsonText& JsonText::any_key(std::string_view name) {
 void JsonText::string(std::string_view bytes) {
   open('"');
   while (!bytes.empty()) {
-    const size_t plain = std::ranges::find_if_not(bytes, is_plain) - bytes.begin();
+    const size_t plain = std::ranges::find_if_not(bytes, is_plain_in_json) - bytes.begin();
     text_ += bytes.substr(0, plain);
     bytes.remove_prefix(plain);
     if (!bytes.empty()) bytes.remove_prefix(append_unusual(text_, bytes));

@@ -70,6 +70,8 @@ class JsonText {
   bool after_value_ = false;
 };
 
+constexpr bool is_plain_in_json(char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; }
+
 constexpr bool is_written_as_number(size_t size) {
   return size == 1 || size == 2 || size == 4 || size == 8;
 }

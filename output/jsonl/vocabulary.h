@@ -1,4 +1,4 @@
-// The format's version, and the words that it uses for the model's enums.
+// The format's version and limits, and the words that it uses for the model's enums.
 #pragma once
 
 #include <array>
@@ -9,7 +9,11 @@
 namespace ripwalk::output {
 
 constexpr std::string_view format_name = "ripwalk";
-constexpr uint64_t format_version = 1;
+constexpr int64_t format_version = 1;
+
+constexpr int64_t max_ordinal = 1 << 24;  // of a thread or process
+constexpr int64_t max_depth = 1 << 28;    // either way
+constexpr size_t max_nesting = 128;
 
 // Each list is in the order of its enum.
 template <typename Enum>

@@ -1,0 +1,182 @@
+#include "output/jsonl/jsonl_reader.h"
+
+#include <fmt/core.h>
+#include <spdlog/spdlog.h>
+
+#include "model/error.h"
+#include "output/jsonl/record_reading.h"
+#include "output/jsonl/record_splitter.h"
+#include "output/jsonl/step_reading.h"
+#include "output/jsonl/step_scanner.h"
+
+namespace ripwalk::output {
+namespace {
+
+using Wait = RecordSplitter::Wait;
+
+static_assert(RecordSplitter::padding >= simdjson::SIMDJSON_PADDING);
+
+// Records of unknown types are passed over, but a file that opens with this many is no trace.
+constexpr uint64_t max_leading_unknown = 100;
+
+constexpr std::string_view how_to_make_one = "make one with 'ripwalk run -o FILE.jsonl PROGRAM'";
+
+std::string not_a_trace(std::string_view text) {
+  const bool utf16 = text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff");
+  return fmt::format(
+      "this is not a ripwalk trace; {}",
+      utf16 ? "it is UTF-16, so convert it with 'iconv -f UTF-16 -t UTF-8'" : how_to_make_one);
+}
+
+}  // namespace
+
+class JsonlReader::Parser {
+ public:
+  Parser(const std::string& path, Passes passes) : records_(path, passes) {
+    require(json_.allocate(4096, max_nesting) == simdjson::SUCCESS, "there is memory for a parser");
+  }
+
+  const Event* next() {
+    batch_.clear();
+    for (std::string_view text; !(text = records_.peek(Wait::yes)).empty(); records_.advance()) {
+      if (!read_or_throw(text)) continue;
+      pass_.any_known = true;
+      records_.advance();
+      if (!batch_.empty()) finish_batch();
+      return &event_;
+    }
+    if (!pass_.any_known)
+      throw Error(fmt::format("{} holds no trace records; {}", name(), how_to_make_one));
+    if (records_.input().ended_in_frame()) warn_cut("its compressed data ends early");
+    return nullptr;
+  }
+
+  void rewind() {
+    records_.rewind();
+    catalog_.rewind();
+    pass_ = {};
+  }
+
+  const std::string& name() const { return records_.input().name(); }
+
+ private:
+  struct Pass {
+    uint64_t steps = 0;
+    uint64_t unknown = 0;
+    bool any_known = false;
+    uint32_t vector_size = 16;
+  };
+
+  bool read_or_throw(std::string_view text) {
+    try {
+      return read(text);
+    } catch (const Error& error) {
+      throw Error(fmt::format("{}: {}", records_.place(), error.what()));
+    }
+  }
+
+  // Reads a record into event_, or a step into the batch. False if it is passed over.
+  bool read(std::string_view text) {
+    simdjson::dom::element root;
+    if (const auto problem = parse(text, root)) return reject_syntax(text, problem);
+    const JsonValue record(root, "the line");
+    if (!pass_.any_known && !(root.is_object() && root["type"].is_string()))
+      throw Error(not_a_trace(text));
+    const JsonValue type = record["type"];
+    if (!type) type.reject("a string");
+    if (read_as(type.raw_text(), record)) return true;
+    if (!pass_.any_known && ++pass_.unknown > max_leading_unknown) throw Error(not_a_trace(text));
+    return false;
+  }
+
+  bool read_as(std::string_view type, const JsonValue& record) {
+    if (type == "insn") {
+      thread_ = read_thread(record);
+      image_ = catalog_.image_of(thread_);
+      steps_.read(record, image_);
+    } else if (type == "function") {
+      event_ = catalog_.add(read_function(record));
+    } else if (type == "global") {
+      event_ = catalog_.add(read_global(record));
+    } else if (type == "source") {
+      event_ = catalog_.add(read_source(record));
+    } else if (auto event = read_record(type, record, pass_.vector_size)) {
+      event_ = std::move(*event);
+      follow(event_);
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  void follow(const Event& event) {
+    catalog_.follow(event);
+    const auto* header = std::get_if<Header>(&event);
+    if (!header) return;
+    if (pass_.any_known) throw Error("a header in the middle of a trace; keep one trace to a file");
+    pass_.vector_size = header->vector_size;
+  }
+
+  // Adds the thread's following steps, as far as they are in memory: a pipe may be slow.
+  void finish_batch() {
+    for (std::string_view text; !batch_.full() && !(text = records_.peek(Wait::no)).empty();
+         records_.advance())
+      if (!scanner_.scan(text, thread_, image_) && !add_parsed_step(text)) break;
+    event_ = Steps{thread_, pass_.steps, batch_.steps()};
+    pass_.steps += batch_.size();
+  }
+
+  // What this leaves, a bad line too, comes up again in the next call of next().
+  bool add_parsed_step(std::string_view text) try {
+    simdjson::dom::element root;
+    if (parse(text, root) != simdjson::SUCCESS) return false;
+    const JsonValue record(root, "the line");
+    if (record["type"].raw_text() != "insn" || read_thread(record) != thread_) return false;
+    steps_.read(record, image_);
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+
+  simdjson::error_code parse(std::string_view text, simdjson::dom::element& root) {
+    return json_.parse(text.data(), text.size(), /*realloc_if_needed=*/false).get(root);
+  }
+
+  bool reject_syntax(std::string_view text, simdjson::error_code problem) {
+    if (problem == simdjson::DEPTH_ERROR)
+      throw Error(fmt::format("the line is nested deeper than the limit of {}", max_nesting));
+    if (!pass_.any_known) throw Error(not_a_trace(text));
+    if (!records_.is_unterminated())
+      throw Error(fmt::format("the line is not valid JSON ({}); mend or remove it",
+                              simdjson::error_message(problem)));
+    warn_cut("the last line is cut off");
+    return false;
+  }
+
+  void warn_cut(std::string_view how) {
+    if (!std::exchange(warned_, true))
+      spdlog::warn("{}: warning: {}; using the records before it", records_.place(), how);
+  }
+
+  RecordSplitter records_;
+  simdjson::dom::parser json_;
+  Catalog catalog_;
+  StepBatch batch_;
+  StepScanner scanner_{catalog_, batch_};
+  StepReader steps_{catalog_, batch_};
+  ThreadNumber thread_{};  // of the batch, like the next
+  Catalog::Image image_{};
+  Event event_;
+  Pass pass_;
+  bool warned_ = false;
+};
+
+JsonlReader::JsonlReader(const std::string& path, Passes passes)
+    : parser_(std::make_unique<Parser>(path, passes)) {}
+JsonlReader::~JsonlReader() = default;
+
+const Event* JsonlReader::next() { return parser_->next(); }
+void JsonlReader::rewind() { parser_->rewind(); }
+const std::string& JsonlReader::name() const { return parser_->name(); }
+
+}  // namespace ripwalk::output

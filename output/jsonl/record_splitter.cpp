@@ -1,0 +1,81 @@
+#include "output/jsonl/record_splitter.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "model/error.h"
+
+namespace ripwalk::output {
+namespace {
+
+constexpr size_t not_yet = std::string_view::npos;
+
+std::string_view trimmed(std::string_view text) {
+  constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
+  const auto is_space = [](char c) { return c == ' ' || c == '\t' || c == '\r' || c == '\n'; };
+  if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
+  while (!text.empty() && is_space(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_space(text.back())) text.remove_suffix(1);
+  return text;
+}
+
+}  // namespace
+
+std::string_view RecordSplitter::peek(Wait wait) {
+  for (; !ended_ || start_ < end_; advance()) {
+    size_t size = find("\n", wait);
+    if (size == not_yet) break;
+    std::string_view text = trimmed(buffered().substr(0, size));
+    lines_ = 1;
+    if (text == "{") [[unlikely]] {
+      size = find("\n}", wait);
+      if (size == not_yet) break;
+      size += 2;
+      lines_ = std::ranges::count(buffered().substr(0, size), '\n');
+      after_ = start_ + size;
+      return trimmed(buffered().substr(0, size));
+    }
+    after_ = start_ + size + 1;
+    if (!text.empty()) return text;
+  }
+  return {};
+}
+
+// Where the terminator starts, or else the input ends.
+size_t RecordSplitter::find(std::string_view terminator, Wait wait) {
+  for (size_t from = 0;;) {
+    const size_t at = terminator.size() == 1 ? buffered().find(terminator[0], from)
+                                             : buffered().find(terminator, from);
+    if (at != std::string_view::npos) return at;
+    if (ended_) return buffered().size();
+    if (wait == Wait::no) return not_yet;
+    from = buffered().size() - std::min(buffered().size(), terminator.size() - 1);
+    fill();
+  }
+}
+
+void RecordSplitter::fill() {
+  if (start_ != 0) std::memmove(buffer_.data(), buffer_.data() + start_, end_ - start_);
+  end_ -= std::exchange(start_, 0);
+  if (end_ >= max_record_size)
+    throw Error(fmt::format("{}: the line is longer than the limit of {} MiB; is this a trace?",
+                            place(), max_record_size >> 20));
+  if (end_ + padding == buffer_.size()) buffer_.resize(2 * end_ + padding);
+  const size_t size = input_.read({buffer_.data() + end_, buffer_.size() - padding - end_});
+  end_ += size;
+  ended_ = size == 0;
+  buffer_[end_] = '\n';
+}
+
+void RecordSplitter::rewind() {
+  input_.rewind();
+  start_ = after_ = end_ = 0;
+  ended_ = false;
+  line_ = 1;
+}
+
+std::string RecordSplitter::place() const { return fmt::format("{}:{}", input_.name(), line_); }
+
+}  // namespace ripwalk::output
