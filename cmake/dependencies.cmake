@@ -7,6 +7,7 @@ find_package(simdjson REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(zydis REQUIRED)
 pkg_check_modules(elfutils REQUIRED IMPORTED_TARGET libdw libelf)
+pkg_check_modules(zlib REQUIRED IMPORTED_TARGET zlib)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
 pkg_check_modules(unwind REQUIRED libunwind-generic)
 

@@ -84,6 +84,7 @@ class LoadedFile {
  private:
   struct Cache;
 
+  std::string loc(Address address, const Routine* routine) const;
   Place describe(Address address, Address inside, Detail detail) const;
   const Function* function_of(const Routine& routine, Detail detail) const;
 

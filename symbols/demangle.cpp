@@ -1,0 +1,71 @@
+#include "symbols/demangle.h"
+
+#include <cxxabi.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <memory>
+
+namespace ripwalk::symbols {
+namespace {
+
+constexpr size_t npos = std::string_view::npos;
+
+// Where ".cold" stands in "f.cold" or "f.cold.1", but not in Go's "pkg.coldStart".
+size_t find_suffix(std::string_view symbol, std::string_view suffix) {
+  const size_t start = symbol.find(suffix);
+  if (start == npos) return npos;
+  const size_t end = start + suffix.size();
+  return end == symbol.size() || symbol[end] == '.' ? start : npos;
+}
+
+// Rust ends a path with "::h" and 16 hex digits, and escapes what C++ names can't hold.
+void tidy_rust_path(std::string& name) {
+  constexpr std::string_view hash_mark = "::h";
+  constexpr size_t hash_digits = 16;
+  const size_t hash = name.rfind(hash_mark);
+  if (hash == npos || name.size() != hash + hash_mark.size() + hash_digits ||
+      name.find_first_not_of("0123456789abcdef", hash + hash_mark.size()) != npos)
+    return;
+  name.resize(hash);
+  if (name.starts_with("_$")) name.erase(0, 1);
+  constexpr std::pair<std::string_view, std::string_view> escapes[] = {
+      {"::_$", "::$"}, {"..", "::"},   {"$LT$", "<"},  {"$GT$", ">"},  {"$LP$", "("},
+      {"$RP$", ")"},   {"$RF$", "&"},  {"$BP$", "*"},  {"$C$", ","},   {"$u20$", " "},
+      {"$u27$", "'"},  {"$u2b$", "+"}, {"$u3b$", ";"}, {"$u3d$", "="}, {"$u5b$", "["},
+      {"$u5d$", "]"},  {"$u7b$", "{"}, {"$u7d$", "}"}};
+  for (const auto& [escape, text] : escapes)
+    for (size_t at = name.find(escape); at != npos; at = name.find(escape, at))
+      name.replace(at, escape.size(), text);
+}
+
+}  // namespace
+
+std::string demangle(std::string_view symbol) {
+  std::string name(symbol);
+  // Without this check a variable called "i" would be taken for the type int.
+  if (!symbol.starts_with("_Z")) return name;
+  const std::unique_ptr<char, void (*)(void*)> plain(
+      abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), std::free);
+  if (!plain) return name;
+  name = plain.get();
+  tidy_rust_path(name);
+  return name;
+}
+
+std::string_view without_clone_suffix(std::string_view symbol) {
+  if (symbol.find('.') == npos) return symbol;
+  size_t end = npos;
+  for (const std::string_view suffix : {".constprop", ".isra", ".part", ".cold", ".lto_priv",
+                                        ".localalias", ".llvm", ".specialized", ".__uniq"})
+    end = std::min(end, find_suffix(symbol, suffix));
+  return symbol.substr(0, end);
+}
+
+bool is_cold_piece(std::string_view symbol) { return find_suffix(symbol, ".cold") != npos; }
+
+bool is_piece(std::string_view symbol) {
+  return is_cold_piece(symbol) || find_suffix(symbol, ".part") != npos;
+}
+
+}  // namespace ripwalk::symbols

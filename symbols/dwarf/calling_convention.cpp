@@ -1,0 +1,167 @@
+#include "symbols/dwarf/calling_convention.h"
+
+#include <array>
+
+#include "symbols/dwarf/types.h"
+
+namespace ripwalk::symbols {
+namespace {
+
+constexpr std::array integer_registers = {Register::rdi, Register::rsi, Register::rdx,
+                                          Register::rcx, Register::r8,  Register::r9};
+constexpr size_t vector_registers = 8;
+constexpr uint64_t eightbyte = 8;
+constexpr int max_visited_members = 1000;
+
+bool is_copy_constructor(const Die& method, const Die& type) {
+  if (method.name() != type.name().substr(0, type.name().find('<'))) return false;
+  std::vector<Die> parameters = method.children();
+  std::erase_if(parameters, [](const Die& die) {
+    return die.tag() != DW_TAG_formal_parameter || die.flag(DW_AT_artificial);
+  });
+  if (parameters.size() != 1) return false;
+  const Die reference = underlying_type(parameters[0].type());
+  return (reference.tag() == DW_TAG_reference_type ||
+          reference.tag() == DW_TAG_rvalue_reference_type) &&
+         underlying_type(reference.type()).name() == type.name();
+}
+
+// "Non-trivial for the purposes of calls" in the Itanium C++ ABI. clang says so; gcc doesn't.
+bool has_nontrivial_method(const Die& type) {
+  if (const auto stated = type.number(DW_AT_calling_convention))
+    return *stated == DW_CC_pass_by_reference;
+  return std::ranges::any_of(type.children(), [&](const Die& member) {
+    if (member.number(DW_AT_virtuality).value_or(0) != DW_VIRTUALITY_none) return true;
+    return member.tag() == DW_TAG_subprogram && !member.flag(DW_AT_artificial) &&
+           !member.flag(DW_AT_deleted) && member.number(DW_AT_defaulted) != DW_DEFAULTED_in_class &&
+           (member.name().starts_with('~') || is_copy_constructor(member, type));
+  });
+}
+
+// What the psABI's classification needs to know of a type.
+class Layout {
+ public:
+  explicit Layout(const Die& type) : size(size_of(type)) {
+    is_incomplete = size == 0;
+    visit(type, 0);
+  }
+
+  bool fits_registers() const { return size <= 2 * eightbyte && !is_misaligned && !has_x87; }
+  size_t count(bool integer) const {
+    return (used_[0] && integer_[0] == integer) + (used_[1] && integer_[1] == integer);
+  }
+
+  uint64_t size;
+  uint64_t alignment = 1;
+  bool by_reference = false;
+  bool is_incomplete = false;
+  bool is_misaligned = false;
+  bool has_x87 = false;
+
+ private:
+  void visit(const Die& type, uint64_t offset) {
+    if (++visited_ > max_visited_members) return;
+    const Die plain = underlying_type(type);
+    if (plain.is_aggregate()) {
+      is_incomplete |= plain.has_own(DW_AT_declaration);
+      by_reference |= has_nontrivial_method(plain);
+      for (const Die& member : data_members(plain)) {
+        const uint64_t start = offset + member_offset(member).value_or(0);
+        if (member.has_own(DW_AT_bit_size))
+          mark(start, true);
+        else
+          visit(member.type(), start);
+      }
+    } else if (plain.tag() == DW_TAG_array_type && !plain.flag(DW_AT_GNU_vector)) {
+      const uint64_t step = std::max<uint64_t>(size_of(plain.type()), 1);
+      for (uint64_t at = 0; at < std::min(size_of(plain), 2 * eightbyte); at += step)
+        visit(plain.type(), offset + at);
+    } else {
+      visit_scalar(plain, offset);
+    }
+  }
+
+  void visit_scalar(const Die& type, uint64_t offset) {
+    const uint64_t width = size_of(type);
+    const auto encoding = type.number(DW_AT_encoding);
+    const bool is_complex = encoding == DW_ATE_complex_float;
+    const bool is_vector = encoding == DW_ATE_float || type.tag() == DW_TAG_array_type;
+    const bool has_halves = is_complex || (type.tag() == DW_TAG_ptr_to_member_type && width > 8);
+    const uint64_t natural = std::max<uint64_t>(has_halves ? width / 2 : width, 1);
+    alignment = std::max(alignment, natural);
+    is_misaligned |= offset % natural != 0;
+    has_x87 |= type.name().ends_with("long double");
+    // Both halves of a 16-byte vector share one register.
+    mark(offset, !is_vector && !is_complex);
+    if (!is_vector) mark(offset + width - 1, !is_complex);
+  }
+
+  void mark(uint64_t offset, bool integer) {
+    if (offset >= 2 * eightbyte) return;
+    used_[offset / eightbyte] = true;
+    integer_[offset / eightbyte] |= integer;
+  }
+
+  std::array<bool, 2> used_{};
+  std::array<bool, 2> integer_{};
+  int visited_ = 0;
+};
+
+uint64_t round_up(uint64_t value, uint64_t step) { return (value + step - 1) / step * step; }
+
+}  // namespace
+
+// A result that doesn't come back in registers takes a hidden first parameter.
+CallingConvention::CallingConvention(Architecture architecture, const Die& result_type)
+    : architecture_(architecture) {
+  if (!underlying_type(result_type).is_aggregate()) return;
+  if (architecture == Architecture::x86_32) {
+    stack_ = word_size(architecture);
+    return;
+  }
+  const Layout layout(result_type);
+  const bool in_memory = layout.by_reference || layout.size > 2 * eightbyte || layout.is_misaligned;
+  integers_ = in_memory;
+  lost_ = layout.is_incomplete && !in_memory;
+}
+
+void CallingConvention::place(const Die& type, Parameter& parameter) {
+  const Layout layout(type);
+  const uint64_t word = word_size(architecture_);
+  lost_ |= layout.is_incomplete && !layout.by_reference;
+  if (lost_) return;
+  if (layout.by_reference) {
+    if (architecture_ == Architecture::x86_64 && integers_ < integer_registers.size())
+      ++integers_;
+    else
+      stack_ += word;
+    return;
+  }
+  if (architecture_ == Architecture::x86_32) return place_on_stack(layout.size, word, parameter);
+
+  // Whether a wide vector is in a register depends on the compiler's options.
+  lost_ = underlying_type(type).tag() == DW_TAG_array_type && !layout.fits_registers();
+  if (lost_) return;
+  const size_t integers = layout.count(true);
+  const size_t vectors = layout.count(false);
+  if (!layout.fits_registers() || integers_ + integers > integer_registers.size() ||
+      vectors_ + vectors > vector_registers)
+    return place_on_stack(layout.size, std::max(layout.alignment, word), parameter);
+  if (integers + vectors == 1)
+    parameter.reg = integers ? integer_registers[integers_] : Register::vector0 + vectors_;
+  integers_ += integers;
+  vectors_ += vectors;
+}
+
+void CallingConvention::place_on_stack(uint64_t size, uint64_t alignment, Parameter& parameter) {
+  stack_ = round_up(stack_, alignment);
+  parameter.cfa_offset = stack_;
+  stack_ += round_up(size, word_size(architecture_));
+}
+
+bool CallingConvention::passes_arguments_in(Register reg) {
+  return is_vector(reg) ? reg < Register::vector0 + vector_registers
+                        : std::ranges::count(integer_registers, reg) != 0;
+}
+
+}  // namespace ripwalk::symbols

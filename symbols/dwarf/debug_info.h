@@ -1,0 +1,30 @@
+// A file's DWARF: which unit describes an address.
+#pragma once
+
+#include <deque>
+
+#include "symbols/dwarf/unit.h"
+#include "symbols/elf/elf_file.h"
+
+namespace ripwalk::symbols {
+
+class DebugInfo {
+ public:
+  // Reads and unpacks all debug sections. With none, or damaged ones, it has no units.
+  explicit DebugInfo(const ElfFile& file);
+
+  Dwarf* handle() const { return dwarf_.get(); }
+  std::deque<Unit>& units() { return units_; }
+  Unit* unit_at(ElfAddress code);
+  // `user` is code that touches the variable.
+  std::optional<Unit::StaticVariable> find_variable(ElfAddress address, std::string_view symbol,
+                                                    ElfAddress user);
+
+ private:
+  std::unique_ptr<Dwarf, int (*)(Dwarf*)> dwarf_;
+  std::deque<Unit> units_;
+  RangeIndex<Unit*> code_;
+  uint64_t size_ = 0;
+};
+
+}  // namespace ripwalk::symbols

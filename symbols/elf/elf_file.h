@@ -1,0 +1,75 @@
+// An ELF file's headers and bytes. The file is read, never mapped, so that it can be truncated
+// under us without a SIGBUS.
+#pragma once
+
+#include <gelf.h>
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/descriptor.h"
+#include "symbols/range_index.h"
+
+namespace ripwalk::symbols {
+
+// Segments are mapped in whole pages.
+constexpr uint64_t page_size = 4096;
+
+struct Section {
+  std::string_view name;
+  GElf_Shdr header{};
+  Elf_Scn* handle = nullptr;
+
+  ElfRange range() const { return {{header.sh_addr}, {header.sh_addr + header.sh_size}}; }
+  bool is_loaded() const { return (header.sh_flags & SHF_ALLOC) != 0; }
+  bool is_code() const { return (header.sh_flags & SHF_EXECINSTR) != 0; }
+  // Null if it has no bytes in the file, or they can't be read.
+  Elf_Data* data() const;
+  std::span<const uint8_t> bytes() const;
+};
+
+class ElfFile {
+ public:
+  // Null if it isn't ELF.
+  static std::unique_ptr<ElfFile> open(Descriptor file);
+  static std::unique_ptr<ElfFile> open(std::vector<uint8_t> image);
+
+  Elf* handle() const { return elf_.get(); }
+  const Descriptor& descriptor() const { return file_; }
+  const GElf_Ehdr& header() const { return header_; }
+  std::optional<Architecture> architecture() const;
+  bool is_64_bit() const { return header_.e_ident[EI_CLASS] == ELFCLASS64; }
+  std::string build_id() const;
+  std::string interpreter() const;
+
+  std::span<const Section> sections() const { return sections_; }
+  const Section* section(size_t index) const;
+  const Section* section(std::string_view name) const;
+  const Section* section_of_type(uint32_t type) const;
+  bool has_debug_section(std::string_view suffix) const;  // "info" for .debug_info
+  std::string_view string(size_t table, size_t offset) const;
+
+  std::span<const GElf_Phdr> segments() const { return segments_; }  // the loaded ones
+  ElfRange extent() const;
+  bool has_code_at(ElfAddress address) const;
+  // Up to `size` bytes, as the file has them.
+  std::vector<uint8_t> read(ElfAddress address, size_t size) const;
+  std::optional<uint64_t> read_word(ElfAddress address) const;
+
+ private:
+  bool read_headers(Elf* elf);
+  std::vector<uint8_t> read_file(uint64_t offset, size_t size) const;
+
+  Descriptor file_;
+  std::vector<uint8_t> image_;
+  std::unique_ptr<Elf, int (*)(Elf*)> elf_{nullptr, elf_end};
+  GElf_Ehdr header_{};
+  std::vector<Section> sections_;
+  std::vector<GElf_Phdr> segments_;
+  std::optional<GElf_Phdr> interpreter_;
+};
+
+}  // namespace ripwalk::symbols

@@ -1,0 +1,172 @@
+#include "symbols/loaded_file.h"
+
+#include <fmt/core.h>
+
+#include "symbols/binary.h"
+#include "symbols/demangle.h"
+#include "symbols/dwarf/frame_variables.h"
+#include "symbols/dwarf/signature.h"
+#include "symbols/dwarf/types.h"
+
+namespace ripwalk::symbols {
+namespace {
+
+std::string with_offset(std::string_view name, uint64_t offset) {
+  return fmt::format("{}+{:#x}", name, offset);
+}
+
+// Without DWARF a static local is known by gcc's symbol for it, such as "count.0".
+std::string variable_name(std::string_view symbol) {
+  const size_t dot = symbol.find_last_not_of("0123456789");
+  if (dot != 0 && dot < symbol.size() - 1 && symbol[dot] == '.') symbol = symbol.substr(0, dot);
+  return demangle(without_clone_suffix(symbol));
+}
+
+Convention convention_of(Unit& unit, std::string_view symbol) {
+  const bool is_clone = without_clone_suffix(symbol) != symbol;
+  return unit.is_c_family() && !is_clone ? Convention::standard : Convention::custom;
+}
+
+}  // namespace
+
+// Map nodes never move, so all of this can be handed out.
+struct LoadedFile::Cache {
+  std::map<std::pair<ElfAddress, ElfAddress>, Routine> routines;
+  std::map<std::pair<const Routine*, Detail>, Function> functions;
+  std::map<std::pair<const Symbol*, Detail>, Global> globals;
+  std::unordered_map<const void*, Signature> declarations;
+};
+
+LoadedFile::LoadedFile(Binary& binary, const std::string& path, uint64_t bias)
+    : binary_(binary),
+      module_{.path = path, .build_id = binary.file().build_id(), .bias = bias},
+      name_(path.substr(path.rfind('/') + 1)),
+      cache_(std::make_unique<Cache>()) {
+  const ElfRange extent = binary.file().extent();
+  module_.range = {to_runtime(extent.start - extent.start.value % page_size),
+                   to_runtime(extent.end + -extent.end.value % page_size)};
+}
+
+LoadedFile::~LoadedFile() = default;
+
+Architecture LoadedFile::architecture() const { return *binary_.file().architecture(); }
+
+bool LoadedFile::has_code_at(Address address) const {
+  return binary_.file().has_code_at(to_elf(address));
+}
+
+const Routine* LoadedFile::routine_at(Address address) const {
+  const auto code = binary_.code_at(to_elf(address));
+  if (!code) return nullptr;
+  const auto [entry, is_new] = cache_->routines.try_emplace({code->range.start, code->range.end});
+  if (is_new)
+    entry->second = {code->name(),
+                     code->symbol,
+                     {to_runtime(code->range.start), to_runtime(code->range.end)},
+                     code->is_plt,
+                     is_cold_piece(code->symbol)};
+  return &entry->second;
+}
+
+std::string LoadedFile::loc(Address address) const { return loc(address, routine_at(address)); }
+
+std::string LoadedFile::loc(Address address, const Routine* routine) const {
+  if (!routine || routine->name.empty()) return with_offset(name_, to_elf(address).value);
+  return with_offset(routine->name, address - routine->range.start);
+}
+
+std::string LoadedFile::name_at(Address address) const {
+  const auto from = [&](const std::string& name, Address start) {
+    return start == address ? name : with_offset(name, address - start);
+  };
+  if (const Routine* const routine = routine_at(address))
+    return routine->name.empty() ? "" : from(routine->name, routine->range.start);
+  const ElfAddress place = to_elf(address);
+  if (const Symbol* const* const symbol = binary_.symbols().data().find(place))
+    return from(variable_name((*symbol)->name), to_runtime((*symbol)->range.start));
+  if (binary_.is_in_got(place)) {
+    const std::string_view symbol = binary_.linkage().slot_symbol(place);
+    return symbol.empty() ? "" : demangle(symbol) + "@got";
+  }
+  const std::span<const Symbol> labels = binary_.symbols().starting_at(place);
+  return labels.empty() ? "" : demangle(labels.front().name);
+}
+
+Place LoadedFile::describe(Address address, Detail detail) const {
+  return describe(address, address, detail);
+}
+
+Place LoadedFile::describe_return(Address address, Detail detail) const {
+  return describe(address, address - 1, detail);
+}
+
+Place LoadedFile::describe(Address address, Address inside, Detail detail) const {
+  const Routine* const routine = routine_at(inside);
+  Place place{.loc = loc(address, routine)};
+  if (routine && !routine->name.empty()) place.function = function_of(*routine, detail);
+  if (detail == Detail::names) return place;
+  if (Unit* const unit = binary_.debug_info().unit_at(to_elf(inside))) {
+    const SourcePosition position = unit->position_at(to_elf(inside));
+    place.src = position.text();
+    place.source = binary_.sources().line(position);
+    place.inlined = unit->inlined_at(to_elf(inside));
+  }
+  return place;
+}
+
+const Function* LoadedFile::function_of(const Routine& routine, Detail detail) const {
+  const auto [entry, is_new] = cache_->functions.try_emplace({&routine, detail});
+  Function& function = entry->second;
+  if (!is_new) return &function;
+  function = {routine.name, name_, routine.range};
+
+  const ElfRange code{to_elf(routine.range.start), to_elf(routine.range.end)};
+  Unit* const unit = detail == Detail::full ? binary_.debug_info().unit_at(code.start) : nullptr;
+  const Die die = unit ? unit->function_at(code.start) : Die();
+  if (!die) return &function;
+  function.src = unit->definition_of(die).text();
+  function.variables = read_frame_variables(die, code, binary_.frames());
+  // Entries from an assembler or -g1 have neither types nor parameters.
+  if (!unit->has_types()) return &function;
+  Signature signature =
+      read_signature(die, code.start, architecture(), convention_of(*unit, routine.symbol));
+  function.result = std::move(signature.result);
+  if (!routine.is_fragment) function.parameters = std::move(signature.parameters);
+  return &function;
+}
+
+GlobalSpan LoadedFile::global_at(Address address, Address user, Detail detail) const {
+  const RangeIndex<const Symbol*>& data = binary_.symbols().data();
+  const ElfRange same = data.span_at(to_elf(address))
+                            .within({to_elf(module_.range.start), to_elf(module_.range.end)});
+  const AddressRange range{to_runtime(same.start), to_runtime(same.end)};
+  const Symbol* const* const found = data.find(to_elf(address));
+  if (!found) return {nullptr, range};
+
+  const Symbol& symbol = **found;
+  const auto [entry, is_new] = cache_->globals.try_emplace({&symbol, detail});
+  Global& global = entry->second;
+  if (!is_new) return {&global, range};
+  global = {variable_name(symbol.name), to_runtime(symbol.range.start)};
+  if (detail == Detail::full) {
+    if (const auto variable =
+            binary_.debug_info().find_variable(symbol.range.start, symbol.name, to_elf(user))) {
+      if (variable->die.type()) global.type = read_type(variable->die.type());
+      if (variable->is_local && !variable->die.name().empty()) global.name = variable->die.name();
+    }
+  }
+  global.type.size = symbol.range.size();
+  return {&global, range};
+}
+
+const Signature* LoadedFile::declaration(std::string_view symbol, Address caller) const {
+  Unit* const unit = binary_.debug_info().unit_at(to_elf(caller));
+  const Die die = unit && unit->has_types() ? unit->declaration(symbol) : Die();
+  if (die.tag() != DW_TAG_subprogram) return nullptr;
+  const auto [entry, is_new] = cache_->declarations.try_emplace(die.identity());
+  if (is_new)
+    entry->second = read_signature(die, std::nullopt, architecture(), convention_of(*unit, symbol));
+  return &entry->second;
+}
+
+}  // namespace ripwalk::symbols

@@ -1,0 +1,206 @@
+#include "symbols/lookup.h"
+
+#include <charconv>
+#include <numeric>
+#include <set>
+
+#include "symbols/binary.h"
+#include "symbols/demangle.h"
+#include "symbols/function_name.h"
+
+namespace ripwalk::symbols {
+namespace {
+
+using Match = FunctionName::Match;
+
+constexpr size_t max_suggestions = 3;
+
+class Query {
+ public:
+  explicit Query(std::string_view text)
+      : text_(text),
+        name_(text),
+        hint_(name_.mangled_hint()),
+        names_clone_(text.find("[clone ") != std::string_view::npos) {}
+
+  Match match(std::string_view symbol) const {
+    if (symbol == text_) return Match::exact;
+    if (names_clone_) return demangle(symbol) == text_ ? Match::exact : Match::none;
+    if (symbol.find(hint_) == std::string_view::npos || is_piece(symbol)) return Match::none;
+    const std::string_view original = without_clone_suffix(symbol);
+    if (original == text_) return Match::exact;
+    const std::string name = demangle(original);
+    if (name == text_) return Match::exact;
+    // "thunk to f()", "TLS init function for x" and their kin are not what they name.
+    if (original.starts_with("_ZT") || original.starts_with("_ZG")) return Match::none;
+    return name_.match(FunctionName(name));
+  }
+
+  // gcc records no linkage name, and so no scopes, for a function with internal linkage.
+  bool may_be(const Die& function) const {
+    return match(function.symbol()) != Match::none ||
+           (!function.symbol().starts_with("_Z") &&
+            FunctionName(function.name()).last_parts(1) == name_.last_parts(1));
+  }
+
+ private:
+  std::string_view text_;
+  FunctionName name_;
+  std::string_view hint_;
+  bool names_clone_;
+};
+
+std::optional<uint64_t> parse_number(std::string_view text) {
+  const bool is_hex = text.starts_with("0x") || text.starts_with("0X");
+  if (is_hex) text.remove_prefix(2);
+  uint64_t number = 0;
+  const char* const end = text.data() + text.size();
+  const auto result = std::from_chars(text.data(), end, number, is_hex ? 16 : 10);
+  return result.ec == std::errc() && result.ptr == end ? std::optional(number) : std::nullopt;
+}
+
+std::vector<Address> find_line(const LoadedFile& file, const std::string& source, uint64_t line) {
+  std::optional<uint64_t> nearest;
+  std::map<const void*, ElfAddress> firsts;  // for each function or inlined copy
+  DebugInfo& debug_info = file.binary().debug_info();
+  for (Unit& unit : debug_info.units()) {
+    for (const Unit::Row& row : unit.statements_in(source)) {
+      // Rows of code that the linker discarded stay behind.
+      if (row.line < line || row.line > nearest.value_or(row.line) ||
+          debug_info.unit_at(row.address) != &unit)
+        continue;
+      if (row.line != nearest) firsts.clear();
+      nearest = row.line;
+      // A function's cold piece may lie before it.
+      const auto code = file.binary().code_at(row.address);
+      const auto [entry, is_new] = firsts.try_emplace(unit.instance_at(row.address), row.address);
+      const auto chosen = file.binary().code_at(entry->second);
+      if (code && chosen && is_cold_piece(chosen->symbol) && !is_cold_piece(code->symbol))
+        entry->second = row.address;
+    }
+  }
+  std::set<Address> found;
+  for (const auto& [instance, address] : firsts) found.insert(file.to_runtime(address));
+  return {found.begin(), found.end()};
+}
+
+// Edits from one to the other, where swapping two neighbours is one and case doesn't count.
+size_t edit_distance(std::string_view a, std::string_view b) {
+  const auto same = [&](size_t i, size_t j) {
+    return std::tolower(static_cast<uint8_t>(a[i])) == std::tolower(static_cast<uint8_t>(b[j]));
+  };
+  std::vector<size_t> older(b.size() + 1), last(b.size() + 1), row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (size_t i = 0; i < a.size(); ++i) {
+    older.swap(last);
+    last.swap(row);
+    row[0] = i + 1;
+    for (size_t j = 0; j < b.size(); ++j) {
+      row[j + 1] = std::min({row[j] + 1, last[j + 1] + 1, last[j] + !same(i, j)});
+      if (i > 0 && j > 0 && same(i, j - 1) && same(i - 1, j))
+        row[j + 1] = std::min(row[j + 1], older[j - 1] + 1);
+    }
+  }
+  return row.back();
+}
+
+// A name that holds all that was typed ranks after those that are a few edits away.
+std::optional<size_t> nearness(std::string_view typed, std::string_view name) {
+  const size_t tolerance = std::clamp<size_t>(typed.size() / 3, 1, 3);
+  const size_t size_difference =
+      std::max(typed.size(), name.size()) - std::min(typed.size(), name.size());
+  if (size_difference <= tolerance)
+    if (const size_t distance = edit_distance(typed, name); distance <= tolerance) return distance;
+  if (typed.size() >= 4 && name.find(typed) != std::string_view::npos)
+    return tolerance + size_difference;
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::vector<FunctionMatch> find_functions(const LoadedFile& file, std::string_view name) {
+  const Query query(name);
+  std::vector<FunctionMatch> found;
+  for (const Symbol& symbol : file.binary().symbols().all()) {
+    const Match match = symbol.is_code ? query.match(symbol.name) : Match::none;
+    if (match == Match::none) continue;
+    const Address entry = file.to_runtime(symbol.range.start);
+    if (found.empty() || found.back().entry != entry)
+      found.push_back({entry, demangle(symbol.name)});
+    FunctionMatch& function = found.back();
+    function.exact |= match == Match::exact;
+    if (symbol.is_ifunc && !std::exchange(function.is_ifunc, true))
+      for (const ElfAddress slot : file.binary().linkage().slots_resolved_by(symbol.range.start))
+        function.ifunc_slots.push_back(file.to_runtime(slot));
+  }
+  return found;
+}
+
+Location parse_location(std::string_view text) {
+  if (const auto address = parse_number(text)) return {Location::Kind::address, "", *address};
+  const size_t mark = text.find_last_of("+:");
+  if (mark != std::string_view::npos && mark != 0)
+    if (const auto number = parse_number(text.substr(mark + 1)))
+      return {text[mark] == ':' ? Location::Kind::line : Location::Kind::function,
+              std::string(text.substr(0, mark)), *number};
+  return {Location::Kind::function, std::string(text)};
+}
+
+std::vector<Address> find_location(const LoadedFile& file, const Location& location) {
+  if (location.kind == Location::Kind::line) return find_line(file, location.name, location.number);
+  std::vector<Address> found;
+  if (location.kind == Location::Kind::address) {
+    found.push_back({location.number});
+  } else {
+    for (const FunctionMatch& function : find_functions(file, location.name))
+      found.push_back(function.entry + location.number);
+    if (found.empty() && location.name == file.name() && location.number != 0)
+      found.push_back(file.to_runtime({location.number}));
+  }
+  std::erase_if(found, [&](Address address) { return !file.has_code_at(address); });
+  return found;
+}
+
+bool is_inlined(const LoadedFile& file, std::string_view name) {
+  const Query query(name);
+  return std::ranges::any_of(file.binary().debug_info().units(), [&](Unit& unit) {
+    return std::ranges::any_of(unit.inlined_functions(),
+                               [&](const Die& function) { return query.may_be(function); });
+  });
+}
+
+std::vector<std::string> near_names(std::span<const LoadedFile* const> files,
+                                    std::string_view name) {
+  const FunctionName parsed(name);
+  const std::string typed = parsed.last_parts(1);
+  std::set<std::tuple<size_t, size_t, std::string>> ranked;
+  for (size_t index = 0; index < files.size(); ++index) {
+    for (const Symbol& symbol : files[index]->binary().symbols().all()) {
+      if (!symbol.is_code || is_piece(symbol.name)) continue;
+      const std::string full = demangle(without_clone_suffix(symbol.name));
+      const FunctionName candidate(full);
+      // With the name right, it is the scope or the parameters that the user needs to see.
+      if (const auto distance = nearness(typed, candidate.last_parts(1)))
+        ranked.emplace(*distance, index,
+                       *distance == 0 ? full : candidate.last_parts(candidate.part_count()));
+    }
+  }
+  std::vector<std::string> names;
+  for (const auto& [distance, index, text] : ranked)
+    if (names.size() < max_suggestions && std::ranges::count(names, text) == 0)
+      names.push_back(text);
+  return names;
+}
+
+Address entry_point(const LoadedFile& file) {
+  return file.to_runtime({file.binary().file().header().e_entry});
+}
+
+std::optional<Address> find_main(const LoadedFile& file) {
+  for (const std::string_view name : {"main.main", "main"})
+    for (const Symbol& symbol : file.binary().symbols().all())
+      if (symbol.is_code && symbol.name == name) return file.to_runtime(symbol.range.start);
+  return std::nullopt;
+}
+
+}  // namespace ripwalk::symbols
