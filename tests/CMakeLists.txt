@@ -34,6 +34,8 @@ foreach(layer model x86 attach symbols tracer analysis output)
   add_tests(${layer} ripwalk_${layer})
 endforeach()
 
+add_tests(architecture)
+
 # Each subfolder of end_to_end runs the ripwalk program as a user does.
 file(GLOB_RECURSE folders RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS end_to_end/*.cpp)
 list(TRANSFORM folders REPLACE "^(end_to_end/[^/]+)/.*" "\\1")
@@ -43,3 +45,5 @@ foreach(folder ${folders})
   string(REPLACE / _ program ${folder}_tests)
   add_dependencies(${program} ripwalk)
 endforeach()
+add_dependencies(end_to_end_attach_tests fixtures_hazards fixtures_run)
+add_dependencies(end_to_end_docs_tests fixtures)

@@ -37,6 +37,7 @@ std::vector<char*> pointers_to(const Words& words) {
 void isolate_child() {
   setpgid(0, 0);
   prctl(PR_SET_PDEATHSIG, SIGKILL);
+  prctl(PR_SET_PTRACER, getppid());  // under Yama, lets the test's other commands attach
   close_range(3, ~0U, 0);
   for (int number = 1; number < NSIG; ++number) std::signal(number, SIG_DFL);
   sigset_t none;

@@ -43,6 +43,12 @@ std::string function_in(const Json& record) {
   return std::string(function_of(record["loc"].text()));
 }
 
+Words functions_in(const std::vector<Json>& records) {
+  Words functions;
+  for (const Json& record : records) functions.push_back(function_in(record));
+  return functions;
+}
+
 Words column(const std::vector<Json>& records, std::string_view field) {
   Words values;
   for (const Json& record : records) values.push_back(record[field].text());

@@ -26,6 +26,9 @@ struct Trace {
 // "main" for a record whose loc is "main+0x4".
 std::string function_in(const Json& record);
 
+// The function of each step or frame.
+Words functions_in(const std::vector<Json>& records);
+
 // One field of each record, as text.
 Words column(const std::vector<Json>& records, std::string_view field);
 

@@ -1,0 +1,138 @@
+// However ripwalk leaves a busy process, that goes on as before. RIPWALK_ROUNDS says how many times
+// each way out is taken.
+#include <csignal>
+#include <random>
+
+#include "tests/end_to_end/attach/target.h"
+#include "tests/support/expectations.h"
+
+namespace ripwalk::testing {
+namespace {
+
+struct Round {
+  const Target& target;
+  Words options;
+  useconds_t delay;
+
+  Words attach(const Words& more) const {
+    return Words{"attach"} + options + more + Words{target.id()};
+  }
+
+  void reach_limit(const Words& limit, std::string_view reason) const {
+    const TracedRun run = Attached(target, options + limit).result();
+    EXPECT_EQ(run.status, 0) << run.err;
+    EXPECT_EQ(run.end()["reason"].text(), reason);
+  }
+
+  // Only the last steps are kept, since bursts make millions in the meantime.
+  void signal_command(int number) const {
+    const TempFolder folder;
+    const Process ripwalk(Words{ripwalk_path()} +
+                          attach({"--max-steps", "0", "--last", "100", "-o", folder / "t.jsonl"}));
+    wait_until_traced(ripwalk);
+    ripwalk.signal_group(number);
+    ripwalk.wait();
+    target.wait_until_untraced();
+    target.wait_until("the trace was finished", [&] {
+      return read_file(folder / "t.jsonl").find(R"({"type":"end")") != std::string::npos;
+    });
+    EXPECT_EQ(Trace::read(folder / "t.jsonl").end()["reason"].text(), "interrupted");
+  }
+
+  void crash_tracer(int number) const {
+    const Process ripwalk(Words{ripwalk_path()} + attach({"--max-steps", "0", "-o", "/dev/null"}));
+    wait_until_traced(ripwalk);
+    const int tracer = target.tracer();
+    ASSERT_GT(tracer, 0);
+    kill(tracer, number);
+    EXPECT_NE(ripwalk.wait().status, 0);
+  }
+
+  void wait_until_traced(const Process& ripwalk) const {
+    ripwalk.wait_until("it attached", [&] { return target.tracer() != 0; });
+    usleep(delay);
+  }
+
+  void close_pipe() const {
+    std::string line = "ripwalk";
+    for (const std::string& word : attach({"--format", "jsonl"})) line += ' ' + word;
+    EXPECT_THAT(run_shell(line + " | head -n 200").err, HasSubstr("pipe"));
+  }
+
+  void fill_disk() const {
+    EXPECT_THAT(run_ripwalk(attach({"-o", "/dev/full"})).err, HasSubstr("space"));
+  }
+};
+
+struct WayOut {
+  const char* name;
+  void (*take)(const Round&);
+};
+
+const WayOut ways_out[] = {
+    {"max_steps",
+     [](const Round& round) {
+       round.reach_limit({"--max-steps", std::to_string(1 + round.delay / 10)}, "max_steps");
+     }},
+    {"duration",
+     [](const Round& round) {
+       round.reach_limit({"--duration", "0.02", "--max-steps", "0", "--last", "100"}, "duration");
+     }},
+    {"to",
+     [](const Round& round) { round.reach_limit({"--to", "sum_to", "--max-steps", "0"}, "to"); }},
+    {"ctrl_c", [](const Round& round) { round.signal_command(SIGINT); }},
+    {"sigterm", [](const Round& round) { round.signal_command(SIGTERM); }},
+    {"sighup", [](const Round& round) { round.signal_command(SIGHUP); }},
+    {"sigkill", [](const Round& round) { round.signal_command(SIGKILL); }},
+    {"closed_pipe", [](const Round& round) { round.close_pipe(); }},
+    {"full_disk", [](const Round& round) { round.fill_disk(); }},
+    {"crash", [](const Round& round) { round.crash_tracer(round.delay % 2 ? SIGSEGV : SIGABRT); }},
+};
+
+// With --function, breakpoints are armed for most of the time.
+const Words styles[] = {{"--engine", "step"}, {"--engine", "burst"}, {"--function", "compute"}};
+
+// The parts of its state that the process doesn't check itself.
+Words lasting_state(const Target& target) {
+  Words state = lines_of(read_file("/proc/" + target.id() + "/maps"));
+  std::erase_if(state,
+                [](const std::string& mapping) { return mapping.find('/') == mapping.npos; });
+  for (const char* field : {"SigIgn", "SigCgt", "SigBlk", "SigPnd", "ShdPnd", "Cpus_allowed"})
+    state.push_back(target.status(field).at(0));
+  return state;
+}
+
+class Leaving : public ::testing::TestWithParam<WayOut> {};
+
+TEST_P(Leaving, DoesTheProcessNoHarm) {
+  const char* wanted = std::getenv("RIPWALK_ROUNDS");
+  const int rounds = wanted ? std::stoi(wanted) : 3;
+  std::mt19937 random(1);
+  Target target({fixture("attach/busy")});
+  target.ask('?');
+  const Words before = lasting_state(target);
+  for (int round = 0; round < rounds && !HasFailure(); ++round) {
+    SCOPED_TRACE("round " + std::to_string(round));
+    GetParam().take({target, styles[round % std::size(styles)], useconds_t(random() % 50000)});
+    target.wait_until_untraced();
+    target.ask('?');
+    EXPECT_EQ(lasting_state(target), before);
+  }
+  EXPECT_EQ(target.finish().status, 0) << target.err();
+}
+
+INSTANTIATE_TEST_SUITE_P(By, Leaving, ::testing::ValuesIn(ways_out),
+                         [](auto way) { return way.param.name; });
+
+TEST(BlockedOutput, DoesNotHoldTheProcessForEver) {
+  Target target({fixture("attach/busy")});
+  target.ask('?');
+  const Process pipeline({"sh", "-c", "$0 attach $1 | sleep 200", ripwalk_path(), target.id()});
+  pipeline.wait_for_err("blocked for 10 s");
+  target.wait_until_untraced();
+  target.ask('?');
+  EXPECT_EQ(target.finish().status, 0);
+}
+
+}  // namespace
+}  // namespace ripwalk::testing

@@ -1,0 +1,28 @@
+// What many end-to-end tests expect.
+#pragma once
+
+#include <gmock/gmock.h>
+
+#include "tests/support/files.h"
+#include "tests/support/trace.h"
+
+namespace ripwalk::testing {
+
+using ::testing::AllOf;
+using ::testing::Contains;
+using ::testing::Each;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::IsEmpty;
+using ::testing::IsSupersetOf;
+using ::testing::Not;
+using ::testing::StartsWith;
+
+// Bad input gets one line on stderr, which holds all of `words`.
+inline void expect_refusal(const Outcome& outcome, int status, const Words& words) {
+  EXPECT_EQ(outcome.status, status) << outcome.err;
+  EXPECT_THAT(lines_of(outcome.err), ElementsAre(StartsWith("ripwalk: ")));
+  for (const std::string& word : words) EXPECT_THAT(outcome.err, HasSubstr(word));
+}
+
+}  // namespace ripwalk::testing
