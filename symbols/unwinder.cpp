@@ -56,14 +56,40 @@ class Walk {
 
   const MemoryReader& memory() const { return memory_; }
 
-  Unwound step(const KnownFrame& known, const FrameRegisters& frame) const {
+  Unwound step(const KnownFrame& known, const FrameRegisters& frame, Stance stance) const {
     const FramePlan& plan = known.plan;
-    if (plan.method == FramePlan::Method::guess) return guess(plan, frame);
+    if (plan.method == FramePlan::Method::guess) return first_that_returns(plan.rules, frame);
+    const Unwound unwound = follow_cfi(known, frame);
+    if (unwound.caller && is_plausible(plan, frame, stance, *unwound.caller))
+      return {unwound.caller->rsp(), unwound.caller};
+    // Hand-written code may push without saying so in its CFI, as 32-bit glibc's memcpy does.
+    if (unwound.caller && stance == Stance::running) {
+      const Unwound guessed = first_that_returns(
+          guess_rules(space_.routine_at(frame.rip), frame.rip, stance, memory_, architecture_),
+          frame);
+      if (guessed.caller) return guessed;
+    }
+    return {unwound.cfa};
+  }
+
+ private:
+  Unwound follow_cfi(const KnownFrame& known, const FrameRegisters& frame) const {
     if (known.libunwind)
-      if (const auto caller = known.libunwind->step(frame, plan.inside, memory_))
+      if (const auto caller = known.libunwind->step(frame, known.plan.inside, memory_))
         return {caller->rsp(), caller};
     // libunwind doesn't give the CFA of the outermost frame.
-    return plan.rules.empty() ? Unwound{} : plan.rules[0].apply(frame, memory_, architecture_);
+    const std::vector<FrameRule>& rules = known.plan.rules;
+    return rules.empty() ? Unwound{} : rules[0].apply(frame, memory_, architecture_);
+  }
+
+  Unwound first_that_returns(const std::vector<FrameRule>& rules,
+                             const FrameRegisters& frame) const {
+    for (const FrameRule& rule : rules) {
+      const Unwound result = rule.apply(frame, memory_, architecture_);
+      if (result.caller && result.cfa > frame.rsp() && is_return_address(result.caller->rip))
+        return result;
+    }
+    return {};
   }
 
   // Stacks grow down, and only the kernel moves a thread to another one or to a wild address.
@@ -73,16 +99,6 @@ class Walk {
     if (stance == Stance::calling && caller.rsp() <= frame.rsp()) return false;
     const LoadedFile* const file = space_.file_at(caller.rip);
     return (file && file->has_code_at(caller.rip - 1)) || is_return_address(caller.rip);
-  }
-
- private:
-  Unwound guess(const FramePlan& plan, const FrameRegisters& frame) const {
-    for (const FrameRule& rule : plan.rules) {
-      const Unwound result = rule.apply(frame, memory_, architecture_);
-      if (result.caller && result.cfa > frame.rsp() && is_return_address(result.caller->rip))
-        return result;
-    }
-    return {};
   }
 
   bool is_return_address(Address address) const {
@@ -136,12 +152,10 @@ Backtrace Unwinder::backtrace(const AddressSpace& space, const Registers& regist
   std::optional<Via> found_via;
   while (true) {
     const KnownFrame& known = cache_->know(space, frame.rip, stance, walk.memory(), architecture);
-    const Unwound unwound = walk.step(known, frame);
+    const Unwound unwound = walk.step(known, frame, stance);
     frames.push_back({frame.rip, known.place.loc, known.place.src, known.place.inlined,
                       found_via.value_or(known.plan.via), unwound.cfa});
-    if (frames.size() >= limit || !unwound.caller ||
-        !walk.is_plausible(known.plan, frame, stance, *unwound.caller))
-      return frames;
+    if (frames.size() >= limit || !unwound.caller) return frames;
     frame = *unwound.caller;
     stance = known.plan.is_signal_frame ? Stance::running : Stance::calling;
     found_via = known.plan.via;

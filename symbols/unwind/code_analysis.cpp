@@ -4,13 +4,14 @@
 #include <unordered_set>
 
 #include "symbols/code_bytes.h"
+#include "symbols/unwind/code_patterns.h"
 #include "x86/instruction.h"
 
 namespace ripwalk::symbols {
 namespace {
 
 constexpr size_t max_instructions_from_entry = 4096;
-constexpr size_t max_instructions_to_exit = 512;
+constexpr size_t max_instructions_to_exit = 1024;
 constexpr size_t max_exits = 4;
 
 // A register, in terms of rsp and rbp as they were where the walk began; absent if unknown.
@@ -26,7 +27,7 @@ class StackState {
  public:
   Value rsp = Formula{Register::rsp};
   Value rbp = Formula{Register::rbp};
-  Value rbp_slot;  // where the first rbp was saved
+  Value rbp_slot;  // where rbp was first saved
 
   void run(const x86::Instruction& instruction) {
     if (instruction.flow == Flow::call || run_frame_instruction(instruction)) return;
@@ -86,28 +87,34 @@ class StackState {
   }
 
   void save_rbp(Value slot) {
-    if (rbp == Formula{Register::rbp} && !rbp_slot) rbp_slot = slot;
+    if (rbp_slot) return;
+    rbp_slot = slot;
+    saved_rbp_ = rbp;
   }
 
   void load_rbp(Value slot) {
     if (slot && slot == rbp_slot) {
-      rbp = Formula{Register::rbp};
+      rbp = saved_rbp_;
       rbp_slot.reset();
     } else {
       rbp = slot;
       if (rbp) rbp->load = true;
     }
   }
+
+  Value saved_rbp_;
 };
 
-// Takes every path from `start`, the shortest first, while `visit` returns true.
+// Takes every path from `start` while `visit` returns true. Those with the fewest calls come first,
+// since a call that never returns may be followed by anything.
 template <typename Visit>
 void explore(Address start, AddressRange bounds, size_t limit, const MemoryReader& memory,
              Architecture architecture, const Visit& visit) {
   std::deque<std::pair<Address, StackState>> pending{{start, {}}};
   std::unordered_set<uint64_t> seen;
-  for (; !pending.empty() && seen.size() < limit; pending.pop_front()) {
+  while (!pending.empty() && seen.size() < limit) {
     auto [rip, state] = pending.front();
+    pending.pop_front();
     if (!seen.insert(rip.value).second) continue;
     std::array<uint8_t, max_instruction_size> bytes{};
     const size_t count = bounds.contains(rip) ? memory.read(rip, bytes) : 0;
@@ -118,9 +125,12 @@ void explore(Address start, AddressRange bounds, size_t limit, const MemoryReade
         instruction->mnemonic == "hlt" || instruction->mnemonic == "ud2")
       continue;
     state.run(*instruction);
-    if (flow != Flow::jump) pending.emplace_back(instruction->next_rip(), state);
     if ((flow == Flow::jump || flow == Flow::conditional) && instruction->target)
-      pending.emplace_back(*instruction->target, state);
+      pending.emplace_front(*instruction->target, state);
+    const Address next = instruction->next_rip();
+    if (flow != Flow::call && flow != Flow::jump) pending.emplace_front(next, state);
+    if (flow == Flow::call && !opens_with_frame_pointer(next, memory))
+      pending.emplace_back(next, state);
   }
 }
 

@@ -36,20 +36,22 @@ void plan_from_row(FramePlan& plan, const CallFrameInfo::Row& row, const LoadedF
     plan.method = FramePlan::Method::rule;
 }
 
-std::vector<FrameRule> guesses(const Routine* routine, Address rip, Stance stance,
-                               const MemoryReader& memory, Architecture architecture) {
+}  // namespace
+
+std::vector<FrameRule> guess_rules(const Routine* routine, Address rip, Stance stance,
+                                   const MemoryReader& memory, Architecture architecture) {
   std::vector<FrameRule> rules = rules_from_exits(rip, memory, architecture);
   if (routine && !routine->is_fragment)
     if (const auto rule = rule_from_entry(routine->range, rip, memory, architecture))
       rules.insert(rules.begin(), *rule);
+  // Between `push rbp` and `mov rbp,rsp`, in a function that may have no way out.
+  if (opens_with_frame_pointer(rip - 1, memory)) rules.push_back(after_pushes(1, architecture));
   // A call through a wild pointer has only pushed its return address.
   if (stance == Stance::running && (!routine || rules.empty()))
     rules.push_back(after_pushes(0, architecture));
   rules.push_back(FrameRule::rbp_chain(architecture));
   return rules;
 }
-
-}  // namespace
 
 FramePlan plan_frame(const LoadedFile* file, Address rip, Stance stance, const MemoryReader& memory,
                      Architecture architecture) {
@@ -74,7 +76,7 @@ FramePlan plan_frame(const LoadedFile* file, Address rip, Stance stance, const M
   if (row) plan_from_row(plan, *row, *file, routine, memory);
   if (plan.method == FramePlan::Method::guess) {
     plan.via = Via::rbp;
-    plan.rules = guesses(routine, rip, stance, memory, architecture);
+    plan.rules = guess_rules(routine, rip, stance, memory, architecture);
   }
   return plan;
 }

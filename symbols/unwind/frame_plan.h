@@ -28,6 +28,10 @@ struct FramePlan {
   bool is_signal_frame = false;
 };
 
+// From the code alone, the likeliest first. `routine` is null if its bounds aren't known.
+std::vector<FrameRule> guess_rules(const Routine* routine, Address rip, Stance stance,
+                                   const MemoryReader& memory, Architecture architecture);
+
 // `file` is null for code outside all files.
 FramePlan plan_frame(const LoadedFile* file, Address rip, Stance stance, const MemoryReader& memory,
                      Architecture architecture);
