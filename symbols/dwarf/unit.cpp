@@ -6,8 +6,8 @@ namespace ripwalk::symbols {
 namespace {
 
 std::optional<ElfAddress> static_address(const Die& variable) {
-  if (!variable.has_own(DW_AT_location)) return std::nullopt;
-  Dwarf_Attribute location = *variable.attribute(DW_AT_location);
+  Dwarf_Attribute location;
+  if (!dwarf_attr(variable.raw(), DW_AT_location, &location)) return std::nullopt;
   Dwarf_Op* operations = nullptr;
   size_t count = 0;
   if (dwarf_getlocation(&location, &operations, &count) != 0 || count != 1) return std::nullopt;

@@ -38,7 +38,7 @@ void read_symbols(const ElfFile& file, uint32_t table_type, std::vector<Symbol>&
     const ElfAddress start{entry.st_value};
     const std::string_view versioned = file.string(table->header.sh_link, entry.st_name);
     const std::string_view name = versioned.substr(0, versioned.find('@'));
-    if (name.empty() || !home->range().contains(start)) continue;
+    if (name.empty() || name.starts_with(".L") || !home->range().contains(start)) continue;
 
     GElf_Versym version = 0;
     if (versions) gelf_getversym(versions->data(), index, &version);
