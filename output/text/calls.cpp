@@ -1,0 +1,131 @@
+#include "output/text/calls.h"
+
+#include <algorithm>
+
+#include "output/text/names.h"
+#include "x86/bits.h"
+
+namespace ripwalk::output {
+namespace {
+
+using analysis::ThreadState;
+
+std::span<const uint8_t> known_bytes(const ThreadState& thread, Register reg) {
+  return thread.registers.present[index_of(reg)] ? thread.registers.values.bytes(reg)
+                                                 : std::span<const uint8_t>();
+}
+
+void append_parameter(std::string& out, const Parameter& parameter, const ThreadState& thread) {
+  // The callee's own variables don't exist yet, but a pointer may lead to its caller's.
+  static const Site nowhere;
+  const Viewpoint viewpoint{&thread, &nowhere};
+  if (parameter.reg) return append_typed(out, parameter.type, known_bytes(thread, *parameter.reg), viewpoint);
+  if (!parameter.cfa_offset) return out.push_back('?');
+  const Address cfa = thread.registers.values.rsp() + word_size(thread.process->architecture);
+  std::array<uint8_t, 64> bytes;
+  const size_t known = thread.process->memory.read(cfa + *parameter.cfa_offset, bytes);
+  append_typed(out, parameter.type, std::span(bytes).first(known), viewpoint);
+}
+
+std::string name_text(const Call& call, const Terminal& terminal) {
+  const std::string_view name = call.name.empty() ? "?" : without_parameters(call.name);
+  return terminal.paint(Style::function, brief_name(name, terminal.width / 2));
+}
+
+std::string result_text(const Call& call, const Terminal& terminal, Viewpoint viewpoint) {
+  std::string text;
+  if (call.result) text = " = " + terminal.paint(Style::value, argument_text(*call.result, viewpoint));
+  if (!call.error.empty()) text += ' ' + terminal.paint(Style::bad, safe_text(call.error));
+  return text;
+}
+
+}  // namespace
+
+std::string argument_text(const Argument& argument, Viewpoint viewpoint) {
+  constexpr size_t longest_string = 64;
+  if (argument.text) {
+    const bool is_cut = argument.text_cut || argument.text->size() > longest_string;
+    return quoted(std::string_view(*argument.text).substr(0, longest_string)) + (is_cut ? "…" : "");
+  }
+  std::string text;
+  const Datum datum{argument.value};
+  switch (argument.type) {
+    case ArgumentType::int32: append_decimal(text, x86::sign_extend(datum.word, 4)); break;
+    case ArgumentType::int64: append_decimal(text, x86::sign_extend(datum.word, 8)); break;
+    case ArgumentType::size: text = std::to_string(datum.word); break;
+    case ArgumentType::flags: append_hex(text, datum.word); break;
+    case ArgumentType::character:
+      if (datum.word <= UINT8_MAX) return quoted(std::string(1, static_cast<char>(datum.word)), '\'');
+      append_decimal(text, x86::sign_extend(datum.word, 4));
+      break;
+    case ArgumentType::float32: append_floating(text, datum.bytes(4)); break;
+    case ArgumentType::float64: append_floating(text, datum.bytes(8)); break;
+    case ArgumentType::pointer:
+    case ArgumentType::string: append_address(text, {datum.word}, viewpoint); break;
+    case ArgumentType::unknown: append_number(text, datum.word, 8, Radix::by_size, viewpoint);
+  }
+  return text;
+}
+
+std::string call_text(const Call& call, const Terminal& terminal, Viewpoint viewpoint) {
+  std::string text = name_text(call, terminal) + '(';
+  for (const Argument& argument : call.args) {
+    if (&argument != call.args.data()) text += ", ";
+    text += terminal.paint(Style::value, argument_text(argument, viewpoint));
+  }
+  return text + ')' + result_text(call, terminal, viewpoint);
+}
+
+std::string folded_text(const Folded& folded, const Terminal& terminal, Viewpoint viewpoint) {
+  std::string text = folded.resumed ? name_text(folded.call, terminal) + " goes on" +
+                                          result_text(folded.call, terminal, viewpoint)
+                                    : call_text(folded.call, terminal, viewpoint);
+  constexpr std::array<std::string_view, 4> endings = {
+      "", ", then it calls back", ", then it jumps out", ", and it hasn't returned"};
+  std::string note = safe_text(folded.module);
+  note.append(note.empty() ? "" : ", ").append(counted(folded.count, "instruction"));
+  note.append(" folded").append(endings[static_cast<size_t>(folded.ending)]);
+  return text + "  " + terminal.paint(Style::faint, note);
+}
+
+void append_arguments(std::string& out, const Function& function, const Terminal& terminal,
+                      const ThreadState& thread) {
+  if (function.src.empty() && function.parameters.empty()) return;
+  out += '(';
+  for (const Parameter& parameter : function.parameters) {
+    if (&parameter != function.parameters.data()) out += ", ";
+    if (!parameter.name.empty()) {
+      terminal.open(out, Style::variable);
+      append_safe(out, parameter.name);
+      terminal.close(out);
+      out += '=';
+    }
+    terminal.open(out, Style::value);
+    append_parameter(out, parameter, thread);
+    terminal.close(out);
+  }
+  out += ')';
+}
+
+// System V psABI, "Returning of Values". Where a structure goes depends on more than its layout.
+bool append_result(std::string& out, const Function& function, const ThreadState& thread) {
+  const Type& type = function.result;
+  if (type.kind <= TypeKind::none || type.kind >= TypeKind::array) return false;
+  const uint32_t word = word_size(thread.process->architecture);
+  const bool floating = type.kind == TypeKind::floating;
+  const bool in_x87 = floating && (word == 4 || type.name == "long double");
+  const auto bytes =
+      known_bytes(thread, in_x87 ? Register::st0 : floating ? Register::vector0 : Register::rax);
+  if (bytes.empty() || (type.size > 8 && !in_x87)) return false;
+  if (in_x87) {
+    append_floating(out, bytes);
+  } else if (type.size > word) {
+    const Datum pair{thread.registers.values[Register::rdx] << 32 | x86::truncate(number_in(bytes), 4)};
+    append_typed(out, type, pair.bytes(8), {&thread});
+  } else {
+    append_typed(out, type, bytes, {&thread});
+  }
+  return true;
+}
+
+}  // namespace ripwalk::output

@@ -1,0 +1,105 @@
+#include "output/text/instruction_text.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "output/text/names.h"
+#include "x86/encoding.h"
+#include "x86/explanation.h"
+#include "x86/format.h"
+
+namespace ripwalk::output {
+namespace {
+
+std::string target_text(const Site& site, Address target, size_t width) {
+  constexpr size_t longest_own_name = 24;
+  const Function* const own = site.function;
+  if (own && own->range.contains(target) && site.flow != Flow::call) {
+    const std::string_view name = without_parameters(own->name);
+    return fmt::format("{}+{}", name.size() <= longest_own_name ? safe_text(name) : "",
+                       target - own->range.start);
+  }
+  if (own && target == own->range.start) return brief_name(own->name, width);
+  return site.target.empty() ? fmt::format("{:#x}", target.value) : brief_loc(site.target, width);
+}
+
+void add_wrapped(std::vector<std::string>& lines, std::string lead, std::string_view text,
+                 size_t width) {
+  const size_t indent = display_width(lead);
+  append_wrapped(lead, text, width - indent, std::string(indent, ' '));
+  for (size_t start = 0; start < lead.size();) {
+    const size_t end = std::min(lead.find('\n', start), lead.size());
+    lines.push_back(lead.substr(start, end - start));
+    start = end + 1;
+  }
+}
+
+}  // namespace
+
+std::string assembly_text(const Site& site, Syntax syntax, const Terminal& terminal) {
+  constexpr size_t mnemonic_width = 4;
+  const auto instruction = x86::decode(site.bytes.span(), site.rip, site.architecture);
+  if (!instruction) return safe_text(site.assembly);
+  auto [mnemonic, operands] = x86::format_pieces(*instruction, syntax);
+  const bool is_direct = instruction->target && instruction->flow != Flow::next &&
+                         std::ranges::none_of(instruction->memory, &x86::MemoryOperand::read);
+  if (is_direct)
+    operands = {terminal.paint(site.flow == Flow::call ? Style::function : Style::bold,
+                               target_text(site, *instruction->target, terminal.width / 2))};
+  std::string text = terminal.paint(Style::mnemonic, mnemonic);
+  if (!operands.empty()) text = padded(text, mnemonic_width);
+  for (const std::string& operand : operands)
+    text.append(&operand == operands.data() ? " " : ",").append(operand);
+  return text;
+}
+
+std::string bytes_text(std::span<const uint8_t> bytes, size_t most) {
+  constexpr std::string_view digits = "0123456789abcdef";
+  std::string text;
+  for (const uint8_t byte : bytes.first(std::min(bytes.size(), most)))
+    text += {digits[byte >> 4], digits[byte & 0xf], ' '};
+  if (!text.empty()) text.pop_back();
+  return bytes.size() > most ? text + "…" : text;
+}
+
+std::string source_text(const Site& site, const Terminal& terminal) {
+  if (site.src.empty()) return {};
+  std::string text = terminal.paint(Style::faint, brief_src(site.src));
+  if (site.source) {
+    const std::string_view line = site.source->text;
+    const size_t start = line.find_first_not_of(" \t\r");
+    if (start != std::string_view::npos)
+      text += "  " + terminal.paint(Style::source, safe_text(line.substr(start, line.find_last_not_of(" \t\r") + 1 - start)));
+  }
+  if (!site.inlined.empty())
+    text += "  " + terminal.paint(Style::faint, "inlined " + brief_name(site.inlined, terminal.width / 3));
+  return text;
+}
+
+std::vector<std::string> explanation_lines(const Site& site, const Terminal& terminal) {
+  constexpr size_t number_width = 17;
+  constexpr size_t name_width = 13;
+  constexpr size_t least_meaning_width = 48;
+  std::vector<std::string> lines;
+  const auto instruction = x86::decode(site.bytes.span(), site.rip, site.architecture);
+  if (!instruction) return lines;
+  add_wrapped(lines, "", x86::explain(*instruction), terminal.width);
+
+  const auto add_row = [&](const std::string& number, std::string_view name, const std::string& meaning) {
+    const std::string lead = "  " + terminal.paint(Style::faint, padded(number, number_width)) + ' ';
+    const std::string label = terminal.paint(Style::mnemonic, name);
+    if (terminal.width >= number_width + name_width + least_meaning_width)
+      add_wrapped(lines, lead + padded(label, name_width), meaning, terminal.width);
+    else
+      add_wrapped(lines, lead, label + ": " + meaning, terminal.width);
+  };
+  add_row(fmt::format("{:#x}", site.rip.value), "rip", "the instruction address");
+  for (const x86::EncodingField& field : x86::take_apart(*instruction)) {
+    const std::string bytes = bytes_text(site.bytes.span().subspan(field.offset, field.size));
+    add_row(field.bits.empty() ? bytes : bytes + "  " + field.bits, field.name, field.meaning);
+  }
+  return lines;
+}
+
+}  // namespace ripwalk::output

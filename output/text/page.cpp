@@ -1,0 +1,91 @@
+#include "output/text/page.h"
+
+#include <algorithm>
+#include <charconv>
+
+namespace ripwalk::output {
+
+Page::Page(OutputFile& file, Terminal terminal)
+    : file_(file), terminal_(terminal), most_levels_(std::min<size_t>(terminal.width / 20, 12)) {
+  draw_margins();
+}
+
+void Page::draw_margins() {
+  margins_.clear();
+  std::string bars;
+  for (size_t level = 0; level <= most_levels_; ++level, bars += "│ ")
+    margins_.push_back(std::string(gutter_, ' ') + terminal_.paint(Style::faint, bars));
+}
+
+void Page::slide(int32_t depth) {
+  depth_ = depth;
+  shallowest_ = std::clamp<int64_t>(shallowest_, depth - static_cast<int64_t>(most_levels_), depth);
+  level_ = depth - shallowest_;
+}
+
+void Page::widen_gutter(uint64_t step) {
+  for (; step >= next_wider_ && next_wider_ <= UINT64_MAX / 10; next_wider_ *= 10) ++gutter_;
+  draw_margins();
+}
+
+void Page::step(uint64_t number, std::string_view head, size_t head_width, size_t column,
+                std::string_view remark) {
+  const std::string& margin = margins_[level_];
+  const size_t start = std::max(column, head_width + 2);
+  std::array<char, 20> digits;
+  const size_t count = std::to_chars(digits.begin(), digits.end(), number).ptr - digits.data();
+  // A remark has at least as many bytes as columns, so most need no measuring.
+  if (start + remark.size() > room() && start + display_width(remark) > room()) {
+    text_ = margin;
+    text_.replace(gutter_ - 1 - count, count, digits.data(), count);
+    return long_step(head, head_width, column, remark);
+  }
+  char* const line = file_.reserve(margin.size() + head.size() + start + remark.size() + 1);
+  char* end = std::ranges::copy(margin, line).out;
+  std::copy_n(digits.data(), count, line + gutter_ - 1 - count);
+  end = std::ranges::copy(head, end).out;
+  if (!remark.empty()) end = std::ranges::copy(remark, std::fill_n(end, start - head_width, ' ')).out;
+  *end++ = '\n';
+  file_.commit(end);
+}
+
+void Page::long_step(std::string_view head, size_t head_width, size_t column,
+                     std::string_view remark) {
+  constexpr size_t least_remark_width = 24;
+  const size_t start = std::min(column, room() - least_remark_width);
+  const std::string margin = margins_[level_] + std::string(start, ' ');
+  text_ += shortened(head, room());
+  if (!remark.empty()) {
+    text_ += head_width + 2 > start ? '\n' + margin : std::string(start - head_width, ' ');
+    append_wrapped(text_, remark, room() - start, margin);
+  }
+  file_.write(text_ += '\n');
+}
+
+void Page::line(std::string_view text, size_t indent) {
+  text_ = margins_[level_];
+  text_.append(indent, ' ');
+  if (text.size() <= room() - indent)
+    text_ += text;
+  else
+    text_ += shortened(text, room() - indent);
+  file_.write(text_ += '\n');
+}
+
+void Page::wrapped(std::string_view text) {
+  constexpr size_t hanging = 4;
+  if (text.size() <= room() || display_width(text) <= room()) return line(text);
+  text_ = margins_[level_];
+  append_wrapped(text_, text, room() - hanging, margins_[level_] + std::string(hanging, ' '));
+  file_.write(text_ += '\n');
+}
+
+void Page::notice(std::string_view text, Style style) {
+  text_.clear();
+  for (size_t i = 1; i < gutter_; ++i) text_ += "─";
+  text_ = terminal_.paint(Style::faint, text_) + ' ';
+  append_wrapped(text_, terminal_.paint(style, text), terminal_.width - gutter_, margins_[0]);
+  file_.write(text_ += '\n');
+}
+
+}  // namespace ripwalk::output

@@ -1,0 +1,193 @@
+#include "output/text/remark_plan.h"
+
+#include <algorithm>
+
+namespace ripwalk::output {
+namespace {
+
+using x86::Instruction;
+using x86::Operand;
+using x86::Semantics;
+using Form = RemarkPlan::Form;
+
+constexpr uint32_t main_flags = flag::zero | flag::sign | flag::overflow | flag::carry;
+
+bool is_one_of(std::string_view name, std::initializer_list<std::string_view> names) {
+  return std::ranges::find(names, name) != names.end();
+}
+bool starts_with_one_of(std::string_view name, std::initializer_list<std::string_view> stems) {
+  return std::ranges::any_of(stems, [&](std::string_view stem) { return name.starts_with(stem); });
+}
+
+struct VectorUse {
+  Lanes lanes;
+  uint8_t scalar_size = 0;
+};
+
+// The mnemonic's ending says what the elements are, but moves and logic are used on anything.
+VectorUse vector_use(std::string_view name) {
+  if (name.starts_with('v')) name.remove_prefix(1);
+  if (name == "movd") return {{}, 4};
+  if (name == "movq") return {{}, 8};
+  if (name.starts_with('p')) {
+    const size_t letter = std::string_view("bwdq").find(name.back());
+    const bool tells = letter != std::string_view::npos && !name.ends_with("dq") &&
+                       !starts_with_one_of(name, {"pand", "por", "pxor", "pternlog", "pshuf"});
+    return {{static_cast<uint8_t>(tells ? 1 << letter : 0)}};
+  }
+  const bool is_single = name.ends_with("ss") || name.ends_with("ps");
+  if (!is_single && !name.ends_with("sd") && !name.ends_with("pd")) return {};
+  const uint8_t size = is_single ? 4 : 8;
+  const bool is_scalar = name[name.size() - 2] == 's' && !name.starts_with("broadcast");
+  if (name.starts_with("cmp")) return {{size}, is_scalar ? size : uint8_t{0}};
+  if (is_scalar) return {{size, true}, size};
+  if (starts_with_one_of(name, {"mov", "and", "or", "xor", "shuf", "unpck"})) return {};
+  return {{size, true}};
+}
+
+Radix radix_of(std::string_view name) {
+  if (is_one_of(name, {"add", "adc", "sub", "sbb", "inc", "dec", "neg", "imul", "idiv", "lea", "sar",
+                       "movsx", "movsxd", "cdqe", "cvttsd2si", "cvttss2si"}))
+    return Radix::arithmetic;
+  const bool is_bitwise = is_one_of(name, {"and", "or", "xor", "not", "test", "rol", "ror", "bswap"}) ||
+                          name.starts_with('k') || name.ends_with("movmskb");
+  return is_bitwise ? Radix::bits : Radix::by_size;
+}
+
+ShownRegister shown(const Instruction& instruction, const Semantics& semantics,
+                    const x86::RegisterWrite& write) {
+  const Register reg = write.part.reg;
+  const auto named = std::ranges::find_if(semantics.operands, [&](const Operand& operand) {
+    return operand.kind == Operand::Kind::reg && operand.written && operand.part.reg == reg;
+  });
+  if (named == semantics.operands.end() || (is_general(reg) && write.pointer_step))
+    return {is_general(reg) ? x86::general_part(reg, word_size(instruction.architecture)) : write.part};
+  ShownRegister result{named->part, named->read && !semantics.is_constant &&
+                                        !starts_with_one_of(instruction.mnemonic, {"cvt", "leave"})};
+  if (const uint8_t scalar = vector_use(instruction.mnemonic).scalar_size; scalar && is_vector(reg))
+    result.part.size = scalar;
+  return result;
+}
+
+// When the x87 stack turns, all eight registers are written, but only the top is news.
+std::vector<ShownRegister> after_turning(const Instruction& instruction, const Semantics& semantics) {
+  const std::string_view name = instruction.mnemonic;
+  if (name.starts_with('f')) {
+    if (starts_with_one_of(name, {"fst", "fist", "fbstp", "fcom", "fucom", "ficom", "ffree", "fn"}))
+      return {};
+    return {{{Register::st0, 0, x87_size, "st0"}}};
+  }
+  for (const Operand& operand : semantics.operands)  // MMX
+    if (operand.kind == Operand::Kind::reg && operand.written) return {{operand.part}};
+  return {};
+}
+
+std::vector<ShownRegister> shown_registers(const Instruction& instruction, const Semantics& semantics) {
+  const auto writes = [&](Register reg) { return std::ranges::count(instruction.written, reg) > 0; };
+  if (writes(Register::vector0) && writes(Register::vector0 + 7)) return {};
+  if (writes(Register::st0) && writes(Register::st0 + 6) && writes(Register::st0 + 7))
+    return after_turning(instruction, semantics);
+  std::vector<ShownRegister> registers;
+  for (const x86::RegisterWrite& write : semantics.outputs) {
+    const Register reg = write.part.reg;
+    if (reg != Register::fstat && (reg != Register::mxcsr || instruction.mnemonic.ends_with("mxcsr")))
+      registers.push_back(shown(instruction, semantics, write));
+  }
+  // What was popped matters more than the stack pointer.
+  std::ranges::stable_partition(registers, [](const auto& r) { return r.part.reg != Register::rsp; });
+  return registers;
+}
+
+void plan_comparison(const Instruction& instruction, const Semantics& semantics, RemarkPlan& plan) {
+  using Kind = Comparison::Kind;
+  const std::string_view name = instruction.mnemonic;
+  const auto& operands = semantics.operands;
+  if (name == "cmp" || name == "sub") {
+    plan.comparison = Kind::integers;
+    plan.operands = {operands[0], operands[1]};
+  } else if (name == "test") {
+    const bool with_itself =
+        operands[1].kind == Operand::Kind::reg && operands[0].part.name == operands[1].part.name;
+    plan.comparison = with_itself ? Kind::integers : Kind::bits;
+    plan.operands.assign(operands.begin(), operands.begin() + (with_itself ? 1 : 2));
+  } else if (name.ends_with("comiss") || name.ends_with("comisd")) {
+    plan.comparison = Kind::floats;
+    plan.operands = {operands[0], operands[1]};
+    plan.flags_shown = flag::zero | flag::carry | flag::parity;
+  } else if (is_one_of(name, {"add", "inc", "dec", "neg", "and", "or", "xor"})) {
+    plan.comparison = Kind::result;
+    plan.operands = {operands[0]};
+  }
+}
+
+std::string note_on_memory(const Instruction& instruction, const Semantics& semantics) {
+  const bool is_wide = instruction.architecture == Architecture::x86_64;
+  if (instruction.mnemonic == "call") return "return address";
+  if (instruction.mnemonic == "push" && semantics.operands[0].kind == Operand::Kind::reg) {
+    const x86::RegisterPart& part = semantics.operands[0].part;
+    const bool is_kept = part.reg == Register::rbp ||
+                         (is_wide && (part.reg == Register::rbx || (part.reg >= Register::r12 && is_general(part.reg))));
+    return is_kept ? "saved " + std::string(part.name) : "";
+  }
+  // Where glibc and musl keep it in a thread's control block.
+  const bool is_canary = std::ranges::any_of(instruction.memory, [&](const x86::MemoryOperand& m) {
+    return m.segment_base && !m.base && !m.index && m.displacement == (is_wide ? 0x28 : 0x14);
+  });
+  return is_canary ? "the stack canary" : "";
+}
+
+Form form_of(const Instruction& instruction, const RemarkPlan& plan) {
+  switch (instruction.flow) {
+    case Flow::conditional: return Form::branch;
+    case Flow::system_call: return Form::system_call;
+    case Flow::indirect_jump: return Form::jump;
+    case Flow::call: return Form::call;
+    case Flow::ret: return Form::ret;
+    default: break;
+  }
+  if (is_one_of(instruction.mnemonic, {"push", "pushf", "call"})) return Form::push;
+  const bool writes_memory = std::ranges::any_of(instruction.memory, &x86::MemoryOperand::written);
+  return plan.writes_flags && plan.registers.empty() && !writes_memory ? Form::compare : Form::general;
+}
+
+}  // namespace
+
+RemarkPlan RemarkPlan::of(const Site& site) {
+  const std::optional<Instruction> instruction =
+      x86::decode(site.bytes.span(), site.rip, site.architecture);
+  if (!instruction) return {};
+  const Semantics semantics = x86::describe(*instruction);
+  const uint32_t defined = semantics.flags_written & ~instruction->undefined_flags;
+  RemarkPlan plan{
+      .registers = shown_registers(*instruction, semantics),
+      .condition = instruction->condition,
+      .flags_read = semantics.flags_read,
+      .flags_shown = semantics.is_constant ? 0 : defined & (main_flags | flag::direction),
+      .writes_flags = semantics.flags_written != 0,
+      .is_copy = semantics.is_copy || instruction->mnemonic == "leave",
+      .is_conditional_move = instruction->mnemonic.find("cmov") <= 1,
+      .names_locals = instruction->mnemonic == "lea",
+      .radix = radix_of(instruction->mnemonic),
+      .lanes = vector_use(instruction->mnemonic).lanes,
+      .note = note_on_memory(*instruction, semantics),
+      .stack_slot = site.architecture == Architecture::x86_64 ? "[rsp]" : "[esp]"};
+  plan.form = form_of(*instruction, plan);
+  plan_comparison(*instruction, semantics, plan);
+  // A result shows its own sign.
+  if (plan.form != Form::compare) plan.flags_shown &= ~flag::sign;
+
+  const auto memory = std::ranges::find(semantics.operands, Operand::Kind::memory, &Operand::kind);
+  if (memory != semantics.operands.end()) {
+    if (memory->floating && memory->size == memory->element_size)
+      plan.memory_lanes = {static_cast<uint8_t>(memory->size), true};
+    else if (memory->size > 8 && instruction->mnemonic.find("cvt") == std::string_view::npos)
+      plan.memory_lanes = plan.lanes;
+  }
+  if (plan.form == Form::call || plan.form == Form::jump) {
+    const bool through_register = semantics.operands[0].kind == Operand::Kind::reg && semantics.operands[0].visible;
+    if (through_register) plan.operands = {semantics.operands[0]};
+  }
+  return plan;
+}
+
+}  // namespace ripwalk::output

@@ -1,0 +1,34 @@
+// What a step did, in a few words: "eax: 12 → 14", "not taken: 12 > 10 (signed)".
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "output/text/remark_plan.h"
+#include "output/text/terminal.h"
+
+namespace ripwalk::output {
+
+class Remarks {
+ public:
+  // Whether to add what a write of eax, ax or al made of rax.
+  enum class WholeRegisters : uint8_t { hidden, shown };
+
+  explicit Remarks(Terminal terminal = {}, WholeRegisters whole = WholeRegisters::hidden)
+      : terminal_(terminal), whole_(whole) {}
+
+  // Replaces `out`. Two spaces part its items. A branch is explained by the comparison before it,
+  // so every step should pass through here or through skip(), in order.
+  void write(std::string& out, const Step& step, const analysis::ThreadState& before);
+  void skip(const Step& step, const analysis::ThreadState& before);
+
+ private:
+  Comparison& comparison_of(ThreadNumber thread);
+
+  Terminal terminal_;
+  WholeRegisters whole_;
+  SiteTable<RemarkPlan> plans_;
+  std::map<ThreadNumber, Comparison> comparisons_;
+};
+
+}  // namespace ripwalk::output

@@ -1,0 +1,13 @@
+// What an instruction does, in a sentence or two for someone who is learning.
+#pragma once
+
+#include <string>
+
+#include "x86/instruction.h"
+
+namespace ripwalk::x86 {
+
+// "Adds 2 to eax. Writing eax clears the top half of rax. Sets ZF, SF, OF, CF, PF and AF."
+std::string explain(const Instruction& instruction);
+
+}  // namespace ripwalk::x86
