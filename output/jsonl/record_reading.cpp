@@ -160,8 +160,13 @@ std::optional<Event> read_record(std::string_view type, const JsonValue& record,
     return Syscall{read_thread(record), read_call(record), record["reads"].list(read_block),
                    record["writes"].list(read_block)};
   if (type == "module")
-    return Module{read_process(record), record["path"].text(),       record["build_id"].text(),
-                  read_range(record),   hex_or_zero(record["bias"]), record["unmapped"].flag()};
+    return Module{read_process(record),
+                  record["path"].text(),
+                  record["build_id"].text(),
+                  read_range(record),
+                  hex_or_zero(record["bias"]),
+                  record["unmapped"].flag(),
+                  record["code"].optional(read_range).value_or(AddressRange{})};
   if (type == "region")
     return Region{read_process(record), record["kind"].word<Region::Kind>(), read_range(record),
                   thread_if_any()};

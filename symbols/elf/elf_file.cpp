@@ -106,14 +106,14 @@ std::string_view ElfFile::string(size_t table, size_t offset) const {
   return text ? text : "";
 }
 
-ElfRange ElfFile::extent() const {
-  if (segments_.empty()) return {};
-  ElfRange all{{segments_.front().p_vaddr}, {}};
+ElfRange ElfFile::extent(uint32_t flags) const {
+  ElfRange all{{UINT64_MAX}, {}};
   for (const GElf_Phdr& segment : segments_) {
+    if ((segment.p_flags & flags) != flags) continue;
     all.start = std::min(all.start, {segment.p_vaddr});
     all.end = std::max(all.end, {segment.p_vaddr + segment.p_memsz});
   }
-  return all;
+  return all.start <= all.end ? all : ElfRange{};
 }
 
 bool ElfFile::has_code_at(ElfAddress address) const {

@@ -53,7 +53,7 @@ class ElfFile {
   std::string_view string(size_t table, size_t offset) const;
 
   std::span<const GElf_Phdr> segments() const { return segments_; }  // the loaded ones
-  ElfRange extent() const;
+  ElfRange extent(uint32_t flags = 0) const;  // of the segments that have these PF_ flags
   bool has_code_at(ElfAddress address) const;
   // Up to `size` bytes, as the file has them.
   std::vector<uint8_t> read(ElfAddress address, size_t size) const;

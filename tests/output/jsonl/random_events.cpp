@@ -99,7 +99,7 @@ class Generator {
 
   Event other() {
     switch (below(12)) {
-      case 0: return Module{process(), text(), text(), range(), word(), coin()};
+      case 0: return Module{process(), text(), text(), range(), word(), coin(), range()};
       case 1: return Region{process(), pick(Region::Kind::mapping), range(), maybe(thread())};
       case 2:
         return &functions_.emplace_back(Function{text(), text(), range(), text(), type(),
