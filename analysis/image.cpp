@@ -42,6 +42,12 @@ const Global* Image::global_at(Address address) const {
                                                                                         : nullptr;
 }
 
+const Global* Image::global_named(std::string_view name) const {
+  for (const auto& [address, global] : globals_)
+    if (global->name == name) return global;
+  return nullptr;
+}
+
 const Site& Image::stand_in(const Frame& caller) {
   const auto [entry, added] = stand_ins_.try_emplace({caller.rip, caller.loc});
   auto& [site, frame] = entry->second;

@@ -15,6 +15,7 @@ class Image {
 
   const Function* function_at(Address address) const;
   const Global* global_at(Address address) const;
+  const Global* global_named(std::string_view name) const;
 
   // A site in place of a call that the trace didn't show, such as one made before it began. It has
   // the frame's function and `src`, and its next_rip() is the frame's rip. It has no instruction

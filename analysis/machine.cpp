@@ -65,11 +65,6 @@ void Machine::overwrite(ProcessState& process, const Access& write) {
     process.memory.forget(range_at(write.address, write.size));
 }
 
-void Machine::forget_if_shared(ProcessState& process, AddressRange range) {
-  for (const AddressRange shared : process.shared)
-    if (shared.overlaps(range)) process.memory.forget(range);
-}
-
 void Machine::learn(ThreadState& thread, const MemoryBlock& block) {
   const AddressRange range = range_at(block.address, block.bytes.size());
   KnownMemory& memory = thread.process->memory;
@@ -77,7 +72,7 @@ void Machine::learn(ThreadState& thread, const MemoryBlock& block) {
   if (follow_ == Follow::all_memory || thread.calls.home().overlaps(range) || is_chosen(range) ||
       memory.may_know(range)) {
     memory.learn(block.address, block.bytes);
-    forget_if_shared(*thread.process, range);
+    if (thread.process->shared.overlaps(range)) memory.forget(range);
   }
 }
 

@@ -66,6 +66,8 @@ class Machine {
 
   // Forgets the memory that a folded stretch may have changed; apply() does so too.
   void forget_writes_of(const Folded& folded);
+  // Whether a State that is to come says that any memory may have changed.
+  bool ran_unseen_before(const ThreadState& thread, const State& state) const;
 
  private:
   bool follows(const Access& access) const {
@@ -75,13 +77,11 @@ class Machine {
   bool is_chosen(AddressRange range) const;
   static void learn(ProcessState& process, const Access& access) {
     process.memory.learn(access.address, access.value, access.size);
-    if (!access.on_stack && !process.shared.empty()) [[unlikely]]
-      forget_if_shared(process, access.range());
+    if (!access.on_stack && process.shared.overlaps(access.range())) [[unlikely]]
+      process.memory.forget(access.range());
   }
   static void overwrite(ProcessState& process, const Access& write);
-  static void forget_if_shared(ProcessState& process, AddressRange range);
   void learn(ThreadState& thread, const MemoryBlock& block);
-  bool ran_unseen_before(const ThreadState& thread, const State& state) const;
 
   void on(const Header& header);
   void on(const Module& module) { process(module.process).apply(module); }

@@ -38,18 +38,6 @@ bool lends_memory(const Call& call) {
          (call.name == "clone" && (argument(call, 0) & (CLONE_VM | CLONE_THREAD)) == CLONE_VM);
 }
 
-void cut_out(std::map<Address, Address>& ranges, AddressRange hole) {
-  if (hole.empty()) return;
-  auto range = ranges.lower_bound(hole.start);
-  if (range != ranges.begin() && std::prev(range)->second > hole.start) --range;
-  while (range != ranges.end() && range->first < hole.end) {
-    const auto [start, end] = *range;
-    range = ranges.erase(range);
-    if (start < hole.start) ranges[start] = hole.start;
-    if (end > hole.end) ranges[hole.end] = end;
-  }
-}
-
 }  // namespace
 
 std::string_view name_of(AddressKind kind) {
@@ -96,9 +84,7 @@ AddressKind ProcessState::kind_of(Address address) const {
       default: return AddressKind::stack;
     }
   }
-  const auto after = mappings.upper_bound(address);
-  const bool mapped = after != mappings.begin() && address < std::prev(after)->second;
-  return mapped ? AddressKind::mapping : AddressKind::unknown;
+  return mappings.overlaps(range_at(address, 1)) ? AddressKind::mapping : AddressKind::unknown;
 }
 
 Frame ProcessState::frame_at(Address rip) const {
@@ -106,8 +92,7 @@ Frame ProcessState::frame_at(Address rip) const {
   if (const Function* function = function_at(rip)) {
     frame.loc = fmt::format("{}+{:#x}", function->name, rip - function->range.start);
   } else if (const Module* module = module_at(rip)) {
-    frame.loc = fmt::format("{}+{:#x}", module->path.substr(module->path.rfind('/') + 1),
-                            rip.value - module->bias);
+    frame.loc = fmt::format("{}+{:#x}", file_name_of(*module), rip.value - module->bias);
   }
   return frame;
 }
@@ -136,18 +121,13 @@ void ProcessState::apply(const Call& system_call) {
 
   const AddressRange unmapped = unmapped_by(system_call);
   const AddressRange mapped = mapped_by(system_call);
-  const bool is_shared =
-      is_mmap(system_call)
-          ? (argument(system_call, 3) & MAP_SHARED) != 0
-          : std::ranges::any_of(shared, [&](AddressRange old) { return old.overlaps(unmapped); });
-  for (const AddressRange gone : {unmapped, mapped}) {
-    cut_out(mappings, gone);
-    std::erase_if(shared,
-                  [&](AddressRange old) { return gone.start <= old.start && old.end <= gone.end; });
-  }
-  if (mapped.empty()) return;
-  mappings[mapped.start] = mapped.end;
-  if (is_shared) shared.push_back(mapped);
+  const bool is_shared = is_mmap(system_call) ? (argument(system_call, 3) & MAP_SHARED) != 0
+                                              : shared.overlaps(unmapped);
+  mappings.remove(unmapped);
+  mappings.add(mapped);
+  shared.remove(unmapped);
+  shared.remove(mapped);
+  if (is_shared) shared.add(mapped);
 }
 
 }  // namespace ripwalk::analysis

@@ -7,6 +7,7 @@
 
 #include "analysis/image.h"
 #include "analysis/known_memory.h"
+#include "analysis/range_set.h"
 #include "model/event.h"
 
 namespace ripwalk::analysis {
@@ -16,13 +17,17 @@ enum class AddressKind : uint8_t { unknown, code, static_data, heap, stack, mapp
 // "static data"; empty for unknown.
 std::string_view name_of(AddressKind kind);
 
+inline std::string_view file_name_of(const Module& module) {
+  return std::string_view(module.path).substr(module.path.rfind('/') + 1);
+}
+
 struct ProcessState {
   ProcessNumber number{};
   Architecture architecture = Architecture::x86_64;
   std::vector<Module> modules;
   std::vector<Region> regions;
-  std::map<Address, Address> mappings;  // start to end, of what mmap has made
-  std::vector<AddressRange> shared;     // other processes can write here, so it is never known
+  RangeSet mappings;  // what mmap has made
+  RangeSet shared;    // other processes can write here, so it is never known
   std::shared_ptr<Image> image = std::make_shared<Image>();  // shared with forked children
   KnownMemory memory;
   bool stepped = false;  // since the last time that it ran unseen

@@ -55,7 +55,7 @@ AddressRange ThreadState::signal_frame(const State& handler) const {
   return frame;
 }
 
-void ThreadState::set_registers(const RegisterSubset& changed) {
+void overlay(RegisterSubset& registers, const RegisterSubset& changed) {
   for (size_t i = 0; i < register_count; ++i)
     if (changed.present[i]) registers.values.set(changed.values.get(Register::rax + i));
   registers.present |= changed.present;
@@ -92,7 +92,7 @@ void ThreadState::take_calls_from(const State& state) {
 
 void ThreadState::follow(const State& state) {
   if (state.reason == State::Reason::start) registers.present.reset();
-  set_registers(state.registers);
+  overlay(registers, state.registers);
   if (state.reason == State::Reason::start ||
       (!state.backtrace.empty() && state.backtrace[0].cfa.value))
     take_calls_from(state);
@@ -109,7 +109,7 @@ void ThreadState::follow(const State& state) {
 }
 
 void ThreadState::follow(const Folded& folded) {
-  set_registers(folded.registers);
+  overlay(registers, folded.registers);
   const Frame inside{.loc = folded.call.name, .via = Via::call};
   if (folded.ending == Folded::Ending::callback)
     enter_from(inside);

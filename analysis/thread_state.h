@@ -8,6 +8,8 @@
 
 namespace ripwalk::analysis {
 
+void overlay(RegisterSubset& registers, const RegisterSubset& changed);
+
 struct ThreadState {
   ThreadNumber number{};
   ProcessState* process = nullptr;
@@ -61,7 +63,6 @@ struct ThreadState {
   void follow(const Signal& signal);
 
  private:
-  void set_registers(const RegisterSubset& changed);
   void enter_from(const Frame& caller);
   void take_calls_from(const State& state);
   Address destination_of(const Site& branch) const;

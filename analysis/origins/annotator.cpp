@@ -1,0 +1,212 @@
+#include "analysis/origins/annotator.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "analysis/origins/history.h"
+
+namespace ripwalk::analysis {
+namespace {
+
+constexpr uint64_t longest_shown_value = 64;
+
+void take_value(Holding& holding, const RegisterSubset& registers) {
+  const Place& place = holding.place;
+  if (!registers.present[index_of(*place.reg)]) return;
+  std::span<const uint8_t> bytes = registers.values.bytes(*place.reg);
+  const std::optional<x86::RegisterPart> part = x86::find_register_part(place.name);
+  if (is_general(*place.reg) && part) {
+    bytes = bytes.subspan(part->offset, part->size);
+  } else if (is_vector(*place.reg)) {
+    const size_t first = std::min<size_t>(std::countr_zero(place.mask), bytes.size());
+    bytes =
+        bytes.subspan(first, std::min<size_t>(std::bit_width(place.mask), bytes.size()) - first);
+  }
+  holding.value.assign(bytes.begin(), bytes.end());
+}
+
+// Finds the access that holds the place. Up to a word is taken whole, however little was asked for.
+const Access* take_value(Holding& holding, std::span<const Access> accesses) {
+  AddressRange& range = holding.place.memory;
+  const auto access = std::ranges::find_if(
+      accesses, [&](const Access& one) { return one.range().contains(range.start); });
+  if (access == accesses.end()) return nullptr;
+  const uint64_t offset = range.start - access->address;
+  if (access->size <= 8 && offset + range.size() <= access->size) range = access->range();
+  if (access->var && range.start == access->address) holding.place.name = access->var->text;
+  if (access->has_value && range.size() <= longest_shown_value &&
+      range.end - access->address <= access->size) {
+    const auto bytes = access->bytes().subspan(range.start - access->address, range.size());
+    holding.value.assign(bytes.begin(), bytes.end());
+  }
+  return &*access;
+}
+
+bool is_floating(const Site& site, size_t size) {
+  const auto instruction = x86::decode(site.bytes.span(), site.rip, site.architecture);
+  if (!instruction) return false;
+  const std::vector<x86::Operand> operands = x86::describe(*instruction).operands;
+  const auto result = std::ranges::find_if(operands, &x86::Operand::written);
+  return result != operands.end() && result->floating && result->element_size == size &&
+         result->size == size;
+}
+
+std::string parameter_in(Register reg, const Site& entry) {
+  if (!entry.loc.ends_with("+0x0")) return {};
+  if (entry.function && !entry.function->src.empty()) {
+    const auto& parameters = entry.function->parameters;
+    const auto found = std::ranges::find(parameters, reg, &Parameter::reg);
+    return found == parameters.end() ? "" : found->name;
+  }
+  const auto found = std::ranges::find(argument_registers, reg);
+  if (found == argument_registers.end() || entry.architecture != Architecture::x86_64) return {};
+  return std::to_string(found - argument_registers.begin() + 1);
+}
+
+}  // namespace
+
+Annotator::Annotator(Machine& machine, std::vector<Link>& links, Holding& subject)
+    : machine_(machine), links_(links), subject_(subject) {
+  for (Link& link : links) {
+    if (link.event)
+      by_event_.emplace(*link.event, &link);
+    else if (link.site)
+      by_step_.push_back(&link);
+    else
+      unread_.push_back(&link);
+  }
+}
+
+void Annotator::on_event(const Event& event) {
+  if (std::holds_alternative<Steps>(event)) return;
+  for (auto [entry, end] = by_event_.equal_range(events_++); entry != end; ++entry)
+    annotate(*entry->second, event);
+}
+
+void Annotator::on_step(const ThreadState& thread, const Step& step, uint64_t number) {
+  if (!entering_.empty()) greet_entering(thread, *step.site);
+  for (; !by_step_.empty() && by_step_.back()->step == number; by_step_.pop_back())
+    annotate(*by_step_.back(), thread, step);
+  if (step.site->flow != Flow::next) note_call(thread, *step.site, number);
+  for (const Access& access : step.accesses())
+    if (access.range().overlaps(subject_.place.memory)) subject_access_ = access;
+  if (step.write_count > 0) last_written_ = step.writes()[0].address;
+}
+
+// Jumps to other functions count too, except those of PLT stubs.
+void Annotator::note_call(const ThreadState& thread, const Site& site, uint64_t number) {
+  const bool is_call = site.flow == Flow::call;
+  if (!is_call && (site.target.empty() || function_of(site.loc).ends_with("@plt"))) return;
+  const Address cfa = thread.registers.values.rsp() + (is_call ? 0 : word_size(site.architecture));
+  std::vector<CallStep>& calls = calls_[thread.number];
+  while (!calls.empty() && calls.back().cfa <= cfa) calls.pop_back();
+  calls.push_back({cfa, number, &site});
+}
+
+void Annotator::annotate(Link& link, const ThreadState& before, const Step& step) {
+  if (const Call* call = step.syscall()) link.call = *call;
+  if (link.made.place.reg) {
+    RegisterSubset after = before.registers;
+    for (const RegisterValue& value : step.registers()) {
+      after.values.set(value);
+      after.present.set(index_of(value.reg));
+    }
+    take_value(link.made, after);
+  } else if (!link.made.place.memory.empty()) {
+    take_value(link.made, step.writes());
+  }
+  link.made.floating = is_floating(*step.site, link.made.value.size());
+  for (Place& source : link.from) {
+    if (source.reg) continue;
+    Holding read{source};
+    take_value(read, step.reads());
+    source = read.place;
+    learn_unread(before, step);
+  }
+}
+
+void Annotator::learn_unread(const ThreadState& thread, const Step& step) {
+  std::erase_if(unread_, [&](Link* link) {
+    if (!take_value(link->made, step.reads())) return false;
+    const Function* const function = step.site->function;
+    const std::string& name = link->made.place.name;
+    if (link->kind == Link::Kind::earlier && function &&
+        thread.calls.home().contains(link->made.place.memory.start) && !name.empty() &&
+        std::ranges::count(function->parameters, name, &Parameter::name) > 0) {
+      link->kind = Link::Kind::argument;
+      link->parameter = name;
+      link->site = step.site;
+    }
+    return true;
+  });
+}
+
+void Annotator::attribute_to_call(Link& link, const Call& call, Address cfa) {
+  link.call = call;
+  const std::vector<CallStep>& calls = calls_[link.thread];
+  const auto found = std::ranges::find(calls.rbegin(), calls.rend(), cfa, &CallStep::cfa);
+  if (found == calls.rend()) return;
+  link.step = found->number;
+  link.site = found->site;
+}
+
+void Annotator::annotate(Link& link, const Event& event) {
+  const ThreadState& thread = machine_.thread(link.thread);
+  RegisterSubset after = thread.registers;
+  bool enters = false;
+  if (const auto* state = std::get_if<State>(&event)) {
+    overlay(after, state->registers);
+    enters = true;
+  } else if (const auto* folded = std::get_if<Folded>(&event)) {
+    overlay(after, folded->registers);
+    attribute_to_call(link, folded->call, folded->cfa);
+    enters = folded->ending == Folded::Ending::callback;
+  } else if (const auto* syscall = std::get_if<Syscall>(&event)) {
+    const auto open = thread.calls.activations();
+    attribute_to_call(link, syscall->call, open.empty() ? Address{} : open.back().cfa);
+  }
+  if (!link.made.place.reg) return unread_.push_back(&link);
+  take_value(link.made, after);
+  if (enters) entering_.push_back(&link);
+}
+
+void Annotator::greet_entering(const ThreadState& thread, const Site& site) {
+  std::erase_if(entering_, [&](Link* link) {
+    if (link->thread != thread.number) return false;
+    link->parameter = parameter_in(*link->made.place.reg, site);
+    if (!link->site) link->site = &site;
+    if (link->kind == Link::Kind::earlier && !link->parameter.empty())
+      link->kind = Link::Kind::argument;
+    return true;
+  });
+}
+
+void Annotator::finish(const Position& position) {
+  const ThreadState& thread = *position.thread;
+  if (position.next) greet_entering(thread, *position.next);
+
+  Place& place = subject_.place;
+  if (place.reg) {
+    take_value(subject_, thread.registers);
+  } else if (place.memory.empty()) {
+    const Datum rip{.word = position.frame.rip.value};
+    subject_.value.assign(rip.bytes(8).begin(), rip.bytes(8).end());
+  } else {
+    if (subject_access_ && place.name.empty()) {
+      subject_access_->has_value = false;
+      take_value(subject_, {&*subject_access_, 1});
+    }
+    subject_.value.resize(place.memory.size() <= longest_shown_value ? place.memory.size() : 0);
+    if (thread.process->memory.read(place.memory.start, subject_.value) < subject_.value.size())
+      subject_.value.clear();
+    subject_.lies_in = thread.process->kind_of(place.memory.start);
+  }
+  for (Link& link : links_)
+    if (!link.made.place.reg)
+      link.made.lies_in = machine_.process(link.process).kind_of(link.made.place.memory.start);
+  // A folded call counts from the step that called it, which its callbacks come after.
+  std::ranges::stable_sort(links_, std::greater(), &Link::step);
+}
+
+}  // namespace ripwalk::analysis

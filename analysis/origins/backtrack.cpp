@@ -1,0 +1,262 @@
+#include "analysis/origins/backtrack.h"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "analysis/origins/wanted.h"
+
+namespace ripwalk::analysis {
+namespace {
+
+// Enough to see a loop or a recursion go round.
+constexpr uint64_t most_links_of_a_site = 3;
+// Some 60 MB. A value would have to be made from a million scattered places.
+constexpr size_t most_wanted_ranges = 1 << 20;
+
+Link::Kind kind_of(Transfer::Kind kind) {
+  switch (kind) {
+    case Transfer::Kind::copy:
+    case Transfer::Kind::signed_copy: return Link::Kind::copy;
+    case Transfer::Kind::constant: return Link::Kind::constant;
+    case Transfer::Kind::stack_address: return Link::Kind::stack_address;
+    case Transfer::Kind::system_call: return Link::Kind::system_call;
+    case Transfer::Kind::processor: return Link::Kind::processor;
+    default: return Link::Kind::computation;
+  }
+}
+
+Link::Kind kind_of(Episode::Kind kind) {
+  switch (kind) {
+    case Episode::Kind::folded_call: return Link::Kind::folded_call;
+    case Episode::Kind::system_call: return Link::Kind::system_call;
+    case Episode::Kind::kernel: return Link::Kind::kernel;
+    default: return Link::Kind::earlier;
+  }
+}
+
+Place place_of(const Port& port, std::span<const AddressRange> ranges, Piece piece = {}) {
+  if (port.kind == Port::Kind::reg)
+    return {port.reg, mask_of(port, piece), {}, std::string(port.name)};
+  if (ranges.empty()) return {};
+  const Address start = ranges[0].start + piece.offset;
+  return {.memory = {start, start + std::min(piece.size, ranges.back().end - start)}};
+}
+
+class Search {
+ public:
+  Search(const Quarry& quarry, size_t most_links)
+      : quarry_(quarry), most_links_(most_links), step_(quarry.step) {
+    if (!quarry.place) return;
+    if (quarry.place->reg) registers_[quarry.thread].add(*quarry.place->reg, quarry.place->mask);
+    memory_[quarry.process].add(quarry.place->memory);
+  }
+
+  Chain run(History& history) {
+    std::vector<AddressRange> writes;
+    while (!is_done() && history.take(episode_, writes)) {
+      const Wanted wanted{registers_[episode_.thread], memory_[episode_.process]};
+      for (uint64_t i = 0; i < episode_.steps; ++i) {
+        history.take(past_);
+        --step_;
+        undo_step(wanted);
+      }
+      if (episode_.kind != Episode::Kind::steps) undo_episode(wanted, writes);
+      drop_what_is_settled(wanted);
+    }
+    for (auto& [process, memory] : memory_) {
+      episode_ = {.thread = quarry_.thread, .process = process};
+      for (const AddressRange part : memory.parts_of(whole_address_space))
+        add(Link::Kind::earlier, {.memory = part});
+    }
+    return std::move(chain_);
+  }
+
+ private:
+  struct Hit {
+    const Transfer* transfer = nullptr;
+    std::vector<Piece> pieces;
+  };
+  struct Seen {
+    uint64_t count = 0;
+    std::optional<size_t> last_link;
+  };
+
+  bool is_done() const {
+    return quarry_.place && registers_.empty() && memory_.empty() && saved_.empty();
+  }
+
+  void drop_what_is_settled(const Wanted& wanted) {
+    if (wanted.registers.any().none()) registers_.erase(episode_.thread);
+    if (wanted.memory.range_count() == 0) memory_.erase(episode_.process);
+  }
+
+  // Null if the chain has no room for it. Links of steps are grouped by their `site`.
+  Link* add(Link::Kind kind, const Place& place, const Site* site = nullptr) {
+    Link link{kind, episode_.thread, episode_.process, step_, site};
+    Seen* const seen = site ? &seen_[site] : nullptr;
+    if (seen && ++seen->count > most_links_of_a_site && seen->last_link) {
+      ++chain_.links[*seen->last_link].repeats;
+      return nullptr;
+    }
+    size_t& count = link.is_origin() ? origins_ : others_;
+    if (count == most_links_) {
+      ++chain_.left_out;
+      return nullptr;
+    }
+    ++count;
+    if (seen) seen->last_link = chain_.links.size();
+    if (episode_.kind != Episode::Kind::steps) link.event = episode_.event;
+    link.made.place = place;
+    return &chain_.links.emplace_back(std::move(link));
+  }
+
+  void doubt(const Wanted& wanted, const Site* site) {
+    if (wanted.memory.range_count() == 0) return;
+    add(Link::Kind::doubt, {.memory = wanted.memory.lowest()}, site);
+  }
+
+  void follow_destination(const Wanted& wanted) {
+    quarry_.place = Place{.name = "rip"};
+    const Transfer& transfer = past_.flow->destination();
+    Link* const link = add(kind_of(transfer.kind), *quarry_.place, past_.site);
+    for (const Port& source : transfer.from) {
+      wanted.add(source, past_.reads);
+      if (link) link->from.push_back(place_of(source, past_.reads));
+    }
+  }
+
+  void undo_step(const Wanted& wanted) {
+    if (!quarry_.place && episode_.thread == quarry_.thread) return follow_destination(wanted);
+    if (past_.unlisted_writes) doubt(wanted, past_.site);
+    if ((past_.flow->outputs() & wanted.registers.any()).none() &&
+        std::ranges::none_of(past_.writes,
+                             [&](AddressRange range) { return wanted.memory.overlaps(range); }))
+      return;
+    const int pushes = past_.flow->x87_pushes();
+    if (pushes < 0) wanted.registers.undo_x87_pushes(pushes);
+    // All results are taken out before any source goes in, since one place may be both.
+    size_t count = 0;
+    for (const Transfer& transfer : past_.flow->transfers(past_.variant)) {
+      if (count == hits_.size()) hits_.emplace_back();
+      wanted.find(transfer.to, past_.writes, hits_[count].pieces);
+      if (hits_[count].pieces.empty()) continue;
+      hits_[count++].transfer = &transfer;
+      if (!transfer.may_keep) wanted.remove(transfer.to, past_.writes);
+    }
+    if (pushes > 0) wanted.registers.undo_x87_pushes(pushes);
+    bool goes_on = false;
+    for (const Hit& hit : std::span(hits_).first(count)) goes_on |= want_sources(wanted, hit);
+    if (count > 0) add_step_link(hits_[0], goes_on);
+  }
+
+  bool want_sources(const Wanted& wanted, const Hit& hit) {
+    const Transfer& transfer = *hit.transfer;
+    const bool copies = kind_of(transfer.kind) == Link::Kind::copy;
+    bool any = false;
+    for (const Port& source : transfer.from) {
+      if (source.kind == Port::Kind::memory && wanted.memory.range_count() >= most_wanted_ranges) {
+        any = chain_.gave_up = true;
+        continue;
+      }
+      bool found = false;
+      if (copies && !source.is_flags() && !transfer.to.is_flags()) {
+        for (const Piece piece : hit.pieces) found |= wanted.add(source, past_.reads, piece);
+        if (!found && transfer.kind == Transfer::Kind::copy) continue;
+      }
+      any |= found || wanted.add(source, past_.reads);
+    }
+    return any;
+  }
+
+  void add_step_link(const Hit& hit, bool goes_on) {
+    const Transfer& transfer = *hit.transfer;
+    const Piece hull{hit.pieces.front().offset,
+                     hit.pieces.back().offset + hit.pieces.back().size - hit.pieces.front().offset};
+    Link::Kind kind = kind_of(transfer.kind);
+    if (kind == Link::Kind::copy && !goes_on) kind = Link::Kind::constant;
+    if (goes_on && kind >= Link::Kind::constant) kind = Link::Kind::computation;
+    Link* const link = add(kind, {}, past_.site);
+    if (!link) return;
+    link->made.place = place_of(transfer.to, past_.writes, hull);
+    if (goes_on)
+      for (const Port& source : transfer.from) link->from.push_back(place_of(source, past_.reads));
+  }
+
+  void undo_episode(const Wanted& wanted, std::span<const AddressRange> writes) {
+    if (episode_.kind == Episode::Kind::fork) return undo_fork(wanted);
+    undo_registers(wanted);
+    if (!episode_.copied.empty())
+      undo_copy(wanted);
+    else
+      for (const AddressRange range : writes) {
+        for (const AddressRange part : wanted.memory.parts_of(range))
+          add(kind_of(episode_.kind), {.memory = part});
+        wanted.memory.remove(range);
+      }
+    if (episode_.unlisted_writes) doubt(wanted, nullptr);
+    if (auto saved = saved_.extract(episode_.event)) wanted.registers.add(saved.mapped());
+  }
+
+  void undo_registers(const Wanted& wanted) {
+    if ((wanted.registers.any() & episode_.restored).any())
+      saved_[episode_.saved_at].add(wanted.registers.take(episode_.restored));
+    if ((wanted.registers.any() & episode_.registers).none()) return;
+    const WantedRegisters made = wanted.registers.take(episode_.registers);
+    const bool has_suspects = episode_.suspects.any();
+    for (size_t i = 0; i < register_count; ++i) {
+      const Register reg = Register::rax + i;
+      if (made[reg] == 0) continue;
+      Link* const link = add(has_suspects ? Link::Kind::computation : kind_of(episode_.kind),
+                             register_place(reg, made[reg]));
+      for (const Register argument : argument_registers) {
+        if (!episode_.suspects[index_of(argument)]) continue;
+        wanted.registers.add(argument, 0xff);
+        if (link) link->from.push_back(register_place(argument, 0xff));
+      }
+    }
+  }
+
+  void undo_copy(const Wanted& wanted) {
+    const AddressRange destination = range_at(episode_.copied_to, episode_.copied.size());
+    const std::vector<AddressRange> parts = wanted.memory.parts_of(destination);
+    wanted.memory.remove(destination);
+    for (const AddressRange part : parts) {
+      const AddressRange source =
+          range_at(episode_.copied.start + (part.start - destination.start), part.size());
+      wanted.memory.add(source);
+      if (Link* const link = add(Link::Kind::copy, {.memory = part}))
+        link->from = {{.memory = source}};
+    }
+  }
+
+  void undo_fork(const Wanted& parent) {
+    if (episode_.child == episode_.process) return;
+    if (auto child = memory_.extract(episode_.child))
+      for (const AddressRange part : child.mapped().parts_of(whole_address_space))
+        parent.memory.add(part);
+  }
+
+  Quarry quarry_;
+  size_t most_links_;
+  std::map<ThreadNumber, WantedRegisters> registers_;
+  std::map<ProcessNumber, RangeSet> memory_;
+  std::map<uint64_t, WantedRegisters> saved_;  // by the event before which they are wanted again
+
+  uint64_t step_;  // the number of the oldest step undone
+  Episode episode_;
+  PastStep past_;
+  std::vector<Hit> hits_;
+
+  Chain chain_;
+  std::unordered_map<const Site*, Seen> seen_;
+  size_t origins_ = 0;
+  size_t others_ = 0;
+};
+
+}  // namespace
+
+Chain backtrack(History& history, const Quarry& quarry, size_t most_links) {
+  return Search(quarry, most_links).run(history);
+}
+
+}  // namespace ripwalk::analysis

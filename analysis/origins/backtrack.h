@@ -1,0 +1,28 @@
+// Walks a History backwards, keeping track of the bytes whose making is still to be found.
+#pragma once
+
+#include <vector>
+
+#include "analysis/origins/history.h"
+#include "analysis/origins/link.h"
+
+namespace ripwalk::analysis {
+
+struct Chain {
+  std::vector<Link> links;  // newest first
+  uint64_t left_out = 0;    // links past the limit
+  bool gave_up = false;     // on part of the memory that the value was made from
+};
+
+struct Quarry {
+  ThreadNumber thread{};
+  ProcessNumber process{};
+  uint64_t step = 0;           // how many the history holds
+  std::optional<Place> place;  // none for rip: the destination of the thread's last branch
+};
+
+// The links have places, but no values, calls or variables' names. There are at most `most_links`
+// origins, and as many other links.
+Chain backtrack(History& history, const Quarry& quarry, size_t most_links);
+
+}  // namespace ripwalk::analysis

@@ -1,0 +1,238 @@
+#include "analysis/origins/history.h"
+
+#include <algorithm>
+#include <bit>
+
+namespace ripwalk::analysis {
+namespace {
+
+using EpisodeWords = std::array<uint64_t, sizeof(Episode) / sizeof(uint64_t)>;
+
+// The last word of a step. Its reads and then its writes lie below it, two words each.
+struct StepWord {
+  uint64_t site : 32;
+  uint64_t reads : 15;
+  uint64_t writes : 15;
+  uint64_t variant : 1;
+  uint64_t unlisted_writes : 1;
+};
+constexpr uint64_t most_ranges = 1 << 14;
+
+RegisterSet differences(const RegisterSubset& before, const RegisterSubset& after) {
+  RegisterSet changed;
+  for (size_t i = 0; i < register_count; ++i)
+    changed[i] = after.present[i] &&
+                 !(before.present[i] && std::ranges::equal(before.values.bytes(Register::rax + i),
+                                                           after.values.bytes(Register::rax + i)));
+  return changed;
+}
+
+// A Folded lists the registers that changed, but a result may equal what was there before.
+RegisterSet registers_made_by(const Folded& folded) {
+  RegisterSet made;
+  if (folded.ending == Folded::Ending::returned)
+    for (const Register reg : {Register::rax, Register::vector0}) made.set(index_of(reg));
+  else if (folded.ending != Folded::Ending::cut)
+    made.set();
+  return made;
+}
+
+RegisterSet null_arguments(const Call& call, const ThreadState& at_entry) {
+  constexpr uint64_t null_page_size = 4096;
+  RegisterSet found;
+  for (size_t i = 0; i < std::min(call.args.size(), argument_registers.size()); ++i) {
+    const Argument& argument = call.args[i];
+    const bool is_pointer =
+        argument.type == ArgumentType::pointer || argument.type == ArgumentType::string;
+    if (is_pointer && argument.value < null_page_size &&
+        at_entry.value_of(argument_registers[i]) == argument.value)
+      found.set(index_of(argument_registers[i]));
+  }
+  return found;
+}
+
+bool only_copies(const Call& call) {
+  return call.args.size() >= 3 &&
+         (call.name == "memcpy" || call.name == "memmove" || call.name == "mempcpy" ||
+          call.name == "__memcpy_chk" || call.name == "__memmove_chk");
+}
+
+}  // namespace
+
+void History::on_event(const Event& event) {
+  if (std::holds_alternative<Steps>(event)) return;
+  if (const auto* state = std::get_if<State>(&event)) add(*state);
+  if (const auto* folded = std::get_if<Folded>(&event)) add(*folded);
+  if (const auto* syscall = std::get_if<Syscall>(&event)) add(*syscall);
+  if (const auto* exec = std::get_if<Exec>(&event))
+    add(episode_of(Episode::Kind::unseen, exec->thread), {&whole_address_space, 1});
+  if (const auto* fork = std::get_if<Fork>(&event)) {
+    Episode episode = episode_of(Episode::Kind::fork, fork->thread);
+    episode.child = fork->process;
+    add(episode, {});
+  }
+  ++events_;
+}
+
+void History::on_step(const ThreadState& thread, const Step& step, uint64_t /*number*/) {
+  if (run_.thread != thread.number) close_run();
+  run_.thread = thread.number;
+  run_.process = thread.process->number;
+  ++run_.steps;
+
+  const Site& site = *step.site;
+  const DataFlow& flow = flows_.get(site, [](const Site& first) { return DataFlow(first); });
+  if (site.id >= sites_.size()) sites_.resize(site.id + 1);
+  sites_[site.id] = {&site, &flow};
+
+  StepWord word{.site = site.id, .variant = flow.takes_variant(thread, step)};
+  word.reads = push_ranges(step.reads());
+  word.writes = push_ranges(step.writes());
+  if (const Call* call = step.syscall()) {
+    for (const AddressRange range : unlisted_changes(*call)) {
+      if (range == whole_address_space) {
+        word.unlisted_writes = true;
+      } else {
+        push(range);
+        ++word.writes;
+      }
+    }
+  }
+  words_.push(std::bit_cast<uint64_t>(word));
+}
+
+// Joins the entries of a long access again.
+uint64_t History::push_ranges(std::span<const Access> accesses) {
+  uint64_t count = 0;
+  for (size_t i = 0; i < accesses.size() && count < most_ranges; ++count) {
+    AddressRange range = range_at(accesses[i].address, accesses[i].size);
+    for (++i; i < accesses.size() && accesses[i].address == range.end; ++i)
+      range.end = range_at(range.end, accesses[i].size).end;
+    push(range);
+  }
+  return count;
+}
+
+void History::push(AddressRange range) {
+  words_.push(range.start.value);
+  words_.push(range.end.value);
+}
+
+void History::pop_ranges(std::vector<AddressRange>& ranges, uint64_t count) {
+  ranges.resize(count);
+  while (count-- > 0) {
+    ranges[count].end = {words_.pop()};
+    ranges[count].start = {words_.pop()};
+  }
+}
+
+void History::close_run() {
+  if (run_.steps > 0) add(std::exchange(run_, {}), {});
+}
+
+Episode History::episode_of(Episode::Kind kind, ThreadNumber thread) {
+  return {.kind = kind,
+          .thread = thread,
+          .process = machine_.thread(thread).process->number,
+          .event = events_};
+}
+
+void History::add(const Episode& episode, std::span<const AddressRange> writes) {
+  close_run();
+  for (const AddressRange range : writes) push(range);
+  words_.push(writes.size());
+  for (const uint64_t word : std::bit_cast<EpisodeWords>(episode)) words_.push(word);
+}
+
+void History::interrupt(const ThreadState& thread, Address resumes_with) {
+  // Those that longjmp ends are never resumed.
+  constexpr size_t most_nested = 64;
+  std::vector<Interruption>& open = interruptions_[thread.number];
+  if (open.size() == most_nested) open.erase(open.begin());
+  open.push_back({events_, resumes_with, thread.registers});
+}
+
+void History::resume(Episode& episode, const RegisterSubset& after) {
+  std::vector<Interruption>& open = interruptions_[episode.thread];
+  const auto found = std::ranges::find(open.rbegin(), open.rend(), after.values.rsp(),
+                                       &Interruption::resumes_with);
+  if (found == open.rend()) return;
+  episode.registers = differences(found->registers, after);
+  episode.restored = ~episode.registers;
+  episode.saved_at = found->event;
+  open.erase(std::prev(found.base()), open.end());
+}
+
+void History::add(const State& state) {
+  const ThreadState& thread = machine_.thread(state.thread);
+  Episode episode = episode_of(Episode::Kind::kernel, state.thread);
+  episode.registers = differences(thread.registers, state.registers);
+  std::vector<AddressRange> writes;
+  if (state.reason == State::Reason::start) {
+    episode.kind = Episode::Kind::unseen;
+    episode.registers.set();
+    if (machine_.ran_unseen_before(thread, state)) writes = {whole_address_space};
+  } else if (state.reason == State::Reason::signal_handler) {
+    for (size_t i = 0; i < 3; ++i) episode.registers.set(index_of(argument_registers[i]));
+    writes = {thread.signal_frame(state)};
+    interrupt(thread, thread.registers.values.rsp());
+  } else if (state.reason == State::Reason::signal_return) {
+    resume(episode, state.registers);
+  }
+  add(episode, writes);
+}
+
+void History::add(const Folded& folded) {
+  const ThreadState& thread = machine_.thread(folded.thread);
+  const Call& call = folded.call;
+  Episode episode = episode_of(Episode::Kind::folded_call, folded.thread);
+  if (folded.ending == Folded::Ending::callback && !folded.resumed) interrupt(thread, folded.cfa);
+  episode.registers = folded.registers.present;
+  if (folded.ending == Folded::Ending::returned && folded.resumed) {
+    RegisterSubset returned = thread.registers;
+    overlay(returned, folded.registers);
+    resume(episode, returned);
+  }
+  episode.registers |= registers_made_by(folded);
+  episode.restored &= ~episode.registers;
+  episode.unlisted_writes = call.unlisted_writes;
+  if (folded.ending == Folded::Ending::returned && only_copies(call)) {
+    episode.copied = range_at({call.args[1].value}, call.args[2].value);
+    episode.copied_to = {call.args[0].value};
+  }
+  if (folded.ending == Folded::Ending::cut && !folded.resumed)
+    episode.suspects = null_arguments(call, thread);
+  std::vector<AddressRange> writes = folded.writes;
+  writes.push_back(thread.stack_below(folded.cfa));
+  add(episode, writes);
+}
+
+void History::add(const Syscall& syscall) {
+  Episode episode = episode_of(Episode::Kind::system_call, syscall.thread);
+  std::vector<AddressRange> writes = unlisted_changes(syscall.call);
+  episode.unlisted_writes = std::erase(writes, whole_address_space) > 0;
+  for (const MemoryBlock& block : syscall.writes)
+    writes.push_back(range_at(block.address, block.bytes.size()));
+  add(episode, writes);
+}
+
+bool History::take(Episode& episode, std::vector<AddressRange>& writes) {
+  close_run();
+  if (words_.empty()) return false;
+  EpisodeWords words;
+  for (size_t i = words.size(); i-- > 0;) words[i] = words_.pop();
+  episode = std::bit_cast<Episode>(words);
+  pop_ranges(writes, words_.pop());
+  return true;
+}
+
+void History::take(PastStep& step) {
+  const auto word = std::bit_cast<StepWord>(words_.pop());
+  std::tie(step.site, step.flow) = sites_[word.site];
+  step.variant = word.variant;
+  step.unlisted_writes = word.unlisted_writes;
+  pop_ranges(step.writes, word.writes);
+  pop_ranges(step.reads, word.reads);
+}
+
+}  // namespace ripwalk::analysis

@@ -1,0 +1,83 @@
+#include "analysis/origins/origins.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "analysis/origins/annotator.h"
+#include "model/error.h"
+
+namespace ripwalk::analysis {
+namespace {
+
+bool is_rip(std::string_view text) {
+  if (text.starts_with('$') || text.starts_with('%')) text.remove_prefix(1);
+  return text == "rip" || text == "eip" || text == "RIP";
+}
+
+// Nothing for rip. A variable that has the name of a flag, such as `of`, comes before it.
+std::optional<Place> resolve(const Question& question, const Position& position) {
+  if (const auto* place = std::get_if<Place>(&question.place)) return *place;
+  const auto& text = std::get<std::string>(question.place);
+  if (is_rip(text)) return std::nullopt;
+  if (const auto range = parse_range(text, 1)) return Place{.memory = *range};
+  std::optional<Place> reg = parse_register(text);
+  if (reg && !reg->is_flags()) return reg;
+  if (auto variable = find_variable(position, text)) return variable;
+  if (reg) return reg;
+  const std::string names = variables_in_scope(position);
+  throw Error(fmt::format(
+      "'{}' is no register or variable at step {}; give {}, rip, an address such as 0x404028, or a "
+      "variable{}",
+      text, position.step, register_examples, names.empty() ? "" : " (here: " + names + ")"));
+}
+
+[[noreturn]] void refuse_untouched(const Explanation& explanation, std::optional<Address> example) {
+  const Address address = explanation.subject.place.memory.start;
+  throw Error(
+      fmt::format("nothing touches {:#x} before step {}; give an address that the trace has read "
+                  "or written by then{}",
+                  address.value, explanation.step,
+                  example ? fmt::format(", such as {:#x}", example->value) : ""));
+}
+
+Chain search(EventSource& source, const Question& question, std::optional<Place>& place) {
+  source.rewind();
+  Machine machine(Follow::no_memory);
+  History history(machine);
+  const Position position = replay(source, machine, question.moment, &history);
+  place = resolve(question, position);
+  return backtrack(
+      history, {position.thread->number, position.thread->process->number, position.step, place},
+      question.most_links);
+}
+
+}  // namespace
+
+Explanation find_origins(EventSource& source, const Question& question) {
+  if (const auto* text = std::get_if<std::string>(&question.place))
+    parse_range(*text, 1);  // fails early
+  std::optional<Place> place;
+  Chain chain = search(source, question, place);
+
+  source.rewind();
+  Holding subject{.place = place.value_or(Place{.name = "rip"})};
+  // An address alone is shown with the whole word that holds it.
+  const AddressRange asked = subject.place.memory;
+  Machine machine(Follow::stacks, {range_at(asked.start - std::min<uint64_t>(asked.start.value, 8),
+                                            asked.size() + 16)});
+  Annotator annotator(machine, chain.links, subject);
+  const Position position = replay(source, machine, question.moment, &annotator);
+  annotator.finish(position);
+
+  Explanation explanation{position.step,   position.at_end, position.thread->number,
+                          position.frame,  position.crash,  std::move(subject),
+                          std::move(chain)};
+  if (!asked.empty() && place->name.empty() && !annotator.saw_subject() &&
+      explanation.subject.value.empty() &&
+      std::ranges::none_of(explanation.chain.links, &Link::is_in_trace))
+    refuse_untouched(explanation, annotator.last_written());
+  return explanation;
+}
+
+}  // namespace ripwalk::analysis

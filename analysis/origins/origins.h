@@ -1,0 +1,33 @@
+// Where a value came from: back through copies, arithmetic and memory to where it was made.
+#pragma once
+
+#include <string>
+#include <variant>
+
+#include "analysis/origins/backtrack.h"
+
+namespace ripwalk::analysis {
+
+struct Question {
+  Moment moment;
+  // As text: a register, a flag, rip, an address or a variable, as in analysis/place.h.
+  std::variant<Place, std::string> place;
+  size_t most_links = 100;
+};
+
+struct Explanation {
+  uint64_t step = 0;
+  bool at_end = false;
+  ThreadNumber thread{};
+  Frame frame;
+  std::optional<Signal> crash;
+  Holding subject;
+  Chain chain;  // it points to the source's sites
+};
+
+// Reads the source twice from its start, and keeps about 16 bytes a step in a temporary file. It
+// follows what values are made from, not the addresses that they were loaded by or the branches
+// that led to them. Throws an Error for a step or place that the trace doesn't have.
+Explanation find_origins(EventSource& source, const Question& question);
+
+}  // namespace ripwalk::analysis
