@@ -1,6 +1,10 @@
 #include "cli/output_options.h"
 
 #include "model/error.h"
+#include "output/exports/callgrind.h"
+#include "output/exports/folded_stacks.h"
+#include "output/exports/perfetto.h"
+#include "output/exports/tenet.h"
 #include "output/jsonl/jsonl_writer.h"
 
 namespace ripwalk::cli {
@@ -13,6 +17,10 @@ std::unique_ptr<EventSink> make_writer(const OutputOptions& options, output::Out
         "--stack and --explain are for text; leave them out here, and give them to "
         "'ripwalk show' later");
   if (format == "jsonl") return std::make_unique<output::JsonlWriter>(file);
+  if (format == "perfetto") return std::make_unique<output::PerfettoWriter>(file);
+  if (format == "tenet") return std::make_unique<output::TenetWriter>(file);
+  if (format == "folded") return std::make_unique<output::FoldedStacksWriter>(file);
+  if (format == "callgrind") return std::make_unique<output::CallgrindWriter>(file);
   throw Error("there is no writer for the format " + format);
 }
 

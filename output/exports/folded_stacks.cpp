@@ -1,0 +1,44 @@
+#include "output/exports/folded_stacks.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "output/text/terminal.h"
+
+namespace ripwalk::output {
+
+void FoldedStacksWriter::on_enter(analysis::CallingThread& thread) {
+  analysis::OpenCall& call = thread.calls.back();
+  const size_t caller = thread.calls.size() > 1 ? thread.calls.rbegin()[1].mark : 0;
+  if (stacks_[stacks_[caller].last_callee].innermost != call.callee) {
+    const auto [entry, added] = index_.try_emplace({caller, call.callee->id}, stacks_.size());
+    if (added) stacks_.push_back({call.callee, caller});
+    stacks_[caller].last_callee = entry->second;
+  }
+  call.mark = stacks_[caller].last_callee;
+}
+
+void FoldedStacksWriter::finish() {
+  CallFollower::finish();
+  std::vector<std::string> names;
+  for (const analysis::Callee& callee : callees()) {
+    names.push_back(safe_text(callee.name));
+    std::ranges::replace(names.back(), ';', ':');
+  }
+  std::vector<uint32_t> path;
+  for (const Stack& stack : stacks_) {
+    if (stack.steps == 0) continue;
+    path.clear();
+    for (const Stack* frame = &stack; frame->innermost; frame = &stacks_[frame->caller])
+      path.push_back(frame->innermost->id);
+    for (size_t i = path.size(); i-- > 0;) {
+      file_.write(names[path[i]]);
+      file_.write(i > 0 ? ";" : " ");
+    }
+    file_.write(fmt::format("{}\n", stack.steps));
+  }
+  file_.flush();
+}
+
+}  // namespace ripwalk::output

@@ -1,0 +1,40 @@
+// Trace-event JSON for Perfetto and chrome://tracing: a slice for each call, on a track for each
+// thread, with the step number as the time.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "analysis/call_follower.h"
+#include "output/file/output_file.h"
+
+namespace ripwalk::output {
+
+class PerfettoWriter : public analysis::CallFollower {
+ public:
+  explicit PerfettoWriter(OutputFile& file) : file_(file) {}
+
+  void accept(const Event& event) override;
+  void flush() override { file_.flush(); }
+  void finish() override;
+
+ private:
+  using Thread = analysis::CallingThread;
+
+  void on_enter(Thread& thread) override;
+  void on_leave(Thread& thread) override;
+  void on_steps(Thread& thread, std::span<const Step> steps) override;
+  void on_folded(Thread& thread, const Folded& folded) override;
+
+  const std::string& members_of(const analysis::Callee& callee);
+  void write_name(const Thread& thread, std::string_view what, std::string_view name);
+  // `members` are more of the event's, without braces.
+  void write_event(char phase, const Thread& thread, uint64_t time, std::string_view members);
+
+  OutputFile& file_;
+  std::vector<std::string> members_;  // by callee id
+  std::string program_;
+  bool opened_ = false;
+};
+
+}  // namespace ripwalk::output
