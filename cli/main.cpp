@@ -1,7 +1,12 @@
 // The list of commands.
 #include "cli/command.h"
+#include "cli/questions.h"
 
 int main(int argc, char** argv) {
   using namespace ripwalk::cli;
-  return run_command_line({}, argc, argv);
+  const std::vector<CommandEntry> commands = {
+      {"show", "Write a saved trace, or part of it, in any format", declare_show, 2},
+      {"stats", "Count what a trace ran or what an ELF file holds", declare_stats, 2},
+  };
+  return run_command_line(commands, argc, argv);
 }

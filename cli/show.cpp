@@ -1,0 +1,93 @@
+// ripwalk show TRACE
+#include <fmt/core.h>
+
+#include "analysis/excerpt.h"
+#include "analysis/restyler.h"
+#include "cli/questions.h"
+#include "model/error.h"
+#include "output/jsonl/jsonl_reader.h"
+
+namespace ripwalk::cli {
+namespace {
+
+struct ShowOptions {
+  std::string trace;
+  std::string steps;
+  uint64_t thread = 0;
+  std::vector<std::string> functions;
+  std::vector<std::string> addresses;
+  std::vector<std::string> variables;
+  std::vector<std::string> registers;
+  OutputOptions output;
+};
+
+// "100..200", "100..", "..200" or "100".
+void choose_steps(analysis::Selection& selection, std::string_view text) {
+  const size_t dots = text.find("..");
+  const std::string_view first = text.substr(0, dots);
+  const std::string_view last = dots == std::string_view::npos ? first : text.substr(dots + 2);
+  const auto is_step = [](std::string_view part) {
+    return part.find_first_not_of("0123456789,") == std::string_view::npos;
+  };
+  if (is_step(first) && (is_step(last) || last == "end")) {
+    if (!first.empty()) selection.first = *parse_step(first);
+    if (!last.empty()) selection.last = parse_step(last);
+    if (selection.first <= selection.last.value_or(selection.first)) return;
+  }
+  throw Error(
+      fmt::format("'{}' is no range of steps; write one as 100..200, 100.., ..200 or 100", text));
+}
+
+analysis::Selection selection_of(const ShowOptions& options) {
+  analysis::Selection selection{.thread = chosen_thread(options.thread),
+                                .functions = options.functions,
+                                .variables = options.variables};
+  choose_steps(selection, options.steps);
+  for (const std::string& text : options.addresses) {
+    const auto range = analysis::parse_range(text, 1);
+    if (!range)
+      throw Error(
+          fmt::format("'{}' is no address such as 0x404028; for a name, use --variable", text));
+    selection.addresses.push_back(*range);
+  }
+  for (const std::string& text : options.registers) {
+    const auto place = analysis::parse_register(text);
+    if (!place)
+      throw Error(fmt::format("'{}' is no register; give {}", text, analysis::register_examples));
+    selection.registers.push_back(*place);
+  }
+  return selection;
+}
+
+int show(const ShowOptions& options) {
+  const analysis::Selection selection = selection_of(options);
+  output::JsonlReader reader(options.trace);
+  EventOutput out(options.output, {.protected_paths = {options.trace}});
+  analysis::Styling styling{.backtraces = options.output.backtrace};
+  if (!options.output.syntax.empty()) styling.syntax = options.output.chosen_syntax();
+  analysis::Restyler restyler(styling, out);
+  analysis::copy_excerpt(reader, selection, restyler);
+  return 0;
+}
+
+}  // namespace
+
+Action declare_show(Command& command) {
+  auto options = std::make_shared<ShowOptions>();
+  command.option("TRACE", "", options->trace, "A .jsonl or .jsonl.zst trace; - is stdin");
+  command.section("Which steps");
+  command.option("--steps", "FIRST..LAST", options->steps, "A range; either end may be left out");
+  command.option("--function", "NAME", options->functions, "Each call of it, with its callees");
+  command.option("--thread", "N", options->thread, "One thread, as the trace numbers them");
+  command.option("--address", "ADDRESS[+SIZE]", options->addresses, "Those that read or write it");
+  command.option("--variable", "NAME", options->variables, "Those that read or write it");
+  command.option("--register", "NAME", options->registers, "Those that read or write it");
+  options->output.declare(command);
+  command.examples(
+      "  ripwalk show t.jsonl --steps 100..140 --stack\n"
+      "  ripwalk show t.jsonl --variable total\n"
+      "  ripwalk show t.jsonl --format callgrind -o callgrind.out");
+  return [options] { return show(*options); };
+}
+
+}  // namespace ripwalk::cli
