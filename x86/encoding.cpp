@@ -117,17 +117,19 @@ void Dissector::add_vector_prefix() {
   const std::string_view name = is_evex ? "EVEX" : is_xop ? "XOP" : "VEX";
   const size_t size = is_evex ? 4 : is_xop ? 3 : raw_.vex.size;
   const std::string third = register_in(ZYDIS_OPERAND_ENCODING_NDSNDD);
-  const std::string operand = third.empty() ? "no further register" : "register " + third + " (inverted)";
+  const std::string operand =
+      third.empty() ? "no further register" : "register " + third + " (inverted)";
   const std::string length = fmt::format("{}-bit vectors", decoded_.avx.vector_length);
 
   add(name, 1, fmt::format("starts a prefix of {} bytes", size));
-  if (size > 2) add(name, 1, "high bits of register numbers (inverted), and the opcode map", {3, 5});
+  if (size > 2)
+    add(name, 1, "high bits of register numbers (inverted), and the opcode map", {3, 5});
   if (!is_evex) return add(name, 1, operand + "; " + length, {1, 4, 1, 2});
   add(name, 1, operand, {1, 4, 1, 2});
-  const std::string mask = decoded_.is_masked()
-                               ? fmt::format("mask {}, other lanes are {}", name_of(decoded_.avx.mask.reg),
-                                             raw_.evex.z ? "cleared" : "kept")
-                               : "no mask";
+  const std::string mask = decoded_.is_masked() ? fmt::format("mask {}, other lanes are {}",
+                                                              name_of(decoded_.avx.mask.reg),
+                                                              raw_.evex.z ? "cleared" : "kept")
+                                                : "no mask";
   add(name, 1, length + "; " + mask, {1, 2, 1, 1, 3});
 }
 
@@ -152,7 +154,8 @@ void Dissector::add_modrm() {
   std::string mode = "a register";
   std::string second = register_in(ZYDIS_OPERAND_ENCODING_MODRM_RM);
   if (is_memory) {
-    mode = mod == 0 ? "memory" : fmt::format("memory with a {}-byte displacement", raw_.disp.size / 8);
+    mode =
+        mod == 0 ? "memory" : fmt::format("memory with a {}-byte displacement", raw_.disp.size / 8);
     second = decoded_.has(ZYDIS_ATTRIB_HAS_SIB) ? "see the SIB byte"
              : operand->mem.base                ? name_of(operand->mem.base)
                                                 : "no register";
@@ -206,10 +209,10 @@ void Dissector::add_immediate(size_t which) {
                            from_next_instruction(value)));
   if (const std::string reg = register_in(ZYDIS_OPERAND_ENCODING_IS4); !reg.empty())
     return add("immediate", size, "the first four bits say " + reg, {4, 4});
-  const bool is_extended = immediate.is_signed && value < 0 && immediate.size < decoded_.operand_width;
-  std::string meaning = immediate.is_signed
-                            ? fmt::format("the constant {}", value)
-                            : fmt::format("the constant {}", immediate.value.u);
+  const bool is_extended =
+      immediate.is_signed && value < 0 && immediate.size < decoded_.operand_width;
+  std::string meaning = immediate.is_signed ? fmt::format("the constant {}", value)
+                                            : fmt::format("the constant {}", immediate.value.u);
   if (immediate.value.u > 9) meaning += fmt::format(" ({:#x})", truncate(value, size));
   add("immediate", size, meaning + order + (is_extended ? ", extended with its sign" : ""));
 }

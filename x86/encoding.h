@@ -10,7 +10,8 @@
 namespace ripwalk::x86 {
 
 struct EncodingField {
-  std::string_view name;  // prefix, REX, VEX, EVEX, XOP, opcode, ModRM, SIB, displacement, immediate
+  std::string_view
+      name;  // prefix, REX, VEX, EVEX, XOP, opcode, ModRM, SIB, displacement, immediate
   uint8_t offset = 0;
   uint8_t size = 0;
   std::string bits;     // "11 000 000", grouped as the CPU reads them; empty for longer numbers

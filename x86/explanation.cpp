@@ -55,7 +55,9 @@ std::string Explainer::address_of(const Operand& operand) const {
   std::string text;
   if (!instruction_.memory.empty() && instruction_.memory.front().segment_base)
     text = register_name(*instruction_.memory.front().segment_base, 0);
-  const auto add = [&](std::string_view term) { text.append(text.empty() ? "" : "+").append(term); };
+  const auto add = [&](std::string_view term) {
+    text.append(text.empty() ? "" : "+").append(term);
+  };
   if (operand.base) add(operand.base->name);
   if (operand.index) add(operand.index->name);
   if (operand.scale > 1) text += fmt::format("*{}", operand.scale);
@@ -92,7 +94,8 @@ std::string Explainer::words_for(std::string_view placeholder) const {
     const bool is_sized = !semantics_.operands.empty() && instruction_.mnemonic != "int";
     const uint32_t size = is_sized ? semantics_.operands.front().size : word_;
     if (placeholder == "dx" && size == 1) return "ah";
-    return std::string(general_part(placeholder == "ax" ? Register::rax : Register::rdx, size).name);
+    return std::string(
+        general_part(placeholder == "ax" ? Register::rax : Register::rdx, size).name);
   }
   if (visible_.empty()) return "its operand";
   if (placeholder == "target")
@@ -147,8 +150,10 @@ std::string Explainer::action() const {
                            visible_[0]->part.reg == Register::rsp &&
                            visible_.back()->kind == Kind::immediate &&
                            sign_extend(visible_.back()->value, word_) > 0;
-  if (moves_stack && mnemonic == "sub") return filled_in(phrase) + ", which makes room on the stack";
-  if (moves_stack && mnemonic == "add") return filled_in(phrase) + ", which frees room on the stack";
+  if (moves_stack && mnemonic == "sub")
+    return filled_in(phrase) + ", which makes room on the stack";
+  if (moves_stack && mnemonic == "add")
+    return filled_in(phrase) + ", which frees room on the stack";
   return filled_in(phrase);
 }
 

@@ -19,7 +19,8 @@ void append_parameter(std::string& out, const Parameter& parameter, const Thread
   // The callee's own variables don't exist yet, but a pointer may lead to its caller's.
   static const Site nowhere;
   const Viewpoint viewpoint{&thread, &nowhere};
-  if (parameter.reg) return append_typed(out, parameter.type, known_bytes(thread, *parameter.reg), viewpoint);
+  if (parameter.reg)
+    return append_typed(out, parameter.type, known_bytes(thread, *parameter.reg), viewpoint);
   if (!parameter.cfa_offset) return out.push_back('?');
   const Address cfa = thread.registers.values.rsp() + word_size(thread.process->architecture);
   std::array<uint8_t, 64> bytes;
@@ -34,7 +35,8 @@ std::string name_text(const Call& call, const Terminal& terminal) {
 
 std::string result_text(const Call& call, const Terminal& terminal, Viewpoint viewpoint) {
   std::string text;
-  if (call.result) text = " = " + terminal.paint(Style::value, argument_text(*call.result, viewpoint));
+  if (call.result)
+    text = " = " + terminal.paint(Style::value, argument_text(*call.result, viewpoint));
   if (!call.error.empty()) text += ' ' + terminal.paint(Style::bad, safe_text(call.error));
   return text;
 }
@@ -55,7 +57,8 @@ std::string argument_text(const Argument& argument, Viewpoint viewpoint) {
     case ArgumentType::size: text = std::to_string(datum.word); break;
     case ArgumentType::flags: append_hex(text, datum.word); break;
     case ArgumentType::character:
-      if (datum.word <= UINT8_MAX) return quoted(std::string(1, static_cast<char>(datum.word)), '\'');
+      if (datum.word <= UINT8_MAX)
+        return quoted(std::string(1, static_cast<char>(datum.word)), '\'');
       append_decimal(text, x86::sign_extend(datum.word, 4));
       break;
     case ArgumentType::float32: append_floating(text, datum.bytes(4)); break;
@@ -114,13 +117,15 @@ bool append_result(std::string& out, const Function& function, const ThreadState
   const uint32_t word = word_size(thread.process->architecture);
   const bool floating = type.kind == TypeKind::floating;
   const bool in_x87 = floating && (word == 4 || type.name == "long double");
-  const auto bytes =
-      known_bytes(thread, in_x87 ? Register::st0 : floating ? Register::vector0 : Register::rax);
+  const auto bytes = known_bytes(thread, in_x87     ? Register::st0
+                                         : floating ? Register::vector0
+                                                    : Register::rax);
   if (bytes.empty() || (type.size > 8 && !in_x87)) return false;
   if (in_x87) {
     append_floating(out, bytes);
   } else if (type.size > word) {
-    const Datum pair{thread.registers.values[Register::rdx] << 32 | x86::truncate(number_in(bytes), 4)};
+    const Datum pair{thread.registers.values[Register::rdx] << 32 |
+                     x86::truncate(number_in(bytes), 4)};
     append_typed(out, type, pair.bytes(8), {&thread});
   } else {
     append_typed(out, type, bytes, {&thread});

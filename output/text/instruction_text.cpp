@@ -70,10 +70,13 @@ std::string source_text(const Site& site, const Terminal& terminal) {
     const std::string_view line = site.source->text;
     const size_t start = line.find_first_not_of(" \t\r");
     if (start != std::string_view::npos)
-      text += "  " + terminal.paint(Style::source, safe_text(line.substr(start, line.find_last_not_of(" \t\r") + 1 - start)));
+      text += "  " + terminal.paint(
+                         Style::source,
+                         safe_text(line.substr(start, line.find_last_not_of(" \t\r") + 1 - start)));
   }
   if (!site.inlined.empty())
-    text += "  " + terminal.paint(Style::faint, "inlined " + brief_name(site.inlined, terminal.width / 3));
+    text += "  " +
+            terminal.paint(Style::faint, "inlined " + brief_name(site.inlined, terminal.width / 3));
   return text;
 }
 
@@ -86,8 +89,10 @@ std::vector<std::string> explanation_lines(const Site& site, const Terminal& ter
   if (!instruction) return lines;
   add_wrapped(lines, "", x86::explain(*instruction), terminal.width);
 
-  const auto add_row = [&](const std::string& number, std::string_view name, const std::string& meaning) {
-    const std::string lead = "  " + terminal.paint(Style::faint, padded(number, number_width)) + ' ';
+  const auto add_row = [&](const std::string& number, std::string_view name,
+                           const std::string& meaning) {
+    const std::string lead =
+        "  " + terminal.paint(Style::faint, padded(number, number_width)) + ' ';
     const std::string label = terminal.paint(Style::mnemonic, name);
     if (terminal.width >= number_width + name_width + least_meaning_width)
       add_wrapped(lines, lead + padded(label, name_width), meaning, terminal.width);

@@ -11,8 +11,12 @@ namespace {
 
 constexpr size_t name_width = 60;
 
-std::string named(ThreadNumber thread) { return fmt::format("thread {}", static_cast<uint32_t>(thread)); }
-std::string named(ProcessNumber process) { return fmt::format("process {}", static_cast<uint32_t>(process)); }
+std::string named(ThreadNumber thread) {
+  return fmt::format("thread {}", static_cast<uint32_t>(thread));
+}
+std::string named(ProcessNumber process) {
+  return fmt::format("process {}", static_cast<uint32_t>(process));
+}
 
 std::string command_text(const std::string& program, const std::vector<std::string>& argv,
                          Architecture architecture) {
@@ -48,7 +52,8 @@ std::string notice(const State& state) {
       place_text(state.backtrace.empty() ? "" : state.backtrace.front().loc, registers.rip);
   switch (state.reason) {
     case State::Reason::signal_handler: return "the kernel calls the handler " + place;
-    case State::Reason::signal_return: return "the kernel puts the registers back and resumes " + place;
+    case State::Reason::signal_return:
+      return "the kernel puts the registers back and resumes " + place;
     case State::Reason::gap: return "after some of the kernel's own code, it goes on at " + place;
     case State::Reason::start: break;
   }
@@ -64,7 +69,8 @@ std::string notice(const Signal& signal) {
 }
 
 std::string notice(const ThreadStart& start) {
-  return fmt::format("{} starts in {} (tid {})", named(start.thread), named(start.process), start.tid);
+  return fmt::format("{} starts in {} (tid {})", named(start.thread), named(start.process),
+                     start.tid);
 }
 
 std::string notice(const Fork& fork) {
@@ -72,21 +78,28 @@ std::string notice(const Fork& fork) {
 }
 
 std::string notice(const Exec& exec) {
-  return named(exec.process) + " now runs " + command_text(exec.program, exec.argv, exec.architecture);
+  return named(exec.process) + " now runs " +
+         command_text(exec.program, exec.argv, exec.architecture);
 }
 
 std::string notice(const Exit& exit) {
-  return exit.thread ? named(*exit.thread) + " ends" : named(exit.process) + ' ' + ending_text(exit.status);
+  return exit.thread ? named(*exit.thread) + " ends"
+                     : named(exit.process) + ' ' + ending_text(exit.status);
 }
 
 std::string notice(const End& end) {
-  constexpr std::array<std::string_view, 7> reasons = {
-      "", "", "stopped at --to", "stopped by --max-steps", "stopped by --duration", "interrupted",
-      "stopped by a failure"};
+  constexpr std::array<std::string_view, 7> reasons = {"",
+                                                       "",
+                                                       "stopped at --to",
+                                                       "stopped by --max-steps",
+                                                       "stopped by --duration",
+                                                       "interrupted",
+                                                       "stopped by a failure"};
   std::string text = counted(end.steps, "step");
   if (const std::string_view reason = reasons[static_cast<size_t>(end.reason)]; !reason.empty())
     text.append("; ").append(reason);
-  if (end.status.code || !end.status.signal.empty()) text += "; the program " + ending_text(end.status);
+  if (end.status.code || !end.status.signal.empty())
+    text += "; the program " + ending_text(end.status);
   return text;
 }
 

@@ -1,6 +1,7 @@
 #include "output/text/page.h"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 
 namespace ripwalk::output {
@@ -44,7 +45,8 @@ void Page::step(uint64_t number, std::string_view head, size_t head_width, size_
   char* end = std::ranges::copy(margin, line).out;
   std::copy_n(digits.data(), count, line + gutter_ - 1 - count);
   end = std::ranges::copy(head, end).out;
-  if (!remark.empty()) end = std::ranges::copy(remark, std::fill_n(end, start - head_width, ' ')).out;
+  if (!remark.empty())
+    end = std::ranges::copy(remark, std::fill_n(end, start - head_width, ' ')).out;
   *end++ = '\n';
   file_.commit(end);
 }

@@ -46,11 +46,12 @@ VectorUse vector_use(std::string_view name) {
 }
 
 Radix radix_of(std::string_view name) {
-  if (is_one_of(name, {"add", "adc", "sub", "sbb", "inc", "dec", "neg", "imul", "idiv", "lea", "sar",
-                       "movsx", "movsxd", "cdqe", "cvttsd2si", "cvttss2si"}))
+  if (is_one_of(name, {"add", "adc", "sub", "sbb", "inc", "dec", "neg", "imul", "idiv", "lea",
+                       "sar", "movsx", "movsxd", "cdqe", "cvttsd2si", "cvttss2si"}))
     return Radix::arithmetic;
-  const bool is_bitwise = is_one_of(name, {"and", "or", "xor", "not", "test", "rol", "ror", "bswap"}) ||
-                          name.starts_with('k') || name.ends_with("movmskb");
+  const bool is_bitwise =
+      is_one_of(name, {"and", "or", "xor", "not", "test", "rol", "ror", "bswap"}) ||
+      name.starts_with('k') || name.ends_with("movmskb");
   return is_bitwise ? Radix::bits : Radix::by_size;
 }
 
@@ -61,16 +62,19 @@ ShownRegister shown(const Instruction& instruction, const Semantics& semantics,
     return operand.kind == Operand::Kind::reg && operand.written && operand.part.reg == reg;
   });
   if (named == semantics.operands.end() || (is_general(reg) && write.pointer_step))
-    return {is_general(reg) ? x86::general_part(reg, word_size(instruction.architecture)) : write.part};
-  ShownRegister result{named->part, named->read && !semantics.is_constant &&
-                                        !starts_with_one_of(instruction.mnemonic, {"cvt", "leave"})};
+    return {is_general(reg) ? x86::general_part(reg, word_size(instruction.architecture))
+                            : write.part};
+  ShownRegister result{named->part,
+                       named->read && !semantics.is_constant &&
+                           !starts_with_one_of(instruction.mnemonic, {"cvt", "leave"})};
   if (const uint8_t scalar = vector_use(instruction.mnemonic).scalar_size; scalar && is_vector(reg))
     result.part.size = scalar;
   return result;
 }
 
 // When the x87 stack turns, all eight registers are written, but only the top is news.
-std::vector<ShownRegister> after_turning(const Instruction& instruction, const Semantics& semantics) {
+std::vector<ShownRegister> after_turning(const Instruction& instruction,
+                                         const Semantics& semantics) {
   const std::string_view name = instruction.mnemonic;
   if (name.starts_with('f')) {
     if (starts_with_one_of(name, {"fst", "fist", "fbstp", "fcom", "fucom", "ficom", "ffree", "fn"}))
@@ -82,19 +86,24 @@ std::vector<ShownRegister> after_turning(const Instruction& instruction, const S
   return {};
 }
 
-std::vector<ShownRegister> shown_registers(const Instruction& instruction, const Semantics& semantics) {
-  const auto writes = [&](Register reg) { return std::ranges::count(instruction.written, reg) > 0; };
+std::vector<ShownRegister> shown_registers(const Instruction& instruction,
+                                           const Semantics& semantics) {
+  const auto writes = [&](Register reg) {
+    return std::ranges::count(instruction.written, reg) > 0;
+  };
   if (writes(Register::vector0) && writes(Register::vector0 + 7)) return {};
   if (writes(Register::st0) && writes(Register::st0 + 6) && writes(Register::st0 + 7))
     return after_turning(instruction, semantics);
   std::vector<ShownRegister> registers;
   for (const x86::RegisterWrite& write : semantics.outputs) {
     const Register reg = write.part.reg;
-    if (reg != Register::fstat && (reg != Register::mxcsr || instruction.mnemonic.ends_with("mxcsr")))
+    if (reg != Register::fstat &&
+        (reg != Register::mxcsr || instruction.mnemonic.ends_with("mxcsr")))
       registers.push_back(shown(instruction, semantics, write));
   }
   // What was popped matters more than the stack pointer.
-  std::ranges::stable_partition(registers, [](const auto& r) { return r.part.reg != Register::rsp; });
+  std::ranges::stable_partition(registers,
+                                [](const auto& r) { return r.part.reg != Register::rsp; });
   return registers;
 }
 
@@ -126,7 +135,8 @@ std::string note_on_memory(const Instruction& instruction, const Semantics& sema
   if (instruction.mnemonic == "push" && semantics.operands[0].kind == Operand::Kind::reg) {
     const x86::RegisterPart& part = semantics.operands[0].part;
     const bool is_kept = part.reg == Register::rbp ||
-                         (is_wide && (part.reg == Register::rbx || (part.reg >= Register::r12 && is_general(part.reg))));
+                         (is_wide && (part.reg == Register::rbx ||
+                                      (part.reg >= Register::r12 && is_general(part.reg))));
     return is_kept ? "saved " + std::string(part.name) : "";
   }
   // Where glibc and musl keep it in a thread's control block.
@@ -147,7 +157,8 @@ Form form_of(const Instruction& instruction, const RemarkPlan& plan) {
   }
   if (is_one_of(instruction.mnemonic, {"push", "pushf", "call"})) return Form::push;
   const bool writes_memory = std::ranges::any_of(instruction.memory, &x86::MemoryOperand::written);
-  return plan.writes_flags && plan.registers.empty() && !writes_memory ? Form::compare : Form::general;
+  return plan.writes_flags && plan.registers.empty() && !writes_memory ? Form::compare
+                                                                       : Form::general;
 }
 
 }  // namespace
@@ -162,7 +173,7 @@ RemarkPlan RemarkPlan::of(const Site& site) {
       .registers = shown_registers(*instruction, semantics),
       .condition = instruction->condition,
       .flags_read = semantics.flags_read,
-      .flags_shown = semantics.is_constant ? 0 : defined & (main_flags | flag::direction),
+      .flags_shown = semantics.is_constant ? 0 : defined & uint32_t{main_flags | flag::direction},
       .writes_flags = semantics.flags_written != 0,
       .is_copy = semantics.is_copy || instruction->mnemonic == "leave",
       .is_conditional_move = instruction->mnemonic.find("cmov") <= 1,
@@ -184,7 +195,8 @@ RemarkPlan RemarkPlan::of(const Site& site) {
       plan.memory_lanes = plan.lanes;
   }
   if (plan.form == Form::call || plan.form == Form::jump) {
-    const bool through_register = semantics.operands[0].kind == Operand::Kind::reg && semantics.operands[0].visible;
+    const bool through_register =
+        semantics.operands[0].kind == Operand::Kind::reg && semantics.operands[0].visible;
     if (through_register) plan.operands = {semantics.operands[0]};
   }
   return plan;

@@ -32,11 +32,12 @@ struct RemarkPlan {
   Radix radix = Radix::by_size;
   Lanes lanes;
   Lanes memory_lanes;
-  std::string note;  // on its memory operand: "saved rbp"
+  std::string note;        // on its memory operand: "saved rbp"
   std::string stack_slot;  // "[rsp]"
 
   Comparison::Kind comparison = Comparison::Kind::none;
-  // The two that it compares, or one that it compares with zero; the register that it jumps through.
+  // The two that it compares, or one that it compares with zero; the register that it jumps
+  // through.
   std::vector<x86::Operand> operands;
 };
 

@@ -27,7 +27,8 @@ const RegisterValue* written_value(const Step& step, Register reg) {
 }
 
 Bytes part_in(Bytes whole, const x86::RegisterPart& part) {
-  return whole.size() < size_t{part.offset} + part.size ? Bytes() : whole.subspan(part.offset, part.size);
+  return whole.size() < size_t{part.offset} + part.size ? Bytes()
+                                                        : whole.subspan(part.offset, part.size);
 }
 
 Bytes old_bytes(const ThreadState& before, const x86::RegisterPart& part) {
@@ -68,14 +69,20 @@ void follow_flags(Comparison& comparison, const RemarkPlan& plan, const Step& st
                                                                 : value_before(first, step, before);
   const auto right = plan.operands.size() > 1 ? value_before(plan.operands[1], step, before) : 0;
   if (left && right)
-    comparison = {plan.comparison, static_cast<uint8_t>(first.size), *left, *right, comparison.rflags};
+    comparison = {plan.comparison, static_cast<uint8_t>(first.size), *left, *right,
+                  comparison.rflags};
 }
 
 class Remark {
  public:
   Remark(std::string& out, const RemarkPlan& plan, const Step& step, const ThreadState& before,
          const Comparison& comparison, const Terminal& terminal)
-      : out_(out), plan_(plan), step_(step), before_(before), comparison_(comparison), terminal_(terminal) {}
+      : out_(out),
+        plan_(plan),
+        step_(step),
+        before_(before),
+        comparison_(comparison),
+        terminal_(terminal) {}
 
   void write();
   void add_whole_registers();
@@ -166,7 +173,8 @@ void Remark::add_whole_registers() {
     if (!value || !old || ((*old | value->value.word) >> 8 * part.size) == 0) continue;
     start_item();
     out_ += x86::general_part(part.reg, word).name;
-    add_change(Datum{*old}.bytes(8), value->bytes(), [&](Bytes bytes) { append_hex(out_, number_in(bytes)); });
+    add_change(Datum{*old}.bytes(8), value->bytes(),
+               [&](Bytes bytes) { append_hex(out_, number_in(bytes)); });
   }
 }
 
@@ -196,7 +204,8 @@ void Remark::add_memory_value(Bytes bytes, const VariablePart& variable) {
 
 // Those that aren't shown as the old value of a write.
 void Remark::add_reads() {
-  for (const Access& read : step_.reads().first(std::min<size_t>(step_.read_count, most_accesses))) {
+  for (const Access& read :
+       step_.reads().first(std::min<size_t>(step_.read_count, most_accesses))) {
     if (step_.write_count > 0 && step_.writes()[0].address == read.address) continue;
     const VariablePart variable = variable_of(read, before_, *step_.site);
     start_item();
@@ -238,7 +247,8 @@ void Remark::add_reason() {
   const std::optional<uint64_t> rflags = before_.value_of(Register::rflags);
   if (!rflags || !plan_.flags_read) return;
   out_ += ": ";
-  if (comparison_.rflags != *rflags || !append_reason(out_, *plan_.condition, comparison_, {&before_}))
+  if (comparison_.rflags != *rflags ||
+      !append_reason(out_, *plan_.condition, comparison_, {&before_}))
     x86::append_flags(out_, *rflags, plan_.flags_read);
 }
 
@@ -262,11 +272,13 @@ void Remark::add_destination(std::string_view lead, std::optional<uint64_t> dest
 void Remark::general() {
   if (step_.detail && step_.detail->rep)
     out_ += counted(*step_.detail->rep, "time") + (step_.detail->partial ? " so far" : "");
-  const bool loads = plan_.is_copy && step_.read_count == 1 && step_.write_count == 0 &&
-                     !plan_.registers.empty();
+  const bool loads =
+      plan_.is_copy && step_.read_count == 1 && step_.write_count == 0 && !plan_.registers.empty();
   if (loads && plan_.registers.size() == 1) {
     const VariablePart variable = variable_of(step_.reads()[0], before_, *step_.site);
-    add_register(plan_.registers[0], variable.type && variable.type->kind != TypeKind::unknown ? variable.type : nullptr);
+    add_register(plan_.registers[0], variable.type && variable.type->kind != TypeKind::unknown
+                                         ? variable.type
+                                         : nullptr);
     out_ += " from ";
     if (plan_.note.empty()) return add_place(step_.reads()[0], variable);
     out_ += plan_.note;
@@ -293,13 +305,16 @@ void Remark::compare() {
     add_reads();
     start_item();
   } else {
-    const VariablePart variable =
-        step_.read_count == 1 ? variable_of(step_.reads()[0], before_, *step_.site) : VariablePart{};
+    const VariablePart variable = step_.read_count == 1
+                                      ? variable_of(step_.reads()[0], before_, *step_.site)
+                                      : VariablePart{};
     const auto add_side = [&](uint64_t value) {
       const Datum datum{value};
-      if (comparison_.kind == Kind::floats) return append_floating(out_, datum.bytes(comparison_.size));
+      if (comparison_.kind == Kind::floats)
+        return append_floating(out_, datum.bytes(comparison_.size));
       if (comparison_.kind == Kind::bits) return append_hex(out_, value);
-      if (variable.type) return append_typed(out_, *variable.type, datum.bytes(comparison_.size), {&before_});
+      if (variable.type)
+        return append_typed(out_, *variable.type, datum.bytes(comparison_.size), {&before_});
       append_number(out_, value, comparison_.size, Radix::by_size, {&before_});
     };
     styled(Style::value, [&] { add_side(comparison_.left); });
@@ -351,8 +366,9 @@ void Remark::write() {
     case Form::ret: return ret();
     case Form::call:
     case Form::jump:
-      add_destination("to ", plan_.operands.empty() ? loaded_by(step_.reads())
-                                                    : value_before(plan_.operands[0], step_, before_));
+      add_destination("to ", plan_.operands.empty()
+                                 ? loaded_by(step_.reads())
+                                 : value_before(plan_.operands[0], step_, before_));
       [[fallthrough]];
     case Form::push: return push();
     case Form::branch:

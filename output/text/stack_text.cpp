@@ -49,15 +49,17 @@ std::string destination_of(const StackSlot& slot, const ThreadState& thread) {
 
 class Drawing {
  public:
-  Drawing(const analysis::StackPicture& picture, const ThreadState& thread, const Terminal& terminal,
-          std::span<const AddressRange> changed)
+  Drawing(const analysis::StackPicture& picture, const ThreadState& thread,
+          const Terminal& terminal, std::span<const AddressRange> changed)
       : picture_(picture),
         thread_(thread),
         terminal_(terminal),
         changed_(changed),
         rsp_(is_wide(thread) ? "rsp" : "esp"),
         rbp_(is_wide(thread) ? "rbp" : "ebp"),
-        address_width_(terminal.width < 96 ? 5 : is_wide(thread) ? 14 : 10),
+        address_width_(terminal.width < 96 ? 5
+                       : is_wide(thread)   ? 14
+                                           : 10),
         value_width_(terminal.width < 96 ? 18 : 24) {}
 
   std::vector<std::string> lines();
@@ -108,7 +110,8 @@ void Drawing::add_slot(const StackSlot& slot, std::optional<Address> base) {
     const auto distance = static_cast<int64_t>(slot.range.start - *base);
     offset = distance == 0 ? rbp_ : fmt::format("{}{:+#x}", rbp_, distance);
   }
-  const bool is_new = std::ranges::any_of(changed_, [&](AddressRange range) { return range.overlaps(slot.range); });
+  const bool is_new =
+      std::ranges::any_of(changed_, [&](AddressRange range) { return range.overlaps(slot.range); });
   const std::string value = slot_value(slot, thread_);
   const bool fits = display_width(value) <= value_width_;
   const std::string boxed = right_aligned(shortened(value, value_width_), value_width_);
@@ -116,9 +119,11 @@ void Drawing::add_slot(const StackSlot& slot, std::optional<Address> base) {
   std::string label = slot_label(slot, thread_, terminal_);
   if (!fits) label += " = " + value;
   std::string line = terminal_.paint(Style::bold, right_aligned(arrows(slot), arrow_width)) + ' ';
-  line += terminal_.paint(Style::faint, right_aligned(address, address_width_) + ' ' +
-                                            padded(offset.size() > offset_width ? "" : offset, offset_width));
-  line += ' ' + side + (is_new ? "*" : " ") + (is_new ? terminal_.paint(Style::value, boxed) : boxed) + ' ' + side;
+  line += terminal_.paint(Style::faint,
+                          right_aligned(address, address_width_) + ' ' +
+                              padded(offset.size() > offset_width ? "" : offset, offset_width));
+  line += ' ' + side + (is_new ? "*" : " ") +
+          (is_new ? terminal_.paint(Style::value, boxed) : boxed) + ' ' + side;
   add(label.empty() ? line : line + "   " + label);
 }
 
@@ -128,7 +133,8 @@ std::vector<std::string> Drawing::lines() {
     std::string title = terminal_.paint(
         Style::function, frame.loc.empty() ? "?" : brief_name(function_of(frame.loc), name_width));
     if (lines_.empty() && picture_.outer_frames > 0)
-      title += terminal_.paint(Style::faint, ", under " + counted(picture_.outer_frames, "more frame"));
+      title +=
+          terminal_.paint(Style::faint, ", under " + counted(picture_.outer_frames, "more frame"));
     add_border(lines_.empty() ? "┌" : "├", title, lines_.empty() ? "┐" : "┤");
     // Offsets are given in the frame that rbp points into, as the instructions have them.
     const bool has_rbp = std::ranges::any_of(slots, [&](const StackSlot& slot) {
@@ -150,8 +156,8 @@ std::vector<std::string> Drawing::lines() {
 std::string slot_value(const StackSlot& slot, const ThreadState& thread) {
   if (slot.role == Role::left_out) return "…";
   std::string text;
-  const bool is_address = slot.points_to != AddressKind::unknown || slot.role == Role::return_address ||
-                          slot.role == Role::saved_rbp;
+  const bool is_address = slot.points_to != AddressKind::unknown ||
+                          slot.role == Role::return_address || slot.role == Role::saved_rbp;
   if (is_address && slot.value())
     append_hex(text, *slot.value());
   else if (slot.type)
@@ -171,7 +177,8 @@ std::string slot_label(const StackSlot& slot, const ThreadState& thread, const T
     case Role::variable:
       label = terminal.paint(Style::variable, safe_text(slot.name));
       if (slot.type && !slot.type->name.empty())
-        label += terminal.paint(Style::faint, " (" + brief_name(slot.type->name, name_width / 2) + ')');
+        label +=
+            terminal.paint(Style::faint, " (" + brief_name(slot.type->name, name_width / 2) + ')');
       break;
     case Role::unnamed:
     case Role::left_out:
@@ -183,8 +190,9 @@ std::string slot_label(const StackSlot& slot, const ThreadState& thread, const T
   return label + (label.empty() ? "" : " ") + terminal.paint(Style::faint, "→ " + destination);
 }
 
-std::vector<std::string> stack_lines(const analysis::StackPicture& picture, const ThreadState& thread,
-                                     const Terminal& terminal, std::span<const AddressRange> changed) {
+std::vector<std::string> stack_lines(const analysis::StackPicture& picture,
+                                     const ThreadState& thread, const Terminal& terminal,
+                                     std::span<const AddressRange> changed) {
   return Drawing(picture, thread, terminal, changed).lines();
 }
 

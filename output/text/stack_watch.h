@@ -22,13 +22,17 @@ class StackWatch {
     }
     for (const RegisterValue& value : step.registers()) {
       const bool is_frame_pointer =
-          value.reg == Register::rbp && (before.calls.home().contains({value.value.word}) ||
-                                         before.calls.home().contains({before.registers.values[value.reg]}));
+          value.reg == Register::rbp &&
+          (before.calls.home().contains({value.value.word}) ||
+           before.calls.home().contains({before.registers.values[value.reg]}));
       if (value.reg == Register::rsp || is_frame_pointer) changed_ = &before;
       if (value.reg == Register::rsp) red_zone_used_ = 0;
     }
     // A few frames say enough, and those that were there before the trace began say little.
-    frames_ = std::clamp(step.depth + (step.site->flow == Flow::call ? 2 : step.site->flow == Flow::ret ? 0 : 1), 1, 3);
+    frames_ = std::clamp(step.depth + (step.site->flow == Flow::call  ? 2
+                                       : step.site->flow == Flow::ret ? 0
+                                                                      : 1),
+                         1, 3);
   }
 
   // Null if nothing has changed since take_writes().

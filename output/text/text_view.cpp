@@ -130,9 +130,10 @@ SiteText TextView::describe(const Site& site) {
   SiteText text{
       .head = terminal_.paint(Style::faint, lead) + assembly_text(site, syntax(), terminal_),
       .function_id = texts_.id_of(terminal_.paint(
-          Style::function, name.empty() ? "unnamed code"
-                                        : brief_name(has_arguments ? without_parameters(name) : name,
-                                                     page_.least_room() * 2 / 3))),
+          Style::function, name.empty()
+                               ? "unnamed code"
+                               : brief_name(has_arguments ? without_parameters(name) : name,
+                                            page_.least_room() * 2 / 3))),
       .source_id = texts_.id_of(source_text(site, terminal_))};
   text.head_width = display_width(text.head);
   if (options_.explain)
@@ -144,10 +145,12 @@ void TextView::append_caller(const Site& site, const ThreadState& thread) {
   constexpr size_t name_width = 30;
   const Site* const last = thread.last_site;
   const auto calls = thread.calls.activations();
-  const bool is_tail_call = last && last->flow != Flow::call && !function_of(last->loc).ends_with("@plt");
+  const bool is_tail_call =
+      last && last->flow != Flow::call && !function_of(last->loc).ends_with("@plt");
   const Site* const caller = is_tail_call ? last : calls.empty() ? nullptr : calls.back().call;
   const bool names_caller = caller && !caller->loc.empty();
-  const bool names_module = site.function && site.function->src.empty() && !site.function->module.empty();
+  const bool names_module =
+      site.function && site.function->src.empty() && !site.function->module.empty();
   if (!names_caller && !names_module && !page_.has_slid()) return;
   text_ += ' ';
   terminal_.open(text_, Style::faint);
@@ -192,7 +195,8 @@ void TextView::show_backtrace(const Step& step, const ThreadState& thread) {
   constexpr size_t most_frames = 12;
   const bool is_recorded = step.detail && !step.detail->backtrace.empty();
   const std::string summary = backtrace_summary(
-      is_recorded ? step.detail->backtrace : thread.backtrace(analysis::frame_at(*step.site), most_frames + 1),
+      is_recorded ? step.detail->backtrace
+                  : thread.backtrace(analysis::frame_at(*step.site), most_frames + 1),
       most_frames);
   page_.wrapped(std::string(detail_indent, ' ') + terminal_.paint(Style::faint, summary));
 }
@@ -200,20 +204,23 @@ void TextView::show_backtrace(const Step& step, const ThreadState& thread) {
 void TextView::show_stack(const Site* next) {
   const ThreadState* const thread = stack_watch_.changed_thread();
   if (!thread) return;
-  const analysis::StackPicture picture = analysis::picture_stack(*thread, next, stack_watch_.limits());
+  const analysis::StackPicture picture =
+      analysis::picture_stack(*thread, next, stack_watch_.limits());
   for (const std::string& line :
        stack_lines(picture, *thread, narrowed(page_.room()), stack_watch_.take_writes()))
     page_.line(line);
 }
 
 void TextView::show_step(uint64_t number, const Step& step, const ThreadState& thread) {
-  const SiteText& text = sites_.get(*step.site, [this](const Site& site) { return describe(site); });
+  const SiteText& text =
+      sites_.get(*step.site, [this](const Site& site) { return describe(site); });
   page_.make_room_for(number);
   page_.move_to(step.depth);
   show_heading(step, text, thread);
   remarks_.write(text_, step, thread);
   page_.step(number, text.head, text.head_width, remark_column_, text_);
-  if (options_.backtrace || (step.detail && !step.detail->backtrace.empty())) show_backtrace(step, thread);
+  if (options_.backtrace || (step.detail && !step.detail->backtrace.empty()))
+    show_backtrace(step, thread);
   for (const std::string& line : text.explanation) page_.line(line, detail_indent);
 }
 
@@ -253,7 +260,8 @@ void TextView::show(const State& state) {
   constexpr size_t most_frames = 16;
   thread_ = state.thread;
   page_.notice(notice(state), Style::notice);
-  if (state.backtrace.size() > 1) page_.raw(backtrace_text(state.backtrace, terminal_, "      ", most_frames));
+  if (state.backtrace.size() > 1)
+    page_.raw(backtrace_text(state.backtrace, terminal_, "      ", most_frames));
 }
 
 void TextView::show(const Folded& folded) {
@@ -270,12 +278,14 @@ void TextView::show(const Syscall& syscall) {
   switch_to(syscall.thread);
   const ThreadState& thread = machine_.thread(syscall.thread);
   page_.move_to(thread.calls.depth());
-  page_.wrapped(terminal_.paint(Style::faint, "system call ") + call_text(syscall.call, terminal_, {&thread}));
+  page_.wrapped(terminal_.paint(Style::faint, "system call ") +
+                call_text(syscall.call, terminal_, {&thread}));
 }
 
 // "rax=0x0": the registers that the faulting instruction makes its addresses from.
 std::string TextView::address_registers(const Signal& signal, const ThreadState& thread) const {
-  const auto instruction = x86::decode(signal.bytes.span(), signal.rip, thread.process->architecture);
+  const auto instruction =
+      x86::decode(signal.bytes.span(), signal.rip, thread.process->architecture);
   std::string text;
   if (!instruction || !signal.fault_address || thread.next_frame().rip != signal.rip) return text;
   for (const x86::RegisterPart& part : x86::describe(*instruction).address_inputs)
@@ -291,7 +301,8 @@ void TextView::show(const Signal& signal) {
   if (!signal.fatal) return page_.notice(notice(signal), Style::notice);
   const ThreadState& thread = machine_.thread(signal.thread);
   Signal shown = signal;
-  if (const auto instruction = x86::decode(signal.bytes.span(), signal.rip, thread.process->architecture))
+  if (const auto instruction =
+          x86::decode(signal.bytes.span(), signal.rip, thread.process->architecture))
     shown.assembly = x86::format(*instruction, syntax());
   const auto source = sources_.find(signal.src);
   page_.raw('\n' + crash_text(shown, terminal_,
@@ -315,9 +326,10 @@ void TextView::show(const Exit& exit) {
 
 void TextView::accept(const Event& event) {
   const auto* const steps = std::get_if<Steps>(&event);
-  const bool comes_between = steps ? steps->thread != thread_
-                                   : analysis::acting_thread(event) || std::holds_alternative<Exit>(event) ||
-                                         std::holds_alternative<Exec>(event) || std::holds_alternative<End>(event);
+  const bool comes_between =
+      steps ? steps->thread != thread_
+            : analysis::acting_thread(event) || std::holds_alternative<Exit>(event) ||
+                  std::holds_alternative<Exec>(event) || std::holds_alternative<End>(event);
   if (comes_between) show_stack(nullptr);
   std::visit([this](const auto& alternative) { show(alternative); }, event);
   if (!steps) machine_.apply(event);

@@ -48,9 +48,10 @@ bool looks_like_address(uint64_t value, uint32_t size, Viewpoint viewpoint) {
 bool looks_like_text(Bytes bytes) {
   const std::string_view all = as_text(bytes);
   const std::string_view text = all.substr(0, all.find('\0'));
-  return text.size() >= 4 && std::ranges::all_of(text, [](char c) {
-           return (c >= ' ' && c <= '~') || c == '\n' || c == '\t';
-         }) && (text.size() >= 8 || all.find_first_not_of('\0', text.size()) == std::string_view::npos);
+  return text.size() >= 4 &&
+         std::ranges::all_of(
+             text, [](char c) { return (c >= ' ' && c <= '~') || c == '\n' || c == '\t'; }) &&
+         (text.size() >= 8 || all.find_first_not_of('\0', text.size()) == std::string_view::npos);
 }
 
 void append_text(std::string& out, Bytes bytes, bool goes_on) {
@@ -180,7 +181,8 @@ void append_address(std::string& out, Address address, Viewpoint viewpoint) {
   const bool on_stack = is_on_stack(address, *thread);
   if (on_stack) append_low_digits(out, address);
   if (on_stack && !viewpoint.site) return;
-  if (const auto part = analysis::variable_at(address, 0, *thread, on_stack ? viewpoint.site : nullptr)) {
+  if (const auto part =
+          analysis::variable_at(address, 0, *thread, on_stack ? viewpoint.site : nullptr)) {
     out.append(on_stack ? " (&" : "&").append(brief_name(part.name, name_width));
     if (on_stack) out += ')';
   } else if (on_stack) {
@@ -219,7 +221,8 @@ void append_number(std::string& out, uint64_t value, uint32_t size, Radix radix,
 
 void append_floating(std::string& out, Bytes bytes) {
   const uint64_t bits = number_in(bytes);
-  if (bytes.size() == 4) return append_chars(out, std::bit_cast<float>(static_cast<uint32_t>(bits)));
+  if (bytes.size() == 4)
+    return append_chars(out, std::bit_cast<float>(static_cast<uint32_t>(bits)));
   if (bytes.size() == 8) return append_chars(out, std::bit_cast<double>(bits));
   if (bytes.size() < x87_size) return append_hex(out, bits);
   long double value = 0;
@@ -255,7 +258,8 @@ void append_typed(std::string& out, const Type& type, Bytes bytes, Viewpoint vie
   if (bytes.size() > 8) return append_bytes(out, bytes, {}, viewpoint);
   const uint64_t value = number_in(bytes);
   switch (type.kind) {
-    case TypeKind::signed_integer: return append_decimal(out, x86::sign_extend(value, bytes.size()));
+    case TypeKind::signed_integer:
+      return append_decimal(out, x86::sign_extend(value, bytes.size()));
     case TypeKind::unsigned_integer:
       return append_number(out, value, bytes.size(), Radix::unsigned_number, {});
     case TypeKind::boolean:

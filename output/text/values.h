@@ -31,14 +31,16 @@ struct Lanes {
 
 // "…ed10" on the stack, "&counter", "main+14", else in full.
 void append_address(std::string& out, Address address, Viewpoint viewpoint);
-void append_number(std::string& out, uint64_t value, uint32_t size, Radix radix, Viewpoint viewpoint);
+void append_number(std::string& out, uint64_t value, uint32_t size, Radix radix,
+                   Viewpoint viewpoint);
 // `bytes` may stop short of the type's size; a long value is cut.
 void append_typed(std::string& out, const Type& type, std::span<const uint8_t> bytes,
                   Viewpoint viewpoint);
 // A float, a double, or the ten bytes of an x87 register.
 void append_floating(std::string& out, std::span<const uint8_t> bytes);
 // A register or memory of any size: "5", "{1, 2, 3, 4}", "{0 ×32}", "\"hello\"".
-void append_bytes(std::string& out, std::span<const uint8_t> bytes, Lanes lanes, Viewpoint viewpoint);
+void append_bytes(std::string& out, std::span<const uint8_t> bytes, Lanes lanes,
+                  Viewpoint viewpoint);
 
 void append_decimal(std::string& out, int64_t value);
 void append_hex(std::string& out, uint64_t value);
