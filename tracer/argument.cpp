@@ -25,11 +25,16 @@ void read_text(Argument& argument, const MemoryReader& memory, size_t max_text) 
 
 }  // namespace
 
-Argument read_argument(ArgumentType type, uint64_t raw, const MemoryReader& memory,
-                       size_t max_text) {
+Argument make_argument(ArgumentType type, uint64_t raw) {
   Argument argument{raw, type};
   if (type == ArgumentType::int32 || type == ArgumentType::float32) argument.value &= 0xffffffff;
   if (type == ArgumentType::character) argument.value &= 0xff;
+  return argument;
+}
+
+Argument read_argument(ArgumentType type, uint64_t raw, const MemoryReader& memory,
+                       size_t max_text) {
+  Argument argument = make_argument(type, raw);
   if (type == ArgumentType::string && raw != 0) read_text(argument, memory, max_text);
   return argument;
 }

@@ -6,7 +6,9 @@
 
 namespace ripwalk::tracer {
 
-// Clears the bits that aren't part of the type. For a string it reads up to `max_text` bytes.
+// Clears the bits that aren't part of the type.
+Argument make_argument(ArgumentType type, uint64_t raw);
+// The same, with up to `max_text` bytes of a string.
 Argument read_argument(ArgumentType type, uint64_t raw, const MemoryReader& memory,
                        size_t max_text);
 

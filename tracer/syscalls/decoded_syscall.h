@@ -5,7 +5,7 @@
 
 #include "model/call.h"
 #include "model/memory_reader.h"
-#include "tracer/syscalls/request.h"
+#include "model/syscall_request.h"
 #include "tracer/syscalls/transfer.h"
 
 namespace ripwalk::tracer {

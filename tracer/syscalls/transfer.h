@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "model/memory_reader.h"
-#include "tracer/syscalls/request.h"
+#include "model/syscall_request.h"
 #include "tracer/syscalls/signature.h"
 
 namespace ripwalk::tracer {

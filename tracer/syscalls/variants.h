@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "model/memory_reader.h"
-#include "tracer/syscalls/request.h"
+#include "model/syscall_request.h"
 #include "tracer/syscalls/signature.h"
 
 namespace ripwalk::tracer::syscalls {

@@ -6,7 +6,7 @@
 
 #include "model/address.h"
 
-namespace ripwalk::tracer {
+namespace ripwalk {
 
 struct SyscallRequest {
   Architecture abi = Architecture::x86_64;  // x86_32 for int 0x80, in 64-bit code too
@@ -14,4 +14,4 @@ struct SyscallRequest {
   std::array<uint64_t, 6> args{};
 };
 
-}  // namespace ripwalk::tracer
+}  // namespace ripwalk

@@ -1,0 +1,30 @@
+// Starts a program under ptrace.
+#pragma once
+
+#include <array>
+#include <string>
+#include <vector>
+
+#include "attach/waiter.h"
+
+namespace ripwalk::attach {
+
+struct LaunchOptions {
+  std::vector<std::string> argv;
+  bool aslr = false;
+  std::array<int, 3> streams = {0, 1, 2};      // what become its stdin, stdout and stderr
+  std::vector<std::string> extra_environment;  // "NAME=value"
+};
+
+enum class Pids : uint8_t { ordinary, repeatable };
+
+struct Launched {
+  pid_t pid = 0;
+  bool aslr = true;
+  bool turned_aslr_off = false;  // its children inherit that
+};
+
+// Leaves the program at its Stop::Kind::exec. What the system refuses of the options is a warning.
+Launched launch(const std::string& path, const LaunchOptions& options, Pids pids, Waiter& waiter);
+
+}  // namespace ripwalk::attach

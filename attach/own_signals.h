@@ -1,0 +1,41 @@
+// The signals that ripwalk itself gets while it holds a process. Each cuts a wait short.
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <csignal>
+#include <functional>
+#include <utility>
+#include <vector>
+
+#include "attach/signal_set.h"
+
+namespace ripwalk::attach {
+
+// One exists at a time. It puts the old handlers back, so that the next launch inherits none.
+class OwnSignals {
+ public:
+  static constexpr std::chrono::milliseconds tick_period{20};
+
+  // For a launched program, signals are meant for it. Otherwise they ask ripwalk to leave, and if
+  // ripwalk crashes, `on_crash` is the last thing that it does.
+  explicit OwnSignals(std::function<void()> on_crash = nullptr);
+  OwnSignals(const OwnSignals&) = delete;
+  ~OwnSignals();
+
+  static bool take_tick();
+  // Those that were sent to ripwalk, rather than by the terminal to its whole process group.
+  static SignalSet take_sent();
+  // A sender whose signals are for its parent, and not to be passed back to it.
+  static void disregard(pid_t sender);
+  static const std::atomic<bool>& leave_request();
+
+ private:
+  void handle(int signal, void (*handler)(int, siginfo_t*, void*));
+
+  std::vector<std::pair<int, struct sigaction>> replaced_;
+  sigset_t old_mask_{};
+  std::vector<char> crash_stack_;
+};
+
+}  // namespace ripwalk::attach

@@ -1,0 +1,69 @@
+// What /proc says about a thread and its process. A thread that is gone gives empty answers.
+#pragma once
+
+#include <sys/types.h>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "attach/signal_set.h"
+#include "model/address.h"
+#include "model/descriptor.h"
+
+namespace ripwalk::attach {
+
+struct Mapping {
+  AddressRange range;
+  bool readable = false;
+  bool writable = false;
+  bool executable = false;
+  bool shared = false;
+  uint64_t offset = 0;
+  uint64_t inode = 0;
+  std::string path;  // or a name such as "[stack]"; empty if anonymous
+};
+
+struct ThreadStatus {
+  pid_t process = 0;
+  pid_t tracer = 0;
+  uid_t user = 0;
+  char state = 0;  // R, S, D, T, t, Z...
+  SignalSet ignored = 0;
+  SignalSet caught = 0;
+  int seccomp_filters = 0;  // strict mode counts as one
+  uint64_t capabilities = 0;
+};
+
+// Where the kernel put things at exec.
+struct ImageLayout {
+  Address initial_rsp;
+  Address heap_start;
+  AddressRange arguments;
+  AddressRange environment;
+};
+
+// The whole of a small file; empty if it can't be read.
+std::string read_text(const std::string& path);
+
+std::vector<Mapping> mappings_of(pid_t tid);
+std::optional<ThreadStatus> status_of(pid_t tid);
+// Only ThreadStatus::state, which is quicker; 0 if the thread is gone.
+char state_of(pid_t tid);
+bool is_kernel_thread(pid_t tid);
+ImageLayout layout_of(pid_t tid);
+std::vector<pid_t> threads_of(pid_t pid);
+std::vector<std::string> arguments_of(pid_t tid);
+std::string executable_of(pid_t tid);
+// An entry of the auxiliary vector, such as AT_ENTRY.
+Address auxiliary_value(pid_t tid, Architecture architecture, uint64_t type);
+Architecture architecture_of(pid_t tid);
+uint64_t personality_of(pid_t tid);
+bool has_aslr(pid_t tid);
+uint64_t stack_limit_of(pid_t tid);
+// The directory that is / for a thread in a chroot or another mount namespace; else empty.
+std::string foreign_root_of(pid_t tid);
+// The very file that is mapped, even if it was deleted or replaced since.
+Descriptor open_mapped_file(pid_t tid, const Mapping& mapping);
+
+}  // namespace ripwalk::attach

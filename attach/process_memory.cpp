@@ -1,0 +1,21 @@
+#include "attach/process_memory.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace ripwalk::attach {
+
+ProcessMemory::ProcessMemory(pid_t tid)
+    : file_(open(fmt::format("/proc/{}/mem", tid).c_str(), O_RDWR | O_CLOEXEC)) {}
+
+size_t ProcessMemory::read(Address address, std::span<uint8_t> into) const {
+  return std::max<ssize_t>(0, pread(file_.get(), into.data(), into.size(), address.value));
+}
+
+bool ProcessMemory::write(Address address, std::span<const uint8_t> bytes) const {
+  return pwrite(file_.get(), bytes.data(), bytes.size(), address.value) == std::ssize(bytes);
+}
+
+}  // namespace ripwalk::attach

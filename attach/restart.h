@@ -1,0 +1,47 @@
+// A system call as a stopped thread's registers show it, and how the kernel restarts one.
+#pragma once
+
+#include <sys/user.h>
+
+#include <array>
+#include <cstdint>
+
+#include "model/address.h"
+
+namespace ripwalk::attach {
+
+// orig_rax outside a system call.
+constexpr uint64_t no_system_call = ~uint64_t{0};
+// `syscall` and `int 0x80` alike.
+constexpr uint64_t system_call_instruction_size = 2;
+// ERESTARTNOHAND: run the call again, unless a signal handler runs; then it fails with EINTR.
+constexpr int64_t restart_unless_handled = -514;
+
+using RawRegister = decltype(&user_regs_struct::rax);
+
+constexpr std::array<RawRegister, 6> argument_registers(Architecture abi) {
+  using Raw = user_regs_struct;
+  if (abi == Architecture::x86_32)
+    return {&Raw::rbx, &Raw::rcx, &Raw::rdx, &Raw::rsi, &Raw::rdi, &Raw::rbp};
+  return {&Raw::rdi, &Raw::rsi, &Raw::rdx, &Raw::r10, &Raw::r8, &Raw::r9};
+}
+
+constexpr bool is_in_system_call(const user_regs_struct& registers) {
+  return static_cast<int32_t>(registers.orig_rax) >= 0;
+}
+
+constexpr int64_t result_of(const user_regs_struct& registers, Architecture abi) {
+  constexpr int32_t lowest_error = -4095;
+  const auto low = static_cast<int32_t>(registers.rax);
+  if (abi == Architecture::x86_64) return static_cast<int64_t>(registers.rax);
+  return lowest_error <= low && low < 0 ? int64_t{low} : int64_t{static_cast<uint32_t>(low)};
+}
+
+// Rip is past the instruction, but the kernel will move it back unless a handler runs first.
+constexpr bool will_restart(const user_regs_struct& registers, Architecture abi) {
+  const int64_t result = result_of(registers, abi);
+  return is_in_system_call(registers) &&
+         (result == -512 || result == -513 || result == restart_unless_handled || result == -516);
+}
+
+}  // namespace ripwalk::attach

@@ -1,0 +1,59 @@
+#include "attach/seize.h"
+
+#include <fmt/core.h>
+#include <sys/ptrace.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <set>
+
+#include "attach/proc.h"
+#include "attach/refusal.h"
+#include "attach/tracee.h"
+#include "model/error.h"
+
+namespace ripwalk::attach {
+namespace {
+
+// A thread that has ended can't be seized, and one that a seized thread has made is ours already.
+bool needs_no_seizing(pid_t tid) {
+  const auto status = status_of(tid);
+  return !status || status->state == 'Z' || status->state == 'X' || status->tracer == gettid();
+}
+
+}  // namespace
+
+bool seize(pid_t tid, IfTracerDies fate) {
+  const long options = PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK |
+                       PTRACE_O_TRACEVFORK | PTRACE_O_TRACEEXEC | PTRACE_O_TRACEEXIT |
+                       (fate == IfTracerDies::die ? PTRACE_O_EXITKILL : 0);
+  return ptrace(PTRACE_SEIZE, tid, nullptr, options) == 0;
+}
+
+Seized seize_process(pid_t pid, std::optional<pid_t> only) {
+  const auto status = status_of(pid);
+  if (!status) throw Error(explain_attach_refusal(pid, ESRCH));
+  Seized seized{.process = status->process};
+  if (only && status_of(*only).value_or(ThreadStatus{}).process != seized.process)
+    throw Error(fmt::format("process {} has no thread {}; its threads are listed in /proc/{}/task",
+                            pid, *only, pid));
+
+  // Threads can be born until the last of them is seized.
+  std::set<pid_t> seen;
+  for (size_t before = SIZE_MAX; before != seen.size();) {
+    before = seen.size();
+    for (const pid_t tid : only ? std::vector{*only} : threads_of(seized.process)) {
+      if (!seen.insert(tid).second) continue;
+      if (seize(tid, IfTracerDies::go_on))
+        seized.threads.push_back(tid);
+      else if (const int error = errno; !needs_no_seizing(tid))
+        throw Error(explain_attach_refusal(tid, error));
+    }
+  }
+  if (seized.threads.empty()) throw Error(explain_attach_refusal(only.value_or(pid), ESRCH));
+  // Only now, so that a refusal disturbs none of them.
+  for (const pid_t tid : seized.threads) Tracee(tid).interrupt();
+  return seized;
+}
+
+}  // namespace ripwalk::attach

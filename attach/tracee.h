@@ -1,0 +1,72 @@
+// The ptrace requests for one thread. Any of them can find the thread killed; it then does nothing,
+// and the next wait reports the death.
+#pragma once
+
+#include <sys/types.h>
+#include <sys/user.h>
+
+#include <array>
+#include <csignal>
+#include <cstdint>
+#include <optional>
+#include <span>
+
+#include "attach/signal_set.h"
+#include "model/registers.h"
+#include "model/syscall_request.h"
+
+namespace ripwalk::attach {
+
+enum class Resume : uint8_t { step, to_system_call, freely };
+
+class Tracee {
+ public:
+  static constexpr size_t max_breakpoints = 4;
+
+  explicit Tracee(pid_t tid) : tid_(tid) {}
+  pid_t tid() const { return tid_; }
+
+  void resume(Resume how, int signal = 0) const;
+  void interrupt() const;
+  // Leaves it in its group stop, to report again when that ends.
+  void listen() const;
+  bool detach() const;
+
+  // Rip, the general registers, rflags and the segments. fetch() must come first at each stop.
+  bool fetch();
+  void copy_registers(Registers& into) const;
+  void write_registers(const Registers& from);
+  const user_regs_struct& raw() const { return raw_; }
+  void write_raw(const user_regs_struct& registers);
+  Architecture architecture() const;
+  // The x87, vector and mask registers, and mxcsr.
+  void read_extended_registers(Registers& into) const;
+
+  siginfo_t signal_info() const;
+  void set_signal_info(const siginfo_t& info) const;
+  // Whether a trap or fault that the thread has raised is still to be reported.
+  bool has_queued_fault() const;
+  SignalSet blocked_signals() const;
+  void set_blocked_signals(SignalSet signals) const;
+
+  // The new thread's id at Stop::Kind::clone, and the former id at Stop::Kind::exec.
+  pid_t event_tid() const;
+  // Nothing at a system call's exit.
+  std::optional<SyscallRequest> system_call_entry() const;
+  // The call that the thread is on its way out of, as its registers still show it.
+  std::optional<SyscallRequest> interrupted_system_call() const;
+  // The thread's struct rseq; 0 if it has none.
+  Address rseq_area() const;
+
+  // Execute breakpoints in the debug registers, which the program can't see. False if refused.
+  bool set_breakpoints(std::span<const Address> addresses);
+  void clear_breakpoints() { set_breakpoints({}); }
+
+ private:
+  pid_t tid_;
+  user_regs_struct raw_{};
+  std::array<Address, max_breakpoints> breakpoints_{};
+  uint64_t debug_control_ = 0;
+};
+
+}  // namespace ripwalk::attach

@@ -1,0 +1,85 @@
+#include "attach/waiter.h"
+
+#include <sys/ptrace.h>
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <cerrno>
+
+#include "attach/tracee.h"
+
+namespace ripwalk::attach {
+namespace {
+
+constexpr pid_t any_thread = -1;
+
+Stop classify(pid_t tid, int status) {
+  using enum Stop::Kind;
+  if (WIFEXITED(status)) return {.tid = tid, .kind = exited, .exit_code = WEXITSTATUS(status)};
+  if (WIFSIGNALED(status)) return {tid, killed, WTERMSIG(status)};
+  const int number = WSTOPSIG(status);
+  switch (status >> 16) {
+    case 0: return number == (SIGTRAP | 0x80) ? Stop{tid, system_call} : Stop{tid, signal, number};
+    case PTRACE_EVENT_STOP:
+      return number == SIGTRAP ? Stop{tid, interrupt} : Stop{tid, group_stop, number};
+    case PTRACE_EVENT_EXEC: return {tid, exec};
+    case PTRACE_EVENT_EXIT: return {tid, exiting};
+    default: return {tid, clone};
+  }
+}
+
+std::optional<Stop> ask_kernel(pid_t which, int options) {
+  int status = 0;
+  const pid_t tid = waitpid(which, &status, options | __WALL);
+  if (tid <= 0) return std::nullopt;
+  const Stop stop = classify(tid, status);
+  const Tracee tracee(tid);
+  if (stop.kind == Stop::Kind::exiting) tracee.resume(Resume::freely);
+  const bool is_job_control =
+      stop.kind == Stop::Kind::interrupt || stop.kind == Stop::Kind::group_stop;
+  if (!is_job_control || !tracee.has_queued_fault()) return stop;
+
+  tracee.resume(Resume::freely);
+  std::optional<Stop> fault;
+  do fault = ask_kernel(tid, 0);
+  while (!fault && errno == EINTR);
+  // The interrupt comes as a group stop again if that is still in force.
+  if (stop.kind == Stop::Kind::group_stop) tracee.interrupt();
+  return fault;
+}
+
+}  // namespace
+
+Stop Waiter::wait_for(pid_t tid) {
+  while (true) {
+    if (const auto stop = take_kept(tid)) return *stop;
+    // Naming the thread spares the kernel a walk over all the others.
+    if (const auto stop = ask_kernel(tid, 0)) return *stop;
+    if (errno == ECHILD) return {tid, Stop::Kind::killed, SIGKILL};
+    // The death of a leader isn't reported until the other threads have been waited for.
+    while (const auto other = ask_kernel(any_thread, WNOHANG)) kept_.push_back(*other);
+  }
+}
+
+std::optional<Stop> Waiter::wait_for_any() {
+  return kept_.empty() ? ask_kernel(any_thread, 0) : take_kept(kept_.front().tid);
+}
+
+std::optional<Stop> Waiter::poll() {
+  return kept_.empty() ? ask_kernel(any_thread, WNOHANG) : take_kept(kept_.front().tid);
+}
+
+std::optional<Stop> Waiter::poll(pid_t tid) {
+  const auto stop = take_kept(tid);
+  return stop ? stop : ask_kernel(tid, WNOHANG);
+}
+
+std::optional<Stop> Waiter::take_kept(pid_t tid) {
+  const auto found = std::ranges::find(kept_, tid, &Stop::tid);
+  if (found == kept_.end()) return std::nullopt;
+  const Stop stop = *found;
+  kept_.erase(found);
+  return stop;
+}
+
+}  // namespace ripwalk::attach

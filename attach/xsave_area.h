@@ -1,0 +1,19 @@
+// The standard-form XSAVE image in which ptrace hands over the x87, vector and mask registers.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "model/registers.h"
+
+namespace ripwalk::attach {
+
+struct XsaveArea {
+  // Up to the end of the last component that a trace follows.
+  static size_t needed_size();
+  void copy_registers(Registers& into) const;
+
+  alignas(64) std::array<uint8_t, 4096> bytes;
+};
+
+}  // namespace ripwalk::attach

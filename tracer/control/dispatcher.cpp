@@ -1,0 +1,199 @@
+#include "tracer/control/dispatcher.h"
+
+#include <algorithm>
+
+namespace ripwalk::tracer {
+namespace {
+
+using attach::Resume;
+using attach::Stop;
+using Activity = Thread::Activity;
+
+bool is_breakpoint_hit(const Thread& thread, const Stop& stop) {
+  return stop.is_signal(SIGTRAP) && thread.tracee.signal_info().si_code == TRAP_HWBKPT;
+}
+
+}  // namespace
+
+void Dispatcher::handle(const Stop& stop) {
+  if (stop.kind == Stop::Kind::exec) {
+    if (const Thread* caller = with_.roster.find(attach::Tracee(stop.tid).event_tid()))
+      for (const Thread* thread : caller->process->threads) with_.scheduler.remove(thread->number);
+    return handle(with_.lifecycle.follow_exec(stop.tid));
+  }
+  Thread* thread = with_.roster.find(stop.tid);
+  if (!thread) return with_.lifecycle.keep_early(stop);
+  const ProcessNumber process = thread->process->number;
+  with_.scheduler.remove(thread->number);
+  thread->activity = thread->activity == Activity::dying ? Activity::dying : Activity::in_kernel;
+  if (stop.is_death())
+    with_.lifecycle.follow_death(*thread, stop);
+  else if (thread->tracee.fetch())
+    handle_stopped(*thread, stop);
+  review(process);
+}
+
+void Dispatcher::handle_stopped(Thread& thread, const Stop& stop) {
+  if (stop.kind == Stop::Kind::system_call) return handle_system_call(thread);
+  if (stop.kind == Stop::Kind::clone) {
+    if (std::exchange(thread.is_new, false)) thread.mask.learn(thread.tracee);
+    const std::optional<Stop> childs_first = with_.lifecycle.follow_birth(thread);
+    send_into_kernel(thread);
+    if (childs_first) handle(*childs_first);
+    return;
+  }
+
+  // A thread that ran natively may have set its own trap flag.
+  if (!thread.is_under_engine) thread.trap_flag.learn(thread.tracee);
+  with_.system_calls.notice_interruption(thread);
+  thread.load_registers();
+  if (std::exchange(thread.is_new, false)) meet(thread);
+  if (stop.kind == Stop::Kind::group_stop && !is_leaving_) {
+    thread.activity = Activity::listening;
+    thread.trap_flag.restore(thread.tracee);
+    return thread.tracee.listen();
+  }
+  if (is_breakpoint_hit(thread, stop)) {
+    Process& process = *thread.process;
+    process.dispositions.note_tracer_trap();
+    thread.load_extended_registers();
+    with_.scope.arrive(thread, process.sites.at(thread.registers.rip, thread.tracee.architecture()));
+  } else if (stop.kind == Stop::Kind::signal) {
+    with_.signals.receive(thread, stop.signal);
+  }
+  place(thread);
+}
+
+void Dispatcher::handle_system_call(Thread& thread) {
+  if (const auto request = thread.tracee.system_call_entry()) {
+    thread.trap_flag.learn(thread.tracee);
+    with_.system_calls.enter(thread, *request);
+    return send_into_kernel(thread);
+  }
+  if (with_.system_calls.exit(thread) == Role::yield && thread.number == with_.scheduler.current())
+    with_.scheduler.spend(UINT64_MAX);
+  // The signal or interrupt that woke a call that is to be restarted is reported next.
+  if (thread.call) return send_into_kernel(thread);
+  thread.load_registers();
+  place(thread);
+}
+
+// The first stop of a thread that was found running.
+void Dispatcher::meet(Thread& thread) {
+  thread.mask.learn(thread.tracee);
+  thread.rseq.learn(thread.tracee);
+  thread.load_extended_registers();
+  if (with_.options.on_attached)
+    with_.options.on_attached(thread.number, thread.tracee.tid(), with_.reporter.backtrace(thread));
+  with_.scope.arrive(thread, nullptr);
+}
+
+void Dispatcher::send_into_kernel(Thread& thread) {
+  with_.scheduler.remove(thread.number);
+  thread.activity = Activity::in_kernel;
+  if (is_leaving_) thread.tracee.interrupt();
+  thread.resume(Resume::to_system_call);
+}
+
+void Dispatcher::place(Thread& thread) {
+  Process& process = *thread.process;
+  thread.activity = Activity::stopped;
+  if (is_leaving_ || !needs_engine(process)) return release(thread);
+  thread.is_under_engine = true;
+  thread.tracee.clear_breakpoints();
+  thread.load_extended_registers();
+  if (!process.is_ending) with_.scheduler.add(thread.number);
+}
+
+void Dispatcher::release(Thread& thread) {
+  Process& process = *thread.process;
+  with_.scheduler.remove(thread.number);
+  // That is done under control, which tells a crash from a handled signal.
+  if (thread.pending_signal) return handle(with_.signals.deliver(thread));
+  thread.is_under_engine = false;
+  process.dispositions.repair(thread.tracee, process.memory, with_.waiter);
+  thread.rseq.reveal(process.memory, thread.registers.rip);
+  thread.mask.count(UINT64_MAX);
+  if (!is_leaving_) return let_run(thread);
+
+  with_.engines.leave(thread);
+  thread.tracee.clear_breakpoints();
+  thread.mask.reveal(thread.tracee);
+  thread.trap_flag.restore(thread.tracee);
+  // If that fails it has been killed, and is kept until it reports so.
+  thread.activity = Activity::in_kernel;
+  if (thread.tracee.detach()) with_.lifecycle.forget(thread);
+}
+
+// While tracing may still start, system calls stop it too: they load code and block SIGTRAP.
+void Dispatcher::let_run(Thread& thread) {
+  Process& process = *thread.process;
+  if (!thread.tracee.set_breakpoints(with_.scope.places_to_watch(process)) && thread.tracee.fetch()) {
+    process.lacks_breakpoints = true;
+    return place(thread);
+  }
+  thread.activity = Activity::native;
+  if (!with_.scope.is_live(process)) {
+    thread.call.reset();
+    thread.mask.reveal(thread.tracee);
+    return thread.resume(Resume::freely);
+  }
+  if (thread.call) return send_into_kernel(thread);
+  thread.mask.disguise(thread.tracee);
+  thread.resume(Resume::to_system_call);
+}
+
+bool Dispatcher::needs_engine(const Process& process) const {
+  if (with_.scope.is_tracing(process)) return true;
+  // Only an engine sees rdtsc and cpuid, which --deterministic has to answer.
+  return with_.scope.is_live(process) &&
+         (with_.options.deterministic || process.lacks_breakpoints ||
+          with_.scope.places_to_watch(process).size() > attach::Tracee::max_breakpoints);
+}
+
+void Dispatcher::review(ProcessNumber number) {
+  const auto found = std::ranges::find(with_.roster.processes(), number, &Process::number);
+  if (found == with_.roster.processes().end() || is_leaving_) return;
+  Process& process = *found;
+  const bool is_controlled = needs_engine(process);
+  std::vector<Address> watched;
+  if (!is_controlled) watched = with_.scope.places_to_watch(process);
+  const bool has_new_places = watched != process.watched && !watched.empty();
+  if (is_controlled == process.controlled && process.is_ending == process.is_frozen &&
+      watched == process.watched)
+    return;
+  process.controlled = is_controlled;
+  process.is_frozen = process.is_ending;
+  process.watched = std::move(watched);
+
+  std::vector<pid_t> stopped;
+  for (Thread* thread : process.threads) {
+    if (thread->activity == Activity::stopped) stopped.push_back(thread->tracee.tid());
+    if (thread->activity != Activity::native || !(is_controlled || has_new_places)) continue;
+    thread->tracee.interrupt();
+    thread->activity = Activity::in_kernel;
+  }
+  // Releasing one thread can end any other.
+  for (const pid_t tid : stopped) {
+    Thread* thread = with_.roster.find(tid);
+    if (!thread || thread->activity != Activity::stopped) continue;
+    with_.scheduler.remove(thread->number);
+    if (!thread->process->is_ending) place(*thread);
+  }
+}
+
+void Dispatcher::start_leaving() {
+  is_leaving_ = true;
+  std::vector<pid_t> stopped;
+  for (auto& [number, thread] : with_.roster.threads()) {
+    if (thread.activity == Activity::stopped)
+      stopped.push_back(thread.tracee.tid());
+    else
+      thread.tracee.interrupt();
+  }
+  for (const pid_t tid : stopped)
+    if (Thread* thread = with_.roster.find(tid); thread && thread->activity == Activity::stopped)
+      release(*thread);
+}
+
+}  // namespace ripwalk::tracer

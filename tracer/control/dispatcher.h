@@ -1,0 +1,51 @@
+// Acts on each stop, then sends the thread on its way: to the scheduler while its process is under
+// an engine, back to running natively, or, when ripwalk leaves, off for good.
+#pragma once
+
+#include "tracer/control/lifecycle.h"
+#include "tracer/control/scheduler.h"
+#include "tracer/control/signal_delivery.h"
+#include "tracer/engines.h"
+
+namespace ripwalk::tracer {
+
+class Dispatcher {
+ public:
+  struct Services {
+    const TraceOptions& options;
+    attach::Waiter& waiter;
+    Roster& roster;
+    Scheduler& scheduler;
+    ScopeKeeper& scope;
+    Reporter& reporter;
+    Lifecycle& lifecycle;
+    SystemCalls& system_calls;
+    SignalDelivery& signals;
+    Engines& engines;
+  };
+
+  explicit Dispatcher(const Services& services) : with_(services) {}
+
+  // Any thread may be gone afterwards.
+  void handle(const attach::Stop& stop);
+  // Takes the process under an engine or lets it run natively, as its scope now demands.
+  void review(ProcessNumber number);
+  // Lets a stopped thread make, or go on with, its system call.
+  void send_into_kernel(Thread& thread);
+  // From here on each thread is detached at its next rest.
+  void start_leaving();
+
+ private:
+  void handle_stopped(Thread& thread, const attach::Stop& stop);
+  void handle_system_call(Thread& thread);
+  void meet(Thread& thread);
+  void place(Thread& thread);
+  void release(Thread& thread);
+  void let_run(Thread& thread);
+  bool needs_engine(const Process& process) const;
+
+  Services with_;
+  bool is_leaving_ = false;
+};
+
+}  // namespace ripwalk::tracer

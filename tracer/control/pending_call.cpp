@@ -1,0 +1,41 @@
+#include "tracer/control/pending_call.h"
+
+#include <unordered_map>
+
+namespace ripwalk::tracer {
+
+Role role_of(std::string_view name) {
+  static const auto roles = [] {
+    std::unordered_map<std::string_view, Role> map;
+    const auto add = [&](Role role, std::initializer_list<std::string_view> names) {
+      for (const std::string_view each : names) map.emplace(each, role);
+    };
+    add(Role::exit_thread, {"exit"});
+    add(Role::exit_process, {"exit_group"});
+    add(Role::exec, {"execve", "execveat"});
+    add(Role::clone, {"clone", "clone3", "fork", "vfork"});
+    add(Role::mapping, {"mmap", "mmap2", "munmap", "mprotect", "pkey_mprotect", "mremap", "madvise",
+                        "shmat", "shmdt", "pwrite64"});
+    add(Role::heap, {"brk"});
+    add(Role::signal_action, {"rt_sigaction", "sigaction", "signal"});
+    add(Role::signal_stack, {"sigaltstack"});
+    add(Role::signal_return, {"rt_sigreturn", "sigreturn"});
+    add(Role::rseq, {"rseq"});
+    add(Role::yield, {"sched_yield"});
+    // signal(7), "Interruption of system calls and library functions by stop signals", and those
+    // that return what they have done so far.
+    add(Role::fragile, {"epoll_wait", "semop", "semtimedop", "semtimedop_time64", "io_getevents",
+                        "accept", "accept4", "connect", "read", "readv", "recvfrom", "recvmsg",
+                        "recvmmsg", "recvmmsg_time64", "write", "writev", "sendto", "sendmsg",
+                        "sendmmsg", "sendfile", "sendfile64", "splice", "vmsplice", "getrandom",
+                        "socketcall", "ipc"});
+    add(Role::fragile_with_own_mask,
+        {"epoll_pwait", "epoll_pwait2", "rt_sigtimedwait", "rt_sigtimedwait_time64",
+         "io_uring_enter"});
+    return map;
+  }();
+  const auto found = roles.find(name);
+  return found == roles.end() ? Role::none : found->second;
+}
+
+}  // namespace ripwalk::tracer

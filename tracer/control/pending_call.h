@@ -1,0 +1,52 @@
+// A system call that has begun and not finished. It stays so while the kernel restarts it.
+#pragma once
+
+#include <chrono>
+#include <string_view>
+
+#include "tracer/record/accesses.h"
+#include "tracer/syscalls/decoded_syscall.h"
+
+namespace ripwalk::tracer {
+
+// What a system call means to the tracer itself.
+enum class Role : uint8_t {
+  none,
+  exit_thread,
+  exit_process,
+  exec,
+  clone,
+  mapping,
+  heap,
+  signal_action,
+  signal_stack,
+  signal_return,
+  rseq,
+  yield,
+  // Any wake-up cuts these short or fails them with EINTR, even one that only ptrace causes.
+  fragile,
+  fragile_with_own_mask,
+};
+
+Role role_of(std::string_view name);
+
+struct PendingCall {
+  PendingCall(const SyscallRequest& entry, const MemoryReader& memory)
+      : request(entry), decoded(entry, memory), role(role_of(name())) {}
+
+  const std::string& name() const { return decoded.call().name; }
+
+  SyscallRequest request;
+  DecodedSyscall decoded;
+  Role role;
+  MemorySnapshot old;  // of the buffers that it may fill
+
+  // Under --deterministic.
+  struct Timeout {
+    std::chrono::nanoseconds given;
+    std::chrono::nanoseconds ends_at;
+  };
+  std::optional<Timeout> timeout;
+};
+
+}  // namespace ripwalk::tracer

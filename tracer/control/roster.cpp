@@ -1,0 +1,32 @@
+#include "tracer/control/roster.h"
+
+namespace ripwalk::tracer {
+
+Thread& Roster::add_thread(ThreadNumber number, Process& process, pid_t tid) {
+  Thread& thread = threads_.try_emplace(number, number, process, tid).first->second;
+  process.threads.push_back(&thread);
+  by_tid_[tid] = &thread;
+  return thread;
+}
+
+void Roster::remove(Thread& thread) {
+  std::erase(thread.process->threads, &thread);
+  by_tid_.erase(thread.tracee.tid());
+  threads_.erase(thread.number);
+}
+
+void Roster::remove(const Process& process) {
+  processes_.remove_if([&](const Process& other) { return &other == &process; });
+}
+
+Thread* Roster::find(pid_t tid) {
+  const auto found = by_tid_.find(tid);
+  return found == by_tid_.end() ? nullptr : found->second;
+}
+
+Thread* Roster::find(ThreadNumber number) {
+  const auto found = threads_.find(number);
+  return found == threads_.end() ? nullptr : &found->second;
+}
+
+}  // namespace ripwalk::tracer

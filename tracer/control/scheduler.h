@@ -1,0 +1,43 @@
+// Says which thread runs next: one at a time, in the order of their numbers, each for a slice that
+// is counted in instructions. It makes no system calls, so equal runs get equal schedules.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <set>
+
+#include "model/address.h"
+
+namespace ripwalk::tracer {
+
+class Scheduler {
+ public:
+  explicit Scheduler(uint64_t slice) : slice_(slice) {}
+
+  void add(ThreadNumber thread) { ready_.insert(thread); }
+  void remove(ThreadNumber thread) { ready_.erase(thread); }
+  bool has_ready() const { return !ready_.empty(); }
+
+  // Whose turn it is, or was last. A thread in a system call keeps it until it is passed on.
+  ThreadNumber current() const { return current_; }
+  bool can_go_on() const { return left_ > 0 && ready_.contains(current_); }
+  uint64_t left() const { return left_; }
+
+  void spend(uint64_t instructions) { left_ -= std::min(left_, instructions); }
+  void extend() { left_ = std::max<uint64_t>(left_, 1); }
+  void renew() { left_ = slice_; }
+  void pass_turn() {
+    if (ready_.empty()) return;
+    const auto next = ready_.upper_bound(current_);
+    current_ = next == ready_.end() ? *ready_.begin() : *next;
+    renew();
+  }
+
+ private:
+  uint64_t slice_;
+  std::set<ThreadNumber> ready_;
+  ThreadNumber current_{};
+  uint64_t left_ = 0;
+};
+
+}  // namespace ripwalk::tracer

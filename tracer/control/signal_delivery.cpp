@@ -1,0 +1,89 @@
+#include "tracer/control/signal_delivery.h"
+
+#include <sys/ucontext.h>
+
+#include <cstddef>
+
+namespace ripwalk::tracer {
+namespace {
+
+// Where the handler that the thread has just entered will return to.
+Address saved_rip(const Thread& thread) {
+  const user_regs_struct& entry = thread.tracee.raw();
+  const Architecture architecture = thread.tracee.architecture();
+  // The 32-bit frame has a ucontext, which ecx points to, only for an SA_SIGINFO handler.
+  constexpr uint64_t context_in_ucontext_32 = 20;
+  constexpr uint64_t context_in_frame_32 = 8;
+  constexpr uint64_t rip_in_context_32 = 56;
+  const uint64_t slot =
+      architecture == Architecture::x86_64
+          ? entry.rdx + offsetof(ucontext_t, uc_mcontext.gregs[REG_RIP])
+          : (entry.rcx ? entry.rcx + context_in_ucontext_32 : entry.rsp + context_in_frame_32) +
+                rip_in_context_32;
+  return {thread.process->memory.read_word({slot}, architecture).value_or(0)};
+}
+
+}  // namespace
+
+void SignalDelivery::receive(Thread& thread, int signal) {
+  received_ |= attach::signal_set(signal);
+  if (signal == SIGTRAP && thread.mask.keeps_trap(thread.tracee)) return;
+  Dispositions& dispositions = thread.process->dispositions;
+  dispositions.learn(thread.tracee.tid());
+  if (dispositions.of(signal) != Disposition::ignore) thread.pending_signal = signal;
+}
+
+attach::Stop SignalDelivery::deliver(Thread& thread) {
+  Process& process = *thread.process;
+  const int signal = std::exchange(thread.pending_signal, 0);
+  const siginfo_t info = thread.tracee.signal_info();
+  const user_regs_struct before = thread.tracee.raw();
+  const Disposition disposition = process.dispositions.of(signal);
+  if (disposition == Disposition::kill) report_crash(thread, info);
+  if (disposition == Disposition::stop && thread.scope.showing != Showing::nothing)
+    emitter_.emit(reporter_.describe_signal(thread, info));
+
+  thread.mask.reveal(thread.tracee);
+  thread.rseq.reveal(process.memory, thread.registers.rip);
+  // The interrupt stops it again before its next instruction, wherever that is.
+  thread.tracee.interrupt();
+  thread.resume(attach::Resume::freely, signal);
+  const attach::Stop stop = waiter_.wait_for(thread.tracee.tid());
+  if (stop.is_death()) {
+    process.is_ending = true;
+  } else if (stop.kind != attach::Stop::Kind::exec && thread.tracee.fetch()) {
+    thread.mask.learn(thread.tracee);
+    if (thread.tracee.raw().rsp != before.rsp) enter_handler(thread, info, {before.rip});
+  }
+  return stop;
+}
+
+void SignalDelivery::report_crash(Thread& thread, const siginfo_t& info) {
+  Process& process = *thread.process;
+  scope_.stop_showing(process);
+  mappings_.refresh(process);
+  Signal crash = reporter_.describe_signal(thread, info);
+  crash.fatal = true;
+  crash.backtrace = reporter_.backtrace(thread);
+  emitter_.emit(crash);
+}
+
+void SignalDelivery::enter_handler(Thread& thread, const siginfo_t& info, Address interrupted_rip) {
+  // A call that the handler returns to the start of is recorded when it has run again.
+  if (thread.call && saved_rip(thread) == interrupted_rip) system_calls_.fail_with_eintr(thread);
+  thread.call.reset();
+  scope_.interrupt_fold(thread, Folded::Ending::callback);
+  const bool is_shown = thread.scope.showing != Showing::nothing;
+  if (is_shown) emitter_.emit(reporter_.describe_signal(thread, info));
+
+  thread.mask.note_delivery(info, thread.process->pid);
+  thread.trap_flag.learn(thread.tracee);
+  thread.load_registers();
+  if (!thread.scope.is_busy()) return;
+  thread.load_extended_registers();
+  thread.fold.enter_signal_handler(thread.calls.depth());
+  thread.calls.enter({thread.registers.rsp() + word_size(thread.process->architecture)});
+  if (is_shown) scope_.report_move(thread, State::Reason::signal_handler);
+}
+
+}  // namespace ripwalk::tracer

@@ -1,0 +1,40 @@
+// Passes a signal on to the program, and reports it.
+#pragma once
+
+#include "attach/waiter.h"
+#include "tracer/control/system_calls.h"
+
+namespace ripwalk::tracer {
+
+class SignalDelivery {
+ public:
+  SignalDelivery(attach::Waiter& waiter, Emitter& emitter, Reporter& reporter, ScopeKeeper& scope,
+                 MappingTracker& mappings, SystemCalls& system_calls)
+      : waiter_(waiter),
+        emitter_(emitter),
+        reporter_(reporter),
+        scope_(scope),
+        mappings_(mappings),
+        system_calls_(system_calls) {}
+
+  // At the signal's stop: makes it the thread's pending signal, unless it has no effect now.
+  void receive(Thread& thread, int signal);
+  // No user code runs. Gives the stop that follows: in a handler, in a group stop, or dying.
+  attach::Stop deliver(Thread& thread);
+  // The signals that have reached the program since this was last asked.
+  attach::SignalSet take_received() { return std::exchange(received_, 0); }
+
+ private:
+  void report_crash(Thread& thread, const siginfo_t& info);
+  void enter_handler(Thread& thread, const siginfo_t& info, Address interrupted_rip);
+
+  attach::Waiter& waiter_;
+  Emitter& emitter_;
+  Reporter& reporter_;
+  ScopeKeeper& scope_;
+  MappingTracker& mappings_;
+  SystemCalls& system_calls_;
+  attach::SignalSet received_ = 0;
+};
+
+}  // namespace ripwalk::tracer

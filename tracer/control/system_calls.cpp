@@ -1,0 +1,192 @@
+#include "tracer/control/system_calls.h"
+
+#include <cerrno>
+#include <csignal>
+
+#include "attach/restart.h"
+#include "tracer/syscalls/names.h"
+
+namespace ripwalk::tracer {
+namespace {
+
+bool is_fragile(Role role) { return role == Role::fragile || role == Role::fragile_with_own_mask; }
+
+// Makes the kernel run the call again after an EINTR, unless a signal handler runs
+// (hazards/blocked_epoll). Gives whether it will be run again.
+bool arrange_restart(attach::Tracee& tracee, Architecture abi, Role role) {
+  user_regs_struct registers = tracee.raw();
+  if (is_fragile(role) && attach::result_of(registers, abi) == -EINTR) {
+    registers.rax = attach::restart_unless_handled;
+    tracee.write_raw(registers);
+  }
+  return attach::will_restart(registers, abi);
+}
+
+attach::SignalSet signals_to_keep_out(const Thread& thread, Role role) {
+  // A fork starts over whenever a signal is pending (hazards/timer_fork).
+  if (role == Role::clone) return thread.mask.held();
+  // Only a traced thread is woken by signals that it ignores (hazards/ignored_write).
+  return role == Role::fragile ? thread.process->dispositions.ignored() : 0;
+}
+
+bool writes_to_standard_stream(const PendingCall& call) {
+  return call.name().starts_with("write") && call.request.args[0] <= STDERR_FILENO;
+}
+
+AddressRange read_signal_stack(const PendingCall& call, const MemoryReader& memory) {
+  const auto word = [&](uint64_t index) {
+    const Architecture abi = call.request.abi;
+    return memory.read_word(Address{call.request.args[0]} + index * word_size(abi), abi).value_or(0);
+  };
+  return word(1) & SS_DISABLE ? AddressRange{} : AddressRange{{word(0)}, {word(0) + word(2)}};
+}
+
+// A thread that waits with a signal kept out must hear of it if that has just got a handler.
+void learn_dispositions(Thread& thread) {
+  Process& process = *thread.process;
+  const attach::SignalSet was_ignored = process.dispositions.ignored();
+  process.dispositions.learn(thread.tracee.tid());
+  if (!(was_ignored & ~process.dispositions.ignored())) return;
+  for (const Thread* other : process.threads)
+    if (other->activity == Thread::Activity::in_kernel && !other->mask.is_revealed())
+      other->tracee.interrupt();
+}
+
+}  // namespace
+
+void SystemCalls::begin(Thread& thread, const SyscallRequest& request) {
+  const MemoryReader& memory = thread.process->memory;
+  PendingCall& call = thread.call.emplace(request, memory);
+  if (thread.scope.showing == Showing::steps) call.old.capture(memory, call.decoded.may_fill());
+}
+
+void SystemCalls::enter(Thread& thread, const SyscallRequest& request) {
+  if (!thread.call) {
+    begin(thread, request);
+    determinism_.before_system_call(thread);
+  }
+  const Role role = thread.call->role;
+  thread.mask.reveal(thread.tracee, signals_to_keep_out(thread, role));
+  // The trace so far comes before what the program prints.
+  if (writes_to_standard_stream(*thread.call)) emitter_.flush();
+  if (role == Role::exit_process || role == Role::exec) thread.process->is_ending = true;
+  thread.is_exiting_alone = role == Role::exit_thread;
+  if (role == Role::exit_process || role == Role::exit_thread) record_unfinished(thread);
+  if (role == Role::exit_process) scope_.stop_showing(*thread.process);
+}
+
+Role SystemCalls::exit(Thread& thread) {
+  if (thread.call && thread.call->role != Role::signal_return &&
+      arrange_restart(thread.tracee, thread.call->request.abi, thread.call->role))
+    return Role::none;
+  const Role role = thread.call ? thread.call->role : Role::none;
+  if (thread.mask.is_revealed()) thread.mask.learn(thread.tracee);
+  thread.trap_flag.learn(thread.tracee);
+  if (role == Role::signal_return) {
+    return_from_handler(thread);
+  } else if (thread.call) {
+    determinism_.after_system_call(thread);
+    Registers after = thread.registers;
+    thread.copy_registers(after);
+    finish(thread, after);
+  }
+  return role;
+}
+
+void SystemCalls::notice_interruption(Thread& thread) {
+  const std::optional<SyscallRequest> request = thread.tracee.interrupted_system_call();
+  const bool restarts =
+      request && arrange_restart(thread.tracee, request->abi,
+                                 role_of(syscall_name(request->abi, request->number)));
+  if (!restarts)
+    thread.call.reset();
+  else if (!thread.call)
+    begin(thread, *request);
+}
+
+void SystemCalls::fail_with_eintr(Thread& thread) {
+  Registers after = thread.registers;
+  after.rip = after.rip + attach::system_call_instruction_size;
+  after[Register::rax] = thread.process->architecture == Architecture::x86_64
+                             ? static_cast<uint64_t>(-EINTR)
+                             : static_cast<uint32_t>(-EINTR);
+  determinism_.abandon_system_call(thread);
+  finish(thread, after);
+}
+
+void SystemCalls::finish(Thread& thread, const Registers& after) {
+  FinishedSyscall finished = thread.call->decoded.finish(after[Register::rax], thread.process->memory);
+  const bool has_failed = !finished.call.error.empty();
+  record(thread, after, std::move(finished));
+  const PendingCall call = *std::exchange(thread.call, std::nullopt);
+  if (call.role == Role::exec) thread.process->is_ending = false;
+  if (!has_failed) follow_effects(thread, call, after[Register::rax]);
+}
+
+void SystemCalls::record_unfinished(Thread& thread) {
+  if (thread.call) record(thread, thread.registers, {thread.call->decoded.call()});
+  thread.call.reset();
+}
+
+void SystemCalls::record(Thread& thread, const Registers& after, FinishedSyscall finished) {
+  Process& process = *thread.process;
+  KnownSite* site = thread.scope.showing == Showing::nothing
+                        ? nullptr
+                        : process.sites.at(thread.registers.rip, process.architecture);
+  if (!site) {
+    thread.registers = after;
+    return;
+  }
+  std::vector<Register> written;
+  const bool has_returned = &after != &thread.registers;
+  for (Register reg = Register::rax; has_returned && is_word(reg); reg = reg + 1)
+    if (after[reg] != thread.registers[reg] || std::ranges::binary_search(site->instruction.written, reg))
+      written.push_back(reg);
+
+  StepBatch& batch = recorder_.begin(thread, *site);
+  thread.registers = after;
+  const x86::Footprint footprint{std::move(finished.consumed), std::move(finished.filled)};
+  Step& step = add_step(batch, *site, {written, thread.registers, footprint, process.memory,
+                                       thread.call->old, process.memory});
+  StepDetail& detail = batch.detail_of(step);
+  detail.syscall = std::move(finished.call);
+  detail.backtrace = std::exchange(thread.next_backtrace, {});
+  recorder_.commit_system_call(thread, *site, step);
+}
+
+void SystemCalls::follow_effects(Thread& thread, const PendingCall& call, uint64_t result) {
+  Process& process = *thread.process;
+  const auto report = [&](const Region& region) {
+    if (scope_.is_live(process)) emitter_.emit(region);
+  };
+  switch (call.role) {
+    case Role::mapping: return mappings_.follow(process, call, result);
+    case Role::rseq: return thread.rseq.learn(thread.tracee);
+    case Role::signal_action: return learn_dispositions(thread);
+    case Role::heap:
+      if (process.busy_threads == 0)
+        process.has_unreported_mappings = true;
+      else if (call.request.args[0])
+        report({process.number, Region::Kind::heap, {process.layout.heap_start, {result}}});
+      return;
+    case Role::signal_stack:
+      if (!call.request.args[0]) return;
+      thread.calls.set_signal_stack(read_signal_stack(call, process.memory));
+      return report({process.number, Region::Kind::signal_stack, thread.calls.signal_stack(), thread.number});
+    default: return;
+  }
+}
+
+void SystemCalls::return_from_handler(Thread& thread) {
+  record_unfinished(thread);
+  scope_.interrupt_fold(thread, Folded::Ending::jumped);
+  thread.fold.leave_signal_handler();
+  thread.load_registers();
+  thread.load_extended_registers();
+  thread.calls.unwind_to(thread.registers.rsp());
+  thread.mask.note_signal_return();
+  if (thread.scope.showing != Showing::nothing)
+    scope_.report_move(thread, State::Reason::signal_return);
+}
+
+}  // namespace ripwalk::tracer

@@ -1,0 +1,44 @@
+// Follows a thread through a system call, and records the call once, however often it is restarted.
+#pragma once
+
+#include "tracer/determinism/determinism.h"
+#include "tracer/recorder.h"
+
+namespace ripwalk::tracer {
+
+// System calls run under PTRACE_SYSCALL: a step would leave the trap flag in r11 (hazards/tf_r11).
+class SystemCalls {
+ public:
+  SystemCalls(Emitter& emitter, Recorder& recorder, ScopeKeeper& scope, MappingTracker& mappings,
+              Determinism& determinism)
+      : emitter_(emitter),
+        recorder_(recorder),
+        scope_(scope),
+        mappings_(mappings),
+        determinism_(determinism) {}
+
+  void enter(Thread& thread, const SyscallRequest& request);
+  // Gives the role of the call that has finished; none if it is to be restarted.
+  Role exit(Thread& thread);
+  // At any other stop: finds a call that the stop has interrupted, and sees that it is restarted.
+  void notice_interruption(Thread& thread);
+  // A signal handler is about to run, and the call has failed for it.
+  void fail_with_eintr(Thread& thread);
+  // For a call that doesn't return.
+  void record_unfinished(Thread& thread);
+
+ private:
+  void begin(Thread& thread, const SyscallRequest& request);
+  void finish(Thread& thread, const Registers& after);
+  void record(Thread& thread, const Registers& after, FinishedSyscall finished);
+  void follow_effects(Thread& thread, const PendingCall& call, uint64_t result);
+  void return_from_handler(Thread& thread);
+
+  Emitter& emitter_;
+  Recorder& recorder_;
+  ScopeKeeper& scope_;
+  MappingTracker& mappings_;
+  Determinism& determinism_;
+};
+
+}  // namespace ripwalk::tracer

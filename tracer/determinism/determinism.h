@@ -1,0 +1,38 @@
+// Answers, in the same way in every run, what a program would get from chance: random bytes, the
+// time and the CPU's number. With no options for it, it does nothing.
+#pragma once
+
+#include <optional>
+
+#include "tracer/determinism/virtual_clock.h"
+#include "tracer/options.h"
+#include "tracer/thread.h"
+
+namespace ripwalk::tracer {
+
+class Determinism {
+ public:
+  explicit Determinism(const TraceOptions& options);
+
+  // At an image's first instruction.
+  void prepare_image(Thread& thread);
+  void after_instruction(Thread& thread, const x86::Instruction& instruction, Registers& after) {
+    if (clock_ && instruction.quirk != x86::Quirk::none) answer(thread, instruction, after);
+  }
+  // These three are for thread.call.
+  void before_system_call(Thread& thread);
+  void after_system_call(Thread& thread);
+  void abandon_system_call(Thread& thread);
+
+ private:
+  void answer(Thread& thread, const x86::Instruction& instruction, Registers& after);
+  void write_random(const Process& process, Address address, uint64_t size);
+
+  uint64_t next_random();
+
+  std::optional<uint64_t> random_;
+  std::optional<VirtualClock> clock_;  // only under --deterministic
+  uint64_t cycles_ = 0;
+};
+
+}  // namespace ripwalk::tracer

@@ -1,0 +1,37 @@
+// What a caller asks of the tracer, and what it hears back.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "model/event.h"
+
+namespace ripwalk::tracer {
+
+enum class Engine : uint8_t { automatic, step, burst };
+
+struct TraceOptions {
+  Scope scope;
+  Engine engine = Engine::automatic;
+  Syntax syntax = Syntax::intel;
+  bool backtrace = false;
+  bool deterministic = false;
+  // Fixes AT_RANDOM and getrandom alone; `deterministic` has a seed of its own.
+  std::optional<uint64_t> random_seed;
+  // Called many times a second with the number of steps recorded so far.
+  std::function<void(uint64_t)> on_progress;
+  // Called for each thread that was found in a running process.
+  std::function<void(ThreadNumber, int tid, const Backtrace&)> on_attached;
+};
+
+struct TraceResult {
+  End end;
+  int exit_status = 0;  // as a shell gives it: 128+N for signal N
+  uint64_t executed = 0;  // the instructions that the engines ran, recorded or not
+  uint64_t stepped = 0;   // those of them that were single-stepped
+  std::string why_no_bursts;
+};
+
+}  // namespace ripwalk::tracer

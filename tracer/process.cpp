@@ -1,0 +1,27 @@
+#include "tracer/process.h"
+
+#include "tracer/thread.h"
+
+namespace ripwalk::tracer {
+
+Process::Process(ProcessNumber process_number, pid_t process_id, pid_t tid, CodeMap code_map,
+                 Places scope_places, SiteStore& store)
+    : number(process_number),
+      pid(process_id),
+      memory(tid),
+      layout(attach::layout_of(tid)),
+      code(std::move(code_map)),
+      sites(*this, store),
+      places(std::move(scope_places)) {
+  dispositions.learn(tid);
+}
+
+pid_t Process::live_tid() const {
+  for (const Thread* thread : threads)
+    if (thread->activity != Thread::Activity::dying) return thread->tracee.tid();
+  return pid;
+}
+
+void Process::forget_code(AddressRange range) { sites.forget(range); }
+
+}  // namespace ripwalk::tracer

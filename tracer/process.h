@@ -1,0 +1,56 @@
+// A traced process, from one exec to the next.
+#pragma once
+
+#include <vector>
+
+#include "attach/process_memory.h"
+#include "tracer/code_map.h"
+#include "tracer/scope/places.h"
+#include "tracer/site_cache.h"
+#include "tracer/transparency/dispositions.h"
+
+namespace ripwalk::tracer {
+
+struct Thread;
+
+// The part of the run, from main or --from to main's return or --to, in which tracing may happen.
+enum class Window : uint8_t { ahead, open, closed };
+
+struct Process {
+  // `tid` is one of its live threads.
+  Process(ProcessNumber process_number, pid_t process_id, pid_t tid, CodeMap code_map,
+          Places scope_places, SiteStore& store);
+
+  // For /proc, which says little about a leader that has ended.
+  pid_t live_tid() const;
+  // The code in this range, or its place in the scope, has changed.
+  void forget_code(AddressRange range);
+
+  ProcessNumber number;
+  pid_t pid;
+  std::vector<Thread*> threads;  // by number
+
+  attach::ProcessMemory memory;
+  attach::ImageLayout layout;
+  Architecture architecture = Architecture::x86_64;
+  CodeMap code;
+  SiteCache sites;
+  bool has_unreported_mappings = true;
+  std::vector<AddressRange> reported_mappings;
+  Address random_bytes;  // AT_RANDOM
+  bool shares_memory = false;  // with another process, as after vfork
+
+  Places places;
+  Window window = Window::ahead;
+  int busy_threads = 0;  // those that are in scope, or are followed through an IFUNC resolver
+
+  // Its threads run under an engine, one at a time; otherwise they run natively.
+  bool controlled = false;
+  std::vector<Address> watched;     // by debug registers, while it runs natively
+  bool lacks_breakpoints = false;   // the system refused the debug registers
+  bool is_ending = false;           // by exit, a fatal signal, or an exec that may yet fail
+  bool is_frozen = false;           // so none of its threads is scheduled
+  Dispositions dispositions;
+};
+
+}  // namespace ripwalk::tracer

@@ -1,0 +1,70 @@
+#include "tracer/record/emitter.h"
+
+#include <spdlog/spdlog.h>
+
+#include "model/error.h"
+
+namespace ripwalk::tracer {
+
+template <typename Action>
+void Emitter::guarded(const Action& action) {
+  try {
+    action();
+  } catch (const Error& error) {
+    if (!has_failed()) spdlog::error("{}", error.what());
+    abandon();
+  }
+}
+
+void Emitter::start_batch(ThreadNumber thread) {
+  send_batch();
+  batch_thread_ = thread;
+}
+
+void Emitter::send(const Event& event) {
+  if (!has_failed()) guarded([&] { sink_.accept(event); });
+}
+
+void Emitter::send_steps(size_t end) {
+  const auto steps = batch_.steps().subspan(sent_of_batch_, end - sent_of_batch_);
+  if (steps.empty() || has_failed()) return;
+  send(Steps{batch_thread_, sent_steps_, steps});
+  sent_steps_ += steps.size();
+  sent_of_batch_ = end;
+}
+
+void Emitter::send_batch() {
+  if (batch_.empty()) return;
+  send_steps(batch_.size());
+  batch_.clear();
+  sent_of_batch_ = 0;
+}
+
+void Emitter::emit(const Event& event) {
+  send_batch();
+  send(event);
+}
+
+void Emitter::emit_before_last_step(const Event& event) {
+  send_steps(batch_.size() - 1);
+  send(event);
+}
+
+void Emitter::flush() {
+  send_batch();
+  if (!has_failed()) guarded([&] { sink_.flush(); });
+}
+
+void Emitter::end(End::Reason reason) {
+  if (!ending_) ending_ = reason;
+}
+
+End Emitter::finish(End::Reason usual_reason, const ExitStatus& status) {
+  send_batch();
+  end(usual_reason);
+  guarded([&] { sink_.accept(End{sent_steps_, *ending_, status}); });
+  guarded([&] { sink_.finish(); });
+  return {sent_steps_, *ending_, status};
+}
+
+}  // namespace ripwalk::tracer

@@ -1,0 +1,64 @@
+// The tracer's end of the event stream: it batches and counts steps, keeps events in order, and
+// knows whether and why the trace has ended.
+#pragma once
+
+#include <optional>
+
+#include "model/event_stream.h"
+#include "model/step_batch.h"
+
+namespace ripwalk::tracer {
+
+// A sink that fails ends the trace, with a message; nothing is thrown at the code that holds the
+// process.
+class Emitter {
+ public:
+  Emitter(EventSink& sink, uint64_t max_steps)
+      : sink_(sink), max_steps_(max_steps ? max_steps : UINT64_MAX) {}
+
+  StepBatch& batch_of(ThreadNumber thread) {
+    if (thread != batch_thread_ || batch_.full()) [[unlikely]]
+      start_batch(thread);
+    return batch_;
+  }
+  // True if the trace has now ended.
+  bool count_step() {
+    if (++steps_ < max_steps_) [[likely]]
+      return false;
+    end(End::Reason::max_steps);
+    return true;
+  }
+  void emit(const Event& event);
+  // For what the step that is being committed needs to have said first.
+  void emit_before_last_step(const Event& event);
+  void flush();
+
+  // The first reason holds.
+  void end(End::Reason reason);
+  // The sink gets nothing more but the End.
+  void abandon() { ending_ = End::Reason::failure; }
+  std::optional<End::Reason> ending() const { return ending_; }
+  uint64_t steps() const { return steps_; }
+  // Sends the End, and gives it.
+  End finish(End::Reason usual_reason, const ExitStatus& status);
+
+ private:
+  void start_batch(ThreadNumber thread);
+  void send_batch();
+  void send_steps(size_t end);
+  void send(const Event& event);
+  template <typename Action>
+  void guarded(const Action& action);
+  bool has_failed() const { return ending_ == End::Reason::failure; }
+
+  EventSink& sink_;
+  StepBatch batch_;
+  ThreadNumber batch_thread_{};
+  size_t sent_of_batch_ = 0;
+  uint64_t steps_ = 0;
+  uint64_t sent_steps_ = 0;
+  uint64_t max_steps_;
+  std::optional<End::Reason> ending_;
+};
+
+}  // namespace ripwalk::tracer

@@ -1,0 +1,82 @@
+#include "tracer/record/fold.h"
+
+#include <algorithm>
+
+namespace ripwalk::tracer {
+
+OpenCall& Fold::open(int32_t depth) {
+  innermost(depth - 1);
+  return calls_.emplace_back(OpenCall{.depth = depth});
+}
+
+OpenCall* Fold::innermost(int32_t depth) {
+  while (!calls_.empty() && calls_.back().depth > depth) calls_.pop_back();
+  return calls_.empty() ? nullptr : &calls_.back();
+}
+
+void Fold::enter_signal_handler(int32_t interrupted_depth) {
+  // A handler that left by longjmp has not closed its own.
+  const OpenCall* stale = innermost(interrupted_depth);
+  if (stale && stale->is_signal_return && stale->depth == interrupted_depth) calls_.pop_back();
+  calls_.push_back({.depth = interrupted_depth, .is_signal_return = true});
+}
+
+void Fold::leave_signal_handler() {
+  const auto latest = std::find_if(calls_.rbegin(), calls_.rend(),
+                                   [](const OpenCall& open) { return open.is_signal_return; });
+  if (latest != calls_.rend()) calls_.erase(std::prev(latest.base()), calls_.end());
+}
+
+void Fold::begin(const Registers& registers, AddressRange stack, bool resumed) {
+  auto& folded = std::get<Folded>(event_);
+  folded.registers.values = registers;
+  folded.resumed = resumed;
+  count_ = 0;
+  const Address cfa = call().cfa;
+  own_frames_ = stack.contains(cfa - 1) ? AddressRange{stack.start, cfa} : AddressRange{};
+}
+
+void Fold::watch(const Step& step) {
+  std::erase_if(watches_, [&](StringWatch& watch) {
+    const bool is_done = watch.see(step);
+    if (is_done) watch.fill(calls_.back().call.args[watch.argument()]);
+    return is_done;
+  });
+}
+
+void Fold::add_system_call(const Call& call) {
+  // A path goes to the kernel without the library reading it.
+  for (const Argument& passed : call.args)
+    for (const StringWatch& watch : watches_)
+      if (passed.text && passed.value == watch.start().value)
+        calls_.back().call.args[watch.argument()] = passed;
+  std::erase_if(watches_, [&](const StringWatch& watch) {
+    return calls_.back().call.args[watch.argument()].text.has_value();
+  });
+}
+
+const Event& Fold::end(ThreadNumber thread, Folded::Ending ending, const Registers& registers,
+                       const std::optional<Argument>& result) {
+  OpenCall& open = calls_.back();
+  for (const StringWatch& watch : watches_) watch.fill(open.call.args[watch.argument()]);
+  watches_.clear();
+
+  auto& folded = std::get<Folded>(event_);
+  folded.thread = thread;
+  folded.depth = open.depth;
+  folded.call = open.call;
+  folded.call.result = result;
+  folded.module = open.module;
+  folded.ending = ending;
+  folded.count = count_;
+  folded.cfa = open.cfa;
+  writes_.take(folded.writes);
+  for (Register reg = Register::rax; reg != Register::end; reg = reg + 1)
+    folded.registers.present[index_of(reg)] =
+        is_word(reg) ? folded.registers.values[reg] != registers[reg]
+                     : !std::ranges::equal(folded.registers.values.bytes(reg), registers.bytes(reg));
+  folded.registers.values = registers;
+  return event_;
+}
+
+}  // namespace ripwalk::tracer

@@ -1,0 +1,62 @@
+// One thread's folded calls: those that are still open, and the stretch that is running.
+#pragma once
+
+#include <vector>
+
+#include "model/event.h"
+#include "tracer/record/string_watch.h"
+#include "tracer/record/written_ranges.h"
+
+namespace ripwalk::tracer {
+
+// It stays open across its callbacks.
+struct OpenCall {
+  Call call;
+  std::string module;
+  std::optional<ArgumentType> result_type;
+  int32_t depth = 0;
+  Address cfa;
+  bool is_signal_return = false;  // it stands for the code that a signal handler returns to
+};
+
+class Fold {
+ public:
+  // Opening a call ends those that were at its depth or deeper.
+  OpenCall& open(int32_t depth);
+  // The call that code at this depth belongs to; null if it was made before tracing began.
+  OpenCall* innermost(int32_t depth);
+  void enter_signal_handler(int32_t interrupted_depth);
+  void leave_signal_handler();
+  void inherit_calls(const Fold& parent) { calls_ = parent.calls_; }
+  void forget_calls() { calls_.clear(); }
+
+  // A stretch belongs to the call that was opened or asked for last.
+  void begin(const Registers& registers, AddressRange stack, bool resumed);
+  void watch_string(size_t argument, Address start) { watches_.emplace_back(argument, start); }
+  void add(const Step& step) {
+    ++count_;
+    for (const Access& write : step.writes())
+      if (!own_frames_.contains(write.address)) writes_.add(write.address, write.size);
+    if (!watches_.empty()) [[unlikely]]
+      watch(step);
+  }
+  void add_system_call(const Call& call);
+  void add_gap() { calls_.back().call.unlisted_writes = true; }
+  OpenCall& call() { return calls_.back(); }
+  bool is_empty() const { return count_ == 0; }
+  // The Folded event, which is valid until the next stretch.
+  const Event& end(ThreadNumber thread, Folded::Ending ending, const Registers& registers,
+                   const std::optional<Argument>& result);
+
+ private:
+  void watch(const Step& step);
+
+  std::vector<OpenCall> calls_;
+  uint64_t count_ = 0;
+  AddressRange own_frames_;
+  WrittenRanges writes_;
+  std::vector<StringWatch> watches_;
+  Event event_{Folded{}};  // holds the registers from the stretch's start
+};
+
+}  // namespace ripwalk::tracer

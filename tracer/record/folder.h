@@ -1,0 +1,25 @@
+// Begins and ends folded stretches: works out which call one belongs to, and how it ended.
+#pragma once
+
+#include "tracer/record/call_reader.h"
+#include "tracer/record/emitter.h"
+#include "tracer/thread.h"
+
+namespace ripwalk::tracer {
+
+class Folder {
+ public:
+  explicit Folder(Emitter& emitter) : emitter_(emitter) {}
+
+  // `site` is the first hidden instruction.
+  void begin(Thread& thread, const KnownSite& site);
+  // The thread has come back to code that is shown, or has left the scope.
+  void end(Thread& thread);
+  void end(Thread& thread, Folded::Ending ending);
+
+ private:
+  Emitter& emitter_;
+  CallReader reader_;
+};
+
+}  // namespace ripwalk::tracer

@@ -1,0 +1,68 @@
+#include "tracer/record/namer.h"
+
+#include "tracer/process.h"
+#include "x86/format.h"
+
+namespace ripwalk::tracer {
+
+void Namer::name(KnownSite& site, const Process& process) {
+  const symbols::AddressSpace& names = process.code.names();
+  symbols::Place place = names.describe(site.rip);
+  site.traits &= ~trait::unnamed;
+  site.assembly = x86::format(site.instruction, syntax_);
+  site.loc = std::move(place.loc);
+  site.src = std::move(place.src);
+  site.function = place.function;
+  site.source = place.source;
+  if (!place.inlined.empty()) site.inlined = std::move(place.inlined.front().function);
+  const std::optional<Address> target = site.instruction.target;
+  const bool is_local = target && site.function && site.function->range.contains(*target);
+  if (target && (!is_local || site.flow == Flow::call)) site.target = names.name_at(*target);
+  if (is_new(site.function)) emitter_.emit(site.function);
+  if (is_new(site.source)) emitter_.emit(site.source);
+}
+
+// A signal stack, or the part of a coroutine's stack that the calls on it have used.
+bool Namer::is_on_other_stack(Address address, const Thread& thread) {
+  constexpr uint64_t largest_frame = 1 << 20;
+  if (thread.calls.signal_stack().contains(address)) return true;
+  const Address rsp = thread.registers.rsp();
+  Address top = rsp + 2 * word_size(thread.process->architecture);
+  const auto calls = thread.calls.activations();
+  for (size_t i = calls.size(); i-- > 0 && address >= top && calls[i].cfa - rsp < largest_frame;)
+    top = calls[i].cfa;
+  return AddressRange{rsp - red_zone_size, top}.contains(address);
+}
+
+const Name* Namer::name_of(const void* variable, const std::string& text) {
+  const Name*& name = names_[variable];
+  if (!name) name = &library_.name(text);
+  return name;
+}
+
+const Name* Namer::local_at(Address address, KnownSite& site, const Thread& thread) {
+  VariableHint& hint = site.hint;
+  const FramePosition frame = thread.calls.innermost(site, thread.registers);
+  if (hint.local && frame.range_of(*hint.local).contains(address)) return hint.local_name;
+  if (address - frame.cfa == hint.nameless_offset) return nullptr;
+
+  if (const PlacedVariable own = frame.variable_at(address)) {
+    hint.local = own.variable;
+    return hint.local_name = name_of(own.variable, own.variable->name);
+  }
+  if (address < frame.cfa) {
+    hint.nameless_offset = address - frame.cfa;
+    return nullptr;
+  }
+  const PlacedVariable outer = thread.calls.variable_at(address, site, thread.registers);
+  return outer ? name_of(outer.variable, outer.variable->name) : nullptr;
+}
+
+void Namer::find_global(Address address, KnownSite& site, const Process& process) {
+  const auto [global, range] = process.code.names().global_at(address, site.rip);
+  site.hint.global_range = range;
+  site.hint.global = global ? name_of(global, global->name) : nullptr;
+  if (is_new(global)) emitter_.emit_before_last_step(global);
+}
+
+}  // namespace ripwalk::tracer

@@ -1,0 +1,24 @@
+// Follows a process's mappings: reports files as they come and go, finds the scope's places in
+// them, and drops what was known about code that has changed.
+#pragma once
+
+#include "tracer/control/pending_call.h"
+#include "tracer/process.h"
+#include "tracer/record/emitter.h"
+
+namespace ripwalk::tracer {
+
+class MappingTracker {
+ public:
+  explicit MappingTracker(Emitter& emitter) : emitter_(emitter) {}
+
+  void refresh(Process& process);
+  void update_places(Process& process);
+  // After a successful call with Role::mapping.
+  void follow(Process& process, const PendingCall& call, uint64_t result);
+
+ private:
+  Emitter& emitter_;
+};
+
+}  // namespace ripwalk::tracer

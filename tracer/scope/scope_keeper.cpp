@@ -1,0 +1,217 @@
+#include "tracer/scope/scope_keeper.h"
+
+#include <algorithm>
+
+namespace ripwalk::tracer {
+namespace {
+
+constexpr int32_t no_floor = ThreadScope::no_floor;
+
+// For a thread that stands at a function's first instruction.
+Address cfa_at_entry(const Thread& thread) {
+  return thread.registers.rsp() + word_size(thread.process->architecture);
+}
+
+// The calls that were made before tracing began, outermost first.
+std::vector<Activation> activations_in(const Backtrace& frames) {
+  std::vector<Activation> activations;
+  for (const Frame& frame : frames) {
+    if (!frame.cfa.value) break;
+    activations.push_back({frame.cfa});
+  }
+  std::ranges::reverse(activations);
+  return activations;
+}
+
+}  // namespace
+
+void ScopeKeeper::begin_image(Process& process) {
+  mappings_.refresh(process);
+  const bool waits = !scope_.from.empty() || process.places.ends_with_main();
+  set_window(process, waits ? Window::ahead : Window::open);
+}
+
+void ScopeKeeper::inherit(Thread& child, const Thread& parent) {
+  child.calls = parent.calls;
+  child.scope = parent.scope;
+  child.scope.was_busy = false;
+  child.fold.inherit_calls(parent.fold);
+  if (!child.calls.home().empty())
+    emitter_.emit(Region{child.process->number, Region::Kind::stack, child.calls.home(), child.number});
+  if (child.scope.showing != Showing::nothing) {
+    child.scope.showing = Showing::steps;
+    report_move(child, State::Reason::start);
+  }
+  retune(child);
+}
+
+bool ScopeKeeper::is_tracing(const Process& process) const {
+  return is_live(process) &&
+         (process.busy_threads > 0 || (process.window == Window::open && scope_.functions.empty()));
+}
+
+std::vector<Address> ScopeKeeper::places_to_watch(const Process& process) const {
+  if (!is_live(process)) return {};
+  return process.places.marked(
+      trait::resolver | (process.window == Window::ahead ? trait::opens : trait::enters | trait::closes));
+}
+
+void ScopeKeeper::retune(Thread& thread) {
+  ThreadScope& scope = thread.scope;
+  Process& process = *thread.process;
+  process.busy_threads += scope.is_busy() - std::exchange(scope.was_busy, scope.is_busy());
+  scope.floor = std::max({scope.main_floor, scope.function_floor, scope.skip_floor, scope.resolver_floor});
+  if (scope.function_floor == no_floor && scope.resolver_floor == no_floor)
+    scope.stack_limit = ThreadScope{}.stack_limit;
+
+  scope.alert = 0;
+  if (!is_live(process)) return;
+  if (scope.resolver_floor == no_floor) scope.alert |= trait::resolver;
+  scope.alert |= process.window == Window::ahead ? trait::opens : trait::closes;
+  const bool is_skipping = scope.skip_floor != no_floor;
+  if (scope.showing == Showing::nothing) {
+    if (process.window == Window::open) scope.alert |= trait::enters;
+  } else if (scope.showing == Showing::steps) {
+    scope.alert |= trait::hidden | trait::unnamed | (is_skipping ? trait::shown : 0);
+  } else if (!is_skipping) {
+    scope.alert |= trait::shown | trait::skipped;
+  }
+  if (scope.showing != Showing::nothing && scope.main_floor == no_floor) scope.alert |= trait::main;
+}
+
+void ScopeKeeper::set_window(Process& process, Window window) {
+  process.window = window;
+  if (window == Window::closed) stop_showing(process);
+  for (Thread* thread : process.threads) retune(*thread);
+}
+
+void ScopeKeeper::arrive(Thread& thread, const KnownSite* site) {
+  if (site && (site->traits & thread.scope.alert)) notice(thread, *site);
+  if (thread.scope.showing == Showing::nothing && scope_.functions.empty() &&
+      thread.process->window == Window::open && !emitter_.ending())
+    start(thread);
+}
+
+void ScopeKeeper::notice(Thread& thread, const KnownSite& site) {
+  ThreadScope& scope = thread.scope;
+  const auto is_due = [&](Traits trait) { return (site.traits & scope.alert & trait) != 0; };
+  // A --to at the very place where tracing starts means the next time there.
+  const bool has_just_started = scope.showing != Showing::nothing && !scope.last_site;
+  if (is_due(trait::closes) && !has_just_started) {
+    has_reached_to_ = true;
+    set_window(*thread.process, Window::closed);
+  }
+  if (is_due(trait::opens)) {
+    set_window(*thread.process, Window::open);
+    if (scope_.functions.empty()) start(thread);
+  }
+  if (is_due(trait::enters)) {
+    start(thread);
+    thread.calls.enter({cfa_at_entry(thread)});
+    thread.calls.set_depth(scope.function_floor = 0);
+    scope.stack_limit = cfa_at_entry(thread);
+    retune(thread);
+  }
+  if (is_due(trait::main)) {
+    scope.main_floor = thread.calls.depth();
+    retune(thread);
+  }
+  if (is_due(trait::resolver)) follow_resolver(thread, site.rip);
+}
+
+void ScopeKeeper::start(Thread& thread) {
+  ThreadScope& scope = thread.scope;
+  Process& process = *thread.process;
+  if (process.has_unreported_mappings || thread.calls.home().empty()) mappings_.refresh(process);
+  reporter_.report_regions(thread);
+  Backtrace frames = reporter_.backtrace(thread);
+  thread.calls.restart(activations_in(frames), 0);
+  thread.fold.forget_calls();
+  scope = {.showing = Showing::steps, .was_busy = scope.was_busy};
+  if (process.places.ends_with_main())
+    for (int32_t depth = 0; const Frame& frame : frames) {
+      // A return address may lie just past its function.
+      if (process.places.is_main(frame.rip - (depth < 0))) scope.main_floor = depth;
+      --depth;
+    }
+  reporter_.report_state(thread, State::Reason::start, std::move(frames));
+  retune(thread);
+}
+
+// Its result is the function that was asked for by the IFUNC's name.
+void ScopeKeeper::follow_resolver(Thread& thread, Address resolver) {
+  ThreadScope& scope = thread.scope;
+  if (scope.showing == Showing::nothing) {
+    thread.calls.restart({{cfa_at_entry(thread)}}, 0);
+    scope.stack_limit = cfa_at_entry(thread);
+  }
+  scope.resolver = resolver;
+  scope.resolver_floor = thread.calls.depth();
+  retune(thread);
+}
+
+void ScopeKeeper::cross(Thread& thread, KnownSite& site) {
+  notice(thread, site);
+  ThreadScope& scope = thread.scope;
+  if (scope.showing == Showing::nothing) return;
+  if ((site.traits & trait::skipped) && scope.skip_floor == no_floor)
+    scope.skip_floor = thread.calls.depth();
+  const bool is_hidden = (site.traits & trait::hidden) || scope.skip_floor != no_floor;
+  if (is_hidden && scope.showing == Showing::steps) folder_.begin(thread, site);
+  if (!is_hidden && scope.showing == Showing::folded) folder_.end(thread);
+  if (!is_hidden && (site.traits & trait::unnamed)) namer_.name(site, *thread.process);
+  scope.showing = is_hidden ? Showing::folded : Showing::steps;
+  retune(thread);
+}
+
+void ScopeKeeper::pass_floor(Thread& thread, const KnownSite& site) {
+  ThreadScope& scope = thread.scope;
+  Process& process = *thread.process;
+  const auto take_if_passed = [&](int32_t& floor) {
+    return thread.calls.depth() < floor && std::exchange(floor, no_floor) != no_floor;
+  };
+  take_if_passed(scope.skip_floor);
+  if (take_if_passed(scope.resolver_floor)) {
+    process.places.choose(scope.resolver, {thread.registers[Register::rax]});
+    mappings_.update_places(process);
+  }
+  // A main that is unwound, as by pthread_exit, never returns.
+  const bool has_main_returned = take_if_passed(scope.main_floor) && site.flow == Flow::ret;
+  if (take_if_passed(scope.function_floor) || has_main_returned) {
+    if (scope.showing == Showing::folded) folder_.end(thread);
+    scope.showing = Showing::nothing;
+    stop_showing(thread);
+  }
+  if (has_main_returned) set_window(process, Window::closed);
+  retune(thread);
+}
+
+void ScopeKeeper::interrupt_fold(Thread& thread, Folded::Ending ending) {
+  if (thread.scope.showing != Showing::folded) return;
+  folder_.end(thread, ending);
+  thread.scope.showing = Showing::steps;
+  retune(thread);
+}
+
+void ScopeKeeper::report_move(Thread& thread, State::Reason reason) {
+  thread.scope.last_site = nullptr;
+  thread.scope.is_at_entry = reason == State::Reason::signal_handler;
+  thread.scope.set_registers = 0;
+  reporter_.report_state(thread, reason, reporter_.backtrace(thread));
+}
+
+void ScopeKeeper::stop_showing(Thread& thread) {
+  interrupt_fold(thread, Folded::Ending::cut);
+  thread.scope = {.was_busy = thread.scope.was_busy};
+  retune(thread);
+}
+
+void ScopeKeeper::stop_showing(Process& process) {
+  for (Thread* thread : process.threads) stop_showing(*thread);
+}
+
+void ScopeKeeper::stop_showing_all() {
+  for (Process& process : roster_.processes()) stop_showing(process);
+}
+
+}  // namespace ripwalk::tracer

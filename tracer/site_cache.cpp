@@ -1,0 +1,106 @@
+#include "tracer/site_cache.h"
+
+#include <algorithm>
+
+#include "tracer/process.h"
+#include "x86/cpu.h"
+
+namespace ripwalk::tracer {
+namespace {
+
+bool is_changeable(const attach::Mapping* mapping) {
+  return mapping && (mapping->writable || mapping->shared);
+}
+
+// The kernel emulates a call into this unreadable page as a whole: it sets rax and returns.
+std::optional<x86::Instruction> vsyscall_at(Address rip) {
+  constexpr std::array<uint8_t, 1> ret = {0xc3};
+  auto instruction = x86::decode(ret, rip, Architecture::x86_64);
+  instruction->quirk = x86::Quirk::emulated;
+  instruction->written.insert(instruction->written.begin(), Register::rax);
+  return instruction;
+}
+
+KnownSite site_of(x86::Instruction instruction) {
+  static const std::array reachable = {x86::registers_of(Architecture::x86_64),
+                                       x86::registers_of(Architecture::x86_32)};
+  const RegisterSet& registers = reachable[static_cast<size_t>(instruction.architecture)];
+  std::erase_if(instruction.written, [&](Register reg) { return !registers[index_of(reg)]; });
+
+  KnownSite site;
+  site.rip = instruction.rip;
+  site.bytes = instruction.bytes;
+  site.flow = instruction.flow;
+  site.architecture = instruction.architecture;
+  for (const Register reg : instruction.written)
+    if (is_general(reg)) site.general_writes |= 1 << index_of(reg);
+  site.is_stack_operation = instruction.memory.size() == 1 && instruction.memory[0].implicit_stack;
+  site.instruction = std::move(instruction);
+  return site;
+}
+
+}  // namespace
+
+KnownSite& SiteStore::intern(KnownSite site) {
+  const auto [first, last] = by_address_.equal_range(site.rip.value);
+  for (auto entry = first; entry != last; ++entry) {
+    KnownSite& old = *entry->second;
+    if (old.bytes == site.bytes && old.architecture == site.architecture && old.file == site.file &&
+        old.changeable == site.changeable && (old.traits | trait::unnamed) == site.traits)
+      return old;
+  }
+  site.id = static_cast<uint32_t>(sites_.size());
+  KnownSite& kept = sites_.emplace_back(std::move(site));
+  by_address_.emplace(kept.rip.value, &kept);
+  return kept;
+}
+
+KnownSite* SiteCache::at(Address rip, Architecture architecture) {
+  Page& page = pages_[rip.value / page_size];
+  KnownSite*& site = page.sites[rip.value % page_size];
+  if (!site || site->architecture != architecture || (site->changeable && !is_current(*site)))
+    site = decode(rip, architecture, page);
+  return site;
+}
+
+void SiteCache::forget(AddressRange range) {
+  // An instruction may start on the page before.
+  const uint64_t start = range.start.value - std::min(range.start.value, max_instruction_size);
+  if (range.start >= range.end) return;
+  pages_.erase(pages_.lower_bound(start / page_size),
+               pages_.upper_bound((range.end.value - 1) / page_size));
+}
+
+bool SiteCache::is_current(const KnownSite& site) const {
+  InstructionBytes now;
+  now.size = process_.memory.read(site.rip, std::span(now.data).first(site.bytes.size));
+  return now == site.bytes;
+}
+
+KnownSite* SiteCache::decode(Address rip, Architecture architecture, Page& page) {
+  const attach::Mapping* mapping = process_.code.mapping_at(rip);
+  if (!mapping || !mapping->executable) return nullptr;
+  const Address page_start = rip - rip.value % page_size;
+  const Address page_end = page_start + page_size;
+  const attach::Mapping* next =
+      page_end < mapping->range.end ? mapping : process_.code.mapping_at(page_end);
+  if (next && !next->executable) next = nullptr;
+  if (page.code.empty() || is_changeable(mapping) || is_changeable(next)) {
+    page.code.resize(page_size + (next ? max_instruction_size : 0));
+    page.code.resize(process_.memory.read(page_start, page.code));
+  }
+
+  const size_t offset = std::min<size_t>(rip - page_start, page.code.size());
+  auto instruction = mapping->path == "[vsyscall]"
+                         ? vsyscall_at(rip)
+                         : x86::decode(std::span(page.code).subspan(offset), rip, architecture);
+  if (!instruction) return nullptr;
+  KnownSite site = site_of(std::move(*instruction));
+  site.changeable = is_changeable(mapping) || (site.next_rip() > page_end && is_changeable(next));
+  site.in_vdso = mapping->path == "[vdso]";
+  site.file = process_.code.names().file_at(rip);
+  site.traits = process_.places.traits_at(rip, site.file) | trait::unnamed;
+  return &store_.intern(std::move(site));
+}
+
+}  // namespace ripwalk::tracer

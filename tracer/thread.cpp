@@ -1,0 +1,30 @@
+#include "tracer/thread.h"
+
+#include "attach/restart.h"
+#include "x86/cpu.h"
+
+namespace ripwalk::tracer {
+
+Thread::Thread(ThreadNumber thread_number, Process& owner, pid_t tid)
+    : number(thread_number), process(&owner), tracee(tid) {
+  registers.vector_size = x86::this_cpu().vector_size;
+}
+
+void Thread::copy_registers(Registers& into) const {
+  tracee.copy_registers(into);
+  into[Register::rflags] = trap_flag.as_program_sees(into[Register::rflags]);
+}
+
+void Thread::load_registers() {
+  copy_registers(registers);
+  if (!call) return;
+  registers.rip = registers.rip - attach::system_call_instruction_size;
+  registers[Register::rax] = call->request.number;
+}
+
+void Thread::resume(attach::Resume how, int signal) {
+  if (how != attach::Resume::step) trap_flag.restore(tracee);
+  tracee.resume(how, signal);
+}
+
+}  // namespace ripwalk::tracer

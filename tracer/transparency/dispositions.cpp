@@ -1,0 +1,51 @@
+#include "tracer/transparency/dispositions.h"
+
+#include <sys/syscall.h>
+
+#include <utility>
+
+#include "attach/injection.h"
+#include "attach/proc.h"
+
+namespace ripwalk::tracer {
+namespace {
+
+using attach::signal_set;
+
+constexpr attach::SignalSet ignored_by_default = signal_set(SIGCHLD, SIGCONT, SIGURG, SIGWINCH);
+constexpr attach::SignalSet stopping = signal_set(SIGSTOP, SIGTSTP, SIGTTIN, SIGTTOU);
+constexpr uint64_t rt_sigaction_32 = 174;
+
+}  // namespace
+
+void Dispositions::learn(pid_t tid) {
+  const auto status = attach::status_of(tid);
+  if (!status) return;
+  ignored_ = status->ignored | (is_damaged_ ? signal_set(SIGTRAP) : 0);
+  caught_ = status->caught;
+}
+
+attach::SignalSet Dispositions::ignored() const {
+  return ignored_ | (ignored_by_default & ~caught_);
+}
+
+Disposition Dispositions::of(int signal) const {
+  if (caught_ & signal_set(signal)) return Disposition::handle;
+  if (ignored() & signal_set(signal)) return Disposition::ignore;
+  return stopping & signal_set(signal) ? Disposition::stop : Disposition::kill;
+}
+
+void Dispositions::repair(attach::Tracee& tracee, const attach::ProcessMemory& memory,
+                          attach::Waiter& waiter) {
+  if (!std::exchange(is_damaged_, false)) return;
+  attach::Injection injection(tracee, memory, waiter);
+  const uint64_t sigaction =
+      tracee.architecture() == Architecture::x86_64 ? SYS_rt_sigaction : rt_sigaction_32;
+  // The handler is the first word of the kernel's struct sigaction; the rest was left alone.
+  const Address action = injection.place(std::array<uint8_t, 32>{});
+  injection.call(sigaction, {SIGTRAP, 0, action.value, sizeof ignored_});
+  memory.write_value(action, static_cast<uint32_t>(reinterpret_cast<uintptr_t>(SIG_IGN)));
+  injection.call(sigaction, {SIGTRAP, action.value, 0, sizeof ignored_});
+}
+
+}  // namespace ripwalk::tracer

@@ -1,0 +1,31 @@
+// What a process does with each signal.
+#pragma once
+
+#include "attach/process_memory.h"
+#include "attach/tracee.h"
+#include "attach/waiter.h"
+
+namespace ripwalk::tracer {
+
+enum class Disposition : uint8_t { ignore, handle, stop, kill };
+
+// One trap turns an ignored SIGTRAP back into a fatal one (hazards/trap_ignored), so that
+// disposition is remembered, and put back before the kernel or the program can notice.
+class Dispositions {
+ public:
+  void learn(pid_t tid);
+  Disposition of(int signal) const;
+  // Natively these never interrupt a system call; under ptrace they do.
+  attach::SignalSet ignored() const;
+
+  void note_tracer_trap() { is_damaged_ = ignored_ & attach::signal_set(SIGTRAP); }
+  // The thread must be fit for an attach::Injection.
+  void repair(attach::Tracee& tracee, const attach::ProcessMemory& memory, attach::Waiter& waiter);
+
+ private:
+  attach::SignalSet ignored_ = 0;
+  attach::SignalSet caught_ = 0;
+  bool is_damaged_ = false;
+};
+
+}  // namespace ripwalk::tracer

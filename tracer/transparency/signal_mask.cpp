@@ -1,0 +1,75 @@
+#include "tracer/transparency/signal_mask.h"
+
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <utility>
+
+namespace ripwalk::tracer {
+namespace {
+
+using attach::signal_set;
+
+constexpr uint64_t hold_instructions = 2000;
+
+// Whether the signal comes by itself, however little the program gets done.
+bool may_recur(const siginfo_t& info, pid_t process) {
+  if (info.si_code == SI_TIMER) return true;
+  if (info.si_code <= 0) return info.si_pid != process || info.si_signo == SIGURG;
+  return signal_set(info.si_signo) & signal_set(SIGALRM, SIGVTALRM, SIGPROF);
+}
+
+}  // namespace
+
+void SignalMask::set(const attach::Tracee& tracee, attach::SignalSet signals) {
+  // Setting it cancels the kernel's plan to restore it after sigsuspend (hazards/trap_suspend).
+  if (std::exchange(real_, signals) != signals) tracee.set_blocked_signals(signals);
+}
+
+void SignalMask::learn(const attach::Tracee& tracee) { own_ = real_ = tracee.blocked_signals(); }
+
+void SignalMask::disguise(const attach::Tracee& tracee) {
+  set(tracee, (own_ | held_) & ~signal_set(SIGTRAP));
+}
+
+void SignalMask::reveal(const attach::Tracee& tracee, attach::SignalSet extra) {
+  held_ &= extra;
+  set(tracee, own_ | extra);
+  if (waiting_trap_ && !std::exchange(trap_is_resent_, true))
+    syscall(SYS_tkill, tracee.tid(), SIGTRAP);
+}
+
+SignalMask SignalMask::inherited() const {
+  SignalMask child;
+  child.own_ = own_;
+  child.real_ = real_;
+  return child;
+}
+
+void SignalMask::note_delivery(const siginfo_t& info, pid_t process) {
+  if (may_recur(info, process)) recurring_ |= signal_set(info.si_signo);
+}
+
+void SignalMask::note_signal_return() {
+  held_ |= std::exchange(recurring_, 0);
+  hold_left_ = hold_instructions;
+}
+
+void SignalMask::count(uint64_t instructions) {
+  hold_left_ -= std::min(hold_left_, instructions);
+  if (hold_left_ == 0) held_ = 0;
+}
+
+bool SignalMask::keeps_trap(const attach::Tracee& tracee) {
+  siginfo_t info = tracee.signal_info();
+  if (info.si_code > 0) return false;
+  if (trap_is_resent_ && info.si_pid == getpid()) tracee.set_signal_info(info = *waiting_trap_);
+  trap_is_resent_ = false;
+  // With its own mask in force, as in sigsuspend, the kernel has judged rightly.
+  const bool must_wait = blocks(SIGTRAP) && !(real_ & signal_set(SIGTRAP));
+  waiting_trap_ = must_wait ? std::optional(info) : std::nullopt;
+  return must_wait;
+}
+
+}  // namespace ripwalk::tracer
