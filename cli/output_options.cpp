@@ -6,6 +6,7 @@
 #include "output/exports/perfetto.h"
 #include "output/exports/tenet.h"
 #include "output/jsonl/jsonl_writer.h"
+#include "output/text/text_view.h"
 
 namespace ripwalk::cli {
 namespace {
@@ -16,6 +17,9 @@ std::unique_ptr<EventSink> make_writer(const OutputOptions& options, output::Out
     throw Error(
         "--stack and --explain are for text; leave them out here, and give them to "
         "'ripwalk show' later");
+  if (format == "text")
+    return output::make_text_view(
+        file, {output::Terminal::at(file.descriptor()), options.stack, options.explain});
   if (format == "jsonl") return std::make_unique<output::JsonlWriter>(file);
   if (format == "perfetto") return std::make_unique<output::PerfettoWriter>(file);
   if (format == "tenet") return std::make_unique<output::TenetWriter>(file);

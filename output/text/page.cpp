@@ -74,10 +74,11 @@ void Page::line(std::string_view text, size_t indent) {
   file_.write(text_ += '\n');
 }
 
-void Page::wrapped(std::string_view text) {
-  constexpr size_t hanging = 4;
-  if (text.size() <= room() || display_width(text) <= room()) return line(text);
-  text_ = margins_[level_];
+void Page::wrapped(std::string_view text, size_t indent) {
+  if (indent + text.size() <= room() || indent + display_width(text) <= room())
+    return line(text, indent);
+  const size_t hanging = indent + 4;
+  text_ = margins_[level_] + std::string(indent, ' ');
   append_wrapped(text_, text, room() - hanging, margins_[level_] + std::string(hanging, ' '));
   file_.write(text_ += '\n');
 }

@@ -33,7 +33,7 @@ class Page {
   void step(uint64_t number, std::string_view head, size_t head_width, size_t column,
             std::string_view remark);
   void line(std::string_view text, size_t indent = 0);  // cut if too long
-  void wrapped(std::string_view text);
+  void wrapped(std::string_view text, size_t indent = 0);
   // Across the page, whatever the depth.
   void notice(std::string_view text, Style style);
   void raw(std::string_view lines) { file_.write(lines); }

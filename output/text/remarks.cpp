@@ -56,21 +56,16 @@ std::optional<uint64_t> value_after(const Operand& operand, const Step& step) {
   return value ? std::optional(number_in(part_in(value->bytes(), operand.part))) : std::nullopt;
 }
 
-// A callee may change the flags unseen, if it is folded.
-void follow_flags(Comparison& comparison, const RemarkPlan& plan, const Step& step,
-                  const ThreadState& before) {
-  comparison = {};
-  const RegisterValue* const rflags = written_value(step, Register::rflags);
-  if (!rflags) return;
-  comparison.rflags = rflags->value.word;
-  if (plan.comparison == Comparison::Kind::none) return;
+Comparison comparison_by(const RemarkPlan& plan, const Step& step, const ThreadState& before) {
+  const RegisterValue* const written = written_value(step, Register::rflags);
+  const uint64_t rflags = written ? written->value.word : 0;
+  if (plan.comparison == Comparison::Kind::none) return {.rflags = rflags};
   const Operand& first = plan.operands[0];
   const auto left = plan.comparison == Comparison::Kind::result ? value_after(first, step)
                                                                 : value_before(first, step, before);
   const auto right = plan.operands.size() > 1 ? value_before(plan.operands[1], step, before) : 0;
-  if (left && right)
-    comparison = {plan.comparison, static_cast<uint8_t>(first.size), *left, *right,
-                  comparison.rflags};
+  if (!left || !right) return {.rflags = rflags};
+  return {plan.comparison, static_cast<uint8_t>(first.size), *left, *right, rflags};
 }
 
 class Remark {
@@ -380,24 +375,14 @@ void Remark::write() {
   }
 }
 
-bool ends_comparison(const RemarkPlan& plan, const Step& step) {
-  return plan.writes_flags || step.site->flow == Flow::call;
-}
-
 }  // namespace
 
-Comparison& Remarks::comparison_of(ThreadNumber thread) { return comparisons_[thread]; }
-
-void Remarks::skip(const Step& step, const ThreadState& before) {
-  const RemarkPlan& plan = plans_.get(*step.site, RemarkPlan::of);
-  if (ends_comparison(plan, step)) follow_flags(comparison_of(before.number), plan, step, before);
-}
-
 void Remarks::write(std::string& out, const Step& step, const ThreadState& before) {
-  skip(step, before);
+  const RemarkPlan& plan = plans_.get(*step.site, RemarkPlan::of);
+  Comparison& comparison = comparisons_[before.number];
+  if (plan.writes_flags) comparison = comparison_by(plan, step, before);
   out.clear();
-  Remark remark(out, plans_.get(*step.site, RemarkPlan::of), step, before,
-                comparison_of(before.number), terminal_);
+  Remark remark(out, plan, step, before, comparison, terminal_);
   remark.write();
   if (whole_ == WholeRegisters::shown) remark.add_whole_registers();
 }

@@ -18,13 +18,12 @@ class Remarks {
       : terminal_(terminal), whole_(whole) {}
 
   // Replaces `out`. Two spaces part its items. A branch is explained by the comparison before it,
-  // so every step should pass through here or through skip(), in order.
+  // so steps must come in order.
   void write(std::string& out, const Step& step, const analysis::ThreadState& before);
-  void skip(const Step& step, const analysis::ThreadState& before);
+  // The thread has run instructions that did not pass through here.
+  void forget(ThreadNumber thread) { comparisons_.erase(thread); }
 
  private:
-  Comparison& comparison_of(ThreadNumber thread);
-
   Terminal terminal_;
   WholeRegisters whole_;
   SiteTable<RemarkPlan> plans_;

@@ -15,7 +15,6 @@
 #include "output/text/remarks.h"
 #include "output/text/stack_text.h"
 #include "output/text/stack_watch.h"
-#include "x86/format.h"
 #include "x86/operands.h"
 
 namespace ripwalk::output {
@@ -68,14 +67,14 @@ class TextView final : public EventSink {
   static constexpr uint32_t none = ~uint32_t{0};
 
   SiteText describe(const Site& site);
-  Syntax syntax() const { return options_.syntax.value_or(machine_.header().syntax); }
+  Syntax syntax() const { return machine_.header().syntax; }
   Terminal narrowed(size_t width) const { return {width, terminal_.colour}; }
   void lose_context() { function_id_ = source_id_ = none; }
 
   void show_step(uint64_t number, const Step& step, const ThreadState& thread);
   void show_heading(const Step& step, const SiteText& text, const ThreadState& thread);
   void append_caller(const Site& site, const ThreadState& thread);
-  void show_backtrace(const Step& step, const ThreadState& thread);
+
   void show_stack(const Site* next);
   void switch_to(ThreadNumber thread);
   std::string address_registers(const Signal& signal, const ThreadState& thread) const;
@@ -191,16 +190,6 @@ void TextView::show_heading(const Step& step, const SiteText& text, const Thread
   source_id_ = text.source_id;
 }
 
-void TextView::show_backtrace(const Step& step, const ThreadState& thread) {
-  constexpr size_t most_frames = 12;
-  const bool is_recorded = step.detail && !step.detail->backtrace.empty();
-  const std::string summary = backtrace_summary(
-      is_recorded ? step.detail->backtrace
-                  : thread.backtrace(analysis::frame_at(*step.site), most_frames + 1),
-      most_frames);
-  page_.wrapped(std::string(detail_indent, ' ') + terminal_.paint(Style::faint, summary));
-}
-
 void TextView::show_stack(const Site* next) {
   const ThreadState* const thread = stack_watch_.changed_thread();
   if (!thread) return;
@@ -219,8 +208,9 @@ void TextView::show_step(uint64_t number, const Step& step, const ThreadState& t
   show_heading(step, text, thread);
   remarks_.write(text_, step, thread);
   page_.step(number, text.head, text.head_width, remark_column_, text_);
-  if (options_.backtrace || (step.detail && !step.detail->backtrace.empty()))
-    show_backtrace(step, thread);
+  if (step.detail && !step.detail->backtrace.empty())
+    page_.wrapped(terminal_.paint(Style::faint, backtrace_summary(step.detail->backtrace)),
+                  detail_indent);
   for (const std::string& line : text.explanation) page_.line(line, detail_indent);
 }
 
@@ -234,25 +224,25 @@ void TextView::switch_to(ThreadNumber thread) {
 // The stack is drawn just before the next step, whose site tells which variables are alive.
 void TextView::show(const Steps& steps) {
   ThreadState& thread = machine_.thread(steps.thread);
+  switch_to(steps.thread);
   uint64_t number = steps.first;
   for (const Step& step : steps.steps) {
     if (options_.stack) show_stack(step.site);
-    if (!options_.selection || options_.selection(steps.thread, number, step)) {
-      switch_to(steps.thread);
-      show_step(number, step, thread);
-      if (options_.stack) stack_watch_.follow(step, thread);
-    } else {
-      remarks_.skip(step, thread);
-      if (step.site->flow >= Flow::call) lose_context();
-    }
+    show_step(number++, step, thread);
+    if (options_.stack) stack_watch_.follow(step, thread);
     machine_.advance(thread, step);
-    ++number;
   }
 }
 
 void TextView::show(const State& state) {
   lose_context();
-  if (options_.selection) return;
+  remarks_.forget(state.thread);
+  // An excerpt can have as many gaps as steps.
+  if (state.dropped && machine_.thread(state.thread).started) {
+    if (*state.dropped > 0)
+      page_.notice(counted(*state.dropped, "step") + " left out", Style::faint);
+    return;
+  }
   if (state.reason != State::Reason::start) {
     switch_to(state.thread);
     return page_.notice(notice(state), Style::notice);
@@ -266,7 +256,7 @@ void TextView::show(const State& state) {
 
 void TextView::show(const Folded& folded) {
   source_id_ = none;
-  if (options_.selection) return;
+  remarks_.forget(folded.thread);
   switch_to(folded.thread);
   const ThreadState& thread = machine_.thread(folded.thread);
   page_.move_to(folded.depth);
@@ -274,7 +264,6 @@ void TextView::show(const Folded& folded) {
 }
 
 void TextView::show(const Syscall& syscall) {
-  if (options_.selection) return;
   switch_to(syscall.thread);
   const ThreadState& thread = machine_.thread(syscall.thread);
   page_.move_to(thread.calls.depth());
@@ -300,12 +289,9 @@ void TextView::show(const Signal& signal) {
   lose_context();
   if (!signal.fatal) return page_.notice(notice(signal), Style::notice);
   const ThreadState& thread = machine_.thread(signal.thread);
-  Signal shown = signal;
-  if (const auto instruction =
-          x86::decode(signal.bytes.span(), signal.rip, thread.process->architecture))
-    shown.assembly = x86::format(*instruction, syntax());
+
   const auto source = sources_.find(signal.src);
-  page_.raw('\n' + crash_text(shown, terminal_,
+  page_.raw('\n' + crash_text(signal, terminal_,
                               {source == sources_.end() ? "" : source->second->text,
                                address_registers(signal, thread)}));
 }

@@ -2,9 +2,7 @@
 // the same text.
 #pragma once
 
-#include <functional>
 #include <memory>
-#include <optional>
 
 #include "model/event_stream.h"
 #include "output/file/output_file.h"
@@ -12,15 +10,11 @@
 
 namespace ripwalk::output {
 
+// The syntax is the header's, and a step shows a backtrace if it has one.
 struct TextOptions {
   Terminal terminal;
-  std::optional<Syntax> syntax;  // by default the trace's own
   bool stack = false;
   bool explain = false;
-  bool backtrace = false;
-  // If set, only the steps that it picks are shown, and no folded calls or states. The view must
-  // still be given all events, since it follows registers and calls.
-  std::function<bool(ThreadNumber, uint64_t number, const Step&)> selection;
 };
 
 std::unique_ptr<EventSink> make_text_view(OutputFile& file, TextOptions options);
