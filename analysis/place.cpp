@@ -1,6 +1,7 @@
 #include "analysis/place.h"
 
 #include <fmt/ranges.h>
+#include <strings.h>
 
 #include <algorithm>
 #include <bit>
@@ -35,16 +36,16 @@ std::string_view take_name(std::string_view& text) {
 }
 
 // Follows ".member" and "[3]" into a variable.
-std::optional<AddressRange> part_of(const Type& type, Address address, std::string_view path) {
+std::optional<AddressRange> follow_path(const Type& type, Address address, std::string_view path) {
   if (path.empty()) return range_at(address, std::max<uint64_t>(type.size, 1));
   if (type.kind == TypeKind::structure && take(path, '.')) {
     const auto field = std::ranges::find(type.fields, take_name(path), &Field::name);
-    if (field != type.fields.end()) return part_of(field->type, address + field->offset, path);
+    if (field != type.fields.end()) return follow_path(field->type, address + field->offset, path);
   } else if (type.kind == TypeKind::array && !type.fields.empty() && take(path, '[')) {
     const Type& element = type.fields[0].type;
     const std::optional<uint64_t> index = take_number(path);
     if (index && take(path, ']') && element.size > 0 && *index < type.size / element.size)
-      return part_of(element, address + *index * element.size, path);
+      return follow_path(element, address + *index * element.size, path);
   }
   return std::nullopt;
 }
@@ -84,15 +85,9 @@ std::optional<Place> parse_register(std::string_view text) {
   std::string name(text);
   std::ranges::transform(name, name.begin(),
                          [](unsigned char letter) { return std::tolower(letter); });
-  constexpr std::array<std::pair<std::string_view, uint64_t>, 7> flags = {{{"cf", flag::carry},
-                                                                           {"pf", flag::parity},
-                                                                           {"af", flag::adjust},
-                                                                           {"zf", flag::zero},
-                                                                           {"sf", flag::sign},
-                                                                           {"df", flag::direction},
-                                                                           {"of", flag::overflow}}};
-  for (const auto& [flag_name, bit] : flags)
-    if (name == flag_name) return Place{Register::rflags, bit, {}, name};
+  for (const auto& [flag_name, bit] : flag_names)
+    if (strcasecmp(name.c_str(), std::string(flag_name).c_str()) == 0)
+      return Place{Register::rflags, bit, {}, std::string(flag_name)};
   const std::optional<x86::RegisterPart> part = x86::find_register_part(name);
   if (!part) return std::nullopt;
   return Place{part->reg, mask_of(*part), {}, name};
@@ -115,22 +110,22 @@ std::optional<Place> find_variable(const Position& position, std::string_view te
   const std::string_view name = take_name(path);
   std::optional<AddressRange> range;
   visit_locals(position, [&](const Variable& variable, Address address) {
-    if (variable.name == name) range = part_of(variable.type, address, path);
+    if (variable.name == name) range = follow_path(variable.type, address, path);
     return range.has_value();
   });
   if (const Global* global = position.thread->process->image->global_named(name); global && !range)
-    range = part_of(global->type, global->address, path);
+    range = follow_path(global->type, global->address, path);
   return range ? std::optional(Place{.memory = *range, .name = std::string(text)}) : std::nullopt;
 }
 
-std::string variables_in_scope(const Position& position) {
+std::string variable_examples(const Position& position) {
   constexpr size_t most_names = 12;
   std::vector<std::string_view> names;
   visit_locals(position, [&](const Variable& variable, Address) {
     if (std::ranges::count(names, variable.name) == 0) names.push_back(variable.name);
     return names.size() == most_names;
   });
-  return fmt::format("{}", fmt::join(names, ", "));
+  return fmt::format("a variable{}{}", names.empty() ? "" : " such as ", fmt::join(names, ", "));
 }
 
 }  // namespace ripwalk::analysis

@@ -32,8 +32,17 @@ std::optional<AddressRange> parse_range(std::string_view text, uint64_t size);
 // A local of the innermost frame that has one of this name, else a global, with any ".member" and
 // "[3]" after it.
 std::optional<Place> find_variable(const Position& position, std::string_view text);
-// For messages: "a, b and x", or empty.
-std::string variables_in_scope(const Position& position);
+// For messages: "a variable, such as a, b, x".
+std::string variable_examples(const Position& position);
+
+inline constexpr std::array<std::pair<std::string_view, uint64_t>, 7> flag_names = {
+    {{"CF", flag::carry},
+     {"PF", flag::parity},
+     {"AF", flag::adjust},
+     {"ZF", flag::zero},
+     {"SF", flag::sign},
+     {"DF", flag::direction},
+     {"OF", flag::overflow}}};
 
 constexpr std::string_view register_examples =
     "rax to r15 or a part such as eax or al, xmm0 to xmm31, st0 to st7, k0 to k7, flags or one "

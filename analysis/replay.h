@@ -25,6 +25,10 @@ struct Position {
   Site stand_in;                // for `next`, with only a rip, names and a function
 
   const Site& site() const { return next ? *next : stand_in; }
+  // A crash has the unwinder's, which also shows the frames inside a folded call.
+  Backtrace backtrace() const {
+    return crash && !crash->backtrace.empty() ? crash->backtrace : thread->backtrace(frame);
+  }
 };
 
 // Sees each event and step before the machine does.

@@ -6,6 +6,8 @@ int main(int argc, char** argv) {
   using namespace ripwalk::cli;
   const std::vector<CommandEntry> commands = {
       {"show", "Write a saved trace, or part of it, in any format", declare_show, 2},
+      {"state", "Registers, calls and the stack at a step of a trace", declare_state, 2},
+      {"why", "Follow a value back to where it was made", declare_why, 2},
       {"stats", "Count what a trace ran or what an ELF file holds", declare_stats, 2},
   };
   return run_command_line(commands, argc, argv);

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "analysis/origins/history.h"
+#include "analysis/variable_part.h"
 
 namespace ripwalk::analysis {
 namespace {
@@ -27,20 +28,24 @@ void take_value(Holding& holding, const RegisterSubset& registers) {
 }
 
 // Finds the access that holds the place. Up to a word is taken whole, however little was asked for.
-const Access* take_value(Holding& holding, std::span<const Access> accesses) {
+bool take_value(Holding& holding, std::span<const Access> accesses, const ThreadState& before,
+                const Site& site) {
   AddressRange& range = holding.place.memory;
   const auto access = std::ranges::find_if(
       accesses, [&](const Access& one) { return one.range().contains(range.start); });
-  if (access == accesses.end()) return nullptr;
-  const uint64_t offset = range.start - access->address;
-  if (access->size <= 8 && offset + range.size() <= access->size) range = access->range();
-  if (access->var && range.start == access->address) holding.place.name = access->var->text;
-  if (access->has_value && range.size() <= longest_shown_value &&
-      range.end - access->address <= access->size) {
+  if (access == accesses.end()) return false;
+  const bool holds_all = range.end - access->address <= access->size;
+  if (holds_all && access->size <= 8) range = access->range();
+  const VariablePart part = range == access->range()
+                                ? variable_of(*access, before, site)
+                                : variable_at(range.start, range.size(), before, &site);
+  holding.place.name = part.name;
+  holding.type = part.type;
+  if (holds_all && access->has_value && range.size() <= longest_shown_value) {
     const auto bytes = access->bytes().subspan(range.start - access->address, range.size());
     holding.value.assign(bytes.begin(), bytes.end());
   }
-  return &*access;
+  return true;
 }
 
 bool is_floating(const Site& site, size_t size) {
@@ -50,6 +55,11 @@ bool is_floating(const Site& site, size_t size) {
   const auto result = std::ranges::find_if(operands, &x86::Operand::written);
   return result != operands.end() && result->floating && result->element_size == size &&
          result->size == size;
+}
+
+std::vector<AddressRange> nameless_memory(const Place& place) {
+  if (!place.name.empty() || place.memory.empty()) return {};
+  return {place.memory};
 }
 
 std::string parameter_in(Register reg, const Site& entry) {
@@ -67,7 +77,10 @@ std::string parameter_in(Register reg, const Site& entry) {
 }  // namespace
 
 Annotator::Annotator(Machine& machine, std::vector<Link>& links, Holding& subject)
-    : machine_(machine), links_(links), subject_(subject) {
+    : machine_(machine),
+      links_(links),
+      subject_(subject),
+      touches_(nameless_memory(subject.place)) {
   for (Link& link : links) {
     if (link.event)
       by_event_.emplace(*link.event, &link);
@@ -80,6 +93,7 @@ Annotator::Annotator(Machine& machine, std::vector<Link>& links, Holding& subjec
 
 void Annotator::on_event(const Event& event) {
   if (std::holds_alternative<Steps>(event)) return;
+  touches_.on_event(event);
   for (auto [entry, end] = by_event_.equal_range(events_++); entry != end; ++entry)
     annotate(*entry->second, event);
 }
@@ -90,8 +104,8 @@ void Annotator::on_step(const ThreadState& thread, const Step& step, uint64_t nu
     annotate(*by_step_.back(), thread, step);
   if (step.site->flow != Flow::next) note_call(thread, *step.site, number);
   for (const Access& access : step.accesses())
-    if (access.range().overlaps(subject_.place.memory)) subject_access_ = access;
-  if (step.write_count > 0) last_written_ = step.writes()[0].address;
+    if (access.range().overlaps(subject_.place.memory)) subject_access_ = access.range();
+  touches_.on_step(thread, step, number);
 }
 
 // Jumps to other functions count too, except those of PLT stubs.
@@ -114,13 +128,13 @@ void Annotator::annotate(Link& link, const ThreadState& before, const Step& step
     }
     take_value(link.made, after);
   } else if (!link.made.place.memory.empty()) {
-    take_value(link.made, step.writes());
+    take_value(link.made, step.writes(), before, *step.site);
   }
   link.made.floating = is_floating(*step.site, link.made.value.size());
   for (Place& source : link.from) {
     if (source.reg) continue;
     Holding read{source};
-    take_value(read, step.reads());
+    take_value(read, step.reads(), before, *step.site);
     source = read.place;
     learn_unread(before, step);
   }
@@ -128,7 +142,7 @@ void Annotator::annotate(Link& link, const ThreadState& before, const Step& step
 
 void Annotator::learn_unread(const ThreadState& thread, const Step& step) {
   std::erase_if(unread_, [&](Link* link) {
-    if (!take_value(link->made, step.reads())) return false;
+    if (!take_value(link->made, step.reads(), thread, *step.site)) return false;
     const Function* const function = step.site->function;
     const std::string& name = link->made.place.name;
     if (link->kind == Link::Kind::earlier && function &&
@@ -183,6 +197,7 @@ void Annotator::greet_entering(const ThreadState& thread, const Site& site) {
 }
 
 void Annotator::finish(const Position& position) {
+  touches_.require_touched(position);
   const ThreadState& thread = *position.thread;
   if (position.next) greet_entering(thread, *position.next);
 
@@ -193,10 +208,13 @@ void Annotator::finish(const Position& position) {
     const Datum rip{.word = position.frame.rip.value};
     subject_.value.assign(rip.bytes(8).begin(), rip.bytes(8).end());
   } else {
-    if (subject_access_ && place.name.empty()) {
-      subject_access_->has_value = false;
-      take_value(subject_, {&*subject_access_, 1});
-    }
+    if (subject_access_ && place.name.empty() && place.memory.size() == 1 &&
+        subject_access_->size() <= 8)
+      place.memory = *subject_access_;
+    const VariablePart part =
+        variable_at(place.memory.start, place.memory.size(), thread, &position.site());
+    if (place.name.empty()) place.name = part.name;
+    subject_.type = part.type;
     subject_.value.resize(place.memory.size() <= longest_shown_value ? place.memory.size() : 0);
     if (thread.process->memory.read(place.memory.start, subject_.value) < subject_.value.size())
       subject_.value.clear();

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "analysis/origins/link.h"
-#include "analysis/replay.h"
+#include "analysis/touch_watch.h"
 
 namespace ripwalk::analysis {
 
@@ -16,10 +16,8 @@ class Annotator : public ReplayObserver {
 
   void on_event(const Event& event) override;
   void on_step(const ThreadState& thread, const Step& step, uint64_t number) override;
+  // Throws an Error if the subject is an address that nothing has touched.
   void finish(const Position& position);
-
-  bool saw_subject() const { return subject_access_.has_value(); }
-  std::optional<Address> last_written() const { return last_written_; }
 
  private:
   struct CallStep {
@@ -44,8 +42,8 @@ class Annotator : public ReplayObserver {
   std::vector<Link*> unread_;    // memory whose value a later link's read will show
   std::map<ThreadNumber, std::vector<CallStep>> calls_;  // outermost first
   uint64_t events_ = 0;
-  std::optional<Access> subject_access_;  // the last; its values are not kept
-  std::optional<Address> last_written_;
+  std::optional<AddressRange> subject_access_;  // the last
+  TouchWatch touches_;
 };
 
 }  // namespace ripwalk::analysis

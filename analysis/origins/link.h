@@ -13,6 +13,7 @@ namespace ripwalk::analysis {
 struct Holding {
   Place place;
   std::vector<uint8_t> value;  // empty if unknown; all of rflags for flags
+  const Type* type = nullptr;
   bool floating = false;
   AddressKind lies_in = AddressKind::unknown;
 };

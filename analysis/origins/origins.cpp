@@ -25,20 +25,10 @@ std::optional<Place> resolve(const Question& question, const Position& position)
   if (reg && !reg->is_flags()) return reg;
   if (auto variable = find_variable(position, text)) return variable;
   if (reg) return reg;
-  const std::string names = variables_in_scope(position);
-  throw Error(fmt::format(
-      "'{}' is no register or variable at step {}; give {}, rip, an address such as 0x404028, or a "
-      "variable{}",
-      text, position.step, register_examples, names.empty() ? "" : " (here: " + names + ")"));
-}
-
-[[noreturn]] void refuse_untouched(const Explanation& explanation, std::optional<Address> example) {
-  const Address address = explanation.subject.place.memory.start;
   throw Error(
-      fmt::format("nothing touches {:#x} before step {}; give an address that the trace has read "
-                  "or written by then{}",
-                  address.value, explanation.step,
-                  example ? fmt::format(", such as {:#x}", example->value) : ""));
+      fmt::format("'{}' is no register or variable at step {}; give {}, rip, an address such as "
+                  "0x404028, or {}",
+                  text, position.step, register_examples, variable_examples(position)));
 }
 
 Chain search(EventSource& source, const Question& question, std::optional<Place>& place) {
@@ -60,23 +50,17 @@ Explanation find_origins(EventSource& source, const Question& question) {
   std::optional<Place> place;
   Chain chain = search(source, question, place);
 
-  source.rewind();
-  Holding subject{.place = place.value_or(Place{.name = "rip"})};
   // An address alone is shown with the whole word that holds it.
-  const AddressRange asked = subject.place.memory;
-  Machine machine(Follow::stacks, {range_at(asked.start - std::min<uint64_t>(asked.start.value, 8),
-                                            asked.size() + 16)});
-  Annotator annotator(machine, chain.links, subject);
-  const Position position = replay(source, machine, question.moment, &annotator);
-  annotator.finish(position);
-
-  Explanation explanation{position.step,   position.at_end, position.thread->number,
-                          position.frame,  position.crash,  std::move(subject),
-                          std::move(chain)};
-  if (!asked.empty() && place->name.empty() && !annotator.saw_subject() &&
-      explanation.subject.value.empty() &&
-      std::ranges::none_of(explanation.chain.links, &Link::is_in_trace))
-    refuse_untouched(explanation, annotator.last_written());
+  const AddressRange asked = place ? place->memory : AddressRange{};
+  const AddressRange around =
+      range_at(asked.start - std::min<uint64_t>(asked.start.value, 8), asked.size() + 16);
+  Explanation explanation{.machine = Machine(Follow::stacks, {around}),
+                          .subject = {place.value_or(Place{.name = "rip"})},
+                          .chain = std::move(chain)};
+  source.rewind();
+  Annotator annotator(explanation.machine, explanation.chain.links, explanation.subject);
+  explanation.position = replay(source, explanation.machine, question.moment, &annotator);
+  annotator.finish(explanation.position);
   return explanation;
 }
 

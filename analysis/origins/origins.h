@@ -16,11 +16,8 @@ struct Question {
 };
 
 struct Explanation {
-  uint64_t step = 0;
-  bool at_end = false;
-  ThreadNumber thread{};
-  Frame frame;
-  std::optional<Signal> crash;
+  Machine machine;
+  Position position;  // it points into `machine`
   Holding subject;
   Chain chain;  // it points to the source's sites
 };

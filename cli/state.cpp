@@ -1,0 +1,44 @@
+// ripwalk state TRACE STEP
+#include "cli/questions.h"
+#include "output/answers/state_report.h"
+#include "output/jsonl/jsonl_reader.h"
+
+namespace ripwalk::cli {
+namespace {
+
+struct StateOptions {
+  MomentOptions when;
+  std::vector<std::string> memory;
+  uint64_t frames = 16;
+  AnswerOptions answer;
+};
+
+std::string answer(const StateOptions& options, const output::Terminal& terminal) {
+  const analysis::Moment moment = options.when.moment();
+  output::JsonlReader reader(options.when.trace, analysis::names_variables(options.memory)
+                                                     ? output::Passes::several
+                                                     : output::Passes::one);
+  const analysis::Snapshot snapshot = analysis::take_snapshot(reader, moment, options.memory);
+  if (options.answer.wants_json()) return output::state_json(snapshot);
+  return output::state_text(snapshot, options.frames ? options.frames : SIZE_MAX, terminal);
+}
+
+}  // namespace
+
+Action declare_state(Command& command) {
+  auto options = std::make_shared<StateOptions>();
+  options->when.declare(command);
+  command.option("--memory", "ADDRESS[+SIZE]", options->memory,
+                 "Show this memory too, 64 bytes by default, or a variable");
+  command.option("--frames", "N", options->frames, "Frames to draw: 16 by default, 0 for all");
+  options->answer.declare(command);
+  command.examples(
+      "  ripwalk state t.jsonl 1200\n"
+      "  ripwalk state t.jsonl end --memory 0x404020+32 --memory table");
+  return [options] {
+    return give_answer(options->answer, options->when.trace,
+                       [&](const auto& terminal) { return answer(*options, terminal); });
+  };
+}
+
+}  // namespace ripwalk::cli

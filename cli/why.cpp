@@ -1,0 +1,45 @@
+// ripwalk why TRACE STEP REGISTER|ADDRESS
+#include "analysis/origins/origins.h"
+#include "cli/questions.h"
+#include "output/answers/origins_report.h"
+#include "output/jsonl/jsonl_reader.h"
+
+namespace ripwalk::cli {
+namespace {
+
+struct WhyOptions {
+  MomentOptions when;
+  std::string place;
+  uint64_t limit = analysis::Question().most_links;
+  AnswerOptions answer;
+};
+
+std::string answer(const WhyOptions& options, const output::Terminal& terminal) {
+  const analysis::Question question{options.when.moment(), options.place,
+                                    options.limit ? options.limit : SIZE_MAX};
+  output::JsonlReader reader(options.when.trace, output::Passes::several);
+  const analysis::Explanation explanation = analysis::find_origins(reader, question);
+  return options.answer.wants_json() ? output::origins_json(explanation)
+                                     : output::origins_text(explanation, terminal);
+}
+
+}  // namespace
+
+Action declare_why(Command& command) {
+  auto options = std::make_shared<WhyOptions>();
+  options->when.declare(command);
+  command.option("PLACE", "", options->place,
+                 "A register, a flag, rip, an ADDRESS[+SIZE] or a variable");
+  command.option("--limit", "N", options->limit, "Links to show: 100 by default, 0 for all");
+  options->answer.declare(command);
+  command.examples(
+      "  ripwalk why t.jsonl end rax\n"
+      "  ripwalk why t.jsonl 1200 0x404028\n"
+      "  ripwalk why t.jsonl 1200 total");
+  return [options] {
+    return give_answer(options->answer, options->when.trace,
+                       [&](const auto& terminal) { return answer(*options, terminal); });
+  };
+}
+
+}  // namespace ripwalk::cli

@@ -1,0 +1,30 @@
+#include "output/answers/moment_text.h"
+
+#include <fmt/core.h>
+
+#include "analysis/place.h"
+#include "output/text/names.h"
+
+namespace ripwalk::output {
+
+std::string moment_text(const analysis::Machine& machine, const analysis::Position& position) {
+  constexpr size_t name_width = 50;
+  std::string text = position.crash    ? "at the " + safe_text(position.crash->name)
+                     : position.at_end ? "after the last step"
+                                       : fmt::format("before step {}", position.step);
+  if (machine.threads().size() > 1)
+    text += fmt::format(", thread {}", static_cast<uint32_t>(position.thread->number));
+  if (!position.frame.loc.empty()) text += ", in " + brief_loc(position.frame.loc, name_width);
+  if (!position.frame.src.empty()) text += ", " + brief_src(position.frame.src);
+  return text;
+}
+
+std::string flags_text(uint64_t rflags, uint64_t mask) {
+  std::string text;
+  for (const auto& [name, bit] : analysis::flag_names)
+    if (mask & bit)
+      text += fmt::format("{}{}={:d}", text.empty() ? "" : " ", name, (rflags & bit) != 0);
+  return text;
+}
+
+}  // namespace ripwalk::output

@@ -1,0 +1,158 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "output/answers/moment_text.h"
+#include "output/answers/origins_report.h"
+#include "output/text/calls.h"
+#include "output/text/instruction_text.h"
+#include "output/text/names.h"
+
+namespace ripwalk::output {
+namespace {
+
+using namespace analysis;
+using Kind = Link::Kind;
+
+constexpr size_t name_width = 40;
+
+std::string name_text(const Place& place, const Terminal& terminal) {
+  return terminal.paint(Style::variable, place.name.empty()
+                                             ? fmt::format("[{:#x}]", place.memory.start.value)
+                                             : brief_name(place.name, name_width));
+}
+
+std::string value_text(const Holding& holding) {
+  if (holding.place.is_flags()) return flags_text(number_in(holding.value), holding.place.mask);
+  std::string text;
+  if (holding.type)
+    append_typed(text, *holding.type, holding.value, {});
+  else if (holding.floating || holding.value.size() == x87_size)
+    append_floating(text, holding.value);
+  else
+    append_bytes(text, holding.value, {}, {});
+  return text;
+}
+
+// "x = 5"; only the name if the value is unknown.
+std::string holding_text(const Holding& holding, const Terminal& terminal) {
+  if (holding.value.empty()) return name_text(holding.place, terminal);
+  const std::string value = terminal.paint(Style::value, value_text(holding));
+  return holding.place.is_flags() ? value : name_text(holding.place, terminal) + " = " + value;
+}
+
+std::string function_text(const Site& site) {
+  return brief_name(without_parameters(site.inlined.empty() ? function_of(site.loc) : site.inlined),
+                    name_width);
+}
+
+std::string where_text(const Link& link) {
+  if (!link.site) return "";
+  const std::string function = function_text(*link.site);
+  return (function.empty() ? "" : " in " + function) +
+         (link.site->src.empty() ? "" : ", " + brief_src(link.site->src));
+}
+
+std::string maker_text(const Link& link, const Terminal& terminal) {
+  const std::string call = link.call ? call_text(*link.call, terminal) : "";
+  const bool is_result =
+      link.made.place.reg == Register::rax || link.made.place.reg == Register::vector0;
+  switch (link.kind) {
+    case Kind::constant: return "a constant";
+    case Kind::stack_address: return "an address on the stack";
+    case Kind::processor: return "given by the CPU";
+    case Kind::kernel: return "set by the kernel";
+    case Kind::system_call:
+      return (is_result ? "the result of the system call " : "written by the system call ") + call;
+    case Kind::folded_call:
+      if (!link.parameter.empty())
+        return fmt::format("passed as argument {} by {}", safe_text(link.parameter), call);
+      return (is_result ? "the result of " : "left by ") + call;
+    case Kind::argument: return "argument " + safe_text(link.parameter);
+    case Kind::earlier: {
+      const std::string_view kind = name_of(link.made.lies_in);
+      return (kind.empty() ? "" : std::string(kind) + ", ") +
+             (link.step == 0 ? "there before the trace began"
+                             : fmt::format("there when tracing began at step {}", link.step));
+    }
+    case Kind::doubt: return "perhaps changed by the system call " + call;
+    default: break;
+  }
+  std::string text = link.call                 ? "through " + call + " from "
+                     : link.kind == Kind::copy ? "from "
+                                               : "computed from ";
+  for (const Place& source : link.from)
+    text += (&source == link.from.data() ? "" : ", ") + name_text(source, terminal);
+  return text;
+}
+
+std::string chain_text(const Explanation& explanation, const Terminal& terminal) {
+  const size_t number_width = std::to_string(explanation.position.step).size() + 2;
+  const size_t instruction_width = terminal.width < 100 ? 32 : 40;
+  const std::string margin(number_width + 4, ' ');
+  std::string text;
+  std::string heading;
+  for (const Link& link : explanation.chain.links) {
+    if (!link.is_in_trace()) continue;
+    std::string line =
+        terminal.paint(Style::faint, right_aligned(std::to_string(link.step), number_width)) + "  ";
+    if (link.site) {
+      std::string place = terminal.paint(Style::function, function_text(*link.site));
+      if (link.thread != explanation.position.thread->number)
+        place += fmt::format(" (thread {})", static_cast<uint32_t>(link.thread));
+      if (!link.site->src.empty()) place += "  " + source_text(*link.site, terminal);
+      if (place != std::exchange(heading, place)) text += shortened(place, terminal.width) + '\n';
+      line += assembly_text(*link.site, explanation.machine.header().syntax, terminal);
+    }
+    line = padded(line, number_width + 2 + instruction_width) + "  " +
+           holding_text(link.made, terminal) + "  " + maker_text(link, terminal);
+    append_wrapped(text, line, terminal.width - margin.size(), margin);
+    text += '\n';
+    if (link.repeats > 0)
+      text += margin +
+              terminal.paint(Style::faint, "and " + counted(link.repeats, "time") + " before") +
+              '\n';
+  }
+  return text;
+}
+
+std::string notes_text(const Explanation& explanation) {
+  const Chain& chain = explanation.chain;
+  std::string text;
+  if (chain.left_out > 0)
+    text += counted(chain.left_out, "more link") + " left out; --limit shows more\n";
+  if (chain.gave_up) text += "it was made from too many scattered places to follow them all\n";
+  const bool begins_late = std::ranges::count(chain.links, Kind::earlier, &Link::kind) > 0;
+  if (begins_late && explanation.machine.header().scope.last != 0)
+    text += "a larger --last may reach further back\n";
+  return text;
+}
+
+}  // namespace
+
+std::string origin_summary(const Link& link, const Terminal& terminal) {
+  const std::string maker = maker_text(link, terminal);
+  if (link.kind == Kind::argument && link.site) return maker + " of " + function_text(*link.site);
+  return link.is_in_trace() ? maker + (link.site ? "," : "") + where_text(link) : maker;
+}
+
+std::string origins_text(const Explanation& explanation, const Terminal& terminal) {
+  std::string text = holding_text(explanation.subject, terminal) +
+                     (explanation.subject.value.empty() ? " is unknown " : " ") +
+                     moment_text(explanation.machine, explanation.position) + '\n';
+  if (const std::string chain = chain_text(explanation, terminal); !chain.empty())
+    text += '\n' + chain;
+  text += '\n' + terminal.paint(Style::bold, "It came from") + '\n';
+  for (const Link& link : explanation.chain.links) {
+    if (!link.is_origin()) continue;
+    text += "  ";
+    append_wrapped(text,
+                   holding_text(link.made, terminal) + ": " + origin_summary(link, terminal) +
+                       (link.is_in_trace() ? fmt::format(" (step {})", link.step) : ""),
+                   terminal.width - 4, "    ");
+    text += '\n';
+  }
+  return text + notes_text(explanation);
+}
+
+}  // namespace ripwalk::output
