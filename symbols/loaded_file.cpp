@@ -126,7 +126,8 @@ const Function* LoadedFile::function_of(const Routine& routine, Detail detail) c
   Unit* const unit = detail == Detail::full ? binary_.debug_info().unit_at(code.start) : nullptr;
   const Die die = unit ? unit->function_at(code.start) : Die();
   if (!die) return &function;
-  function.src = unit->definition_of(die).text();
+  const SourcePosition definition = unit->definition_of(die);
+  function.src = (definition.is_known() ? definition : unit->position_at(code.start)).text();
   function.variables = read_frame_variables(die, code, binary_.frames());
   // Entries from an assembler or -g1 have neither types nor parameters.
   if (!unit->has_types()) return &function;

@@ -59,11 +59,22 @@ class FrameReader {
       type.size = std::max<uint64_t>(type.size, 1);
       for (const ElfRange range : location.range ? std::vector{*location.range} : scope) {
         const ElfRange live = range.within(code_);
-        if (!live.empty() && variables_.size() < max_variables)
-          variables_.push_back({std::string(die.name()), type, slot->base, slot->offset,
-                                live.start - code_.start, live.end - code_.start});
+        if (!live.empty())
+          keep({std::string(die.name()), type, slot->base, slot->offset, live.start - code_.start,
+                live.end - code_.start});
       }
     }
+  }
+
+  // An inlined function's parameter is often just another name for its caller's variable.
+  void keep(Variable variable) {
+    const auto covers = [&](const Variable& old) {
+      return old.base == variable.base && old.offset == variable.offset &&
+             old.type.size == variable.type.size && old.live_from <= variable.live_from &&
+             variable.live_to <= old.live_to;
+    };
+    if (variables_.size() < max_variables && std::ranges::none_of(variables_, covers))
+      variables_.push_back(std::move(variable));
   }
 
   std::optional<Slot> register_slot(uint64_t number, int64_t offset) const {

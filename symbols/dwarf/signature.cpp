@@ -53,7 +53,11 @@ Signature read_signature(const Die& function, std::optional<ElfAddress> entry,
 
   CallingConvention standard(architecture, function.type());
   for (const Die& die : in_source_order(formal_parameters(function))) {
-    if (die.flag(DW_AT_variable_parameter)) continue;  // one of Go's results
+    // Go lists a function's results, which may be several, among its parameters.
+    if (die.flag(DW_AT_variable_parameter)) {
+      signature.result = signature.result.kind == TypeKind::none ? read_type(die.type()) : Type{};
+      continue;
+    }
     Parameter parameter{std::string(die.name()), read_type(die.type())};
     if (convention == Convention::standard) standard.place(die.type(), parameter);
     if (const auto reg = entry ? stated_register(die, *entry, architecture) : std::nullopt) {

@@ -29,7 +29,7 @@ const SourcePath* Unit::path(const char* recorded) {
   const std::string_view relative = in_folder ? shown.substr(folder.size() + 1) : shown;
   if (resolve(folder, relative) == resolve(folder, main_file))
     shown = main_file;
-  else if (!main_file.starts_with('/') && folder.starts_with('/'))
+  else if (!main_file.starts_with('/'))
     shown = relative;
   entry->second = {std::string(shown), std::filesystem::path(folder) / relative};
   return &entry->second;
