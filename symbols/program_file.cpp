@@ -52,7 +52,7 @@ std::vector<CodeFunction> code_functions(Binary& binary, const std::string& path
   add(binary.frames().entries());
   add(binary.symbols().code());
   add(binary.linkage().stubs());
-  const RangeIndex<bool> bounds(std::move(ranges));
+  const RangeIndex<bool> bounds(ranges);
 
   const LoadedFile file(binary, path, 0);
   std::vector<CodeFunction> found;

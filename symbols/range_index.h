@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <span>
+#include <tuple>
 #include <vector>
 
 #include "model/address.h"
@@ -32,11 +33,12 @@ class RangeIndex {
 
   RangeIndex() = default;
   // Where ranges overlap the inner one counts, and of equal ranges the later.
-  explicit RangeIndex(std::vector<Entry> entries) {
-    std::erase_if(entries, [](const Entry& entry) { return entry.range.empty(); });
-    std::stable_sort(entries.begin(), entries.end(), [](const Entry& a, const Entry& b) {
-      return a.range.start != b.range.start ? a.range.start < b.range.start
-                                            : a.range.end > b.range.end;
+  explicit RangeIndex(const std::vector<Entry>& entries) {
+    std::vector<const Entry*> sorted;
+    for (const Entry& entry : entries)
+      if (!entry.range.empty()) sorted.push_back(&entry);
+    std::ranges::sort(sorted, [](const Entry* a, const Entry* b) {
+      return std::tie(a->range.start, b->range.end, a) < std::tie(b->range.start, a->range.end, b);
     });
     std::vector<const Entry*> open;
     ElfAddress done;
@@ -49,9 +51,9 @@ class RangeIndex {
       }
       done = limit;
     };
-    for (const Entry& entry : entries) {
-      fill_to(entry.range.start);
-      open.push_back(&entry);
+    for (const Entry* const entry : sorted) {
+      fill_to(entry->range.start);
+      open.push_back(entry);
     }
     fill_to(top);
   }

@@ -23,7 +23,7 @@ DebugInfo::DebugInfo(const ElfFile& file)
   }
   // Several units may claim an inline function; the linker kept the first one's code.
   std::ranges::reverse(ranges);
-  code_ = RangeIndex<Unit*>(std::move(ranges));
+  code_ = RangeIndex<Unit*>(ranges);
 }
 
 Unit* DebugInfo::unit_at(ElfAddress code) {

@@ -21,7 +21,7 @@ std::vector<Die> in_source_order(std::vector<Die> parameters) {
   const auto origin = [](const Die& die) {
     return die.reference(DW_AT_abstract_origin).identity();
   };
-  if (std::ranges::all_of(parameters, origin)) std::ranges::stable_sort(parameters, {}, origin);
+  if (std::ranges::all_of(parameters, origin)) std::ranges::sort(parameters, {}, origin);
   return parameters;
 }
 

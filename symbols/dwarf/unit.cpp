@@ -36,7 +36,7 @@ class Unit::Collector {
   static Contents collect(const Die& root) {
     Collector collector;
     collector.visit_children(root, Level::global, 0);
-    collector.contents_.functions = RangeIndex<Die>(std::move(collector.functions_));
+    collector.contents_.functions = RangeIndex<Die>(collector.functions_);
     return std::move(collector.contents_);
   }
 
@@ -153,7 +153,7 @@ Unit::InlineTree& Unit::inline_tree(const Die& function) {
     }
   };
   visit(visit, function, std::nullopt, 0);
-  inlines.innermost = RangeIndex<size_t>(std::move(ranges));
+  inlines.innermost = RangeIndex<size_t>(ranges);
   return inlines;
 }
 

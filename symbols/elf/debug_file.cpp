@@ -14,8 +14,8 @@ constexpr std::string_view debug_folder = "/usr/lib/debug";
 uint32_t checksum(const Descriptor& file) {
   std::vector<uint8_t> block(1 << 20);
   uLong sum = 0;
-  for (uint64_t offset = 0; const size_t count = read_at(file, offset, block); offset += count)
-    sum = crc32_z(sum, block.data(), count);
+  for (uint64_t offset = 0, size = file_size(file); offset < size; offset += block.size())
+    sum = crc32_z(sum, block.data(), read_at(file, offset, block));
   return sum;
 }
 

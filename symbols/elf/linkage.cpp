@@ -102,7 +102,7 @@ Linkage::Linkage(const ElfFile& file, const SymbolTable& symbols) {
       stubs.push_back({whole.within({start, start + long_stub}), symbol});
     }
   }
-  stubs_ = RangeIndex<std::string_view>(std::move(stubs));
+  stubs_ = RangeIndex<std::string_view>(stubs);
 }
 
 std::string_view Linkage::symbol_of_stub(const ElfFile& file, ElfAddress start,

@@ -81,8 +81,8 @@ SymbolTable::SymbolTable(std::vector<Symbol> symbols) : symbols_(std::move(symbo
     }
     symbol = next;
   }
-  code_ = RangeIndex<const Symbol*>(std::move(code));
-  data_ = RangeIndex<const Symbol*>(std::move(data));
+  code_ = RangeIndex<const Symbol*>(code);
+  data_ = RangeIndex<const Symbol*>(data);
 }
 
 std::span<const Symbol> SymbolTable::starting_at(ElfAddress address) const {

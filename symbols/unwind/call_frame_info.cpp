@@ -61,7 +61,7 @@ RangeIndex<CallFrameInfo::Entry> read_entries(const ElfFile& file, const Section
     const ElfRange code{first, first + *size};
     if (file.has_code_at(first)) entries.push_back({code, {code, offset}});
   }
-  return RangeIndex<CallFrameInfo::Entry>(std::move(entries));
+  return RangeIndex<CallFrameInfo::Entry>(entries);
 }
 
 enum class Yields { value, address };

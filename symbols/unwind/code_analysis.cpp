@@ -46,10 +46,6 @@ class StackState {
   bool run_frame_instruction(const x86::Instruction& instruction) {
     const int64_t word = word_size(instruction.architecture);
     CodeBytes bytes(instruction.bytes.span());
-    const auto number = [&](CodeBytes::Pattern with_8_bits, CodeBytes::Pattern with_32_bits) {
-      const auto small = bytes.take_with<int8_t>(with_8_bits);
-      return small ? small : bytes.take_with<int32_t>(with_32_bits);
-    };
     const auto pop_rbp = [&] {
       load_rbp(rsp);
       rsp = plus(rsp, word);
@@ -62,9 +58,19 @@ class StackState {
     } else if (bytes.take({0xc9})) {  // leave
       rsp = plus(rbp, 0);
       pop_rbp();
-    } else if (instruction.architecture == Architecture::x86_64 && !bytes.take_rex_w()) {
-      return false;
-    } else if (bytes.take({0x89, 0xe5}) || bytes.take({0x8b, 0xec})) {  // mov rbp,rsp
+    } else {
+      return (instruction.architecture == Architecture::x86_32 || bytes.take_rex_w()) &&
+             run_move(bytes);
+    }
+    return true;
+  }
+
+  bool run_move(CodeBytes& bytes) {
+    const auto number = [&](CodeBytes::Pattern with_8_bits, CodeBytes::Pattern with_32_bits) {
+      const auto small = bytes.take_with<int8_t>(with_8_bits);
+      return small ? small : bytes.take_with<int32_t>(with_32_bits);
+    };
+    if (bytes.take({0x89, 0xe5}) || bytes.take({0x8b, 0xec})) {  // mov rbp,rsp
       rbp = rsp;
     } else if (bytes.take({0x89, 0xec}) || bytes.take({0x8b, 0xe5})) {  // mov rsp,rbp
       rsp = plus(rbp, 0);
