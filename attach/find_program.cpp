@@ -19,7 +19,7 @@ std::optional<Error> obstacle_to_running(const std::string& path) {
     return Error(fmt::format("can't run {}: {}", path, cause), kind);
   };
   using enum Error::Kind;
-  struct stat file {};
+  struct stat file{};
   if (stat(path.c_str(), &file) != 0)
     return errno == ENOENT || errno == ENOTDIR
                ? error("no such file; check the path", program_not_found)

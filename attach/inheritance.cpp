@@ -11,7 +11,9 @@ namespace ripwalk::attach {
 void restore_aslr(Tracee& child, Waiter& waiter) {
   constexpr uint64_t personality_32 = 136;
   // A seccomp filter of the program's own might kill it for the call.
-  const auto filters = [](pid_t tid) { return status_of(tid).value_or(ThreadStatus{}).seccomp_filters; };
+  const auto filters = [](pid_t tid) {
+    return status_of(tid).value_or(ThreadStatus{}).seccomp_filters;
+  };
   if (filters(child.tid()) != filters(getpid())) return;
   const ProcessMemory memory(child.tid());
   Injection injection(child, memory, waiter);

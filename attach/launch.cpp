@@ -68,19 +68,21 @@ void warn_of_refusals(const Readiness& readiness) {
     spdlog::warn("the system won't turn ASLR off ({}), so addresses will differ between runs",
                  std::strerror(readiness.aslr_error));
   if (readiness.proc_error)
-    spdlog::warn("the system won't mount a /proc for the fixed pid ({}), so /proc shows the real one",
-                 std::strerror(readiness.proc_error));
+    spdlog::warn(
+        "the system won't mount a /proc for the fixed pid ({}), so /proc shows the real one",
+        std::strerror(readiness.proc_error));
 }
 
 void warn_of_lost_privileges(const std::string& path) {
-  struct stat file {};
+  struct stat file{};
   if (geteuid() != 0 && stat(path.c_str(), &file) == 0 && (file.st_mode & (S_ISUID | S_ISGID)))
     spdlog::warn("{} is setuid or setgid, which tracing cancels unless ripwalk runs as root", path);
 }
 
 Error exec_failure(const std::string& path, int error) {
   const char* cause =
-      error == ENOENT    ? "the interpreter that it names is missing; install that, or mend its #! line"
+      error == ENOENT
+          ? "the interpreter that it names is missing; install that, or mend its #! line"
       : error == ENOEXEC ? "it is neither an x86 program nor a script that starts with #!"
                          : std::strerror(error);
   return Error(fmt::format("can't run {}: {}", path, cause), Error::Kind::program_not_runnable);

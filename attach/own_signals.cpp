@@ -36,7 +36,8 @@ void on_leave_request(int, siginfo_t*, void*) {
 }
 
 void on_crash_signal(int signal, siginfo_t* info, void* context) {
-  if (info->si_code <= 0 && info->si_pid != getpid()) return on_leave_request(signal, info, context);
+  if (info->si_code <= 0 && info->si_pid != getpid())
+    return on_leave_request(signal, info, context);
   constexpr std::string_view message =
       "ripwalk: internal error, please report it: ripwalk crashed, and is leaving the process\n";
   [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, message.data(), message.size());
@@ -74,7 +75,7 @@ OwnSignals::~OwnSignals() {
 }
 
 void OwnSignals::handle(int signal, void (*handler)(int, siginfo_t*, void*)) {
-  struct sigaction action {};
+  struct sigaction action{};
   action.sa_sigaction = handler;
   action.sa_flags = SA_SIGINFO | SA_ONSTACK;
   sigaction(signal, &action, &replaced_.emplace_back(signal, action).second);
@@ -84,7 +85,9 @@ void OwnSignals::handle(int signal, void (*handler)(int, siginfo_t*, void*)) {
   sigprocmask(SIG_UNBLOCK, &just_this, nullptr);
 }
 
-bool OwnSignals::take_tick() { return ticked.load(std::memory_order_relaxed) && ticked.exchange(false); }
+bool OwnSignals::take_tick() {
+  return ticked.load(std::memory_order_relaxed) && ticked.exchange(false);
+}
 
 SignalSet OwnSignals::take_sent() { return sent.exchange(0); }
 

@@ -57,7 +57,8 @@ pid_t fork_into_pid_namespace() {
 
 pid_t outer_pid() {
   std::array<char, 16> digits{};
-  return readlink("/proc/self", digits.data(), digits.size() - 1) > 0 ? std::atoi(digits.data()) : 0;
+  return readlink("/proc/self", digits.data(), digits.size() - 1) > 0 ? std::atoi(digits.data())
+                                                                      : 0;
 }
 
 bool mount_own_proc() {

@@ -75,7 +75,7 @@ Mapping parse_mapping(std::string_view line) {
   mapping.path = without_deleted_mark(without_indent(line));
   constexpr std::string_view escaped_newline = "\\012";
   for (size_t at = 0; (at = mapping.path.find(escaped_newline, at)) != std::string::npos;)
-    mapping.path.replace(at, escaped_newline.size(), "\n");
+    mapping.path.replace(at, escaped_newline.size(), 1, '\n');
   return mapping;
 }
 
@@ -168,7 +168,8 @@ Address auxiliary_value(pid_t tid, Architecture architecture, uint64_t type) {
 
 Architecture architecture_of(pid_t tid) {
   // Only a 32-bit process has its first stack that low.
-  return layout_of(tid).initial_rsp.value <= UINT32_MAX ? Architecture::x86_32 : Architecture::x86_64;
+  return layout_of(tid).initial_rsp.value <= UINT32_MAX ? Architecture::x86_32
+                                                        : Architecture::x86_64;
 }
 
 uint64_t personality_of(pid_t tid) { return number(read_text(proc_path(tid, "personality")), 16); }
@@ -182,8 +183,8 @@ uint64_t stack_limit_of(pid_t tid) {
 
 std::string foreign_root_of(pid_t tid) {
   const auto is_ours = [&](const char* name) {
-    struct stat theirs {};
-    struct stat ours {};
+    struct stat theirs{};
+    struct stat ours{};
     return stat(proc_path(tid, name).c_str(), &theirs) == 0 &&
            stat(proc_path(getpid(), name).c_str(), &ours) == 0 && theirs.st_dev == ours.st_dev &&
            theirs.st_ino == ours.st_ino;
@@ -197,7 +198,7 @@ Descriptor open_mapped_file(pid_t tid, const Mapping& mapping) {
       tid, fmt::format("map_files/{:x}-{:x}", mapping.range.start.value, mapping.range.end.value));
   for (const std::string& path :
        {exact, proc_path(tid, "root") + mapping.path, mapping.path, proc_path(tid, "exe")}) {
-    struct stat file {};
+    struct stat file{};
     if (stat(path.c_str(), &file) != 0 || !S_ISREG(file.st_mode)) continue;
     if (path != exact && file.st_ino != mapping.inode) continue;
     if (Descriptor opened(open(path.c_str(), O_RDONLY | O_CLOEXEC)); opened) return opened;

@@ -40,7 +40,7 @@ std::string system_policy(int lowest_scope, int error) {
 
 // The kernel gives the /proc files of a non-dumpable process to root.
 bool is_non_dumpable(pid_t pid, uid_t user) {
-  struct stat file {};
+  struct stat file{};
   return stat(fmt::format("/proc/{}/mem", pid).c_str(), &file) == 0 && file.st_uid != user;
 }
 

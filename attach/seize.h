@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include <cstdint>
 #include <optional>
 #include <vector>
 
@@ -10,7 +11,8 @@ namespace ripwalk::attach {
 
 enum class IfTracerDies : uint8_t { go_on, die };
 
-// From here on it reports its system calls, children, execs and exit. False, with errno, if refused.
+// From here on it reports its system calls, children, execs and exit. False, with errno, if
+// refused.
 bool seize(pid_t tid, IfTracerDies fate);
 
 struct Seized {

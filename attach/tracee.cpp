@@ -18,11 +18,11 @@ constexpr uint64_t code_segment_32 = 0x23;
 
 // In the order of the Register enum.
 using Raw = user_regs_struct;
-constexpr std::array raw_fields = {
-    &Raw::rax, &Raw::rcx, &Raw::rdx,    &Raw::rbx,     &Raw::rsp,     &Raw::rbp, &Raw::rsi,
-    &Raw::rdi, &Raw::r8,  &Raw::r9,     &Raw::r10,     &Raw::r11,     &Raw::r12, &Raw::r13,
-    &Raw::r14, &Raw::r15, &Raw::eflags, &Raw::fs_base, &Raw::gs_base, &Raw::es,  &Raw::cs,
-    &Raw::ss,  &Raw::ds,  &Raw::fs,     &Raw::gs};
+constexpr std::array raw_fields = {&Raw::rax, &Raw::rcx,    &Raw::rdx,     &Raw::rbx,     &Raw::rsp,
+                                   &Raw::rbp, &Raw::rsi,    &Raw::rdi,     &Raw::r8,      &Raw::r9,
+                                   &Raw::r10, &Raw::r11,    &Raw::r12,     &Raw::r13,     &Raw::r14,
+                                   &Raw::r15, &Raw::eflags, &Raw::fs_base, &Raw::gs_base, &Raw::es,
+                                   &Raw::cs,  &Raw::ss,     &Raw::ds,      &Raw::fs,      &Raw::gs};
 
 bool set_debug_register(pid_t tid, size_t number, uint64_t value) {
   return ptrace(PTRACE_POKEUSER, tid, offsetof(user, u_debugreg) + 8 * number, value) == 0;
@@ -109,7 +109,8 @@ bool Tracee::has_queued_fault() const {
     const long count = ptrace(PTRACE_PEEKSIGINFO, tid_, &window, queued.data());
     if (count <= 0) return false;
     for (const siginfo_t& info : std::span(queued).first(count))
-      if (info.si_code > 0 && (signal_set(info.si_signo) & faults & ~blocked_signals())) return true;
+      if (info.si_code > 0 && (signal_set(info.si_signo) & faults & ~blocked_signals()))
+        return true;
     window.off += count;
   }
 }

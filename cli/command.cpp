@@ -9,6 +9,7 @@
 #include <cstdlib>
 
 #include "model/error.h"
+#include "output/text/terminal.h"
 
 namespace ripwalk::cli {
 namespace {
@@ -19,9 +20,19 @@ CLI::Option* add(CLI::App& app, const char* names, const char* value, T& into, c
   return option->required(option->get_positional());
 }
 
+// Messages quote paths and names, which may hold anything.
+class SafeLine : public spdlog::formatter {
+ public:
+  void format(const spdlog::details::log_msg& message, spdlog::memory_buf_t& line) override {
+    const std::string text = output::safe_text({message.payload.data(), message.payload.size()});
+    fmt::format_to(std::back_inserter(line), "ripwalk: {}\n", text);
+  }
+  std::unique_ptr<formatter> clone() const override { return std::make_unique<SafeLine>(); }
+};
+
 void start_diagnostics() {
   spdlog::set_default_logger(spdlog::stderr_logger_mt("ripwalk"));
-  spdlog::set_pattern("ripwalk: %v");
+  spdlog::set_formatter(std::make_unique<SafeLine>());
   if (const char* level = std::getenv("RIPWALK_LOG")) spdlog::cfg::helpers::load_levels(level);
 }
 

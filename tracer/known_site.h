@@ -18,12 +18,12 @@ using Traits = uint16_t;
 
 namespace trait {
 constexpr Traits shown = 1 << 0;
-constexpr Traits hidden = 1 << 1;    // it is folded
-constexpr Traits skipped = 1 << 2;   // hidden by --skip, along with all that it calls
-constexpr Traits unnamed = 1 << 3;   // it has never been shown, so it has no text or names yet
-constexpr Traits opens = 1 << 4;     // main, or --from
-constexpr Traits closes = 1 << 5;    // --to
-constexpr Traits enters = 1 << 6;    // a --function
+constexpr Traits hidden = 1 << 1;   // it is folded
+constexpr Traits skipped = 1 << 2;  // hidden by --skip, along with all that it calls
+constexpr Traits unnamed = 1 << 3;  // it has never been shown, so it has no text or names yet
+constexpr Traits opens = 1 << 4;    // main, or --from
+constexpr Traits closes = 1 << 5;   // --to
+constexpr Traits enters = 1 << 6;   // a --function
 constexpr Traits main = 1 << 7;
 constexpr Traits resolver = 1 << 8;  // of an IFUNC that the scope names
 // Tracing may start at these, and that takes the live process.

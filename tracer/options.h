@@ -28,7 +28,7 @@ struct TraceOptions {
 
 struct TraceResult {
   End end;
-  int exit_status = 0;  // as a shell gives it: 128+N for signal N
+  int exit_status = 0;    // as a shell gives it: 128+N for signal N
   uint64_t executed = 0;  // the instructions that the engines ran, recorded or not
   uint64_t stepped = 0;   // those of them that were single-stepped
   std::string why_no_bursts;

@@ -37,7 +37,7 @@ struct Process {
   SiteCache sites;
   bool has_unreported_mappings = true;
   std::vector<AddressRange> reported_mappings;
-  Address random_bytes;  // AT_RANDOM
+  Address random_bytes;        // AT_RANDOM
   bool shares_memory = false;  // with another process, as after vfork
 
   Places places;
@@ -46,10 +46,10 @@ struct Process {
 
   // Its threads run under an engine, one at a time; otherwise they run natively.
   bool controlled = false;
-  std::vector<Address> watched;     // by debug registers, while it runs natively
-  bool lacks_breakpoints = false;   // the system refused the debug registers
-  bool is_ending = false;           // by exit, a fatal signal, or an exec that may yet fail
-  bool is_frozen = false;           // so none of its threads is scheduled
+  std::vector<Address> watched;    // by debug registers, while it runs natively
+  bool lacks_breakpoints = false;  // the system refused the debug registers
+  bool is_ending = false;          // by exit, a fatal signal, or an exec that may yet fail
+  bool is_frozen = false;          // so none of its threads is scheduled
   Dispositions dispositions;
 };
 

@@ -6,7 +6,8 @@ namespace {
 std::vector<MemoryBlock> blocks_of(std::span<const Access> accesses) {
   std::vector<MemoryBlock> blocks;
   for (const Access& access : accesses)
-    if (access.has_value) blocks.push_back({access.address, {access.bytes().begin(), access.bytes().end()}});
+    if (access.has_value)
+      blocks.push_back({access.address, {access.bytes().begin(), access.bytes().end()}});
   return blocks;
 }
 
@@ -17,7 +18,8 @@ void Recorder::commit_system_call(Thread& thread, KnownSite& site, Step& step) {
   commit(thread, site, step);
   if (!is_folded) return;
   thread.fold.add_system_call(*step.syscall());
-  emitter_.emit(Syscall{thread.number, *step.syscall(), blocks_of(step.reads()), blocks_of(step.writes())});
+  emitter_.emit(
+      Syscall{thread.number, *step.syscall(), blocks_of(step.reads()), blocks_of(step.writes())});
 }
 
 }  // namespace ripwalk::tracer

@@ -52,7 +52,7 @@ struct Thread {
 
   std::optional<PendingCall> call;
   int pending_signal = 0;  // it is stopped at this signal's delivery
-  bool is_new = false;  // it was found running, and has not stopped yet
+  bool is_new = false;     // it was found running, and has not stopped yet
   bool is_under_engine = false;
   bool is_exiting_alone = false;
   uint32_t steps_in_vdso = 0;

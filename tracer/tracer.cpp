@@ -14,9 +14,10 @@ namespace {
 void refuse_other_architecture(const std::string& path) {
   const auto identity = symbols::identify(path);
   if (identity && !identity->architecture)
-    throw Error(fmt::format("can't run {}: it is built for another architecture ({}); build it for x86-64",
-                            path, identity->machine),
-                Error::Kind::program_not_runnable);
+    throw Error(
+        fmt::format("can't run {}: it is built for another architecture ({}); build it for x86-64",
+                    path, identity->machine),
+        Error::Kind::program_not_runnable);
 }
 
 }  // namespace

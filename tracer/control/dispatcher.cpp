@@ -57,7 +57,8 @@ void Dispatcher::handle_stopped(Thread& thread, const Stop& stop) {
     Process& process = *thread.process;
     process.dispositions.note_tracer_trap();
     thread.load_extended_registers();
-    with_.scope.arrive(thread, process.sites.at(thread.registers.rip, thread.tracee.architecture()));
+    with_.scope.arrive(thread,
+                       process.sites.at(thread.registers.rip, thread.tracee.architecture()));
   } else if (stop.kind == Stop::Kind::signal) {
     with_.signals.receive(thread, stop.signal);
   }
@@ -128,7 +129,8 @@ void Dispatcher::release(Thread& thread) {
 // While tracing may still start, system calls stop it too: they load code and block SIGTRAP.
 void Dispatcher::let_run(Thread& thread) {
   Process& process = *thread.process;
-  if (!thread.tracee.set_breakpoints(with_.scope.places_to_watch(process)) && thread.tracee.fetch()) {
+  if (!thread.tracee.set_breakpoints(with_.scope.places_to_watch(process)) &&
+      thread.tracee.fetch()) {
     process.lacks_breakpoints = true;
     return place(thread);
   }

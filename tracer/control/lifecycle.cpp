@@ -42,9 +42,12 @@ ExitStatus exit_status_of(const Stop& death) {
   return {.code = death.exit_code};
 }
 
-Process& Lifecycle::new_image(ProcessNumber number, pid_t pid, pid_t tid, Architecture architecture) {
+Process& Lifecycle::new_image(ProcessNumber number, pid_t pid, pid_t tid,
+                              Architecture architecture) {
   const Scope& scope = with_.options.scope;
-  const auto auxiliary = [&](uint64_t type) { return attach::auxiliary_value(tid, architecture, type); };
+  const auto auxiliary = [&](uint64_t type) {
+    return attach::auxiliary_value(tid, architecture, type);
+  };
   const auto use = scope.reach == Scope::Reach::executable ? symbols::DebugInfoUse::executable
                                                            : symbols::DebugInfoUse::everywhere;
   Process& process = with_.roster.processes().emplace_back(
@@ -86,7 +89,8 @@ Stop Lifecycle::leave_exec(attach::Tracee& tracee) {
   return stop.is_death() ? stop : Stop{stop.tid, Stop::Kind::interrupt};
 }
 
-Thread& Lifecycle::start_image(ProcessNumber number, ThreadNumber thread_number, attach::Tracee& tracee) {
+Thread& Lifecycle::start_image(ProcessNumber number, ThreadNumber thread_number,
+                               attach::Tracee& tracee) {
   Process& process = new_image(number, tracee.tid(), tracee.tid(), tracee.architecture());
   Thread& thread = with_.roster.add_thread(thread_number, process, tracee.tid());
   learn_thread(thread);
@@ -100,11 +104,13 @@ Stop Lifecycle::adopt_launched(pid_t pid, Header header, bool turned_aslr_off) {
   turned_aslr_off_ = turned_aslr_off;
   attach::Tracee tracee(pid);
   const Stop stop = leave_exec(tracee);
-  Thread& thread = start_image(with_.roster.next_process_number(), with_.roster.next_thread_number(), tracee);
+  Thread& thread =
+      start_image(with_.roster.next_process_number(), with_.roster.next_thread_number(), tracee);
   Process& process = *thread.process;
   if (!stop.is_death() && !process.memory.is_open())
-    throw Error(fmt::format("can't read the memory of {}; make the file readable, or run ripwalk with sudo",
-                            header.argv.front()));
+    throw Error(
+        fmt::format("can't read the memory of {}; make the file readable, or run ripwalk with sudo",
+                    header.argv.front()));
   send_header(std::move(header), process);
   announce(thread);
   with_.scope.begin_image(process);
@@ -137,8 +143,9 @@ std::optional<Stop> Lifecycle::follow_birth(Thread& parent) {
     release_child(parent, first);
     return std::nullopt;
   }
-  Thread& child = is_thread ? with_.roster.add_thread(with_.roster.next_thread_number(), *parent.process, tid)
-                            : adopt_child(parent, tid);
+  Thread& child =
+      is_thread ? with_.roster.add_thread(with_.roster.next_thread_number(), *parent.process, tid)
+                : adopt_child(parent, tid);
   child.mask = parent.mask.inherited();
   learn_thread(child);
   if (is_thread) child.first_rsp = child.registers.rsp();
@@ -211,7 +218,8 @@ void Lifecycle::follow_death(Thread& thread, const Stop& stop) {
   if (stop.kind == Stop::Kind::exiting) return;
   if (process.threads.size() == 1) {
     const bool is_whole_process = !with_.options.scope.one_thread || !thread.is_exiting_alone;
-    with_.emitter.emit(Exit{process.number, is_whole_process ? std::nullopt : std::optional(thread.number),
+    with_.emitter.emit(Exit{process.number,
+                            is_whole_process ? std::nullopt : std::optional(thread.number),
                             exit_status_of(stop)});
     if (process.number == first_process && is_whole_process) outcome_ = stop;
   }

@@ -37,9 +37,11 @@ Session::Session(const TraceOptions& options, EventSink& sink, Origin origin)
       determinism_(options),
       system_calls_(emitter_, recorder_, scope_, mappings_, determinism_),
       signals_(waiter_, emitter_, reporter_, scope_, mappings_, system_calls_),
-      lifecycle_({options, waiter_, library_, names_, roster_, emitter_, scope_, system_calls_, determinism_}),
+      lifecycle_({options, waiter_, library_, names_, roster_, emitter_, scope_, system_calls_,
+                  determinism_}),
       engines_(options, {waiter_, recorder_, scope_, determinism_}),
-      dispatcher_({options, waiter_, roster_, scheduler_, scope_, reporter_, lifecycle_, system_calls_, signals_, engines_}) {}
+      dispatcher_({options, waiter_, roster_, scheduler_, scope_, reporter_, lifecycle_,
+                   system_calls_, signals_, engines_}) {}
 
 Session::~Session() {
   try {
@@ -69,7 +71,8 @@ void Session::attach(pid_t pid, std::optional<pid_t> only) {
   emitter_.flush();
   for (const std::string& function : options_.scope.functions)
     if (!names_.was_found(function))
-      spdlog::warn("{}; waiting for it to be loaded", names_.explain_missing("--function", function));
+      spdlog::warn("{}; waiting for it to be loaded",
+                   names_.explain_missing("--function", function));
 }
 
 TraceResult Session::run() {
@@ -112,7 +115,8 @@ void Session::advance(Thread& thread) {
     site = process.sites.at(thread.registers.rip, architecture);
   }
   scope_.arrive(thread, site);
-  if (options_.backtrace && thread.scope.showing != Showing::nothing && site && (site->traits & trait::shown))
+  if (options_.backtrace && thread.scope.showing != Showing::nothing && site &&
+      (site->traits & trait::shown))
     thread.next_backtrace = reporter_.backtrace(thread);
 
   const bool is_alone = roster_.threads().size() == 1;
@@ -125,7 +129,8 @@ void Session::advance(Thread& thread) {
   }
 
   thread.mask.disguise(thread.tracee);
-  const uint64_t budget = std::min(is_alone ? UINT64_MAX : scheduler_.left(), thread.mask.steady_for());
+  const uint64_t budget =
+      std::min(is_alone ? UINT64_MAX : scheduler_.left(), thread.mask.steady_for());
   const Progress progress = engines_.run(thread, site, budget);
   thread.mask.count(progress.instructions);
   if (!is_alone) scheduler_.spend(progress.instructions);
@@ -134,7 +139,8 @@ void Session::advance(Thread& thread) {
     dispatcher_.handle(*progress.stop);
   else if (!scope_.is_tracing(process))
     dispatcher_.review(process_number);
-  if (roster_.processes().size() > 1 && (since_poll_ += progress.instructions) >= instructions_between_polls)
+  if (roster_.processes().size() > 1 &&
+      (since_poll_ += progress.instructions) >= instructions_between_polls)
     handle_ready_stops();
 }
 
@@ -165,7 +171,9 @@ void Session::await_rest(ThreadNumber number) {
     const char state = attach::state_of(tid);
     const bool is_in_vfork = thread->call && thread->call->role == Role::clone;
     const bool is_reportable = state == 't' || (state == 'Z' && tid != thread->process->pid);
-    const auto patience = state == 'R' || is_reportable ? 1s : state == 'D' && !is_in_vfork ? 20ms : 0ms;
+    const auto patience = state == 'R' || is_reportable  ? 1s
+                          : state == 'D' && !is_in_vfork ? 20ms
+                                                         : 0ms;
     if (Clock::now() - since >= patience) return;
     sched_yield();
   }
@@ -174,7 +182,8 @@ void Session::await_rest(ThreadNumber number) {
 void Session::await_all_woken() {
   std::vector<ThreadNumber> sleepers;
   for (const auto& [number, thread] : roster_.threads())
-    if (thread.activity == Activity::in_kernel && thread.process->controlled) sleepers.push_back(number);
+    if (thread.activity == Activity::in_kernel && thread.process->controlled)
+      sleepers.push_back(number);
   if (sleepers.size() > most_sleepers_to_check) return;
   for (const ThreadNumber number : sleepers) await_rest(number);
 }
@@ -212,7 +221,8 @@ void Session::keep_time() {
 void Session::pass_on_signals() {
   const attach::SignalSet received = signals_.take_received();
   const attach::SignalSet due = unanswered_[1] & ~received;
-  unanswered_ = {OwnSignals::take_sent() & ~received & ~lately_received_, unanswered_[0] & ~received};
+  unanswered_ = {OwnSignals::take_sent() & ~received & ~lately_received_,
+                 unanswered_[0] & ~received};
   lately_received_ = received;
   if (due && lifecycle_.outcome()) return emitter_.end(End::Reason::interrupted);
   for (int signal = 1; signal < NSIG; ++signal)
@@ -225,14 +235,16 @@ void Session::say_if_all_blocked() {
     const bool is_stopped = thread.activity == Activity::listening;
     if (!is_stopped && !thread.call && thread.activity != Activity::dying) return;
     if (is_stopped || thread.call)
-      by_call[is_stopped ? "a group stop" : thread.call->name()].push_back(static_cast<uint32_t>(number));
+      by_call[is_stopped ? "a group stop" : thread.call->name()].push_back(
+          static_cast<uint32_t>(number));
   }
   std::vector<std::string> parts;
   parts.reserve(by_call.size());
   for (const auto& [call, threads] : by_call)
     parts.push_back(fmt::format("thread {} in {}", fmt::join(threads, ", "), call));
   if (!std::exchange(has_said_blocked_, true))
-    spdlog::info("all threads are blocked ({}); waiting for them, Ctrl-C leaves", fmt::join(parts, "; "));
+    spdlog::info("all threads are blocked ({}); waiting for them, Ctrl-C leaves",
+                 fmt::join(parts, "; "));
 }
 
 void Session::leave() {
@@ -254,7 +266,8 @@ TraceResult Session::finish() {
   ExitStatus status;
   if (const auto& death = lifecycle_.outcome()) {
     status = exit_status_of(*death);
-    result.exit_status = death->kind == attach::Stop::Kind::killed ? 128 + death->signal : death->exit_code;
+    result.exit_status =
+        death->kind == attach::Stop::Kind::killed ? 128 + death->signal : death->exit_code;
   }
   const End::Reason reason = scope_.has_reached_to() ? End::Reason::to
                              : status.signal.empty() ? End::Reason::exit

@@ -36,7 +36,8 @@ bool writes_to_standard_stream(const PendingCall& call) {
 AddressRange read_signal_stack(const PendingCall& call, const MemoryReader& memory) {
   const auto word = [&](uint64_t index) {
     const Architecture abi = call.request.abi;
-    return memory.read_word(Address{call.request.args[0]} + index * word_size(abi), abi).value_or(0);
+    return memory.read_word(Address{call.request.args[0]} + index * word_size(abi), abi)
+        .value_or(0);
   };
   return word(1) & SS_DISABLE ? AddressRange{} : AddressRange{{word(0)}, {word(0) + word(2)}};
 }
@@ -115,7 +116,8 @@ void SystemCalls::fail_with_eintr(Thread& thread) {
 }
 
 void SystemCalls::finish(Thread& thread, const Registers& after) {
-  FinishedSyscall finished = thread.call->decoded.finish(after[Register::rax], thread.process->memory);
+  FinishedSyscall finished =
+      thread.call->decoded.finish(after[Register::rax], thread.process->memory);
   const bool has_failed = !finished.call.error.empty();
   record(thread, after, std::move(finished));
   const PendingCall call = *std::exchange(thread.call, std::nullopt);
@@ -140,14 +142,16 @@ void SystemCalls::record(Thread& thread, const Registers& after, FinishedSyscall
   std::vector<Register> written;
   const bool has_returned = &after != &thread.registers;
   for (Register reg = Register::rax; has_returned && is_word(reg); reg = reg + 1)
-    if (after[reg] != thread.registers[reg] || std::ranges::binary_search(site->instruction.written, reg))
+    if (after[reg] != thread.registers[reg] ||
+        std::ranges::binary_search(site->instruction.written, reg))
       written.push_back(reg);
 
   StepBatch& batch = recorder_.begin(thread, *site);
   thread.registers = after;
   const x86::Footprint footprint{std::move(finished.consumed), std::move(finished.filled)};
-  Step& step = add_step(batch, *site, {written, thread.registers, footprint, process.memory,
-                                       thread.call->old, process.memory});
+  Step& step = add_step(
+      batch, *site,
+      {written, thread.registers, footprint, process.memory, thread.call->old, process.memory});
   StepDetail& detail = batch.detail_of(step);
   detail.syscall = std::move(finished.call);
   detail.backtrace = std::exchange(thread.next_backtrace, {});
@@ -172,7 +176,8 @@ void SystemCalls::follow_effects(Thread& thread, const PendingCall& call, uint64
     case Role::signal_stack:
       if (!call.request.args[0]) return;
       thread.calls.set_signal_stack(read_signal_stack(call, process.memory));
-      return report({process.number, Region::Kind::signal_stack, thread.calls.signal_stack(), thread.number});
+      return report(
+          {process.number, Region::Kind::signal_stack, thread.calls.signal_stack(), thread.number});
     default: return;
   }
 }

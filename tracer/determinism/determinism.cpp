@@ -20,7 +20,9 @@ constexpr uint64_t cycles_between_readings = 1000;
 void hide_vdso(const Thread& thread) {
   const Process& process = *thread.process;
   const uint32_t size = word_size(process.architecture);
-  const auto word = [&](Address at) { return process.memory.read_word(at, process.architecture).value_or(0); };
+  const auto word = [&](Address at) {
+    return process.memory.read_word(at, process.architecture).value_or(0);
+  };
   Address at = thread.registers.rsp();
   at = at + (word(at) + 2) * size;  // past argc and argv
   while (word(at)) at = at + size;  // and the environment

@@ -28,7 +28,8 @@ class TimeField {
     // Any longer would overflow, and is for ever anyway.
     constexpr uint64_t longest = uint64_t{1} << 32;
     return seconds(std::min(longest, memory.read_word(address_, width_).value_or(0))) +
-           unit_ * (memory.read_word(address_ + word_size(width_), width_).value_or(0) & UINT32_MAX);
+           unit_ *
+               (memory.read_word(address_ + word_size(width_), width_).value_or(0) & UINT32_MAX);
   }
   void write(const attach::ProcessMemory& memory, nanoseconds time) const {
     write_word(memory, address_, time / 1s);
@@ -59,8 +60,12 @@ struct Wait {
 
 std::optional<Wait> wait_of(const PendingCall& call) {
   const auto& args = call.request.args;
-  const auto field = [&](uint64_t address, nanoseconds unit = 1ns) { return TimeField(call, address, unit); };
-  const auto plain = [](uint64_t value) { return Wait{.plain = milliseconds(static_cast<int32_t>(value))}; };
+  const auto field = [&](uint64_t address, nanoseconds unit = 1ns) {
+    return TimeField(call, address, unit);
+  };
+  const auto plain = [](uint64_t value) {
+    return Wait{.plain = milliseconds(static_cast<int32_t>(value))};
+  };
   const auto clock_if = [](bool is_deadline, uint64_t clock) {
     return is_deadline ? std::optional(static_cast<clockid_t>(clock)) : std::nullopt;
   };
@@ -110,14 +115,16 @@ void VirtualClock::before(PendingCall& call, const attach::ProcessMemory& memory
   wait->field->write(memory, seconds(real.tv_sec) + nanoseconds(real.tv_nsec) + length);
 }
 
-int64_t VirtualClock::after(PendingCall& call, int64_t result, const attach::ProcessMemory& memory) {
+int64_t VirtualClock::after(PendingCall& call, int64_t result,
+                            const attach::ProcessMemory& memory) {
   const auto& args = call.request.args;
   if (const auto timeout = std::exchange(call.timeout, std::nullopt)) {
     const Wait wait = *wait_of(call);
     const bool has_expired = result == wait.result_on_timeout;
     if (has_expired) elapsed_ = std::max(elapsed_, timeout->ends_at);
     // ppoll and the selects write back the real time that was left.
-    const bool was_changed = wait.field && (wait.clock || wait.field->read(memory) != timeout->given);
+    const bool was_changed =
+        wait.field && (wait.clock || wait.field->read(memory) != timeout->given);
     if (was_changed) wait.field->write(memory, has_expired && !wait.clock ? 0ns : timeout->given);
   }
   if (result < 0) return result;

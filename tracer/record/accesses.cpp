@@ -23,7 +23,8 @@ void fill(StepBatch& batch, Access* access, std::span<const AddressRange> ranges
   uint64_t total = 0;
   for (const AddressRange range : ranges) {
     for (uint64_t offset = 0; offset < range.size(); offset += max_access_size, ++access) {
-      const auto size = static_cast<uint32_t>(std::min<uint64_t>(range.size() - offset, max_access_size));
+      const auto size =
+          static_cast<uint32_t>(std::min<uint64_t>(range.size() - offset, max_access_size));
       *access = {.address = range.start + offset, .size = size};
       if ((total += size) > max_valued_bytes) continue;
       access->has_value = fetch(batch, values, *access, access->value);

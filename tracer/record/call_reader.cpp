@@ -76,7 +76,8 @@ std::optional<ArgumentType> argument_type(const Type& type) {
   }
 }
 
-std::optional<Prototype> prototype_of(const Type& result, const std::vector<Parameter>& parameters) {
+std::optional<Prototype> prototype_of(const Type& result,
+                                      const std::vector<Parameter>& parameters) {
   Prototype prototype;
   if (result.kind != TypeKind::none && !(prototype.result = argument_type(result)))
     return std::nullopt;
@@ -172,8 +173,9 @@ Argument CallReader::read_result(ArgumentType type, const Thread& thread) {
     return make_argument(type, is_floating(type) ? low_word(registers.bytes(Register::vector0))
                                                  : registers[Register::rax]);
   if (!is_floating(type))
-    return make_argument(type, registers[Register::rax] |
-                                   (type == ArgumentType::int64 ? registers[Register::rdx] << 32 : 0));
+    return make_argument(type,
+                         registers[Register::rax] |
+                             (type == ArgumentType::int64 ? registers[Register::rdx] << 32 : 0));
   long double top = 0;
   std::memcpy(&top, registers.bytes(Register::st0).data(), x87_size);
   return {std::bit_cast<uint64_t>(static_cast<double>(top)), ArgumentType::float64};

@@ -28,7 +28,8 @@ void Emitter::send(const Event& event) {
 void Emitter::send_steps(size_t end) {
   const auto steps = batch_.steps().subspan(sent_of_batch_, end - sent_of_batch_);
   if (steps.empty() || has_failed()) return;
-  send(Steps{batch_thread_, sent_steps_, steps});
+  const bool is_whole = steps.size() == batch_.size();
+  send(Steps{batch_thread_, sent_steps_, steps, is_whole ? &batch_ : nullptr});
   sent_steps_ += steps.size();
   sent_of_batch_ = end;
 }

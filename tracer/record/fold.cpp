@@ -73,8 +73,9 @@ const Event& Fold::end(ThreadNumber thread, Folded::Ending ending, const Registe
   writes_.take(folded.writes);
   for (Register reg = Register::rax; reg != Register::end; reg = reg + 1)
     folded.registers.present[index_of(reg)] =
-        is_word(reg) ? folded.registers.values[reg] != registers[reg]
-                     : !std::ranges::equal(folded.registers.values.bytes(reg), registers.bytes(reg));
+        is_word(reg)
+            ? folded.registers.values[reg] != registers[reg]
+            : !std::ranges::equal(folded.registers.values.bytes(reg), registers.bytes(reg));
   folded.registers.values = registers;
   return event_;
 }

@@ -22,7 +22,8 @@ class Namer {
     access.var = nullptr;
     access.on_stack = site.is_stack_operation || is_on_stack(access.address, thread);
     if (access.on_stack) {
-      if (!site.is_stack_operation && site.function) access.var = local_at(access.address, site, thread);
+      if (!site.is_stack_operation && site.function)
+        access.var = local_at(access.address, site, thread);
     } else {
       if (!site.hint.global_range.contains(access.address)) [[unlikely]]
         find_global(access.address, site, *thread.process);
@@ -40,7 +41,9 @@ class Namer {
 
   const Name* local_at(Address address, KnownSite& site, const Thread& thread);
   void find_global(Address address, KnownSite& site, const Process& process);
-  bool is_new(const void* description) { return description && described_.insert(description).second; }
+  bool is_new(const void* description) {
+    return description && described_.insert(description).second;
+  }
   const Name* name_of(const void* variable, const std::string& text);
 
   Emitter& emitter_;

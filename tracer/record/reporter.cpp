@@ -16,9 +16,10 @@ constexpr uint64_t random_size = 16;
 // The first stack grows on demand, down to its limit or to the mapping below.
 AddressRange first_stack(const Process& process, const attach::Mapping& mapping) {
   constexpr uint64_t unlimited = uint64_t{1} << 32;
-  const Address below = &mapping == process.code.mappings().data() ? Address{} : (&mapping - 1)->range.end;
-  const uint64_t room = std::min({attach::stack_limit_of(process.live_tid()), unlimited,
-                                  mapping.range.end - below});
+  const Address below =
+      &mapping == process.code.mappings().data() ? Address{} : (&mapping - 1)->range.end;
+  const uint64_t room =
+      std::min({attach::stack_limit_of(process.live_tid()), unlimited, mapping.range.end - below});
   return {std::min(mapping.range.start, mapping.range.end - room), mapping.range.end};
 }
 
@@ -32,7 +33,9 @@ AddressRange stack_of(const Thread& thread) {
   if (!mapping) return {};
   // The C library keeps a thread's own data in the same mapping, above its stack.
   const Address own_data{thread.registers[Register::fs_base]};
-  const Address top = thread.first_rsp.value ? rsp + 16 : own_data > rsp ? own_data : mapping->range.end;
+  const Address top = thread.first_rsp.value ? rsp + 16
+                      : own_data > rsp       ? own_data
+                                             : mapping->range.end;
   return {mapping->range.start, std::min(top, mapping->range.end)};
 }
 

@@ -66,8 +66,10 @@ std::string NameSearch::explain_missing(const char* option, const std::string& t
 void NameSearch::check_all_found(const Scope& scope) const {
   for (const std::string& function : scope.functions)
     if (!was_found(function)) throw Error(explain_missing("--function", function));
-  if (!scope.from.empty() && !was_found(scope.from)) throw Error(explain_missing("--from", scope.from));
-  if (!scope.to.empty() && !was_found(scope.to)) spdlog::warn("{}", explain_missing("--to", scope.to));
+  if (!scope.from.empty() && !was_found(scope.from))
+    throw Error(explain_missing("--from", scope.from));
+  if (!scope.to.empty() && !was_found(scope.to))
+    spdlog::warn("{}", explain_missing("--to", scope.to));
 }
 
 }  // namespace ripwalk::tracer

@@ -16,7 +16,8 @@ std::vector<AddressRange> Places::update(symbols::AddressSpace& space, const Mem
   }
 
   if (ends_with_main() && main_) marks_[*main_] |= trait::main;
-  if (ends_with_main() && scope_->from.empty()) marks_[main_.value_or(image_.entry)] |= trait::opens;
+  if (ends_with_main() && scope_->from.empty())
+    marks_[main_.value_or(image_.entry)] |= trait::opens;
   for (const std::string& name : scope_->functions) mark(name, trait::enters, space, memory);
   if (!scope_->from.empty()) mark(scope_->from, trait::opens, space, memory);
   if (!scope_->to.empty()) mark(scope_->to, trait::closes, space, memory);
@@ -43,7 +44,8 @@ void Places::mark(const std::string& text, Traits trait, const symbols::AddressS
     if (file != executable_ && (may_be_in_loader || file != space.file_at(image_.loader)))
       libraries.push_back(file);
 
-  const auto kind = trait == trait::enters ? NameSearch::Kind::function : NameSearch::Kind::location;
+  const auto kind =
+      trait == trait::enters ? NameSearch::Kind::function : NameSearch::Kind::location;
   for (const NameSearch::Match& match : search_->find(text, kind, executable_, libraries)) {
     const std::optional<Address> address = choice_of(match, memory);
     if (!address) {

@@ -43,7 +43,8 @@ class Places {
  private:
   void mark(const std::string& text, Traits trait, const symbols::AddressSpace& space,
             const MemoryReader& memory);
-  std::optional<Address> choice_of(const NameSearch::Match& match, const MemoryReader& memory) const;
+  std::optional<Address> choice_of(const NameSearch::Match& match,
+                                   const MemoryReader& memory) const;
   bool is_skipped(const symbols::Routine& routine) const;
 
   const Scope* scope_;

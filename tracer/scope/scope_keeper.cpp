@@ -37,7 +37,8 @@ void ScopeKeeper::inherit(Thread& child, const Thread& parent) {
   child.scope.was_busy = false;
   child.fold.inherit_calls(parent.fold);
   if (!child.calls.home().empty())
-    emitter_.emit(Region{child.process->number, Region::Kind::stack, child.calls.home(), child.number});
+    emitter_.emit(
+        Region{child.process->number, Region::Kind::stack, child.calls.home(), child.number});
   if (child.scope.showing != Showing::nothing) {
     child.scope.showing = Showing::steps;
     report_move(child, State::Reason::start);
@@ -53,14 +54,16 @@ bool ScopeKeeper::is_tracing(const Process& process) const {
 std::vector<Address> ScopeKeeper::places_to_watch(const Process& process) const {
   if (!is_live(process)) return {};
   return process.places.marked(
-      trait::resolver | (process.window == Window::ahead ? trait::opens : trait::enters | trait::closes));
+      trait::resolver |
+      (process.window == Window::ahead ? trait::opens : trait::enters | trait::closes));
 }
 
 void ScopeKeeper::retune(Thread& thread) {
   ThreadScope& scope = thread.scope;
   Process& process = *thread.process;
   process.busy_threads += scope.is_busy() - std::exchange(scope.was_busy, scope.is_busy());
-  scope.floor = std::max({scope.main_floor, scope.function_floor, scope.skip_floor, scope.resolver_floor});
+  scope.floor =
+      std::max({scope.main_floor, scope.function_floor, scope.skip_floor, scope.resolver_floor});
   if (scope.function_floor == no_floor && scope.resolver_floor == no_floor)
     scope.stack_limit = ThreadScope{}.stack_limit;
 

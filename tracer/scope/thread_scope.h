@@ -34,7 +34,8 @@ struct ThreadScope {
 
   const KnownSite* last_site = nullptr;  // null just after a State
   bool is_at_entry = false;              // that State was at the start of a function
-  uint16_t set_registers = 0;  // general_writes since the last return: a guess at a call's arguments
+  uint16_t set_registers =
+      0;  // general_writes since the last return: a guess at a call's arguments
 };
 
 }  // namespace ripwalk::tracer

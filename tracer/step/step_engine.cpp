@@ -12,7 +12,8 @@ using x86::Quirk;
 constexpr uint32_t most_steps_in_vdso = 400;
 
 bool is_dead(const Outcome& outcome) {
-  return outcome.stop && (outcome.stop->is_death() || outcome.stop->kind == attach::Stop::Kind::exec);
+  return outcome.stop &&
+         (outcome.stop->is_death() || outcome.stop->kind == attach::Stop::Kind::exec);
 }
 
 bool writes_extended_registers(const x86::Instruction& instruction) {
@@ -64,7 +65,8 @@ void StepEngine::record(Thread& thread, KnownSite& site, bool is_partial) {
   StepBatch& batch = with_.recorder.begin(thread, site);
   // What an instruction only reads is still there afterwards.
   const MemoryReader& read = footprint_.writes.empty() ? memory : before_;
-  Step& step = add_step(batch, site, {instruction.written, after_, footprint_, read, before_, memory});
+  Step& step =
+      add_step(batch, site, {instruction.written, after_, footprint_, read, before_, memory});
   step.taken = site.flow == Flow::conditional && x86::is_taken(instruction, thread.registers);
   if (instruction.quirk == Quirk::rep)
     batch.detail_of(step).rep = x86::iterations_done(instruction, thread.registers, after_);
@@ -91,7 +93,8 @@ Progress StepEngine::run_out_of_vdso(Thread& thread) {
   const auto entry = std::find_if_not(calls.rbegin(), calls.rend(), is_inside);
   if (entry == calls.rend()) return {};
   const Architecture architecture = thread.process->architecture;
-  const auto caller = thread.process->memory.read_word(entry->cfa - word_size(architecture), architecture);
+  const auto caller =
+      thread.process->memory.read_word(entry->cfa - word_size(architecture), architecture);
   const auto outcome = caller ? Stepper(thread, with_.waiter).run_to({*caller}) : std::nullopt;
   if (!outcome) return {};
   if (!is_dead(*outcome)) report_gap(thread);

@@ -34,7 +34,8 @@ Outcome Stepper::step_once() {
 }
 
 std::optional<Outcome> Stepper::run_to(Address address) {
-  if (thread_.trap_flag.is_set() || !thread_.tracee.set_breakpoints({&address, 1})) return std::nullopt;
+  if (thread_.trap_flag.is_set() || !thread_.tracee.set_breakpoints({&address, 1}))
+    return std::nullopt;
   Outcome outcome = resume(Resume::freely);
   thread_.tracee.clear_breakpoints();
   outcome.finished = rip() == address;
@@ -79,7 +80,8 @@ Outcome Stepper::step(const x86::Instruction& instruction) {
     case Quirk::cpuid: return step_onto_int3(instruction.next_rip());
     case Quirk::emulated:
       if (instruction.flow != Flow::ret) return step_onto_int3(instruction.next_rip());
-      return step_onto_int3(thread_.process->memory.read_value<Address>(thread_.registers.rsp()).value_or(Address{}));
+      return step_onto_int3(
+          thread_.process->memory.read_value<Address>(thread_.registers.rsp()).value_or(Address{}));
     case Quirk::breakpoint: {
       // The kernel must judge the program's own trap by the program's own mask.
       thread_.mask.reveal(thread_.tracee);

@@ -8,8 +8,8 @@
 
 namespace ripwalk::tracer {
 
-// One trap while SIGTRAP is blocked resets its handler and unblocks it (hazards/trap_blocked), so it
-// is unblocked while user code runs. And a timer can fire faster than its handler is stepped
+// One trap while SIGTRAP is blocked resets its handler and unblocks it (hazards/trap_blocked), so
+// it is unblocked while user code runs. And a timer can fire faster than its handler is stepped
 // (hazards/timer_storm), so its signal is held for a while after each handler.
 class SignalMask {
  public:

@@ -1,0 +1,83 @@
+// ripwalk attach
+#include <fmt/core.h>
+#include <spdlog/spdlog.h>
+
+#include <climits>
+#include <memory>
+
+#include "attach/own_signals.h"
+#include "attach/protected_child.h"
+#include "cli/live_output.h"
+#include "cli/scope_options.h"
+#include "cli/tracing.h"
+#include "model/error.h"
+#include "output/text/backtrace_text.h"
+#include "tracer/tracer.h"
+
+namespace ripwalk::cli {
+namespace {
+
+constexpr uint64_t default_max_steps = 500'000;
+constexpr std::chrono::seconds longest_blocked_output{10};
+
+struct AttachOptions {
+  uint64_t pid = 0;
+  uint64_t thread = 0;
+  OutputOptions output;
+  ScopeOptions scope{.scope = {.max_steps = default_max_steps}, .engine = "step"};
+};
+
+pid_t as_pid(uint64_t number) {
+  if (number == 0 || number > INT_MAX)
+    throw Error(fmt::format("can't attach to {}: no such process; find its id with 'pgrep' or 'ps'",
+                            number));
+  return static_cast<pid_t>(number);
+}
+
+void print_position(ThreadNumber thread, int tid, const Backtrace& frames) {
+  constexpr size_t most_frames = 12;
+  spdlog::info("thread {} (tid {}) stands in", static_cast<uint32_t>(thread), tid);
+  fmt::print(
+      stderr, "{}",
+      output::backtrace_text(frames, output::Terminal::at(STDERR_FILENO), "  ", most_frames));
+}
+
+int attach_to(const AttachOptions& options) {
+  const pid_t pid = as_pid(options.pid);
+  const std::optional<pid_t> only =
+      options.thread ? std::optional(as_pid(options.thread)) : std::nullopt;
+  tracer::TraceOptions trace = options.scope.trace_options();
+  trace.scope.one_thread = only.has_value();
+  if (trace.scope.functions.empty()) trace.scope.reach = Scope::Reach::all;
+
+  LiveOutput output(options.output,
+                    {.protected_paths = {fmt::format("/proc/{}/exe", pid)},
+                     .block_limit = longest_blocked_output,
+                     .impatient = &attach::OwnSignals::leave_request()},
+                    trace, "");
+  // Where tracing starts at once, the text itself opens with each thread's backtrace.
+  const bool starts_at_once =
+      trace.scope.functions.empty() && trace.scope.from.empty() && !trace.scope.last;
+  if (!output.is_on_screen() || !starts_at_once) trace.on_attached = print_position;
+  const tracer::TraceResult result = tracer::trace_process(pid, only, trace, output);
+  output.summarize(result);
+  return result.end.reason == End::Reason::failure ? trouble_status : 0;
+}
+
+}  // namespace
+
+Action declare_attach(Command& command) {
+  auto options = std::make_shared<AttachOptions>();
+  command.option("PID", "", options->pid, "The running process");
+  options->output.declare(command);
+  options->scope.declare(command);
+  command.option("--thread", "TID", options->thread,
+                 "Trace this thread alone; the others run untouched");
+  command.examples(
+      "  ripwalk attach 4242                       until Ctrl-C, or 500,000 steps\n"
+      "  ripwalk attach --function serve -o t.jsonl 4242\n"
+      "  ripwalk attach --duration 2 --max-steps 0 --engine burst -o t.jsonl.zst 4242");
+  return [options] { return attach::run_in_protected_child([&] { return attach_to(*options); }); };
+}
+
+}  // namespace ripwalk::cli

@@ -1,0 +1,128 @@
+#include "cli/live_output.h"
+
+#include <fmt/core.h>
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+#include <csignal>
+#include <cstdio>
+#include <cstring>
+
+#include "analysis/suspect.h"
+#include "output/text/backtrace_text.h"
+
+namespace ripwalk::cli {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr const char* clear_line = "\r\x1b[K";
+
+std::string_view limit_of(End::Reason reason) {
+  switch (reason) {
+    case End::Reason::max_steps: return " (the limit of --max-steps)";
+    case End::Reason::duration: return " (until --duration was up)";
+    default: return "";
+  }
+}
+
+// Signals that a program raises or runs into, rather than those by which others end it.
+bool is_crash(const Signal& signal) {
+  switch (signal.number) {
+    case SIGSEGV:
+    case SIGBUS:
+    case SIGILL:
+    case SIGFPE:
+    case SIGABRT:
+    case SIGTRAP:
+    case SIGSYS: return signal.fatal;
+    default: return false;
+  }
+}
+
+}  // namespace
+
+std::string shell_word(const std::string& word) {
+  const auto is_plain = [](unsigned char c) {
+    return std::isalnum(c) || std::strchr("%+,-./:=@_", c);
+  };
+  if (!word.empty() && std::ranges::all_of(word, is_plain)) return word;
+  std::string quoted = "'";
+  for (const char c : word) quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
+  return quoted + "'";
+}
+
+LiveOutput::LiveOutput(const OutputOptions& options, output::OutputSettings settings,
+                       tracer::TraceOptions& trace, std::string command)
+    : output_(options, std::move(settings)),
+      command_(std::move(command)),
+      is_on_screen_(options.chosen_format() == "text" &&
+                    (output_.is_default_stream() || output_.is_terminal())) {
+  if (options.chosen_format() == "jsonl" && !output_.is_standard_stream())
+    saved_trace_ = options.path;
+  if (trace.scope.last) last_.emplace(trace.scope.last, output_);
+  trace.syntax = options.chosen_syntax();
+  trace.backtrace = options.backtrace;
+  if (isatty(STDERR_FILENO) && (last_ || !(output_.is_terminal() || output_.is_default_stream())))
+    trace.on_progress = [this](uint64_t steps) { show_progress(steps); };
+}
+
+void LiveOutput::accept(const Event& event) {
+  if (const auto* header = std::get_if<Header>(&event)) architecture_ = header->architecture;
+  if (const auto* exec = std::get_if<Exec>(&event)) architecture_ = exec->architecture;
+  if (const auto* signal = std::get_if<Signal>(&event); signal && is_crash(*signal)) {
+    crash_ = *signal;
+    clear_progress();
+    if (!is_on_screen_)
+      fmt::print(stderr, "{}", output::crash_text(*signal, output::Terminal::at(STDERR_FILENO)));
+  }
+  if (std::holds_alternative<End>(event)) clear_progress();
+  sink().accept(event);
+}
+
+void LiveOutput::finish() {
+  clear_progress();
+  sink().finish();
+}
+
+void LiveOutput::show_progress(uint64_t steps) {
+  const Clock::time_point now = Clock::now();
+  if (now < next_progress_) return;
+  next_progress_ = now + 250ms;
+  const double seconds = std::chrono::duration<double>(now - started_).count();
+  // The cursor goes back, so that what the program prints replaces this line.
+  fmt::print(stderr, "{}ripwalk: {} in {:.0f} s\r", clear_line, output::counted(steps, "step"),
+             seconds);
+  shows_progress_ = true;
+}
+
+void LiveOutput::clear_progress() {
+  if (std::exchange(shows_progress_, false)) std::fputs(clear_line, stderr);
+}
+
+void LiveOutput::suggest_why() const {
+  const auto suspect = crash_ ? analysis::suspect_of(*crash_, architecture_) : std::nullopt;
+  if (!suspect) return;
+  if (saved_trace_.empty() && command_.empty()) return;
+  const std::string why =
+      fmt::format("ripwalk why {} end {}",
+                  saved_trace_.empty() ? "t.jsonl" : shell_word(saved_trace_), *suspect);
+  if (saved_trace_.empty())
+    spdlog::info("to see where {} came from: ripwalk run --last 100000 -o t.jsonl -- {}; {}",
+                 *suspect, command_, why);
+  else
+    spdlog::info("to see where {} came from: {}", *suspect, why);
+}
+
+void LiveOutput::summarize(const tracer::TraceResult& result) const {
+  if (result.end.reason == End::Reason::failure) return;
+  suggest_why();
+  std::string summary = fmt::format(
+      "{} traced{}; {} run, {} of them single-stepped", output::counted(result.end.steps, "step"),
+      limit_of(result.end.reason), output::counted(result.executed, "instruction"),
+      result.stepped == result.executed ? "all" : output::grouped(result.stepped));
+  if (!result.why_no_bursts.empty()) summary += "; no bursts: " + result.why_no_bursts;
+  spdlog::info("{}", summary);
+}
+
+}  // namespace ripwalk::cli

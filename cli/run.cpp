@@ -1,0 +1,59 @@
+// ripwalk run
+#include <memory>
+
+#include "attach/find_program.h"
+#include "cli/live_output.h"
+#include "cli/scope_options.h"
+#include "cli/tracing.h"
+#include "tracer/tracer.h"
+
+namespace ripwalk::cli {
+namespace {
+
+struct RunOptions {
+  attach::LaunchOptions launch;
+  OutputOptions output;
+  ScopeOptions scope;
+  bool deterministic = false;
+};
+
+int run(const RunOptions& options) {
+  tracer::TraceOptions trace = options.scope.trace_options();
+  trace.deterministic = options.deterministic;
+  std::string command;
+  for (const std::string& word : options.launch.argv)
+    command += (command.empty() ? "" : " ") + shell_word(word);
+
+  // Any argument may name a file that the program is to read.
+  std::vector<std::string> inputs = options.launch.argv;
+  inputs.front() = attach::find_program(inputs.front());
+  std::erase(inputs, "-");
+  if (options.output.path != "-") inputs.emplace_back("-");
+  LiveOutput output(options.output, {.default_stream = STDERR_FILENO, .protected_paths = inputs},
+                    trace, command);
+  const tracer::TraceResult result = tracer::trace_program(options.launch, trace, output);
+  output.summarize(result);
+  return result.end.reason == End::Reason::failure ? run_failure_status : result.exit_status;
+}
+
+}  // namespace
+
+Action declare_run(Command& command) {
+  auto options = std::make_shared<RunOptions>();
+  command.rest("PROGRAM", options->launch.argv, "The program and its arguments");
+  options->output.declare(command);
+  options->scope.declare(command);
+  command.section("Run");
+  command.flag("--aslr", options->launch.aslr, "Keep address randomisation on");
+  command.flag("--deterministic", options->deterministic,
+               "Fix random bytes, clocks, the CPU number and the pid; secrets become predictable");
+  command.examples(
+      "  ripwalk run ./prog                        main and its calls, as text\n"
+      "  ripwalk run --stack --explain ./prog      with the stack and each encoding\n"
+      "  ripwalk run --function parse ./prog in    only the calls of parse\n"
+      "  ripwalk run --all -o ls.jsonl -- ls -l    every instruction, saved\n"
+      "  ripwalk run --last 100000 -o t.jsonl ./prog   the steps before a crash");
+  return [options] { return run(*options); };
+}
+
+}  // namespace ripwalk::cli

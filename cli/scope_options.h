@@ -1,0 +1,21 @@
+// The options that say what is traced and by which engine.
+#pragma once
+
+#include <string>
+
+#include "cli/command.h"
+#include "tracer/options.h"
+
+namespace ripwalk::cli {
+
+struct ScopeOptions {
+  Scope scope;  // but for its reach
+  bool libs = false;
+  bool all = false;
+  std::string engine = "auto";
+
+  void declare(Command& command);
+  tracer::TraceOptions trace_options() const;
+};
+
+}  // namespace ripwalk::cli
