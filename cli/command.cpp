@@ -89,18 +89,13 @@ void Command::choice(const char* names, const std::vector<std::string>& choices,
 }
 
 void Command::rest(const char* name, std::vector<std::string>& into, const char* help) {
-  // Bound to a vector, CLI11 would split an argument such as "[a,b]" into two.
-  const auto keep = [&into](const CLI::results_t& words) {
-    into = words;
-    return true;
-  };
+  CLI::Option* option = app_->add_option(name, into, help)->option_text("[ARG...]")->required();
   app_->positionals_at_end();
-  app_->add_option(name, keep, help)
-      ->option_text("[ARG...]")
-      ->expected(1, 1 << 24)
-      ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)
-      ->allow_extra_args(false)
-      ->required();
+  // CLI11 splits an argument such as "[a,b]" in two, so the words are taken as they were given.
+  app_->final_callback([app = app_, words = words_, option, &into] {
+    const auto given = words.last(std::ranges::count(app->parse_order(), option));
+    into.assign(given.begin(), given.end());
+  });
 }
 
 void Command::section(const char* heading) { app_->option_defaults()->group(heading); }
@@ -114,7 +109,8 @@ int run_command_line(const std::vector<CommandEntry>& commands, int argc, char**
   app.require_subcommand(1);
   std::vector<Action> actions;
   for (const CommandEntry& entry : commands) {
-    Command command(*app.add_subcommand(entry.name, entry.summary));
+    Command command(*app.add_subcommand(entry.name, entry.summary),
+                    {argv, static_cast<size_t>(argc)});
     actions.push_back(entry.declare(command));
   }
 

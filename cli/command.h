@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -14,7 +15,7 @@ namespace ripwalk::cli {
 
 class Command {
  public:
-  explicit Command(CLI::App& app) : app_(&app) {}
+  Command(CLI::App& app, std::span<char*> words) : app_(&app), words_(words) {}
 
   // `names` is "-o,--output" for an option and "TRACE" for a positional argument, which is
   // required. `value` is what the help calls the value. A vector takes one value each time.
@@ -34,6 +35,7 @@ class Command {
 
  private:
   CLI::App* app_;
+  std::span<char*> words_;  // the whole command line
 };
 
 // Runs a command once its arguments are parsed, and gives the exit status.
