@@ -1,0 +1,75 @@
+"""Runs commands under a time limit, and takes their time and memory."""
+
+import os
+import signal
+import subprocess
+import tempfile
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+Words = Sequence[str | int | Path]
+
+TIME_LIMIT = 60
+ENVIRONMENT = {"PATH": "/usr/bin:/bin", "LC_ALL": "C"}
+
+
+class Failure(Exception):
+    """A command failed or ran out of time, so there is no figure."""
+
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    megabytes: float  # the peak resident size of the largest process
+    output: str  # the end of stdout and stderr
+
+
+@contextmanager
+def started(
+    command: Words,
+    out: int | IO[bytes] = subprocess.DEVNULL,
+    err: int | IO[bytes] = subprocess.DEVNULL,
+) -> Iterator[subprocess.Popen[bytes]]:
+    """Starts a process group, which is killed at the time limit or when the block is left."""
+    words = [str(word) for word in command]
+    with subprocess.Popen(
+        words, stdin=subprocess.DEVNULL, stdout=out, stderr=err, env=ENVIRONMENT, process_group=0
+    ) as process:
+
+        def kill() -> None:
+            if process.returncode is None:
+                os.killpg(process.pid, signal.SIGKILL)
+
+        timer = threading.Timer(TIME_LIMIT, kill)
+        timer.start()
+        try:
+            yield process
+        finally:
+            timer.cancel()
+            kill()
+
+
+def measure(command: Words, statuses: Sequence[int] = (0,)) -> Cost:
+    with tempfile.TemporaryFile() as log:
+        start = time.perf_counter()
+        with started(command, log, log) as process:
+            _, status, usage = os.wait4(process.pid, 0)
+            seconds = time.perf_counter() - start
+            process.returncode = os.waitstatus_to_exitcode(status)
+        log.seek(max(0, log.seek(0, os.SEEK_END) - 4096))
+        output = log.read().decode(errors="replace")
+    if seconds >= TIME_LIMIT:
+        raise Failure(f"over {TIME_LIMIT} s")
+    if process.returncode not in statuses:
+        last_line = output.strip().rpartition("\n")[2]
+        raise Failure(f"status {process.returncode}: {last_line[:160]}")
+    return Cost(seconds, usage.ru_maxrss / 1024, output)
+
+
+def fastest(command: Words, runs: int, statuses: Sequence[int] = (0,)) -> Cost:
+    return min((measure(command, statuses) for _ in range(runs)), key=lambda cost: cost.seconds)
