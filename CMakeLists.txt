@@ -4,6 +4,7 @@ project(ripwalk VERSION 0.1.0 LANGUAGES C CXX
 
 option(RIPWALK_TESTS "Build the tests and their fixtures" OFF)
 option(RIPWALK_WERROR "Treat compiler warnings as errors" OFF)
+option(RIPWALK_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -14,6 +15,11 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_CXX_FLAGS_RELEASE "-O2")
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+if(RIPWALK_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -g1)
+  add_link_options(-fsanitize=address,undefined)
+endif()
 
 include(cmake/dependencies.cmake)
 include(cmake/layers.cmake)
@@ -34,7 +40,7 @@ set_property(SOURCE cli/command.cpp PROPERTY COMPILE_DEFINITIONS
 
 add_executable(ripwalk cli/main.cpp)
 target_link_libraries(ripwalk PRIVATE ripwalk_cli ripwalk_settings)
-install(TARGETS ripwalk)
+include(cmake/packaging.cmake)
 
 add_subdirectory(fixtures)
 if(RIPWALK_TESTS)
