@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <utility>
 
 #include "attach/proc.h"
 #include "attach/restart.h"
@@ -99,6 +100,18 @@ bool Injection::run_to_system_call_stop() {
     had_stop_signal_ |= stop.is_signal(SIGSTOP);
     was_interrupted_ |= stop.kind == Stop::Kind::group_stop;
   }
+}
+
+void postpone_system_call(Tracee& tracee, Waiter& waiter) {
+  user_regs_struct registers = tracee.raw();
+  registers.rax = std::exchange(registers.orig_rax, SYS_getpid);
+  tracee.write_raw(registers);
+  tracee.resume(Resume::to_system_call);
+  const Stop stop = waiter.wait_for(tracee.tid());
+  if (stop.kind != Stop::Kind::system_call) return waiter.put_back(stop);
+  registers.rip -= system_call_instruction_size;
+  registers.orig_rax = no_system_call;
+  tracee.write_raw(registers);
 }
 
 }  // namespace ripwalk::attach

@@ -39,4 +39,8 @@ class Injection {
   bool had_stop_signal_ = false;
 };
 
+// Takes a 64-bit thread from a system call's entry back to its instruction, where it is fit for an
+// Injection.
+void postpone_system_call(Tracee& tracee, Waiter& waiter);
+
 }  // namespace ripwalk::attach

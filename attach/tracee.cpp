@@ -91,6 +91,16 @@ void Tracee::read_extended_registers(Registers& into) const {
   if (ptrace(PTRACE_GETREGSET, tid_, NT_X86_XSTATE, &buffer) == 0) area.copy_registers(into);
 }
 
+user_fpregs_struct Tracee::x87_state() const {
+  user_fpregs_struct state{};
+  ptrace(PTRACE_GETFPREGS, tid_, nullptr, &state);
+  return state;
+}
+
+void Tracee::set_x87_state(const user_fpregs_struct& state) const {
+  ptrace(PTRACE_SETFPREGS, tid_, nullptr, &state);
+}
+
 siginfo_t Tracee::signal_info() const {
   siginfo_t info{};
   ptrace(PTRACE_GETSIGINFO, tid_, nullptr, &info);

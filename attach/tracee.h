@@ -41,6 +41,8 @@ class Tracee {
   Architecture architecture() const;
   // The x87, vector and mask registers, and mxcsr.
   void read_extended_registers(Registers& into) const;
+  user_fpregs_struct x87_state() const;
+  void set_x87_state(const user_fpregs_struct& state) const;
 
   siginfo_t signal_info() const;
   void set_signal_info(const siginfo_t& info) const;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "tracer/burst/layout.h"
+
 namespace ripwalk::tracer {
 namespace {
 
@@ -26,10 +28,14 @@ const symbols::LoadedFile* CodeMap::load(pid_t tid, const attach::Mapping& mappi
 CodeMap::Change CodeMap::refresh(pid_t tid, const MemoryReader& memory) {
   std::vector<attach::Mapping> mappings = attach::mappings_of(tid);
   if (mappings.empty()) return {};  // it has just died
+  std::erase_if(mappings,
+                [](const attach::Mapping& mapping) { return mapping.path == burst::area_path; });
   mappings_ = std::move(mappings);
 
   std::vector<Loaded> code;
   for (const attach::Mapping& mapping : mappings_) {
+    if (mapping.path == "[vvar]") kernel_data_ = mapping.range;
+    if (mapping.path == "[vvar_vclock]") kernel_data_.end = mapping.range.end;
     if (!mapping.executable) continue;
     const auto known = std::ranges::lower_bound(
         code_, mapping.range.start, {}, [](const Loaded& old) { return old.mapping.range.start; });

@@ -26,6 +26,8 @@ class CodeMap {
 
   const std::vector<attach::Mapping>& mappings() const { return mappings_; }
   const attach::Mapping* mapping_at(Address address) const;
+  // The [vvar] pages, which the vDSO reads and no tracer can.
+  AddressRange kernel_data() const { return kernel_data_; }
   symbols::AddressSpace& names() { return names_; }
   const symbols::AddressSpace& names() const { return names_; }
 
@@ -42,6 +44,7 @@ class CodeMap {
   symbols::AddressSpace names_;
   std::vector<attach::Mapping> mappings_;
   std::vector<Loaded> code_;
+  AddressRange kernel_data_;
 };
 
 }  // namespace ripwalk::tracer

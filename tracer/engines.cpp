@@ -1,15 +1,69 @@
 #include "tracer/engines.h"
 
-namespace ripwalk::tracer {
+#include "tracer/burst/engine.h"
+#include "tracer/process.h"
 
-Progress Engines::run(Thread& thread, KnownSite* site, uint64_t) {
+namespace ripwalk::tracer {
+namespace {
+
+// A short trace leaves the process wholly untouched, and still takes only a moment.
+constexpr uint64_t steps_before_bursts = 10'000;
+
+// Empty if there is none.
+std::string_view standing_obstacle(const TraceOptions& options, const Process& process) {
+  if (options.backtrace) return "--backtrace looks at the live stack at each instruction";
+  if (options.scope.one_thread) return "under --thread the other threads could change the code";
+  if (process.architecture != Architecture::x86_64) return "they need 64-bit code";
+  return process.bursts ? process.bursts->obstacle() : std::string_view();
+}
+
+}  // namespace
+
+Progress Engines::run(Thread& thread, KnownSite* site, uint64_t budget) {
+  if (site && budget > 1 && wants_bursts()) {
+    const Progress progress = run_burst(thread, budget);
+    in_bursts_ += progress.instructions;
+    if (progress.instructions > 0) thread.steps_in_vdso = 0;
+    if (progress.instructions > 0 || progress.stop) return progress;
+  }
   const Progress progress = step_.step(thread, site);
   stepped_ += progress.instructions;
   return progress;
 }
 
-void Engines::leave(Thread&) {}
+bool Engines::wants_bursts() const {
+  return options_.engine == Engine::burst ||
+         (options_.engine == Engine::automatic && stepped_ >= steps_before_bursts);
+}
 
-void Engines::summarize(TraceResult& result) const { result.executed = result.stepped = stepped_; }
+Progress Engines::run_burst(Thread& thread, uint64_t budget) {
+  Process& process = *thread.process;
+  // What a vfork child mapped would stay behind in its parent. It is about to exec anyway.
+  if (process.shares_memory) return {};
+  if (const std::string_view obstacle = standing_obstacle(options_, process); !obstacle.empty()) {
+    if (why_no_bursts_.empty()) why_no_bursts_ = obstacle;
+    return {};
+  }
+  if (!process.bursts)
+    process.bursts = std::make_unique<burst::Engine>(
+        process, with_.waiter, with_.recorder,
+        options_.deterministic ? burst::Chance::stepped : burst::Chance::copied);
+  return process.bursts->run(thread, budget);
+}
+
+bool Engines::postpones(Thread& thread, const SyscallRequest& request) {
+  return thread.process->bursts && !thread.call &&
+         thread.process->bursts->make_way(thread, request);
+}
+
+void Engines::leave(Thread& thread) {
+  if (thread.process->bursts) thread.process->bursts->withdraw(thread);
+}
+
+void Engines::summarize(TraceResult& result) const {
+  result.executed = stepped_ + in_bursts_;
+  result.stepped = stepped_;
+  result.why_no_bursts = why_no_bursts_;
+}
 
 }  // namespace ripwalk::tracer

@@ -9,19 +9,27 @@ namespace ripwalk::tracer {
 class Engines {
  public:
   Engines(const TraceOptions& options, const StepEngine::Services& services)
-      : options_(options), step_(services) {}
+      : options_(options), with_(services), step_(services) {}
 
   // Runs at most `budget` instructions, and no system call. `site` is the first; null if it can't
   // be decoded.
   Progress run(Thread& thread, KnownSite* site, uint64_t budget);
-  // The thread is about to be detached, and is fit for an attach::Injection.
-  void leave(Thread& thread);
+  // The thread is at the call's entry. True if it has been put back before the call.
+  static bool postpones(Thread& thread, const SyscallRequest& request);
+  // No engine will run in the thread's process again. The thread is fit for an attach::Injection.
+  static void leave(Thread& thread);
   void summarize(TraceResult& result) const;
 
  private:
+  bool wants_bursts() const;
+  Progress run_burst(Thread& thread, uint64_t budget);
+
   const TraceOptions& options_;
+  StepEngine::Services with_;
   StepEngine step_;
   uint64_t stepped_ = 0;
+  uint64_t in_bursts_ = 0;
+  std::string why_no_bursts_;
 };
 
 }  // namespace ripwalk::tracer

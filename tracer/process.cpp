@@ -1,5 +1,6 @@
 #include "tracer/process.h"
 
+#include "tracer/burst/engine.h"
 #include "tracer/thread.h"
 
 namespace ripwalk::tracer {
@@ -16,12 +17,17 @@ Process::Process(ProcessNumber process_number, pid_t process_id, pid_t tid, Code
   dispositions.learn(tid);
 }
 
+Process::~Process() = default;
+
 pid_t Process::live_tid() const {
   for (const Thread* thread : threads)
     if (thread->activity != Thread::Activity::dying) return thread->tracee.tid();
   return pid;
 }
 
-void Process::forget_code(AddressRange range) { sites.forget(range); }
+void Process::forget_code(AddressRange range) {
+  sites.forget(range);
+  if (bursts) bursts->forget_code(range);
+}
 
 }  // namespace ripwalk::tracer

@@ -1,6 +1,7 @@
 // A traced process, from one exec to the next.
 #pragma once
 
+#include <memory>
 #include <vector>
 
 #include "attach/process_memory.h"
@@ -12,6 +13,9 @@
 namespace ripwalk::tracer {
 
 struct Thread;
+namespace burst {
+class Engine;
+}
 
 // The part of the run, from main or --from to main's return or --to, in which tracing may happen.
 enum class Window : uint8_t { ahead, open, closed };
@@ -20,6 +24,7 @@ struct Process {
   // `tid` is one of its live threads.
   Process(ProcessNumber process_number, pid_t process_id, pid_t tid, CodeMap code_map,
           Places scope_places, SiteStore& store);
+  ~Process();
 
   // For /proc, which says little about a leader that has ended.
   pid_t live_tid() const;
@@ -35,6 +40,7 @@ struct Process {
   Architecture architecture = Architecture::x86_64;
   CodeMap code;
   SiteCache sites;
+  std::unique_ptr<burst::Engine> bursts;  // from the first burst on
   bool has_unreported_mappings = true;
   std::vector<AddressRange> reported_mappings;
   Address random_bytes;        // AT_RANDOM

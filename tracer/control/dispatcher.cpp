@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "tracer/engines.h"
+
 namespace ripwalk::tracer {
 namespace {
 
@@ -68,7 +70,7 @@ void Dispatcher::handle_stopped(Thread& thread, const Stop& stop) {
 void Dispatcher::handle_system_call(Thread& thread) {
   if (const auto request = thread.tracee.system_call_entry()) {
     thread.trap_flag.learn(thread.tracee);
-    with_.system_calls.enter(thread, *request);
+    if (!Engines::postpones(thread, *request)) with_.system_calls.enter(thread, *request);
     return send_into_kernel(thread);
   }
   if (with_.system_calls.exit(thread) == Role::yield && thread.number == with_.scheduler.current())
@@ -115,9 +117,9 @@ void Dispatcher::release(Thread& thread) {
   process.dispositions.repair(thread.tracee, process.memory, with_.waiter);
   thread.rseq.reveal(process.memory, thread.registers.rip);
   thread.mask.count(UINT64_MAX);
+  if (is_leaving_ || !with_.scope.is_live(process)) Engines::leave(thread);
   if (!is_leaving_) return let_run(thread);
 
-  with_.engines.leave(thread);
   thread.tracee.clear_breakpoints();
   thread.mask.reveal(thread.tracee);
   thread.trap_flag.restore(thread.tracee);

@@ -5,7 +5,6 @@
 #include "tracer/control/lifecycle.h"
 #include "tracer/control/scheduler.h"
 #include "tracer/control/signal_delivery.h"
-#include "tracer/engines.h"
 
 namespace ripwalk::tracer {
 
@@ -21,7 +20,6 @@ class Dispatcher {
     Lifecycle& lifecycle;
     SystemCalls& system_calls;
     SignalDelivery& signals;
-    Engines& engines;
   };
 
   explicit Dispatcher(const Services& services) : with_(services) {}

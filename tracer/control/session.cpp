@@ -41,7 +41,7 @@ Session::Session(const TraceOptions& options, EventSink& sink, Origin origin)
                   determinism_}),
       engines_(options, {waiter_, recorder_, scope_, determinism_}),
       dispatcher_({options, waiter_, roster_, scheduler_, scope_, reporter_, lifecycle_,
-                   system_calls_, signals_, engines_}) {}
+                   system_calls_, signals_}) {}
 
 Session::~Session() {
   try {

@@ -6,6 +6,7 @@
 #include "attach/launch.h"
 #include "attach/own_signals.h"
 #include "tracer/control/dispatcher.h"
+#include "tracer/engines.h"
 
 namespace ripwalk::tracer {
 

@@ -15,8 +15,6 @@ struct ThreadScope {
   static constexpr int32_t no_floor = std::numeric_limits<int32_t>::min();
 
   bool is_busy() const { return showing != Showing::nothing || resolver_floor != no_floor; }
-  // Whether an engine that runs ahead of the recorder must stop before this site.
-  bool may_start_at(const KnownSite& site) const { return site.traits & alert & trait::starting; }
 
   Showing showing = Showing::nothing;
   bool was_busy = false;  // when Process::busy_threads last counted it

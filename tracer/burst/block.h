@@ -1,0 +1,86 @@
+// A basic block, its copy in the code cache, and what the copy writes to the log.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "tracer/burst/layout.h"
+#include "tracer/known_site.h"
+#include "x86/relocation.h"
+
+namespace ripwalk::tracer::burst {
+
+// A block's record is its id in one word, and then a record for each instruction:
+//
+//   registers written | each operand before | the written operand after | an indirect target
+//
+// Each value fills a whole number of words. Addresses aren't logged: they follow from the
+// registers. A masked operand's active elements stand side by side. The operands of a `rep` take as
+// much room as it touched, and only their total is rounded up.
+constexpr size_t log_word = 8;
+constexpr size_t slot_size(size_t value_size) {
+  return (value_size + log_word - 1) / log_word * log_word;
+}
+
+constexpr const char* log_is_intact = "the program leaves the burst engine's log alone";
+
+struct RecordShape {
+  uint16_t before = 0;
+  uint16_t after = 0;
+  uint16_t target = 0;
+  uint16_t size = 0;  // for a `rep`, without its operands
+
+  bool has_target() const { return target != size; }
+  uint16_t written_before() const { return after - (target - after); }
+};
+
+// One instruction of a block.
+struct Copy {
+  enum class Kind : uint8_t { plain, located, repeated };
+
+  const x86::Instruction& instruction() const { return site->instruction; }
+  // At most one is written, and it comes last.
+  std::span<const x86::MemoryOperand* const> operands() const {
+    return {operand_list.data(), operand_count};
+  }
+
+  KnownSite* site = nullptr;
+  std::array<const x86::MemoryOperand*, 2> operand_list{};
+  RecordShape record;
+  Kind kind = Kind::plain;
+  uint8_t operand_count = 0;
+  uint8_t reads = 0;
+  uint8_t writes = 0;
+};
+
+// The parts of one instruction's copy. They say how far a thread had got when it was stopped.
+struct Marks {
+  CodeOffset start = 0;
+  CodeOffset instruction = 0;       // after the operands have been logged
+  CodeOffset done = 0;              // from here on it counts as run
+  CodeOffset registers_logged = 0;  // the general ones; rsp may be changed after this
+  CodeOffset end = 0;
+};
+
+// A jump to the copy of `target`, or a trap while there is none.
+struct Link {
+  static constexpr size_t size = 5;
+
+  CodeOffset place = 0;
+  Address target;
+};
+
+struct Block {
+  AddressRange range() const { return {copies.front().site->rip, copies.back().site->next_rip()}; }
+
+  std::vector<Copy> copies;
+  uint32_t id = 0;
+  CodeOffset start = 0;
+  CodeOffset stale_trap = 0;  // the program's code is no longer what was copied; 0 if it can't be
+  CodeOffset entry = 0;
+  CodeOffset committed = 0;  // from here on the cursor is past this block's record
+  std::vector<Marks> marks;  // one for each copy
+  std::vector<Link> links;
+};
+
+}  // namespace ripwalk::tracer::burst

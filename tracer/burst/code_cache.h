@@ -1,0 +1,50 @@
+// The blocks that have been copied, and the links between them.
+#pragma once
+
+#include <deque>
+#include <map>
+
+#include "tracer/burst/translator.h"
+
+namespace ripwalk::tracer::burst {
+
+class CodeCache {
+ public:
+  CodeCache(AreaView area, uint32_t vector_size, SiteFinder site_at);
+
+  // Copies the block at `rip` if need be, and some that are likely to follow. Null if the
+  // instruction there has to be stepped. A full cache starts afresh, so the log must be empty.
+  const Block* block_at(Address rip);
+  // An indirect branch has led here, and may do so again.
+  void expect_indirect(Address target);
+  // Blocks that are forgotten can't be entered any more, but keep their ids.
+  void forget(AddressRange range);
+
+  const Block& by_id(uint64_t id) const;
+  // The last block that starts at or before the offset.
+  const Block* at_offset(CodeOffset offset) const;
+  size_t code_size() const { return translator_.used(); }
+  bool has_x87_code() const { return has_x87_code_; }
+
+ private:
+  struct Destination {
+    const Block* block = nullptr;
+    std::vector<CodeOffset> links;  // all that want to go there
+    bool is_in_table = false;
+  };
+
+  const Block* copy(Address rip, int lookahead);
+  void copy_successors(const Block& block, int lookahead);
+  void add_link(const Link& link);
+  void remove(Destination& destination);
+  void restart();
+
+  Translator translator_;
+  uint32_t vector_size_;
+  SiteFinder site_at_;
+  std::deque<Block> blocks_;  // by id, which is also their order in the code
+  std::map<Address, Destination> destinations_;
+  bool has_x87_code_ = false;
+};
+
+}  // namespace ripwalk::tracer::burst

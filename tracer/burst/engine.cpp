@@ -1,0 +1,90 @@
+#include "tracer/burst/engine.h"
+
+#include "model/error.h"
+#include "tracer/burst/obstacles.h"
+#include "tracer/process.h"
+#include "x86/cpu.h"
+
+namespace ripwalk::tracer::burst {
+namespace {
+
+// The logging code would trap under these, where the program wouldn't.
+constexpr uint64_t alignment_check_flag = 1 << 18;
+constexpr uint64_t hostile_flags = flag::trap | alignment_check_flag;
+
+bool can_start(const Thread& thread) {
+  // The end of an IFUNC resolver may change what the code after it means for the scope.
+  return !(thread.registers[Register::rflags] & hostile_flags) &&
+         thread.tracee.architecture() == Architecture::x86_64 &&
+         thread.scope.resolver_floor == ThreadScope::no_floor;
+}
+
+}  // namespace
+
+Engine::Engine(Process& process, attach::Waiter& waiter, Recorder& recorder, Chance chance)
+    : process_(process),
+      waiter_(waiter),
+      recorder_(recorder),
+      chance_(chance),
+      cache_(area_.view(), x86::this_cpu().vector_size,
+             [this](Address rip) { return site_to_copy(rip); }) {}
+
+KnownSite* Engine::site_to_copy(Address rip) const {
+  KnownSite* const site = process_.sites.at(rip, Architecture::x86_64);
+  if (!site) return nullptr;
+  const x86::Quirk quirk = site->instruction.quirk;
+  if (chance_ == Chance::stepped && quirk != x86::Quirk::none && quirk != x86::Quirk::rep)
+    return nullptr;
+  // A copy of code that may change begins by reading the original.
+  const auto is_readable = [&](Address address) {
+    const attach::Mapping* const mapping = process_.code.mapping_at(address);
+    return mapping && (mapping->readable || mapping->writable);
+  };
+  if (site->changeable && !(is_readable(rip) && is_readable(site->next_rip() - 1))) return nullptr;
+  return site;
+}
+
+Progress Engine::run(Thread& thread, uint64_t budget) {
+  const Address rip = thread.registers.rip;
+  if (std::exchange(refused_, std::nullopt) == rip || !obstacle_.empty() || !can_start(thread))
+    return {};
+  const Block* const first = cache_.block_at(rip);
+  if (!first || (!area_.is_installed() && !install(thread))) return {};
+
+  Burst& burst = unsettled_.emplace(thread, waiter_, area_, cache_, *first, budget);
+  const Progress progress{burst.settle(recorder_), burst.stop()};
+  if (burst.must_step()) refused_ = thread.registers.rip;
+  unsettled_.reset();
+  return progress;
+}
+
+bool Engine::install(Thread& thread) {
+  try {
+    obstacle_ = find_obstacle(thread.tracee.tid()).value_or("");
+    if (!obstacle_.empty()) return false;
+    attach::Injection injection(thread.tracee, process_.memory, waiter_);
+    area_.install(injection, thread.tracee.tid(), cache_.code_size());
+  } catch (const Error& error) {
+    obstacle_ = error.what();
+  }
+  return obstacle_.empty();
+}
+
+bool Engine::make_way(Thread& thread, const SyscallRequest& request) {
+  if (intercepts_system_calls(request)) obstacle_ = "the program intercepts its own system calls";
+  if (!area_.is_installed() || !concerns_area(thread.tracee.tid(), request, area_.range()))
+    return false;
+  attach::postpone_system_call(thread.tracee, waiter_);
+  withdraw(thread);
+  return true;
+}
+
+void Engine::withdraw(Thread& thread) {
+  if (unsettled_) unsettled_->abandon(recorder_);
+  unsettled_.reset();
+  if (!area_.is_installed()) return;
+  attach::Injection injection(thread.tracee, process_.memory, waiter_);
+  area_.withdraw(injection);
+}
+
+}  // namespace ripwalk::tracer::burst

@@ -1,0 +1,131 @@
+#include "tracer/burst/plan.h"
+
+#include <algorithm>
+#include <bit>
+
+namespace ripwalk::tracer::burst {
+namespace {
+
+using Rule = x86::Selection::Rule;
+
+constexpr uint16_t bit_of(Register reg) { return 1U << index_of(reg); }
+
+// The logging code has uses of its own for the others.
+constexpr uint16_t borrowable = 0xff00 | bit_of(Register::rbx) | bit_of(Register::rbp);
+constexpr int borrowed_count = 3;
+
+bool can_log(Register reg) {
+  return reg <= Register::rflags || reg >= Register::mxcsr;  // all but the segments
+}
+
+bool can_log(const x86::MemoryOperand& operand) {
+  const bool fits = operand.size <= log_word
+                        ? std::has_single_bit(operand.size)
+                        : operand.size <= max_vector_size && operand.size % 2 == 0;
+  switch (operand.selection.rule) {
+    case Rule::all: return fits;
+    case Rule::table_entry:
+    case Rule::bit_string: return fits && operand.address_mask == UINT64_MAX;
+    case Rule::masked:
+    case Rule::packed: {
+      const Register selector = operand.selection.selector;
+      return fits && operand.selection.element_size <= log_word &&
+             (is_word(selector) || is_vector(selector));
+    }
+    default: return false;
+  }
+}
+
+bool can_copy(const x86::Instruction& instruction) {
+  const auto loggable = [](const auto& effect) { return can_log(effect); };
+  if (!std::ranges::all_of(instruction.written, loggable) ||
+      !std::ranges::all_of(instruction.memory, loggable) || instruction.memory.size() > 2 ||
+      std::ranges::count_if(instruction.memory, &x86::MemoryOperand::written) > 1)
+    return false;
+  const bool counts =
+      instruction.quirk == x86::Quirk::rep || instruction.condition >= x86::Condition::count_zero;
+  if (counts && instruction.address_size != log_word) return false;
+  switch (instruction.quirk) {
+    case x86::Quirk::none:
+    case x86::Quirk::timestamp:
+    case x86::Quirk::cpu_number:
+    case x86::Quirk::random: return instruction.flow != Flow::system_call;
+    case x86::Quirk::rep:
+      return std::ranges::none_of(instruction.memory, [](const x86::MemoryOperand& operand) {
+        return operand.segment_base.has_value();
+      });
+    default: return false;
+  }
+}
+
+Copy copy_of(KnownSite& site, uint32_t vector_size) {
+  const x86::Instruction& instruction = site.instruction;
+  Copy copy{.site = &site};
+  size_t before_size = 0;
+  size_t after_size = 0;
+  for (const Register reg : instruction.written)
+    copy.record.before += slot_size(register_size(reg, vector_size));
+  for (const x86::MemoryOperand& operand : instruction.memory) {
+    copy.operand_list[copy.operand_count++] = &operand;
+    copy.reads += operand.read;
+    copy.writes += operand.written;
+    if (operand.extent == x86::Extent::computed) copy.kind = Copy::Kind::located;
+    before_size += slot_size(operand.size);
+    if (operand.written) after_size = slot_size(operand.size);
+  }
+  if (copy.operand_count == 2 && copy.operand_list[0]->written)
+    std::swap(copy.operand_list[0], copy.operand_list[1]);
+  if (instruction.quirk == x86::Quirk::rep) {
+    copy.kind = Copy::Kind::repeated;
+    before_size = after_size = 0;
+  }
+  const bool is_indirect = site.flow >= Flow::indirect_jump &&
+                           !(site.flow == Flow::call && instruction.target && copy.reads == 0);
+  copy.record.after = copy.record.before + before_size;
+  copy.record.target = copy.record.after + after_size;
+  copy.record.size = copy.record.target + (is_indirect ? log_word : 0);
+  return copy;
+}
+
+bool ends_block(const Copy& copy) {
+  // A store may change the very next instruction, which the next block's check will see.
+  return copy.site->flow != Flow::next || copy.kind == Copy::Kind::repeated ||
+         (copy.site->changeable && copy.writes > 0);
+}
+
+Borrowed borrow(uint16_t unused) {
+  const auto take = [&] {
+    const Register reg = Register::rax + std::countr_zero(unused);
+    unused &= unused - 1;
+    return reg;
+  };
+  return {take(), take(), take()};
+}
+
+}  // namespace
+
+Plan plan_block(Address rip, const SiteFinder& site_at, uint32_t vector_size) {
+  Plan plan;
+  uint16_t unused = borrowable;
+  while (plan.copies.size() < max_block_length) {
+    KnownSite* const site = site_at(rip);
+    if (!site || !can_copy(site->instruction)) break;
+    if (!plan.copies.empty() &&
+        ((site->traits & stopping_traits) || site->changeable != plan.changeable))
+      break;
+    const std::optional<x86::Relocation> relocation = x86::relocation_of(site->instruction);
+    if (!relocation) break;
+    const uint16_t still_unused = unused & ~relocation->general_registers;
+    if (std::popcount(still_unused) < borrowed_count) break;
+
+    unused = still_unused;
+    plan.changeable = site->changeable;
+    plan.relocations.push_back(*relocation);
+    if (ends_block(plan.copies.emplace_back(copy_of(*site, vector_size)))) break;
+    rip = site->next_rip();
+  }
+  plan.borrowed = borrow(unused);
+  return plan;
+}
+
+}  // namespace ripwalk::tracer::burst

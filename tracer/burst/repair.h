@@ -1,0 +1,25 @@
+// Brings a thread that was stopped inside an instruction's copy to one side of that instruction,
+// without letting it run: the stop may be a signal's, which must stay as it is.
+#pragma once
+
+#include "tracer/burst/code_cache.h"
+#include "tracer/thread.h"
+
+namespace ripwalk::tracer::burst {
+
+// For all of these, thread.registers are those before the instruction.
+
+// It has run: does what was left of the logging code's work.
+void complete_record(const Copy& copy, const Marks& marks, CodeOffset position, uint8_t* record,
+                     const Thread& thread);
+// Puts back the memory that it wrote.
+void take_back(const Copy& copy, const uint8_t* record, const Thread& thread);
+// The same for an instruction that isn't done: only a `rep` can have written anything.
+void take_back_part(const Copy& copy, const Marks& marks, CodeOffset position,
+                    const uint8_t* record, const Thread& thread);
+
+// The x87 unit remembers its latest instruction, and fnstenv, fxsave and signal frames show it.
+// This replaces a copy's address and opcode by the original's.
+void restore_x87_pointer(const attach::Tracee& tracee, const CodeCache& cache, AddressRange code);
+
+}  // namespace ripwalk::tracer::burst

@@ -1,0 +1,41 @@
+// Reads the log and hands each instruction to the recorder, just as the step engine would have.
+#pragma once
+
+#include "tracer/burst/code_cache.h"
+#include "tracer/recorder.h"
+#include "x86/locate.h"
+
+namespace ripwalk::tracer::burst {
+
+class Replay {
+ public:
+  Replay(Thread& thread, Recorder& recorder, const CodeCache& cache);
+
+  // The whole blocks that the log holds.
+  void play_blocks(std::span<const uint8_t> log);
+  // The part of a block that ran before the thread, which is still there, stopped at `position`.
+  void play_part(const Block& block, uint8_t* record, CodeOffset position);
+
+  uint64_t count() const { return count_; }
+  const Copy* last() const { return last_; }
+  // The next instruction has been taken back, because only a step shows what it does.
+  bool must_step() const { return must_step_; }
+
+ private:
+  const uint8_t* play_copies(std::span<const Copy> copies, const uint8_t* record);
+  bool is_refused(const Copy& copy, const uint8_t* record);
+  const uint8_t* play_plain(const Copy& copy, const uint8_t* record);
+  const uint8_t* play_located(const Copy& copy, const uint8_t* record);
+  void play_operands(const Copy& copy, const uint8_t* record, StepBatch& batch, Step& step) const;
+
+  Thread& thread_;
+  Recorder& recorder_;
+  const CodeCache& cache_;
+  AddressRange unreadable_;  // for the step engine, so reads there get no value
+  x86::Footprint footprint_;
+  uint64_t count_ = 0;
+  const Copy* last_ = nullptr;
+  bool must_step_ = false;
+};
+
+}  // namespace ripwalk::tracer::burst
