@@ -51,8 +51,9 @@ struct Thread {
   Backtrace next_backtrace;  // under --backtrace, for the step that is about to run
 
   std::optional<PendingCall> call;
-  int pending_signal = 0;  // it is stopped at this signal's delivery
-  bool is_new = false;     // it was found running, and has not stopped yet
+  int pending_signal = 0;    // it is stopped at this signal's delivery
+  bool is_new = false;       // it was found running, and has not stopped yet
+  bool runs_freely = false;  // with no stop at system calls
   bool is_under_engine = false;
   bool is_exiting_alone = false;
   uint32_t steps_in_vdso = 0;

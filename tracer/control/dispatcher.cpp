@@ -38,7 +38,7 @@ void Dispatcher::handle(const Stop& stop) {
 void Dispatcher::handle_stopped(Thread& thread, const Stop& stop) {
   if (stop.kind == Stop::Kind::system_call) return handle_system_call(thread);
   if (stop.kind == Stop::Kind::clone) {
-    if (std::exchange(thread.is_new, false)) thread.mask.learn(thread.tracee);
+    if (std::exchange(thread.runs_freely, false)) thread.mask.learn(thread.tracee);
     const std::optional<Stop> childs_first = with_.lifecycle.follow_birth(thread);
     send_into_kernel(thread);
     if (childs_first) handle(*childs_first);
@@ -47,6 +47,10 @@ void Dispatcher::handle_stopped(Thread& thread, const Stop& stop) {
 
   // A thread that ran natively may have set its own trap flag.
   if (!thread.is_under_engine) thread.trap_flag.learn(thread.tracee);
+  if (thread.runs_freely) {
+    thread.mask.learn(thread.tracee);
+    thread.process->dispositions.learn(stop.tid);
+  }
   with_.system_calls.notice_interruption(thread);
   thread.load_registers();
   if (std::exchange(thread.is_new, false)) meet(thread);
@@ -78,12 +82,12 @@ void Dispatcher::handle_system_call(Thread& thread) {
   // The signal or interrupt that woke a call that is to be restarted is reported next.
   if (thread.call) return send_into_kernel(thread);
   thread.load_registers();
+  if (std::exchange(thread.is_new, false)) meet(thread);
   place(thread);
 }
 
-// The first stop of a thread that was found running.
+// The first rest of a thread that was found running.
 void Dispatcher::meet(Thread& thread) {
-  thread.mask.learn(thread.tracee);
   thread.rseq.learn(thread.tracee);
   thread.load_extended_registers();
   if (with_.options.on_attached)
@@ -94,6 +98,10 @@ void Dispatcher::meet(Thread& thread) {
 void Dispatcher::send_into_kernel(Thread& thread) {
   with_.scheduler.remove(thread.number);
   thread.activity = Activity::in_kernel;
+  if (thread.call && thread.call->cut_write) {
+    if (is_leaving_ && !thread.call->cut_write->is_writing()) return place(thread);
+    thread.call->cut_write->start_piece(thread.tracee);
+  }
   if (is_leaving_) thread.tracee.interrupt();
   thread.resume(Resume::to_system_call);
 }
@@ -137,12 +145,13 @@ void Dispatcher::let_run(Thread& thread) {
     return place(thread);
   }
   thread.activity = Activity::native;
+  // A call that is to be restarted is seen through, so that the same wake-up can't hit it again.
+  if (thread.call) return send_into_kernel(thread);
   if (!with_.scope.is_live(process)) {
-    thread.call.reset();
     thread.mask.reveal(thread.tracee);
+    thread.runs_freely = true;
     return thread.resume(Resume::freely);
   }
-  if (thread.call) return send_into_kernel(thread);
   thread.mask.disguise(thread.tracee);
   thread.resume(Resume::to_system_call);
 }

@@ -121,8 +121,10 @@ Stop Lifecycle::adopt_launched(pid_t pid, Header header, bool turned_aslr_off) {
 void Lifecycle::adopt_running(pid_t pid, const std::vector<pid_t>& threads, Header header) {
   Process& process = new_image(with_.roster.next_process_number(), pid, threads.front(),
                                attach::architecture_of(threads.front()));
-  for (const pid_t tid : threads)
-    with_.roster.add_thread(with_.roster.next_thread_number(), process, tid).is_new = true;
+  for (const pid_t tid : threads) {
+    Thread& thread = with_.roster.add_thread(with_.roster.next_thread_number(), process, tid);
+    thread.is_new = thread.runs_freely = true;
+  }
   header.argv = attach::arguments_of(process.live_tid());
   header.aslr = attach::has_aslr(process.live_tid());
   send_header(std::move(header), process);

@@ -2,9 +2,11 @@
 
 #include <unordered_map>
 
+#include "tracer/syscalls/names.h"
+
 namespace ripwalk::tracer {
 
-Role role_of(std::string_view name) {
+Role role_of(const SyscallRequest& request) {
   static const auto roles = [] {
     std::unordered_map<std::string_view, Role> map;
     const auto add = [&](Role role, std::initializer_list<std::string_view> names) {
@@ -41,6 +43,8 @@ Role role_of(std::string_view name) {
                                       "rt_sigtimedwait_time64", "io_uring_enter"});
     return map;
   }();
+  const std::string name = syscall_name(request.abi, request.number);
+  if (name.starts_with("epoll_pwait") && request.args[4] == 0) return Role::fragile;
   const auto found = roles.find(name);
   return found == roles.end() ? Role::none : found->second;
 }

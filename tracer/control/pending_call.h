@@ -2,10 +2,11 @@
 #pragma once
 
 #include <chrono>
-#include <string_view>
+#include <optional>
 
 #include "tracer/record/accesses.h"
 #include "tracer/syscalls/decoded_syscall.h"
+#include "tracer/transparency/cut_write.h"
 
 namespace ripwalk::tracer {
 
@@ -28,11 +29,11 @@ enum class Role : uint8_t {
   fragile_with_own_mask,
 };
 
-Role role_of(std::string_view name);
+Role role_of(const SyscallRequest& request);
 
 struct PendingCall {
   PendingCall(const SyscallRequest& entry, const MemoryReader& memory)
-      : request(entry), decoded(entry, memory), role(role_of(name())) {}
+      : request(entry), decoded(entry, memory), role(role_of(entry)) {}
 
   const std::string& name() const { return decoded.call().name; }
 
@@ -40,6 +41,8 @@ struct PendingCall {
   DecodedSyscall decoded;
   Role role;
   MemorySnapshot old;  // of the buffers that it may fill
+
+  std::optional<CutWrite> cut_write;
 
   // Under --deterministic.
   struct Timeout {

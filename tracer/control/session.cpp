@@ -124,6 +124,7 @@ void Session::advance(Thread& thread) {
   if (thread.call || (site && site->flow == Flow::system_call)) {
     may_have_woken_ = true;
     scheduler_.spend(1);
+    system_call_count_ += !thread.call;
     process.dispositions.repair(thread.tracee, process.memory, waiter_);
     return dispatcher_.send_into_kernel(thread);
   }
@@ -274,6 +275,8 @@ TraceResult Session::finish() {
                                                      : End::Reason::signal;
   result.end = emitter_.finish(reason, status);
   engines_.summarize(result);
+  result.executed += system_call_count_;
+  result.stepped += system_call_count_;
   if (result.end.reason != End::Reason::failure) names_.check_all_found(options_.scope);
   return result;
 }

@@ -65,6 +65,7 @@ class Session {
   bool has_wound_down_ = false;
   bool has_said_blocked_ = false;
   bool may_have_woken_ = false;  // a system call has run since the last change of threads
+  uint64_t system_call_count_ = 0;
   uint64_t since_poll_ = 0;
   uint32_t idle_ticks_ = 0;
   std::array<attach::SignalSet, 2> unanswered_{};  // sent to ripwalk one and two ticks ago

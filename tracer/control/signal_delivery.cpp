@@ -53,7 +53,7 @@ attach::Stop SignalDelivery::deliver(Thread& thread) {
     process.is_ending = true;
   } else if (stop.kind != attach::Stop::Kind::exec && thread.tracee.fetch()) {
     thread.mask.learn(thread.tracee);
-    if (thread.tracee.raw().rsp != before.rsp) enter_handler(thread, info, {before.rip});
+    if (thread.tracee.raw().rsp != before.rsp) enter_handler(thread, info, before);
   }
   return stop;
 }
@@ -68,9 +68,11 @@ void SignalDelivery::report_crash(Thread& thread, const siginfo_t& info) {
   emitter_.emit(crash);
 }
 
-void SignalDelivery::enter_handler(Thread& thread, const siginfo_t& info, Address interrupted_rip) {
+void SignalDelivery::enter_handler(Thread& thread, const siginfo_t& info,
+                                   const user_regs_struct& interrupted) {
   // A call that the handler returns to the start of is recorded when it has run again.
-  if (thread.call && saved_rip(thread) == interrupted_rip) system_calls_.fail_with_eintr(thread);
+  if (thread.call && saved_rip(thread).value == interrupted.rip)
+    system_calls_.finish_for_handler(thread, interrupted);
   thread.call.reset();
   scope_.interrupt_fold(thread, Folded::Ending::callback);
   const bool is_shown = thread.scope.showing != Showing::nothing;

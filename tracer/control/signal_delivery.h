@@ -26,7 +26,7 @@ class SignalDelivery {
 
  private:
   void report_crash(Thread& thread, const siginfo_t& info);
-  void enter_handler(Thread& thread, const siginfo_t& info, Address interrupted_rip);
+  void enter_handler(Thread& thread, const siginfo_t& info, const user_regs_struct& interrupted);
 
   attach::Waiter& waiter_;
   Emitter& emitter_;

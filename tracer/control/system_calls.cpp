@@ -4,7 +4,6 @@
 #include <csignal>
 
 #include "attach/restart.h"
-#include "tracer/syscalls/names.h"
 
 namespace ripwalk::tracer {
 namespace {
@@ -77,6 +76,8 @@ void SystemCalls::enter(Thread& thread, const SyscallRequest& request) {
 }
 
 Role SystemCalls::exit(Thread& thread) {
+  if (thread.call && thread.call->cut_write && thread.call->cut_write->end_piece(thread.tracee))
+    return Role::none;
   if (thread.call && thread.call->role != Role::signal_return &&
       arrange_restart(thread.tracee, thread.call->request.abi, thread.call->role))
     return Role::none;
@@ -95,22 +96,30 @@ Role SystemCalls::exit(Thread& thread) {
 }
 
 void SystemCalls::notice_interruption(Thread& thread) {
+  const bool ran_freely = std::exchange(thread.runs_freely, false);
+  if (thread.call && thread.call->cut_write) {
+    thread.call->cut_write->end_piece(thread.tracee);
+    return;
+  }
   const std::optional<SyscallRequest> request = thread.tracee.interrupted_system_call();
-  const bool restarts =
-      request && arrange_restart(thread.tracee, request->abi,
-                                 role_of(syscall_name(request->abi, request->number)));
-  if (!restarts)
-    thread.call.reset();
-  else if (!thread.call)
+  if (request && arrange_restart(thread.tracee, request->abi, role_of(*request))) {
+    if (!thread.call) begin(thread, *request);
+    return;
+  }
+  thread.call.reset();
+  if (!request || !ran_freely) return;
+  if (auto write = CutWrite::find(thread.tracee, *request, thread.process->memory)) {
     begin(thread, *request);
+    thread.call->cut_write = std::move(write);
+  }
 }
 
-void SystemCalls::fail_with_eintr(Thread& thread) {
+void SystemCalls::finish_for_handler(Thread& thread, const user_regs_struct& interrupted) {
+  const uint64_t result = thread.call->cut_write ? interrupted.rax : -EINTR;
   Registers after = thread.registers;
-  after.rip = after.rip + attach::system_call_instruction_size;
-  after[Register::rax] = thread.process->architecture == Architecture::x86_64
-                             ? static_cast<uint64_t>(-EINTR)
-                             : static_cast<uint32_t>(-EINTR);
+  after.rip = {interrupted.rip};
+  after[Register::rax] =
+      thread.process->architecture == Architecture::x86_64 ? result : result & UINT32_MAX;
   determinism_.abandon_system_call(thread);
   finish(thread, after);
 }
