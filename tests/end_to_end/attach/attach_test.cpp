@@ -137,7 +137,8 @@ TEST_P(Attach, TracesEveryThreadOfARunningProcess) {
 }
 
 TEST_P(Attach, ToOneThreadLeavesTheOthersUntouched) {
-  Target target({fixture("attach/busy")});
+  // Untraced threads would see that a single step resets an ignored SIGTRAP.
+  Target target({fixture("attach/busy"), "default SIGTRAP"});
   target.ask('?');
   const std::string thread = target.threads().at(1);
   const Attached ripwalk(target, with_engine({"--thread", thread, "--max-steps", "0", "--function",

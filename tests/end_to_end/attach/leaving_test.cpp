@@ -29,7 +29,8 @@ struct Round {
     const TempFolder folder;
     const Process ripwalk(Words{ripwalk_path()} +
                           attach({"--max-steps", "0", "--last", "100", "-o", folder / "t.jsonl"}));
-    wait_until_traced(ripwalk);
+    ripwalk.wait_until("it attached", [&] { return target.tracer() != 0; });
+    usleep(delay);
     ripwalk.signal_group(number);
     ripwalk.wait();
     target.wait_until_untraced();
@@ -39,18 +40,14 @@ struct Round {
     EXPECT_EQ(Trace::read(folder / "t.jsonl").end()["reason"].text(), "interrupted");
   }
 
-  void crash_tracer(int number) const {
-    const Process ripwalk(Words{ripwalk_path()} + attach({"--max-steps", "0", "-o", "/dev/null"}));
-    wait_until_traced(ripwalk);
-    const int tracer = target.tracer();
-    ASSERT_GT(tracer, 0);
-    kill(tracer, number);
-    EXPECT_NE(ripwalk.wait().status, 0);
-  }
-
-  void wait_until_traced(const Process& ripwalk) const {
-    ripwalk.wait_until("it attached", [&] { return target.tracer() != 0; });
-    usleep(delay);
+  void crash() const {
+    const Words environment = {"LD_PRELOAD=" + fixture("attach/libsabotage.so"),
+                               "CRASH_AT=" + std::to_string(100 + delay / 20),
+                               "ASAN_OPTIONS=verify_asan_link_order=0"};
+    const Outcome outcome =
+        run_ripwalk(attach({"--max-steps", "0", "-o", "/dev/null"}), {.environment = environment});
+    EXPECT_EQ(outcome.status, 2);
+    EXPECT_THAT(outcome.err, HasSubstr("crashed"));
   }
 
   void close_pipe() const {
@@ -67,6 +64,8 @@ struct Round {
 struct WayOut {
   const char* name;
   void (*take)(const Round&);
+
+  friend void PrintTo(const WayOut& way, std::ostream* out) { *out << way.name; }
 };
 
 const WayOut ways_out[] = {
@@ -86,7 +85,7 @@ const WayOut ways_out[] = {
     {"sigkill", [](const Round& round) { round.signal_command(SIGKILL); }},
     {"closed_pipe", [](const Round& round) { round.close_pipe(); }},
     {"full_disk", [](const Round& round) { round.fill_disk(); }},
-    {"crash", [](const Round& round) { round.crash_tracer(round.delay % 2 ? SIGSEGV : SIGABRT); }},
+    {"crash", [](const Round& round) { round.crash(); }},
 };
 
 // With --function, breakpoints are armed for most of the time.
@@ -122,7 +121,7 @@ TEST_P(Leaving, DoesTheProcessNoHarm) {
 }
 
 INSTANTIATE_TEST_SUITE_P(By, Leaving, ::testing::ValuesIn(ways_out),
-                         [](auto way) { return way.param.name; });
+                         ::testing::PrintToStringParamName());
 
 TEST(BlockedOutput, DoesNotHoldTheProcessForEver) {
   Target target({fixture("attach/busy")});

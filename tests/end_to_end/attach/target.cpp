@@ -43,7 +43,7 @@ void Target::wait_until_untraced() const {
 
 char Target::ask(char question) const {
   const size_t answers = out().size();
-  send({&question, 1});
+  if (running()) send({&question, 1});
   wait_until("it answered", [&] { return out().size() > answers; });
   return out().back();
 }

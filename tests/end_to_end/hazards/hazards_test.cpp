@@ -32,6 +32,10 @@ const Way ways[] = {
 struct Case {
   std::string hazard;
   Way way;
+
+  friend void PrintTo(const Case& one, std::ostream* out) {
+    *out << one.hazard << "__" << one.way.name;
+  }
 };
 
 std::vector<Case> all_cases() {
@@ -99,7 +103,7 @@ TEST_P(Hazard, BehavesAsItDoesNatively) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Each, Hazard, ::testing::ValuesIn(all_cases()),
-                         [](auto one) { return one.param.hazard + "__" + one.param.way.name; });
+                         ::testing::PrintToStringParamName());
 
 }  // namespace
 }  // namespace ripwalk::testing

@@ -155,13 +155,12 @@ TEST_P(Scope, DurationEndsTheTraceOfABlockedProgram) {
                    folder / "t.jsonl", fixture("run/streams")},
                   {.piped_input = true});
   ripwalk.wait_for_err("ready");
-  ripwalk.wait_until("the trace ended", [&] {
-    return read_file(folder / "t.jsonl").find(R"("reason":"duration")") != std::string::npos;
-  });
+  usleep(500000);
   ripwalk.send("still here");
   ripwalk.close_input();
   EXPECT_EQ(ripwalk.wait().out, "still here");
   EXPECT_EQ(ripwalk.wait().status, 42);
+  EXPECT_EQ(Trace::read(folder / "t.jsonl").end()["reason"].text(), "duration");
 }
 
 TEST_P(Scope, AddressesAreRandomOnlyOnRequest) {
