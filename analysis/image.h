@@ -13,6 +13,13 @@ class Image {
   void add(const Function& function);
   void add(const Global& global) { globals_[global.address] = &global; }
 
+  // What an instruction's operand called an address; the trace may never describe what is there.
+  void label(Address address, std::string_view name) { labels_[address] = name; }
+
+  std::string_view label_at(Address address) const {
+    const auto found = labels_.find(address);
+    return found == labels_.end() ? std::string_view() : found->second;
+  }
   const Function* function_at(Address address) const;
   const Global* global_at(Address address) const;
   const Global* global_named(std::string_view name) const;
@@ -32,6 +39,7 @@ class Image {
 
   std::map<Address, const Function*> functions_;
   std::map<Address, const Global*> globals_;
+  std::map<Address, std::string> labels_;
   std::map<std::pair<Address, std::string>, StandIn> stand_ins_;  // by rip and loc
 };
 

@@ -41,10 +41,32 @@ std::string result_text(const Call& call, const Terminal& terminal, Viewpoint vi
   return text;
 }
 
+void show_buffer(Call& call, Address address, std::span<const uint8_t> bytes) {
+  constexpr std::array<std::string_view, 6> transfers = {"read",     "write",  "pread64",
+                                                         "pwrite64", "sendto", "recvfrom"};
+  if (call.args.size() < 2 || call.args[1].value != address.value ||
+      std::ranges::count(transfers, call.name) == 0)
+    return;
+  call.args[1].text.emplace(bytes.begin(), bytes.end());
+}
+
 }  // namespace
 
+Call with_buffers(Call call, std::span<const Access> accesses) {
+  for (const Access& access : accesses)
+    if (access.has_value) show_buffer(call, access.address, access.bytes());
+  return call;
+}
+
+Call with_buffers(const Syscall& syscall) {
+  Call call = syscall.call;
+  for (const auto* blocks : {&syscall.reads, &syscall.writes})
+    for (const MemoryBlock& block : *blocks) show_buffer(call, block.address, block.bytes);
+  return call;
+}
+
 std::string argument_text(const Argument& argument, Viewpoint viewpoint) {
-  constexpr size_t longest_string = 64;
+  constexpr size_t longest_string = 48;
   if (argument.text) {
     const bool is_cut = argument.text_cut || argument.text->size() > longest_string;
     return quoted(std::string_view(*argument.text).substr(0, longest_string)) + (is_cut ? "…" : "");
@@ -80,11 +102,14 @@ std::string call_text(const Call& call, const Terminal& terminal, Viewpoint view
 }
 
 std::string folded_text(const Folded& folded, const Terminal& terminal, Viewpoint viewpoint) {
-  std::string text = folded.resumed ? name_text(folded.call, terminal) + " goes on" +
-                                          result_text(folded.call, terminal, viewpoint)
-                                    : call_text(folded.call, terminal, viewpoint);
+  const std::string name = name_text(folded.call, terminal);
+  std::string text = !folded.resumed ? call_text(folded.call, terminal, viewpoint)
+                     : folded.ending == Folded::Ending::returned ? name + " returns"
+                                                                 : name + " goes on";
+  if (folded.resumed && folded.call.result)
+    text += ' ' + terminal.paint(Style::value, argument_text(*folded.call.result, viewpoint));
   constexpr std::array<std::string_view, 4> endings = {
-      "", ", then it calls back", ", then it jumps out", ", and it hasn't returned"};
+      "", ", then traced code is called", ", then it jumps out", ", and it hasn't returned"};
   std::string note = safe_text(folded.module);
   note.append(note.empty() ? "" : ", ").append(counted(folded.count, "instruction"));
   note.append(" folded").append(endings[static_cast<size_t>(folded.ending)]);

@@ -13,13 +13,9 @@ namespace ripwalk::output {
 namespace {
 
 std::string target_text(const Site& site, Address target, size_t width) {
-  constexpr size_t longest_own_name = 24;
   const Function* const own = site.function;
-  if (own && own->range.contains(target) && site.flow != Flow::call) {
-    const std::string_view name = without_parameters(own->name);
-    return fmt::format("{}+{}", name.size() <= longest_own_name ? safe_text(name) : "",
-                       target - own->range.start);
-  }
+  if (own && own->range.contains(target) && site.flow != Flow::call)
+    return brief_offset(*own, target);
   if (own && target == own->range.start) return brief_name(own->name, width);
   return site.target.empty() ? fmt::format("{:#x}", target.value) : brief_loc(site.target, width);
 }
@@ -64,20 +60,21 @@ std::string bytes_text(std::span<const uint8_t> bytes, size_t most) {
 }
 
 std::string source_text(const Site& site, const Terminal& terminal) {
+  constexpr std::string_view blanks = " \t\r";
   if (site.src.empty()) return {};
   std::string text = terminal.paint(Style::faint, brief_src(site.src));
-  if (site.source) {
-    const std::string_view line = site.source->text;
-    const size_t start = line.find_first_not_of(" \t\r");
-    if (start != std::string_view::npos)
-      text += "  " + terminal.paint(
-                         Style::source,
-                         safe_text(line.substr(start, line.find_last_not_of(" \t\r") + 1 - start)));
-  }
-  if (!site.inlined.empty())
+  const std::string inlined =
+      site.inlined.empty()
+          ? ""
+          : "  inlined " + brief_name(without_parameters(site.inlined), terminal.width / 4);
+  std::string_view line = site.source ? std::string_view(site.source->text) : "";
+  line = line.substr(0, line.find_last_not_of(blanks) + 1);
+  if (!line.empty()) {
     text += "  " +
-            terminal.paint(Style::faint, "inlined " + brief_name(site.inlined, terminal.width / 3));
-  return text;
+            terminal.paint(Style::source, safe_text(line.substr(line.find_first_not_of(blanks))));
+    text = shortened(text, terminal.width - display_width(inlined));
+  }
+  return text + terminal.paint(Style::faint, inlined);
 }
 
 std::vector<std::string> explanation_lines(const Site& site, const Terminal& terminal) {

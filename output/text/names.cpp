@@ -12,7 +12,21 @@ namespace {
 size_t operator_length(std::string_view text) {
   constexpr std::string_view word = "operator";
   if (!text.starts_with(word)) return 0;
-  return std::min(text.find_first_not_of("<>=-", word.size()), text.size());
+  for (const std::string_view symbol : {"<=>", "<<", ">>", "->", "<", ">"})
+    if (text.substr(word.size()).starts_with(symbol)) return word.size() + symbol.size();
+  return word.size();
+}
+
+// A template function's name starts with it. Template arguments must be gone already.
+std::string_view without_result_type(std::string_view name) {
+  const std::string_view bare = without_parameters(name);
+  if (!bare.ends_with("<…>")) return name;
+  int depth = 0;
+  for (size_t at = std::min(bare.find("operator"), bare.size()); at-- > 0;) {
+    depth += (bare[at] == ')') - (bare[at] == '(');
+    if (bare[at] == ' ' && depth == 0) return name.substr(at + 1);
+  }
+  return name;
 }
 
 std::string without_template_arguments(std::string_view name) {
@@ -57,12 +71,20 @@ std::string_view without_parameters(std::string_view name) {
 std::string brief_name(std::string_view name, size_t width) {
   std::string text = safe_text(name);
   if (text.size() <= width) return text;
-  text = without_template_arguments(text);
+  text = std::string(without_result_type(without_template_arguments(text)));
   if (display_width(text) <= width) return text;
   const std::string_view bare = without_parameters(text);
   if (bare.size() != text.size())
     text = std::string(bare) + "(…)" + (text.ends_with("@plt") ? "@plt" : "");
   return display_width(text) <= width ? text : last_part(text, width);
+}
+
+std::string brief_variable(std::string_view name, size_t width) {
+  const std::string text = safe_text(name);
+  const size_t first = text.find('.');
+  const size_t last = text.rfind('.');
+  if (text.size() <= width || first == last) return brief_name(name, width);
+  return shortened(text.substr(0, first) + "…" + text.substr(last + 1), width);
 }
 
 std::string brief_loc(std::string_view loc, size_t width) {
@@ -76,6 +98,12 @@ std::string brief_loc(std::string_view loc, size_t width) {
       offset <= longest_decimal)
     suffix = offset == 0 ? "" : '+' + std::to_string(offset);
   return brief_name(function, width - std::min(width / 2, suffix.size())) + suffix;
+}
+
+std::string brief_offset(const Function& function, Address address) {
+  constexpr size_t longest_name = 24;
+  return brief_name(without_parameters(function.name), longest_name) + '+' +
+         std::to_string(address - function.range.start);
 }
 
 std::string brief_src(std::string_view src) { return safe_text(src.substr(src.rfind('/') + 1)); }

@@ -53,8 +53,12 @@ void Page::step(uint64_t number, std::string_view head, size_t head_width, size_
 
 void Page::long_step(std::string_view head, size_t head_width, size_t column,
                      std::string_view remark) {
-  constexpr size_t least_remark_width = 24;
-  const size_t start = std::min(column, room() - least_remark_width);
+  constexpr size_t least_remark_width = 32;
+  // Starting a little early is better than wrapping.
+  const size_t width = display_width(remark);
+  const bool fits_beside = head_width + 2 + width <= room();
+  const size_t wanted = std::min(std::max(width, least_remark_width), room() * 3 / 4);
+  const size_t start = fits_beside ? room() - width : std::min(column, room() - wanted);
   const std::string margin = margins_[level_] + std::string(start, ' ');
   text_ += shortened(head, room());
   if (!remark.empty()) {

@@ -18,6 +18,7 @@ class Page {
   void move_to(int32_t depth) {
     if (depth != depth_) slide(depth);
   }
+  int32_t depth() const { return depth_; }
   // The bars say how deep a line is only while the window starts at 0.
   bool has_slid() const { return shallowest_ != 0; }
   void make_room_for(uint64_t step) {

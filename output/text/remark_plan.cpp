@@ -119,7 +119,7 @@ void plan_comparison(const Instruction& instruction, const Semantics& semantics,
         operands[1].kind == Operand::Kind::reg && operands[0].part.name == operands[1].part.name;
     plan.comparison = with_itself ? Kind::integers : Kind::bits;
     plan.operands.assign(operands.begin(), operands.begin() + (with_itself ? 1 : 2));
-  } else if (name.ends_with("comiss") || name.ends_with("comisd")) {
+  } else if (name.find("comi") != std::string_view::npos) {
     plan.comparison = Kind::floats;
     plan.operands = {operands[0], operands[1]};
     plan.flags_shown = flag::zero | flag::carry | flag::parity;
@@ -182,6 +182,7 @@ RemarkPlan RemarkPlan::of(const Site& site) {
       .lanes = vector_use(instruction->mnemonic).lanes,
       .note = note_on_memory(*instruction, semantics),
       .stack_slot = site.architecture == Architecture::x86_64 ? "[rsp]" : "[esp]"};
+  if (plan.note.ends_with("bp")) plan.radix = Radix::address;
   plan.form = form_of(*instruction, plan);
   plan_comparison(*instruction, semantics, plan);
   // A result shows its own sign.
@@ -194,6 +195,7 @@ RemarkPlan RemarkPlan::of(const Site& site) {
     else if (memory->size > 8 && instruction->mnemonic.find("cvt") == std::string_view::npos)
       plan.memory_lanes = plan.lanes;
   }
+
   if (plan.form == Form::call || plan.form == Form::jump) {
     const bool through_register =
         semantics.operands[0].kind == Operand::Kind::reg && semantics.operands[0].visible;

@@ -5,6 +5,7 @@
 #include "analysis/variable_part.h"
 #include "output/text/calls.h"
 #include "output/text/names.h"
+#include "output/text/step_values.h"
 #include "x86/conditions.h"
 #include "x86/locate.h"
 
@@ -13,71 +14,23 @@ namespace {
 
 using analysis::ThreadState;
 using analysis::VariablePart;
-using x86::Operand;
 using Bytes = std::span<const uint8_t>;
 using Form = RemarkPlan::Form;
 
 constexpr size_t most_accesses = 3;
 constexpr size_t name_width = 40;
 
-const RegisterValue* written_value(const Step& step, Register reg) {
-  const auto values = step.registers();
-  const auto found = std::ranges::find(values, reg, &RegisterValue::reg);
-  return found == values.end() ? nullptr : &*found;
-}
-
-Bytes part_in(Bytes whole, const x86::RegisterPart& part) {
-  return whole.size() < size_t{part.offset} + part.size ? Bytes()
-                                                        : whole.subspan(part.offset, part.size);
-}
-
-Bytes old_bytes(const ThreadState& before, const x86::RegisterPart& part) {
-  if (!before.registers.present[index_of(part.reg)]) return {};
-  return part_in(before.registers.values.bytes(part.reg), part);
-}
-
-std::optional<uint64_t> loaded_by(std::span<const Access> accesses) {
-  if (accesses.empty() || !accesses[0].has_value || accesses[0].size > 8) return std::nullopt;
-  return accesses[0].value.word;
-}
-
-std::optional<uint64_t> value_before(const Operand& operand, const Step& step,
-                                     const ThreadState& before) {
-  if (operand.kind == Operand::Kind::memory) return loaded_by(step.reads());
-  if (operand.kind != Operand::Kind::reg) return operand.value;
-  const Bytes bytes = old_bytes(before, operand.part);
-  if (bytes.empty()) return std::nullopt;
-  return x86::truncate(number_in(bytes), operand.size);
-}
-
-std::optional<uint64_t> value_after(const Operand& operand, const Step& step) {
-  if (operand.kind == Operand::Kind::memory) return loaded_by(step.writes());
-  const RegisterValue* const value = written_value(step, operand.part.reg);
-  return value ? std::optional(number_in(part_in(value->bytes(), operand.part))) : std::nullopt;
-}
-
-Comparison comparison_by(const RemarkPlan& plan, const Step& step, const ThreadState& before) {
-  const RegisterValue* const written = written_value(step, Register::rflags);
-  const uint64_t rflags = written ? written->value.word : 0;
-  if (plan.comparison == Comparison::Kind::none) return {.rflags = rflags};
-  const Operand& first = plan.operands[0];
-  const auto left = plan.comparison == Comparison::Kind::result ? value_after(first, step)
-                                                                : value_before(first, step, before);
-  const auto right = plan.operands.size() > 1 ? value_before(plan.operands[1], step, before) : 0;
-  if (!left || !right) return {.rflags = rflags};
-  return {plan.comparison, static_cast<uint8_t>(first.size), *left, *right, rflags};
-}
-
 class Remark {
  public:
   Remark(std::string& out, const RemarkPlan& plan, const Step& step, const ThreadState& before,
-         const Comparison& comparison, const Terminal& terminal)
+         const Comparison& comparison, const Terminal& terminal, ReturnPlaces& return_places)
       : out_(out),
         plan_(plan),
         step_(step),
         before_(before),
         comparison_(comparison),
-        terminal_(terminal) {}
+        terminal_(terminal),
+        return_places_(return_places) {}
 
   void write();
   void add_whole_registers();
@@ -120,6 +73,7 @@ class Remark {
   const ThreadState& before_;
   const Comparison& comparison_;
   const Terminal& terminal_;
+  ReturnPlaces& return_places_;
 };
 
 template <typename AppendValue>
@@ -141,13 +95,15 @@ void Remark::add_register(const ShownRegister& shown, const Type* type) {
   start_item();
   out_ += part.name;
   const bool is_pointer = part.reg == Register::rsp || part.reg == Register::rbp;
+  const bool restores_rbp = part.reg == Register::rbp && plan_.registers.size() == 2;
+  const Radix radix = part.reg == Register::rsp || restores_rbp ? Radix::address : plan_.radix;
   const Viewpoint viewpoint{&before_, plan_.names_locals && !is_pointer ? step_.site : nullptr};
   add_change(shown.shows_old ? old_bytes(before_, part) : Bytes(), part_in(value->bytes(), part),
              [&](Bytes bytes) {
                if (type && type->size == bytes.size())
                  append_typed(out_, *type, bytes, viewpoint);
                else if (is_word(part.reg) && !bytes.empty())
-                 append_number(out_, number_in(bytes), bytes.size(), plan_.radix, viewpoint);
+                 append_number(out_, number_in(bytes), bytes.size(), radix, viewpoint);
                else if (bytes.size() == x87_size)
                  append_floating(out_, bytes);
                else
@@ -177,7 +133,7 @@ void Remark::add_place(const Access& access, const VariablePart& variable) {
   if (variable)
     return styled(Style::variable, [&] {
       if (variable.name.size() <= name_width) return append_safe(out_, variable.name);
-      out_ += brief_name(variable.name, name_width);
+      out_ += brief_variable(variable.name, name_width);
     });
   out_ += '[';
   if (access.on_stack)
@@ -250,18 +206,13 @@ void Remark::add_reason() {
 void Remark::add_destination(std::string_view lead, std::optional<uint64_t> destination) {
   if (!destination) return;
   out_ += lead;
-  // The caller's site knows its name, even where the function was never traced.
+  // A caller's site knows its name, even where its function was never traced.
   const auto calls = before_.calls.activations();
   const Site* const call = calls.empty() ? nullptr : calls.back().call;
-  if (call && call->next_rip().value == *destination && call->function) {
-    out_ += brief_name(without_parameters(call->function->name), name_width);
-    out_ += '+';
-    append_decimal(out_, call->next_rip() - call->function->range.start);
-  } else if (call && call->next_rip().value == *destination && !call->loc.empty()) {
-    out_ += brief_loc(before_.process->image->caller_frame(*call).loc, name_width);
-  } else {
+  if (call && call->next_rip().value == *destination && !call->loc.empty())
+    out_ += return_places_.after(*call, *before_.process->image);
+  else
     append_address(out_, {*destination}, {&before_});
-  }
 }
 
 void Remark::general() {
@@ -328,8 +279,12 @@ void Remark::push() {
   out_ += plan_.stack_slot;
   out_ += '=';
   styled(Style::value, [&] {
-    if (plan_.form == Form::call) return append_hex(out_, step_.site->next_rip().value);
-    add_memory_value(slot.bytes(), {});
+    if (plan_.form != Form::call) return add_memory_value(slot.bytes(), {});
+    // A short address says as much as a name, and can be checked against the instruction's bytes.
+    const Site& site = *step_.site;
+    if (site.next_rip().value <= UINT32_MAX || site.loc.empty())
+      return append_hex(out_, site.next_rip().value);
+    out_ += return_places_.after(site, *before_.process->image);
   });
   if (plan_.note.empty()) return;
   out_ += ' ';
@@ -343,7 +298,7 @@ void Remark::ret() {
   bool has_result = false;
   styled(Style::value, [&] { has_result = function && append_result(out_, *function, before_); });
   if (!has_result) out_.resize(start);
-  add_destination(has_result ? " to " : "to ", loaded_by(step_.reads()));
+  add_destination(has_result ? " to " : "to ", first_value(step_.reads()));
   // Without debug information, this is the best guess at a result.
   if (const auto rax = before_.value_of(Register::rax);
       rax && (!function || function->result.kind == TypeKind::unknown)) {
@@ -362,7 +317,7 @@ void Remark::write() {
     case Form::call:
     case Form::jump:
       add_destination("to ", plan_.operands.empty()
-                                 ? loaded_by(step_.reads())
+                                 ? first_value(step_.reads())
                                  : value_before(plan_.operands[0], step_, before_));
       [[fallthrough]];
     case Form::push: return push();
@@ -371,18 +326,28 @@ void Remark::write() {
       add_reason();
       return add_registers();
     case Form::system_call:
-      if (step_.syscall()) out_ += call_text(*step_.syscall(), terminal_, {&before_, step_.site});
+      if (step_.syscall())
+        out_ += call_text(with_buffers(*step_.syscall(), step_.accesses()), terminal_,
+                          {&before_, step_.site});
   }
 }
 
 }  // namespace
+
+const std::string& ReturnPlaces::after(const Site& call, const analysis::Image& image) {
+  const auto [entry, added] = texts_.try_emplace(&call);
+  if (added)
+    entry->second = call.function ? brief_offset(*call.function, call.next_rip())
+                                  : brief_loc(image.caller_frame(call).loc, name_width);
+  return entry->second;
+}
 
 void Remarks::write(std::string& out, const Step& step, const ThreadState& before) {
   const RemarkPlan& plan = plans_.get(*step.site, RemarkPlan::of);
   Comparison& comparison = comparisons_[before.number];
   if (plan.writes_flags) comparison = comparison_by(plan, step, before);
   out.clear();
-  Remark remark(out, plan, step, before, comparison, terminal_);
+  Remark remark(out, plan, step, before, comparison, terminal_, return_places_);
   remark.write();
   if (whole_ == WholeRegisters::shown) remark.add_whole_registers();
 }

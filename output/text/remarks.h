@@ -3,11 +3,21 @@
 
 #include <map>
 #include <string>
+#include <unordered_map>
 
 #include "output/text/remark_plan.h"
 #include "output/text/terminal.h"
 
 namespace ripwalk::output {
+
+// "main+9" for the call at main+4. It goes by address, since a call's stand-in has no id.
+class ReturnPlaces {
+ public:
+  const std::string& after(const Site& call, const analysis::Image& image);
+
+ private:
+  std::unordered_map<const Site*, std::string> texts_;
+};
 
 class Remarks {
  public:
@@ -27,6 +37,7 @@ class Remarks {
   Terminal terminal_;
   WholeRegisters whole_;
   SiteTable<RemarkPlan> plans_;
+  ReturnPlaces return_places_;
   std::map<ThreadNumber, Comparison> comparisons_;
 };
 

@@ -34,17 +34,23 @@ std::string code_name(Address address, const ThreadState& thread) {
   return brief_loc(frame.loc, name_width);
 }
 
-// "code, main+9", "static data, counter", "heap".
+std::string data_name(Address address, const ThreadState& thread) {
+  // A pointer to a variable is mostly passed to a callee, so the callers' frames are searched.
+  static const Site in_no_function;
+  const auto part = analysis::variable_at(address, 0, thread, &in_no_function);
+  return part ? brief_variable(part.name, name_width)
+              : brief_loc(thread.process->image->label_at(address), name_width);
+}
+
+// "main+9 (code)", "counter (static data)", "heap".
 std::string destination_of(const StackSlot& slot, const ThreadState& thread) {
   if (!slot.value()) return {};
   const Address address{*slot.value()};
   const bool is_code = slot.role == Role::return_address || slot.points_to == AddressKind::code;
   std::string text(is_code ? "code" : name_of(slot.points_to));
   if (text.empty()) return {};
-  const std::string name =
-      is_code ? code_name(address, thread)
-              : brief_name(analysis::variable_at(address, 0, thread, nullptr).name, name_width);
-  return name.empty() ? text : text + ", " + name;
+  const std::string name = is_code ? code_name(address, thread) : data_name(address, thread);
+  return name.empty() ? text : name + " (" + text + ')';
 }
 
 class Drawing {
@@ -57,10 +63,10 @@ class Drawing {
         changed_(changed),
         rsp_(is_wide(thread) ? "rsp" : "esp"),
         rbp_(is_wide(thread) ? "rbp" : "ebp"),
-        address_width_(terminal.width < 96 ? 5
-                       : is_wide(thread)   ? 14
-                                           : 10),
-        value_width_(terminal.width < 96 ? 18 : 24) {}
+        address_width_(terminal.width < 116 ? 5
+                       : is_wide(thread)    ? 14
+                                            : 10),
+        value_width_(terminal.width < 96 ? 14 : 20) {}
 
   std::vector<std::string> lines();
 
@@ -124,7 +130,7 @@ void Drawing::add_slot(const StackSlot& slot, std::optional<Address> base) {
                               padded(offset.size() > offset_width ? "" : offset, offset_width));
   line += ' ' + side + (is_new ? "*" : " ") +
           (is_new ? terminal_.paint(Style::value, boxed) : boxed) + ' ' + side;
-  add(label.empty() ? line : line + "   " + label);
+  add(label.empty() ? line : line + "  " + label);
 }
 
 std::vector<std::string> Drawing::lines() {
@@ -133,8 +139,8 @@ std::vector<std::string> Drawing::lines() {
     std::string title = terminal_.paint(
         Style::function, frame.loc.empty() ? "?" : brief_name(function_of(frame.loc), name_width));
     if (lines_.empty() && picture_.outer_frames > 0)
-      title +=
-          terminal_.paint(Style::faint, ", under " + counted(picture_.outer_frames, "more frame"));
+      title += terminal_.paint(Style::faint,
+                               "  (" + counted(picture_.outer_frames, "older frame") + " above)");
     add_border(lines_.empty() ? "┌" : "├", title, lines_.empty() ? "┐" : "┤");
     // Offsets are given in the frame that rbp points into, as the instructions have them.
     const bool has_rbp = std::ranges::any_of(slots, [&](const StackSlot& slot) {
@@ -175,7 +181,7 @@ std::string slot_label(const StackSlot& slot, const ThreadState& thread, const T
     case Role::return_address: label = "return address"; break;
     case Role::saved_rbp: label = is_wide(thread) ? "saved rbp" : "saved ebp"; break;
     case Role::variable:
-      label = terminal.paint(Style::variable, safe_text(slot.name));
+      label = terminal.paint(Style::variable, brief_variable(slot.name, name_width));
       if (slot.type && !slot.type->name.empty())
         label +=
             terminal.paint(Style::faint, " (" + brief_name(slot.type->name, name_width / 2) + ')');

@@ -15,7 +15,7 @@ std::vector<std::string> stack_lines(const analysis::StackPicture& picture,
                                      const analysis::ThreadState& thread, const Terminal& terminal,
                                      std::span<const AddressRange> changed = {});
 
-// A slot's value ("?" if unknown) and what it is ("int x", "return address: code, main+9"), plain.
+// A slot's value ("?" if unknown) and what it is ("x (int)", "return address → main+9 (code)").
 std::string slot_value(const analysis::StackSlot& slot, const analysis::ThreadState& thread);
 std::string slot_label(const analysis::StackSlot& slot, const analysis::ThreadState& thread,
                        const Terminal& terminal = {});

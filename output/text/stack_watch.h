@@ -29,12 +29,14 @@ class StackWatch {
       if (value.reg == Register::rsp) red_zone_used_ = 0;
     }
     // A few frames say enough, and those that were there before the trace began say little.
-    frames_ = std::clamp(step.depth + (step.site->flow == Flow::call  ? 2
-                                       : step.site->flow == Flow::ret ? 0
-                                                                      : 1),
-                         1, 3);
+    const Flow flow = step.site->flow;
+    const int64_t depth_after = int64_t{step.depth} + (flow == Flow::call) - (flow == Flow::ret);
+    frames_ = std::clamp<int64_t>(depth_after + 1, 1, 3);
+    has_left_ = depth_after < 0;
   }
 
+  // The function where tracing began has returned.
+  bool has_left() const { return has_left_; }
   // Null if nothing has changed since take_writes().
   const analysis::ThreadState* changed_thread() const { return changed_; }
   analysis::StackLimits limits() const {
@@ -50,6 +52,7 @@ class StackWatch {
   std::vector<AddressRange> writes_;
   uint64_t red_zone_used_ = 0;
   size_t frames_ = 1;
+  bool has_left_ = false;
 };
 
 }  // namespace ripwalk::output

@@ -8,8 +8,8 @@
 #include "analysis/machine.h"
 #include "output/text/backtrace_text.h"
 #include "output/text/calls.h"
+#include "output/text/headings.h"
 #include "output/text/instruction_text.h"
-#include "output/text/names.h"
 #include "output/text/notices.h"
 #include "output/text/page.h"
 #include "output/text/remarks.h"
@@ -21,31 +21,17 @@ namespace ripwalk::output {
 namespace {
 
 using analysis::ThreadState;
+using Arrival = Headings::Arrival;
 
 constexpr size_t offset_width = 7;
 constexpr size_t detail_indent = 7;  // of explanations and backtraces, under the instruction
 
-// Ids stand for texts, so that a step finds out by comparing numbers whether it needs a heading.
 struct SiteText {
   std::string head;  // offset, bytes and assembly
   size_t head_width = 0;
-  uint32_t function_id = 0;
-  uint32_t source_id = 0;
+  Headings::Place place;
   std::vector<std::string> explanation;
-};
-
-class TextIds {
- public:
-  uint32_t id_of(std::string text) {
-    const auto [entry, added] = ids_.try_emplace(std::move(text), texts_.size());
-    if (added) texts_.push_back(&entry->first);
-    return entry->second;
-  }
-  const std::string& operator[](uint32_t id) const { return *texts_[id]; }
-
- private:
-  std::unordered_map<std::string, uint32_t> ids_;
-  std::vector<const std::string*> texts_;
+  size_t explanation_width = 0;
 };
 
 class TextView final : public EventSink {
@@ -55,6 +41,7 @@ class TextView final : public EventSink {
         options_(std::move(options)),
         terminal_(options_.terminal),
         page_(file, terminal_),
+        headings_(page_, terminal_),
         remarks_(terminal_, options_.explain ? Remarks::WholeRegisters::shown
                                              : Remarks::WholeRegisters::hidden),
         shows_bytes_(terminal_.width >= 100),
@@ -64,17 +51,11 @@ class TextView final : public EventSink {
   void flush() override { file_.flush(); }
 
  private:
-  static constexpr uint32_t none = ~uint32_t{0};
+  SiteText describe(const Site& site, analysis::Image& image);
 
-  SiteText describe(const Site& site);
-  Syntax syntax() const { return machine_.header().syntax; }
   Terminal narrowed(size_t width) const { return {width, terminal_.colour}; }
-  void lose_context() { function_id_ = source_id_ = none; }
 
   void show_step(uint64_t number, const Step& step, const ThreadState& thread);
-  void show_heading(const Step& step, const SiteText& text, const ThreadState& thread);
-  void append_caller(const Site& site, const ThreadState& thread);
-
   void show_stack(const Site* next);
   void switch_to(ThreadNumber thread);
   std::string address_registers(const Signal& signal, const ThreadState& thread) const;
@@ -97,6 +78,7 @@ class TextView final : public EventSink {
   const TextOptions options_;
   const Terminal terminal_;
   Page page_;
+  Headings headings_;
   Remarks remarks_;
   analysis::Machine machine_;
   StackWatch stack_watch_;
@@ -104,14 +86,15 @@ class TextView final : public EventSink {
   const size_t remark_column_;
 
   SiteTable<SiteText> sites_;
-  TextIds texts_;
+
   std::unordered_map<std::string_view, const SourceLine*> sources_;
 
-  // What the reader saw last.
-  ThreadNumber thread_{1};
-  uint32_t function_id_ = none;
-  uint32_t source_id_ = none;
-  std::string text_;
+  ThreadNumber thread_{1};  // that of the last line
+  std::string remark_;
+};
+uint32_t function_id_ = none;
+uint32_t Arrival arrival_ = Arrival::otherwise;  // at a step that follows another kind of event
+std::string text_;
 };
 
 std::string offset_text(const Site& site) {
@@ -120,97 +103,48 @@ std::string offset_text(const Site& site) {
   return offset.empty() ? fmt::format("{:#x}", site.rip.value) : safe_text(offset);
 }
 
-SiteText TextView::describe(const Site& site) {
+SiteText TextView::describe(const Site& site, analysis::Image& image) {
   constexpr size_t most_bytes = 5;
+  if (site.flow == Flow::next && !site.target.empty())
+    if (const auto instruction = x86::decode(site.bytes.span(), site.rip, site.architecture);
+        instruction && instruction->target)
+      image.label(*instruction->target, site.target);
   std::string lead = padded("  " + offset_text(site) + ' ', offset_width);
   if (shows_bytes_) lead += padded(bytes_text(site.bytes.span(), most_bytes), 3 * most_bytes + 1);
-  const std::string_view name = site.function ? site.function->name : function_of(site.loc);
-  const bool has_arguments = site.function && !site.function->src.empty();
-  SiteText text{
-      .head = terminal_.paint(Style::faint, lead) + assembly_text(site, syntax(), terminal_),
-      .function_id = texts_.id_of(terminal_.paint(
-          Style::function, name.empty()
-                               ? "unnamed code"
-                               : brief_name(has_arguments ? without_parameters(name) : name,
-                                            page_.least_room() * 2 / 3))),
-      .source_id = texts_.id_of(source_text(site, terminal_))};
-  text.head_width = display_width(text.head);
-  if (options_.explain)
-    text.explanation = explanation_lines(site, narrowed(page_.least_room() - detail_indent));
-  return text;
-}
-
-void TextView::append_caller(const Site& site, const ThreadState& thread) {
-  constexpr size_t name_width = 30;
-  const Site* const last = thread.last_site;
-  const auto calls = thread.calls.activations();
-  const bool is_tail_call =
-      last && last->flow != Flow::call && !function_of(last->loc).ends_with("@plt");
-  const Site* const caller = is_tail_call ? last : calls.empty() ? nullptr : calls.back().call;
-  const bool names_caller = caller && !caller->loc.empty();
-  const bool names_module =
-      site.function && site.function->src.empty() && !site.function->module.empty();
-  if (!names_caller && !names_module && !page_.has_slid()) return;
-  text_ += ' ';
-  terminal_.open(text_, Style::faint);
-  if (names_module) append_safe(text_.append(" in "), site.function->module);
-  if (names_caller) {
-    text_ += names_module ? "," : "";
-    text_ += is_tail_call ? " by a jump from " : " called from ";
-    text_ += brief_name(without_parameters(function_of(caller->loc)), name_width);
-    if (!caller->src.empty()) text_.append(", ").append(brief_src(caller->src));
-  }
-  if (page_.has_slid()) {
-    text_ += " (depth ";
-    append_decimal(text_, thread.calls.depth());
-    text_ += ')';
-  }
-  terminal_.close(text_);
-}
-
-// A return needs no heading, since its remark says where it leads.
-void TextView::show_heading(const Step& step, const SiteText& text, const ThreadState& thread) {
-  const Site& site = *step.site;
-  const Site* const last = thread.last_site;
-  const bool was_called = last && last->flow == Flow::call;
-  const bool is_at_start = site.function && site.rip == site.function->range.start;
-  const bool enters = was_called || (is_at_start && (!last || last->function != site.function));
-  const bool has_returned = last && last->flow == Flow::ret && function_id_ != none;
-  if (enters) {
-    text_ = texts_[text.function_id];
-    if (is_at_start) append_arguments(text_, *site.function, terminal_, thread);
-    append_caller(site, thread);
-    page_.wrapped(text_);
-  } else if (text.function_id != function_id_ && !has_returned) {
-    page_.line("in " + texts_[text.function_id]);
-  }
-  if (enters || has_returned || text.source_id != source_id_)
-    if (const std::string& source = texts_[text.source_id]; !source.empty()) page_.line(source);
-  function_id_ = text.function_id;
-  source_id_ = text.source_id;
+  std::string head = terminal_.paint(Style::faint, lead) +
+                     assembly_text(site, machine_.header().syntax, terminal_);
+  const size_t width = display_width(head);
+  return {std::move(head), width, headings_.place_of(site)};
 }
 
 void TextView::show_stack(const Site* next) {
   const ThreadState* const thread = stack_watch_.changed_thread();
   if (!thread) return;
+  const std::vector<AddressRange> writes = stack_watch_.take_writes();
+  if (!next && stack_watch_.has_left()) return;
   const analysis::StackPicture picture =
       analysis::picture_stack(*thread, next, stack_watch_.limits());
-  for (const std::string& line :
-       stack_lines(picture, *thread, narrowed(page_.room()), stack_watch_.take_writes()))
+  for (const std::string& line : stack_lines(picture, *thread, narrowed(page_.room()), writes))
     page_.line(line);
 }
 
 void TextView::show_step(uint64_t number, const Step& step, const ThreadState& thread) {
-  const SiteText& text =
-      sites_.get(*step.site, [this](const Site& site) { return describe(site); });
+  const Site& site = *step.site;
+  SiteText& text =
+      sites_.get(site, [&](const Site&) { return describe(site, *thread.process->image); });
   page_.make_room_for(number);
   page_.move_to(step.depth);
-  show_heading(step, text, thread);
-  remarks_.write(text_, step, thread);
-  page_.step(number, text.head, text.head_width, remark_column_, text_);
+  remarks_.write(remark_, step, thread);
+  headings_.show(site, text.place, thread, remark_, std::max(remark_column_, text.head_width + 2));
+  page_.step(number, text.head, text.head_width, remark_column_, remark_);
   if (step.detail && !step.detail->backtrace.empty())
     page_.wrapped(terminal_.paint(Style::faint, backtrace_summary(step.detail->backtrace)),
                   detail_indent);
+  if (!options_.explain) return;
+  if (const size_t width = page_.room() - detail_indent; text.explanation_width != width) {
+    text.explanation = explanation_lines(site, narrowed(width));
+    text.explanation_width = width;
+  }
   for (const std::string& line : text.explanation) page_.line(line, detail_indent);
 }
 
@@ -218,7 +152,7 @@ void TextView::switch_to(ThreadNumber thread) {
   if (thread == thread_) return;
   thread_ = thread;
   page_.notice(fmt::format("thread {}", static_cast<uint32_t>(thread)), Style::notice);
-  lose_context();
+  headings_.forget();
 }
 
 // The stack is drawn just before the next step, whose site tells which variables are alive.
@@ -235,8 +169,10 @@ void TextView::show(const Steps& steps) {
 }
 
 void TextView::show(const State& state) {
-  lose_context();
+  headings_.forget();
   remarks_.forget(state.thread);
+  headings_.interrupt(state.reason == State::Reason::signal_handler ? Arrival::by_signal
+                                                                    : Arrival::otherwise);
   // An excerpt can have as many gaps as steps.
   if (state.dropped && machine_.thread(state.thread).started) {
     if (*state.dropped > 0)
@@ -257,6 +193,8 @@ void TextView::show(const State& state) {
 void TextView::show(const Folded& folded) {
   source_id_ = none;
   remarks_.forget(folded.thread);
+  headings_.interrupt(folded.ending == Folded::Ending::returned ? Arrival::by_return
+                                                                : Arrival::otherwise);
   switch_to(folded.thread);
   const ThreadState& thread = machine_.thread(folded.thread);
   page_.move_to(folded.depth);
@@ -267,8 +205,8 @@ void TextView::show(const Syscall& syscall) {
   switch_to(syscall.thread);
   const ThreadState& thread = machine_.thread(syscall.thread);
   page_.move_to(thread.calls.depth());
-  page_.wrapped(terminal_.paint(Style::faint, "system call ") +
-                call_text(syscall.call, terminal_, {&thread}));
+  page_.wrapped(terminal_.paint(Style::faint,
+                                "system call " + call_text(with_buffers(syscall), {}, {&thread})));
 }
 
 // "rax=0x0": the registers that the faulting instruction makes its addresses from.
@@ -286,7 +224,7 @@ std::string TextView::address_registers(const Signal& signal, const ThreadState&
 
 void TextView::show(const Signal& signal) {
   thread_ = signal.thread;
-  lose_context();
+  headings_.forget();
   if (!signal.fatal) return page_.notice(notice(signal), Style::notice);
   const ThreadState& thread = machine_.thread(signal.thread);
 
@@ -301,7 +239,7 @@ void TextView::show(const ThreadStart& start) {
 }
 
 void TextView::show(const Exec& exec) {
-  lose_context();
+  headings_.forget();
   page_.notice(notice(exec), Style::notice);
 }
 

@@ -44,13 +44,12 @@ bool looks_like_address(uint64_t value, uint32_t size, Viewpoint viewpoint) {
   return is_on_stack({value}, *thread) || thread->process->kind_of({value}) != AddressKind::unknown;
 }
 
-// Text, and then perhaps zeros.
+// In a vector, whatever lies after a string's end comes along with it.
 bool looks_like_text(Bytes bytes) {
   const std::string_view all = as_text(bytes);
   const std::string_view text = all.substr(0, all.find('\0'));
-  return text.size() >= 4 &&
-         std::ranges::all_of(
-             text, [](char c) { return (c >= ' ' && c <= '~') || c == '\n' || c == '\t'; }) &&
+  const auto prints = [](char c) { return (c >= ' ' && c <= '~') || c == '\n' || c == '\t'; };
+  return text.size() >= 4 && std::ranges::all_of(text, prints) &&
          (text.size() >= 8 || all.find_first_not_of('\0', text.size()) == std::string_view::npos);
 }
 
@@ -178,25 +177,29 @@ void append_low_digits(std::string& out, Address address) {
 void append_address(std::string& out, Address address, Viewpoint viewpoint) {
   const analysis::ThreadState* const thread = viewpoint.thread;
   if (!thread || address.value < lowest_address) return append_hex(out, address.value);
-  const bool on_stack = is_on_stack(address, *thread);
-  if (on_stack) append_low_digits(out, address);
-  if (on_stack && !viewpoint.site) return;
-  if (const auto part =
-          analysis::variable_at(address, 0, *thread, on_stack ? viewpoint.site : nullptr)) {
-    out.append(on_stack ? " (&" : "&").append(brief_name(part.name, name_width));
-    if (on_stack) out += ')';
-  } else if (on_stack) {
+  if (is_on_stack(address, *thread)) {
+    append_low_digits(out, address);
+    if (!viewpoint.site) return;
+    if (const auto local = analysis::variable_at(address, 0, *thread, viewpoint.site))
+      out.append(" (&").append(brief_variable(local.name, name_width)).append(")");
     return;
-  } else if (thread->process->function_at(address)) {
-    out += brief_loc(thread->process->frame_at(address).loc, name_width);
-  } else {
-    append_hex(out, address.value);
   }
+  const analysis::ProcessState& process = *thread->process;
+  if (const auto global = analysis::variable_at(address, 0, *thread, nullptr))
+    out.append("&").append(brief_variable(global.name, name_width));
+  else if (process.function_at(address))
+    out += brief_loc(process.frame_at(address).loc, name_width);
+  else if (const std::string_view label = process.image->label_at(address); !label.empty())
+    out.append(process.kind_of(address) == AddressKind::code ? "" : "&")
+        .append(brief_loc(label, name_width));
+  else
+    append_hex(out, address.value);
 }
 
 void append_number(std::string& out, uint64_t value, uint32_t size, Radix radix,
                    Viewpoint viewpoint) {
   constexpr int64_t million = 1'000'000;
+  if (radix == Radix::address) return append_address(out, {value}, viewpoint);
   if (size == 1 && radix != Radix::arithmetic) return append_chars(out, value);
   const bool is_narrow_sum = radix == Radix::arithmetic && viewpoint.thread &&
                              size < word_size(viewpoint.thread->process->architecture);
@@ -213,10 +216,17 @@ void append_number(std::string& out, uint64_t value, uint32_t size, Radix radix,
     case Radix::unsigned_number:
       if (value <= UINT32_MAX) return append_chars(out, value);
       break;
-    case Radix::bits:
+    default:
       if (value <= UINT8_MAX) return append_chars(out, value);
   }
   append_hex(out, value);
+  // Unoptimised code carries doubles in general registers. A round one is easy to tell.
+  const Datum datum{value};
+  if (radix == Radix::by_size && size == 8 && x86::truncate(value, 4) == 0 &&
+      look_like_floats(datum.bytes(8), 8)) {
+    append_floating(out.append(" ("), datum.bytes(8));
+    out += ')';
+  }
 }
 
 void append_floating(std::string& out, Bytes bytes) {
@@ -239,6 +249,8 @@ void append_bytes(std::string& out, Bytes bytes, Lanes lanes, Viewpoint viewpoin
   if (lanes.size != 0 && bytes.size() % lanes.size != 0) lanes = {};
   if (!lanes.floating && lanes.size <= 1 && bytes.size() > 2 && looks_like_text(bytes))
     return append_text(out, bytes, false);
+  if (lanes.size == 0 && bytes.size() == 8 && look_like_floats(bytes, 8))
+    return append_floating(out, bytes);
   if (!lanes.floating && bytes.size() <= 8 && (lanes.size == 0 || lanes.size == bytes.size()))
     return append_number(out, number_in(bytes), bytes.size(), Radix::by_size, viewpoint);
   if (std::ranges::count(bytes, 0) == std::ssize(bytes)) return out.push_back('0');

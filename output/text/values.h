@@ -21,6 +21,7 @@ enum class Radix : uint8_t {
   arithmetic,
   unsigned_number,
   bits,
+  address,
 };
 
 // What a vector's elements are.
