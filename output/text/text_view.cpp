@@ -86,15 +86,10 @@ class TextView final : public EventSink {
   const size_t remark_column_;
 
   SiteTable<SiteText> sites_;
-
   std::unordered_map<std::string_view, const SourceLine*> sources_;
 
   ThreadNumber thread_{1};  // that of the last line
   std::string remark_;
-};
-uint32_t function_id_ = none;
-uint32_t Arrival arrival_ = Arrival::otherwise;  // at a step that follows another kind of event
-std::string text_;
 };
 
 std::string offset_text(const Site& site) {
@@ -191,7 +186,6 @@ void TextView::show(const State& state) {
 }
 
 void TextView::show(const Folded& folded) {
-  source_id_ = none;
   remarks_.forget(folded.thread);
   headings_.interrupt(folded.ending == Folded::Ending::returned ? Arrival::by_return
                                                                 : Arrival::otherwise);

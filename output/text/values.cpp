@@ -50,7 +50,7 @@ bool looks_like_text(Bytes bytes) {
   const std::string_view text = all.substr(0, all.find('\0'));
   const auto prints = [](char c) { return (c >= ' ' && c <= '~') || c == '\n' || c == '\t'; };
   return text.size() >= 4 && std::ranges::all_of(text, prints) &&
-         (text.size() >= 8 || all.find_first_not_of('\0', text.size()) == std::string_view::npos);
+         (text.size() >= 6 || all.find_first_not_of('\0', text.size()) == std::string_view::npos);
 }
 
 void append_text(std::string& out, Bytes bytes, bool goes_on) {
@@ -247,8 +247,12 @@ void append_floating(std::string& out, Bytes bytes) {
 void append_bytes(std::string& out, Bytes bytes, Lanes lanes, Viewpoint viewpoint) {
   if (bytes.empty()) return out.push_back('?');
   if (lanes.size != 0 && bytes.size() % lanes.size != 0) lanes = {};
-  if (!lanes.floating && lanes.size <= 1 && bytes.size() > 2 && looks_like_text(bytes))
-    return append_text(out, bytes, false);
+  if (!lanes.floating && lanes.size <= 1 && bytes.size() > 2 && looks_like_text(bytes)) {
+    append_text(out, bytes, false);
+    const size_t end = as_text(bytes).find('\0');
+    if (as_text(bytes).find_first_not_of('\0', end) != std::string_view::npos) out += " and more";
+    return;
+  }
   if (lanes.size == 0 && bytes.size() == 8 && look_like_floats(bytes, 8))
     return append_floating(out, bytes);
   if (!lanes.floating && bytes.size() <= 8 && (lanes.size == 0 || lanes.size == bytes.size()))

@@ -33,7 +33,8 @@ inline ::testing::AssertionResult has_in_order(const std::string& text, const Wo
   for (const std::string& piece : pieces) {
     const size_t at = text.find(piece, from);
     if (at == std::string::npos)
-      return ::testing::AssertionFailure() << "no '" << piece << "' in: " << text.substr(from, 2000);
+      return ::testing::AssertionFailure()
+             << "no '" << piece << "' in: " << text.substr(from, 2000);
     from = at + piece.size();
   }
   return ::testing::AssertionSuccess();
