@@ -77,10 +77,14 @@ void Dispatcher::handle_system_call(Thread& thread) {
     if (!Engines::postpones(thread, *request)) with_.system_calls.enter(thread, *request);
     return send_into_kernel(thread);
   }
+  // The interrupt for leaving may have cut it short.
+  if (is_leaving_ && thread.call && !thread.call->cut_write)
+    thread.call->cut_write =
+        CutWrite::find(thread.tracee, thread.call->request, thread.process->memory);
   if (with_.system_calls.exit(thread) == Role::yield && thread.number == with_.scheduler.current())
     with_.scheduler.spend(UINT64_MAX);
   // The signal or interrupt that woke a call that is to be restarted is reported next.
-  if (thread.call) return send_into_kernel(thread);
+  if (thread.call && (!is_leaving_ || !thread.call->cut_write)) return send_into_kernel(thread);
   thread.load_registers();
   if (std::exchange(thread.is_new, false)) meet(thread);
   place(thread);
@@ -98,11 +102,10 @@ void Dispatcher::meet(Thread& thread) {
 void Dispatcher::send_into_kernel(Thread& thread) {
   with_.scheduler.remove(thread.number);
   thread.activity = Activity::in_kernel;
-  if (thread.call && thread.call->cut_write) {
-    if (is_leaving_ && !thread.call->cut_write->is_writing()) return place(thread);
+  if (finishes_write(thread))
     thread.call->cut_write->start_piece(thread.tracee);
-  }
-  if (is_leaving_) thread.tracee.interrupt();
+  else if (is_leaving_)
+    thread.tracee.interrupt();
   thread.resume(Resume::to_system_call);
 }
 
@@ -127,6 +130,7 @@ void Dispatcher::release(Thread& thread) {
   thread.mask.count(UINT64_MAX);
   if (is_leaving_ || !with_.scope.is_live(process)) Engines::leave(thread);
   if (!is_leaving_) return let_run(thread);
+  if (finishes_write(thread)) return send_into_kernel(thread);
 
   thread.tracee.clear_breakpoints();
   thread.mask.reveal(thread.tracee);
@@ -195,8 +199,13 @@ void Dispatcher::review(ProcessNumber number) {
   }
 }
 
-void Dispatcher::start_leaving() {
+bool Dispatcher::finishes_write(const Thread& thread) const {
+  return thread.call && thread.call->cut_write && writes_ == Writes::finish;
+}
+
+void Dispatcher::start_leaving(Writes writes) {
   is_leaving_ = true;
+  writes_ = writes;
   std::vector<pid_t> stopped;
   for (auto& [number, thread] : with_.roster.threads()) {
     if (thread.activity == Activity::stopped)

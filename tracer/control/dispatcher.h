@@ -31,7 +31,8 @@ class Dispatcher {
   // Lets a stopped thread make, or go on with, its system call.
   void send_into_kernel(Thread& thread);
   // From here on each thread is detached at its next rest.
-  void start_leaving();
+  enum class Writes : uint8_t { finish, cut_short };
+  void start_leaving(Writes writes);
 
  private:
   void handle_stopped(Thread& thread, const attach::Stop& stop);
@@ -40,10 +41,12 @@ class Dispatcher {
   void place(Thread& thread);
   void release(Thread& thread);
   void let_run(Thread& thread);
+  bool finishes_write(const Thread& thread) const;
   bool needs_engine(const Process& process) const;
 
   Services with_;
   bool is_leaving_ = false;
+  Writes writes_ = Writes::finish;
 };
 
 }  // namespace ripwalk::tracer

@@ -21,6 +21,7 @@ constexpr uint64_t launched_slice = 20'000;
 constexpr uint64_t instructions_between_polls = 64;
 // Asking /proc about more sleepers than this at every change of threads would outweigh the slice.
 constexpr size_t most_sleepers_to_check = 32;
+constexpr auto patience_on_leaving = 2s;
 
 }  // namespace
 
@@ -249,16 +250,16 @@ void Session::say_if_all_blocked() {
 }
 
 void Session::leave() {
-  if (!roster_.threads().empty()) {
-    emitter_.end(End::Reason::interrupted);
-    scope_.stop_showing_all();
-    dispatcher_.start_leaving();
-  }
+  if (!roster_.threads().empty()) emitter_.end(End::Reason::interrupted);
+  scope_.stop_showing_all();
   // A thread that nothing can wake is let go by the kernel when ripwalk ends.
   const auto is_held = [](const auto& entry) { return entry.second.activity != Activity::dying; };
-  const Clock::time_point deadline = Clock::now() + 5s;
-  while (std::ranges::any_of(roster_.threads(), is_held) && Clock::now() < deadline)
-    if (const auto stop = waiter_.wait_for_any()) dispatcher_.handle(*stop);
+  for (const auto writes : {Dispatcher::Writes::finish, Dispatcher::Writes::cut_short}) {
+    dispatcher_.start_leaving(writes);
+    const Clock::time_point deadline = Clock::now() + patience_on_leaving;
+    while (std::ranges::any_of(roster_.threads(), is_held) && Clock::now() < deadline)
+      if (const auto stop = waiter_.wait_for_any()) dispatcher_.handle(*stop);
+  }
   lifecycle_.release_early();
 }
 

@@ -23,7 +23,6 @@ class CutWrite {
   // At any stop but a system call's entry: puts the program's registers back, with all that has
   // been written as the result. Gives whether there is more to try.
   bool end_piece(attach::Tracee& tracee);
-  bool is_writing() const { return is_writing_; }
 
  private:
   void advance(uint64_t bytes);
