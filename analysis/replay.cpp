@@ -44,6 +44,12 @@ Position position_before(Machine& machine, const Moment& moment, ThreadNumber st
   return position;
 }
 
+// A crash is reported out of scope too, but then the trace's registers are not those of the crash.
+bool leads_to(const ThreadState& thread, const Signal& signal) {
+  const Address expected = thread.next_frame().rip;
+  return thread.started && (expected.value == 0 || expected == signal.rip || (thread.last_site && thread.last_site->rip == signal.rip));
+}
+
 bool may_be_in_fold(const ThreadState& thread) {
   return !thread.ended && (!thread.last_site || thread.last_site->flow != Flow::next);
 }
@@ -59,9 +65,12 @@ Position replay(EventSource& source, Machine& machine, const Moment& moment,
     if (observer) observer->on_event(*event);
     const auto* steps = std::get_if<Steps>(event);
     if (!steps) {
-      machine.apply(*event);
-      if (const auto* signal = std::get_if<Signal>(event); signal && signal->fatal) crash = *signal;
-      if (!last) last = acting_thread(*event);
+      if (const auto* signal = std::get_if<Signal>(event); signal && signal->fatal) {
+  if (!leads_to(machine.thread(signal->thread), *signal)) continue;
+  crash = *signal;
+}
+machine.apply(*event);
+if (!last) last = acting_thread(*event);
       continue;
     }
     last = steps->thread;

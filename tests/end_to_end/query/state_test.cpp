@@ -127,6 +127,11 @@ TEST(State, AtTheEndIsThatOfTheCrash) {
   EXPECT_EQ(function_in(state["backtrace"][1]), "main");
 }
 
+TEST(State, AtTheEndIsNotThatOfACrashOutOfScope) {
+  const SavedTrace trace({"--function", "detach"}, {fixture("query/null")});
+  EXPECT_EQ(function_in(trace.json("state", {"end"})["backtrace"][0]), "main");
+}
+
 TEST(State, SaysWhatWouldBeValid) {
   const SavedTrace trace({}, {fixture("walkthroughs/call")});
   expect_refusal(trace.ask("state", {"12"}), 2, {"0 to 11", "end"});
