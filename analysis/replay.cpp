@@ -47,7 +47,8 @@ Position position_before(Machine& machine, const Moment& moment, ThreadNumber st
 // A crash is reported out of scope too, but then the trace's registers are not those of the crash.
 bool leads_to(const ThreadState& thread, const Signal& signal) {
   const Address expected = thread.next_frame().rip;
-  return thread.started && (expected.value == 0 || expected == signal.rip || (thread.last_site && thread.last_site->rip == signal.rip));
+  return thread.started && (expected.value == 0 || expected == signal.rip ||
+                            (thread.last_site && thread.last_site->rip == signal.rip));
 }
 
 bool may_be_in_fold(const ThreadState& thread) {
@@ -61,16 +62,18 @@ Position replay(EventSource& source, Machine& machine, const Moment& moment,
   uint64_t count = 0;
   std::optional<ThreadNumber> last;
   std::optional<Signal> crash;
+  bool crashed_later = false;
   while (const Event* event = source.next()) {
     if (observer) observer->on_event(*event);
     const auto* steps = std::get_if<Steps>(event);
     if (!steps) {
       if (const auto* signal = std::get_if<Signal>(event); signal && signal->fatal) {
-  if (!leads_to(machine.thread(signal->thread), *signal)) continue;
-  crash = *signal;
-}
-machine.apply(*event);
-if (!last) last = acting_thread(*event);
+        crashed_later = !leads_to(machine.thread(signal->thread), *signal);
+        if (crashed_later) continue;
+        crash = *signal;
+      }
+      machine.apply(*event);
+      if (!last) last = acting_thread(*event);
       continue;
     }
     last = steps->thread;
@@ -92,6 +95,7 @@ if (!last) last = acting_thread(*event);
                                                 : last,
                                   count);
   position.at_end = true;
+  position.crashed_later = crashed_later;
   if (crash && crash->thread == position.thread->number) position.crash = std::move(crash);
   return position;
 }

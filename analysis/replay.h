@@ -22,6 +22,7 @@ struct Position {
   const Site* next = nullptr;   // null unless the step is this thread's
   Frame frame;                  // the innermost
   std::optional<Signal> crash;  // if it ended this thread
+  bool crashed_later = false;   // out of scope
   Site stand_in;                // for `next`, with only a rip, names and a function
 
   const Site& site() const { return next ? *next : stand_in; }

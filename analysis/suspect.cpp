@@ -14,30 +14,43 @@ namespace {
 using x86::Instruction;
 using x86::MemoryOperand;
 
-std::optional<std::string> divisor_of(const Instruction& division, const Registers* registers) {
-  if (!division.mnemonic.ends_with("div") || division.mnemonic.starts_with('f'))
-    return std::nullopt;
-  if (division.memory.empty()) return std::string(x86::describe(division).operands[0].part.name);
-  if (!registers) return std::nullopt;
-  return fmt::format("{:#x}", x86::effective_address(division.memory[0], *registers).value);
+using Suspect = std::optional<std::string>;
+
+// The value of the first operand, or for `ret` the return address.
+Suspect first_source(const Instruction& instruction, const Registers* registers) {
+  const auto loaded = std::ranges::find_if(instruction.memory, &MemoryOperand::read);
+  if (loaded != instruction.memory.end()) {
+    if (!registers) return std::string(faulting_operand);
+    return fmt::format("{:#x}+{}", x86::effective_address(*loaded, *registers).value, loaded->size);
+  }
+  const std::vector<x86::Operand> operands = x86::describe(instruction).operands;
+  if (operands.empty() || operands[0].kind != x86::Operand::Kind::reg) return std::nullopt;
+  return std::string(operands[0].part.name);
 }
 
-std::optional<std::string> bad_pointer_of(const Instruction& instruction, const Signal& signal,
-                                          const Registers* registers) {
-  const auto is_at_fault = [&](const MemoryOperand& operand) {
-    if (!registers || !signal.fault_address || signal.code == SI_KERNEL)
-      return !operand.implicit_stack;
-    return *signal.fault_address - x86::effective_address(operand, *registers) < operand.size;
-  };
-  const auto operand = std::ranges::find_if(instruction.memory, is_at_fault);
-  // An overflowing stack is no matter of one value.
-  if (operand == instruction.memory.end() || operand->implicit_stack ||
-      operand->base == Register::rsp)
-    return std::nullopt;
-  std::optional<Register> pointer = operand->base ? operand->base : operand->index;
-  if (registers && pointer == Register::rbp &&
-      (*registers)[Register::rbp] - registers->rsp().value < 1 << 23)
-    pointer = operand->index;  // the frame pointer is sound
+// At such a fault the stack is full, and no one value is to blame.
+bool is_in_own_frame(const Signal& signal) {
+  constexpr uint64_t largest_frame = 64 << 20;
+  return signal.fault_address && !signal.backtrace.empty() &&
+         signal.backtrace[0].cfa > *signal.fault_address &&
+         signal.backtrace[0].cfa - *signal.fault_address < largest_frame;
+}
+
+Suspect bad_pointer(const Instruction& instruction, const Signal& signal,
+                    const Registers* registers) {
+  std::vector<MemoryOperand> operands = instruction.memory;
+  std::erase_if(operands, [](const MemoryOperand& operand) { return operand.implicit_stack; });
+  if (operands.size() > 1 && !registers) return std::string(faulting_operand);
+  if (operands.size() > 1 && signal.fault_address &&
+      *signal.fault_address - x86::effective_address(operands[1], *registers) < operands[1].size)
+    operands[0] = operands[1];
+  if (operands.empty()) return std::nullopt;
+  const MemoryOperand& operand = operands[0];
+  const bool is_local = operand.base == Register::rsp ||
+                        (operand.base == Register::rbp &&
+                         (is_in_own_frame(signal) ||
+                          (operand.index && static_cast<int64_t>(operand.displacement) < 0)));
+  const std::optional<Register> pointer = operand.base && !is_local ? operand.base : operand.index;
   if (!pointer) return std::nullopt;
   return std::string(x86::general_part(*pointer, word_size(instruction.architecture)).name);
 }
@@ -51,16 +64,13 @@ std::optional<std::string> suspect_of(const Signal& signal, Architecture archite
   if (is_bad_access && signal.fault_address == signal.rip) return "rip";
   const auto instruction = x86::decode(signal.bytes.span(), signal.rip, architecture);
   if (!instruction) return std::nullopt;
-  if (signal.number == SIGFPE) return divisor_of(*instruction, registers);
+  if (signal.number == SIGFPE && signal.code == FPE_INTDIV)
+    return first_source(*instruction, registers);
   if (!is_bad_access) return std::nullopt;
   // A branch to a non-canonical address faults before it goes there.
-  if (signal.code == SI_KERNEL && instruction->flow >= Flow::indirect_jump) {
-    if (instruction->flow == Flow::ret)
-      return registers ? std::optional(fmt::format("{:#x}", registers->rsp().value)) : std::nullopt;
-    const x86::Operand target = x86::describe(*instruction).operands[0];
-    if (target.kind == x86::Operand::Kind::reg) return std::string(target.part.name);
-  }
-  return bad_pointer_of(*instruction, signal, registers);
+  if (signal.code == SI_KERNEL && instruction->flow >= Flow::indirect_jump)
+    return first_source(*instruction, registers);
+  return bad_pointer(*instruction, signal, registers);
 }
 
 }  // namespace ripwalk::analysis

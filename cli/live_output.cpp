@@ -107,11 +107,12 @@ void LiveOutput::suggest_why() const {
   const std::string why =
       fmt::format("ripwalk why {} end {}",
                   saved_trace_.empty() ? "t.jsonl" : shell_word(saved_trace_), *suspect);
+  const std::string what = suspect == analysis::faulting_operand ? "the bad value" : *suspect;
   if (saved_trace_.empty())
-    spdlog::info("to see where {} came from: ripwalk run --last 100000 -o t.jsonl -- {}; {}",
-                 *suspect, command_, why);
+    spdlog::info("to see where {} came from: ripwalk run --last 100000 -o t.jsonl -- {}; {}", what,
+                 command_, why);
   else
-    spdlog::info("to see where {} came from: {}", *suspect, why);
+    spdlog::info("to see where {} came from: {}", what, why);
 }
 
 void LiveOutput::summarize(const tracer::TraceResult& result) const {

@@ -28,8 +28,9 @@ std::string answer(const WhyOptions& options, const output::Terminal& terminal) 
 Action declare_why(Command& command) {
   auto options = std::make_shared<WhyOptions>();
   options->when.declare(command);
-  command.option("PLACE", "", options->place,
-                 "A register, a flag, rip, an ADDRESS[+SIZE] or a variable");
+  command.option(
+      "PLACE", "", options->place,
+      "A register, flag, ADDRESS[+SIZE] or variable; rip; or fault, for what a crash is due to");
   command.option("--limit", "N", options->limit, "Links to show: 100 by default, 0 for all");
   options->answer.declare(command);
   command.examples(

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "analysis/origins/annotator.h"
+#include "analysis/suspect.h"
 #include "model/error.h"
 
 namespace ripwalk::analysis {
@@ -18,7 +19,14 @@ bool is_rip(std::string_view text) {
 // Nothing for rip. A variable that has the name of a flag, such as `of`, comes before it.
 std::optional<Place> resolve(const Question& question, const Position& position) {
   if (const auto* place = std::get_if<Place>(&question.place)) return *place;
-  const auto& text = std::get<std::string>(question.place);
+  std::string text = std::get<std::string>(question.place);
+  if (text == faulting_operand && position.crash) {
+    const auto suspect = suspect_of(*position.crash, position.thread->process->architecture,
+                                    &position.thread->registers.values);
+    if (!suspect)
+      throw Error("no one operand is to blame for this signal; name a register or a variable");
+    text = *suspect;
+  }
   if (is_rip(text)) return std::nullopt;
   if (const auto range = parse_range(text, 1)) return Place{.memory = *range};
   std::optional<Place> reg = parse_register(text);

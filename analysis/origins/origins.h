@@ -10,7 +10,8 @@ namespace ripwalk::analysis {
 
 struct Question {
   Moment moment;
-  // As text: a register, a flag, rip, an address or a variable, as in analysis/place.h.
+  // As text: a register, a flag, rip, an address or a variable, as in analysis/place.h; or
+  // analysis/suspect.h's faulting_operand.
   std::variant<Place, std::string> place;
   size_t most_links = 100;
 };

@@ -16,7 +16,7 @@ std::string moment_text(const analysis::Machine& machine, const analysis::Positi
     text += fmt::format(", thread {}", static_cast<uint32_t>(position.thread->number));
   if (!position.frame.loc.empty()) text += ", in " + brief_loc(position.frame.loc, name_width);
   if (!position.frame.src.empty()) text += ", " + brief_src(position.frame.src);
-  return text;
+  return position.crashed_later ? text + "; the crash came later, outside the traced scope" : text;
 }
 
 std::string flags_text(uint64_t rflags, uint64_t mask) {
