@@ -96,7 +96,10 @@ Position replay(EventSource& source, Machine& machine, const Moment& moment,
                                   count);
   position.at_end = true;
   position.crashed_later = crashed_later;
-  if (crash && crash->thread == position.thread->number) position.crash = std::move(crash);
+  if (crash && crash->thread == position.thread->number) {
+    position.stand_in.bytes = crash->bytes;
+    position.crash = std::move(crash);
+  }
   return position;
 }
 

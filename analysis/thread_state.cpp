@@ -22,7 +22,9 @@ Address ThreadState::destination_of(const Site& branch) const {
 Frame ThreadState::next_frame() const {
   if (!last_site) return position;
   const bool falls_through = last_site->flow == Flow::next || last_site->flow == Flow::system_call;
-  return process->frame_at(falls_through ? last_site->next_rip() : destination_of(*last_site));
+  const Address rip = falls_through ? last_site->next_rip() : destination_of(*last_site);
+  const bool returns = returned_to && returned_to->next_rip() == rip;
+  return returns ? process->image->caller_frame(*returned_to) : process->frame_at(rip);
 }
 
 Backtrace ThreadState::backtrace(Frame innermost, size_t most_frames) const {

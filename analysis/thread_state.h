@@ -19,8 +19,9 @@ struct ThreadState {
   CallStack calls;
   // The last step's site, if no other event has moved the thread since.
   const Site* last_site = nullptr;
-  bool last_taken = false;   // of the last branch
-  uint64_t last_loaded = 0;  // what it read from memory, or 0
+  bool last_taken = false;            // of the last branch
+  uint64_t last_loaded = 0;           // what it read from memory, or 0
+  const Site* returned_to = nullptr;  // the call that the last `ret` ended
   // Where the last State, Folded or Signal left the thread. Its rip is 0 if that is unknown.
   Frame position;
   bool started = false;  // it has had a State
@@ -48,6 +49,7 @@ struct ThreadState {
     }
     if (step.depth != calls.depth()) [[unlikely]]
       calls.set_depth(step.depth);
+    if (step.site->flow == Flow::ret) returned_to = innermost_call();
     calls.follow(*step.site, registers.values);
     last_site = step.site;
     if (step.site->flow != Flow::next) {
@@ -63,6 +65,9 @@ struct ThreadState {
   void follow(const Signal& signal);
 
  private:
+  const Site* innermost_call() const {
+    return calls.size() > 0 ? calls.activations().back().call : nullptr;
+  }
   void enter_from(const Frame& caller);
   void take_calls_from(const State& state);
   Address destination_of(const Site& branch) const;

@@ -9,7 +9,7 @@ namespace {
 struct StateOptions {
   MomentOptions when;
   std::vector<std::string> memory;
-  uint64_t frames = 16;
+  uint64_t frames = 0;
   AnswerOptions answer;
 };
 
@@ -20,7 +20,7 @@ std::string answer(const StateOptions& options, const output::Terminal& terminal
                                                      : output::Passes::one);
   const analysis::Snapshot snapshot = analysis::take_snapshot(reader, moment, options.memory);
   if (options.answer.wants_json()) return output::state_json(snapshot);
-  return output::state_text(snapshot, options.frames ? options.frames : SIZE_MAX, terminal);
+  return output::state_text(snapshot, options.frames, terminal);
 }
 
 }  // namespace
@@ -30,7 +30,8 @@ Action declare_state(Command& command) {
   options->when.declare(command);
   command.option("--memory", "ADDRESS[+SIZE]", options->memory,
                  "Show this memory too, 64 bytes by default, or a variable");
-  command.option("--frames", "N", options->frames, "Frames to draw: 16 by default, 0 for all");
+  command.option("--frames", "N", options->frames,
+                 "Frames to draw; by default up to main, and 16 at most");
   options->answer.declare(command);
   command.examples(
       "  ripwalk state t.jsonl 1200\n"

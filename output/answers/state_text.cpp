@@ -29,8 +29,11 @@ std::string register_cell(std::string_view name, std::optional<uint64_t> value,
   const uint32_t size = word_size(position.thread->process->architecture);
   std::string text = terminal.paint(Style::variable, padded(name, 4));
   if (!value) return text + "unknown";
-  return text + padded(fmt::format("{:#x}", *value), 2 * size + 3) +
-         terminal.paint(Style::faint, meaning_of(*value, size, position));
+  const std::string digits = fmt::format("{:#x}", *value);
+  const std::string meaning = meaning_of(*value, size, position);
+  return text + (meaning.empty()
+                     ? digits
+                     : padded(digits, 2 * size + 3) + terminal.paint(Style::faint, meaning));
 }
 
 std::string general_registers(const Position& position, const Terminal& terminal) {
@@ -83,6 +86,15 @@ std::string wide_registers(const ThreadState& thread, const Terminal& terminal) 
   return text;
 }
 
+// The frames that start a C program teach little.
+size_t usual_frames(const Position& position) {
+  constexpr size_t most = 16;
+  const Backtrace frames = position.thread->backtrace(position.frame, most);
+  const auto main = std::ranges::find_if(
+      frames, [](const Frame& frame) { return function_of(frame.loc) == "main"; });
+  return main == frames.end() ? most : main - frames.begin() + 1;
+}
+
 std::string hex_dump(const KnownMemory& memory, AddressRange range, const Terminal& terminal) {
   const uint64_t row_size = terminal.width >= 86 ? 16 : 8;
   std::string text;
@@ -132,8 +144,9 @@ std::string state_text(const Snapshot& snapshot, size_t frames, const Terminal& 
           wide_registers(thread, terminal);
   text += heading("call stack") + backtrace_text(position.backtrace(), terminal);
   text += heading("stack");
-  const StackPicture picture =
-      picture_stack(thread, &position.site(), {.frames = frames, .red_zone_bytes = red_zone_size});
+  const StackPicture picture = picture_stack(
+      thread, &position.site(),
+      {.frames = frames ? frames : usual_frames(position), .red_zone_bytes = red_zone_size / 4});
   for (const std::string& line : stack_lines(picture, thread, terminal)) text += line + '\n';
   for (const Place& place : snapshot.memory)
     text += heading(memory_heading(place, *thread.process)) +

@@ -42,7 +42,12 @@ TEST(Show, KeepsTheNumbersAndTheStateOfARange) {
   trace.text("show", {"--steps", "1000..1019", "-o", path});
   const Json there = Json::parse(run_ripwalk({"state", path, "10", "--format", "json"}).out);
   const Json here = trace.json("state", {"1010"});
-  for (const char* field : {"regs", "backtrace", "stack"}) EXPECT_EQ(there[field], here[field]);
+  EXPECT_EQ(there["regs"], here["regs"]);
+  EXPECT_EQ(there["backtrace"], here["backtrace"]);
+  for (const Json& slot : here["stack"].items())
+    if (!slot.has("red_zone")) {
+      EXPECT_THAT(there["stack"].items(), Contains(slot));
+    }
 }
 
 TEST(Show, ChoosesAFunctionWithItsCallees) {

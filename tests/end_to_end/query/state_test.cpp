@@ -13,7 +13,7 @@ namespace {
 const Words compared = {"rip", "rax", "rbx", "rcx", "rdx", "rsi", "rdi", "rbp", "rsp",
                         "r8",  "r9",  "r10", "r11", "r12", "r13", "r14", "r15", "rflags"};
 
-// Registers by name, and stack slots by address.
+// Registers by name, and the stack's bytes by address.
 using Values = std::map<std::string, uint64_t>;
 
 std::string gdb_script(const Trace& trace, const std::vector<size_t>& chosen) {
@@ -47,7 +47,14 @@ std::vector<Values> ask_gdb(const std::string& script, const std::string& progra
     std::istringstream words(line.substr(2));
     std::string name;
     words >> name;
-    words >> std::hex >> stops.back()[name];
+    uint64_t value = 0;
+    words >> std::hex >> value;
+    if (!name.starts_with("0x"))
+      stops.back()[name] = value;
+    else
+      for (int i = 0; i < 8; ++i)
+        stops.back()[fmt::format("{:#x}", std::stoull(name, nullptr, 16) + i)] =
+            value >> 8 * i & 0xff;
   }
   return stops;
 }
@@ -55,8 +62,12 @@ std::vector<Values> ask_gdb(const std::string& script, const std::string& progra
 Values values_in(const Json& state) {
   Values values;
   for (const std::string& name : compared) values[name] = state["regs"][name].hex();
-  for (const Json& slot : state["stack"].items())
-    if (slot.has("value")) values[slot["addr"].text()] = slot["value"].hex();
+  for (const Json& slot : state["stack"].items()) {
+    if (!slot.has("value")) continue;
+    uint64_t address = slot["addr"].hex();
+    for (const uint8_t byte : slot["value"].bytes(slot["size"].number()))
+      values[fmt::format("{:#x}", address++)] = byte;
+  }
   return values;
 }
 
@@ -79,11 +90,11 @@ TEST(State, EqualsGdbsAtRandomSteps) {
       for (const auto& [place, value] :
            values_in(trace.json("state", {std::to_string(chosen[i])}))) {
         if (!first[i].contains(place) || first[i].at(place) != second[i].at(place)) continue;
-        EXPECT_EQ(value, first[i].at(place)) << name << ": " << place << " at step " << chosen[i];
+        ASSERT_EQ(value, first[i].at(place)) << name << ": " << place << " at step " << chosen[i];
         ++checked;
       }
     }
-    EXPECT_GT(checked, chosen.size() * (compared.size() + 8)) << name;
+    EXPECT_GT(checked, chosen.size() * (compared.size() + 200)) << name;
   }
 }
 
@@ -103,7 +114,7 @@ TEST(State, DrawsLocalsInTheRedZone) {
   const size_t step = std::ranges::find_if(trace.steps, leaves) - trace.steps.begin();
   EXPECT_THAT(trace.text("state", {std::to_string(step)}),
               AllOf(HasSubstr("red zone"), HasSubstr("saved rbp"), HasSubstr("return"),
-                    HasSubstr("x="), HasSubstr("b=")));
+                    ::testing::ContainsRegex(" 4 │ +x "), ::testing::ContainsRegex(" 10 │ +b ")));
 }
 
 TEST(State, KnowsMemoryOnlyWhileNothingUnseenCanHaveChangedIt) {
@@ -125,6 +136,7 @@ TEST(State, AtTheEndIsThatOfTheCrash) {
   EXPECT_EQ(state["regs"]["rax"].hex(), 0U);
   EXPECT_EQ(function_in(state["backtrace"][0]), "second_value");
   EXPECT_EQ(function_in(state["backtrace"][1]), "main");
+  EXPECT_THAT(column(state["stack"].items(), "var"), IsSupersetOf({"second", "busy"}));
 }
 
 TEST(State, AtTheEndIsNotThatOfACrashOutOfScope) {
