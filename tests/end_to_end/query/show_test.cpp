@@ -18,12 +18,11 @@ bool has_access(const Json& step, const std::string& field, const std::string& v
 }
 
 TEST(Show, WritesTheLiveTextAndTheSameRecords) {
-  for (const Words& options : {Words{}, Words{"--syntax", "att", "--stack"}}) {
+  for (const Words& options : {Words{}, Words{"--syntax", "att", "--explain"}}) {
     const Words program = {fixture("walkthroughs/decision"), "12"};
-    const SavedTrace trace({"--deterministic"}, program);
+    const SavedTrace trace({}, program);
     const std::string live = trace.folder / "live.txt";
-    run_ripwalk(Words{"run", "--deterministic", "-o", live} + options + program,
-                {.environment = Words{}});
+    run_ripwalk(Words{"run", "-o", live} + options + program, {.environment = Words{}});
     EXPECT_EQ(trace.text("show", options), read_file(live));
     EXPECT_EQ(trace.text("show", {"--format", "jsonl"}), read_file(trace.path()));
   }

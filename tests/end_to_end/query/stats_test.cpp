@@ -6,20 +6,19 @@ namespace ripwalk::testing {
 namespace {
 
 TEST(Stats, OfTheGccDriverAreWithinHalfAPercentOfObjdumps) {
-  const Outcome objdump = run_shell(R"(objdump -d -M intel --no-show-raw-insn $(command -v gcc) |
-      awk -F'\t' 'NF == 2 { print $2 }' | sed -E 's/^(notrack|bnd) //; s/ .*//')");
-  print words[1]
-}
-'"); std::map<std::string, double> expected;
-const Words mnemonics = lines_of(objdump.out);
-for (const std::string& mnemonic : mnemonics) ++expected[mnemonic];
-ASSERT_GT(mnemonics.size(), 100000U) << objdump.err;
+  const Outcome objdump = run_shell(
+      "objdump -d -M intel --no-show-raw-insn $(command -v gcc) | cut -s -f2 |"
+      "sed -E 's/^(notrack|bnd) //; s/ .*//'");
+  std::map<std::string, double> expected;
+  const Words mnemonics = lines_of(objdump.out);
+  for (const std::string& mnemonic : mnemonics) ++expected[mnemonic];
+  ASSERT_GT(mnemonics.size(), 100000U) << objdump.err;
 
-const Json stats = Json::parse(run_shell("ripwalk stats --format json $(command -v gcc)").out);
-EXPECT_NEAR(stats["instructions"].number(), mnemonics.size(), mnemonics.size() * 0.005);
-for (const char* name :
-     {"mov", "call", "lea", "cmp", "je", "jne", "jmp", "test", "add", "push", "pop", "xor"})
-  EXPECT_NEAR(stats["mnemonics"][name].number(), expected[name], expected[name] * 0.005) << name;
+  const Json stats = Json::parse(run_shell("ripwalk stats --format json $(command -v gcc)").out);
+  EXPECT_NEAR(stats["instructions"].number(), mnemonics.size(), mnemonics.size() * 0.005);
+  for (const char* name :
+       {"mov", "call", "lea", "cmp", "je", "jne", "jmp", "test", "add", "push", "pop", "xor"})
+    EXPECT_NEAR(stats["mnemonics"][name].number(), expected[name], expected[name] * 0.005) << name;
 }
 
 TEST(Stats, CountWhatTheCallWalkthroughRuns) {
