@@ -60,6 +60,13 @@ const Linkage& Binary::linkage() {
   return *linkage_;
 }
 
+const ThreadLocals& Binary::thread_locals() {
+  if (!thread_locals_)
+    thread_locals_.emplace(file_->section_of_type(SHT_SYMTAB) || !debug_file() ? *file_
+                                                                               : *debug_file());
+  return *thread_locals_;
+}
+
 const CallFrameInfo& Binary::frames() {
   if (!frames_)
     frames_.emplace(*file_, [this]() -> Dwarf_CFI* {

@@ -3,6 +3,7 @@
 
 #include "symbols/dwarf/debug_info.h"
 #include "symbols/elf/linkage.h"
+#include "symbols/elf/thread_locals.h"
 #include "symbols/unwind/call_frame_info.h"
 
 namespace ripwalk::symbols {
@@ -24,6 +25,7 @@ class Binary {
   const ElfFile& file() const { return *file_; }
   const SymbolTable& symbols();
   const Linkage& linkage();
+  const ThreadLocals& thread_locals();
   const CallFrameInfo& frames();
   DebugInfo& debug_info();
   SourceFiles& sources() { return sources_; }
@@ -44,6 +46,7 @@ class Binary {
   std::optional<std::unique_ptr<ElfFile>> debug_file_;
   std::optional<SymbolTable> symbols_;
   std::optional<Linkage> linkage_;
+  std::optional<ThreadLocals> thread_locals_;
   std::optional<DebugInfo> debug_info_;
   std::optional<CallFrameInfo> frames_;
   SourceFiles sources_;

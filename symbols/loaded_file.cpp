@@ -162,6 +162,14 @@ GlobalSpan LoadedFile::global_at(Address address, Address user, Detail detail) c
   return {&global, range};
 }
 
+std::optional<ThreadLocal> LoadedFile::thread_local_at(Address address,
+                                                       Address thread_pointer) const {
+  const auto* const variable = binary_.thread_locals().find(thread_pointer - address);
+  if (!variable) return std::nullopt;
+  const Address start = thread_pointer - variable->distance;
+  return ThreadLocal{variable_name(variable->symbol), {start, start + variable->size}};
+}
+
 const Signature* LoadedFile::declaration(std::string_view symbol, Address caller) const {
   Unit* const unit = binary_.debug_info().unit_at(to_elf(caller));
   const Die die = unit && unit->has_types() ? unit->declaration(symbol) : Die();

@@ -46,6 +46,12 @@ struct GlobalSpan {
   AddressRange range;
 };
 
+// One thread's copy of a variable.
+struct ThreadLocal {
+  std::string name;
+  AddressRange range;
+};
+
 struct Signature {
   Type result;
   std::vector<Parameter> parameters;
@@ -73,6 +79,8 @@ class LoadedFile {
   Place describe_return(Address address, Detail detail) const;
   // `user` is an instruction that touches the variable; its unit is searched first for the type.
   GlobalSpan global_at(Address address, Address user, Detail detail) const;
+  // Only for the executable: a library's variables are wherever the loader put them.
+  std::optional<ThreadLocal> thread_local_at(Address address, Address thread_pointer) const;
   // The function with this Routine::symbol, as the unit that holds `caller` declares it.
   const Signature* declaration(std::string_view symbol, Address caller) const;
 

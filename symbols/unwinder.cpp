@@ -60,15 +60,17 @@ class Walk {
     const FramePlan& plan = known.plan;
     if (plan.method == FramePlan::Method::guess) return first_that_returns(plan.rules, frame);
     const Unwound unwound = follow_cfi(known, frame);
-    if (unwound.caller && is_plausible(plan, frame, stance, *unwound.caller))
-      return {unwound.caller->rsp(), unwound.caller};
+    if (!unwound.caller) return unwound;
     // Hand-written code may push without saying so in its CFI, as 32-bit glibc's memcpy does.
-    if (unwound.caller && stance == Stance::running) {
+    if (stance == Stance::running && plan.via == Via::cfi && !plan.is_signal_frame &&
+        !is_return_address(unwound.caller->rip)) {
+      const Routine* const routine = space_.routine_at(frame.rip);
       const Unwound guessed = first_that_returns(
-          guess_rules(space_.routine_at(frame.rip), frame.rip, stance, memory_, architecture_),
-          frame);
+          guess_rules(routine, frame.rip, stance, memory_, architecture_), frame);
       if (guessed.caller) return guessed;
     }
+    if (is_plausible(plan, frame, stance, *unwound.caller))
+      return {unwound.caller->rsp(), unwound.caller};
     return {unwound.cfa};
   }
 

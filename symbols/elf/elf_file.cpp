@@ -46,6 +46,7 @@ bool ElfFile::read_headers(Elf* elf) {
   for (int index = 0; gelf_getphdr(elf, index, &segment); ++index) {
     if (segment.p_type == PT_LOAD) segments_.push_back(segment);
     if (segment.p_type == PT_INTERP) interpreter_ = segment;
+    if (segment.p_type == PT_TLS) thread_locals_ = segment;
   }
 
   size_t names = 0;

@@ -53,6 +53,7 @@ class ElfFile {
   std::string_view string(size_t table, size_t offset) const;
 
   std::span<const GElf_Phdr> segments() const { return segments_; }  // the loaded ones
+  const std::optional<GElf_Phdr>& thread_local_segment() const { return thread_locals_; }
   ElfRange extent(uint32_t flags = 0) const;  // of the segments that have these PF_ flags
   bool has_code_at(ElfAddress address) const;
   // Up to `size` bytes, as the file has them.
@@ -70,6 +71,7 @@ class ElfFile {
   std::vector<Section> sections_;
   std::vector<GElf_Phdr> segments_;
   std::optional<GElf_Phdr> interpreter_;
+  std::optional<GElf_Phdr> thread_locals_;
 };
 
 }  // namespace ripwalk::symbols

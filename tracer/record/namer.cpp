@@ -58,8 +58,21 @@ const Name* Namer::local_at(Address address, KnownSite& site, const Thread& thre
   return outer ? name_of(outer.variable, outer.variable->name) : nullptr;
 }
 
-void Namer::find_global(Address address, KnownSite& site, const Process& process) {
-  const auto [global, range] = process.code.names().global_at(address, site.rip);
+bool Namer::find_thread_local(Address address, KnownSite& site, const Thread& thread) {
+  const std::vector<x86::MemoryOperand>& operands = site.instruction.memory;
+  const symbols::LoadedFile* executable = thread.process->places.executable();
+  if (!executable || operands.size() != 1 || !operands[0].segment_base) return false;
+  const auto variable =
+      executable->thread_local_at(address, {thread.registers[*operands[0].segment_base]});
+  if (!variable) return false;
+  site.hint.global_range = variable->range;
+  site.hint.global = &library_.name(variable->name);
+  return true;
+}
+
+void Namer::find_global(Address address, KnownSite& site, const Thread& thread) {
+  if (find_thread_local(address, site, thread)) return;
+  const auto [global, range] = thread.process->code.names().global_at(address, site.rip);
   site.hint.global_range = range;
   site.hint.global = global ? name_of(global, global->name) : nullptr;
   if (is_new(global)) emitter_.emit_before_last_step(global);

@@ -26,7 +26,7 @@ class Namer {
         access.var = local_at(access.address, site, thread);
     } else {
       if (!site.hint.global_range.contains(access.address)) [[unlikely]]
-        find_global(access.address, site, *thread.process);
+        find_global(access.address, site, thread);
       access.var = site.hint.global;
     }
   }
@@ -40,7 +40,8 @@ class Namer {
   static bool is_on_other_stack(Address address, const Thread& thread);
 
   const Name* local_at(Address address, KnownSite& site, const Thread& thread);
-  void find_global(Address address, KnownSite& site, const Process& process);
+  void find_global(Address address, KnownSite& site, const Thread& thread);
+  bool find_thread_local(Address address, KnownSite& site, const Thread& thread);
   bool is_new(const void* description) {
     return description && described_.insert(description).second;
   }

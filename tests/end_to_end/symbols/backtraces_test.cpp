@@ -1,8 +1,6 @@
 // With --backtrace, each instruction's frames must be the calls that the trace itself shows.
 #include <gmock/gmock.h>
 
-#include <set>
-
 #include "tests/support/files.h"
 #include "tests/support/trace.h"
 
@@ -41,8 +39,7 @@ TEST_P(Backtraces, GrowAndShrinkWithTheDepth) {
     const Json& before = run.steps[index - 1];
     const Json& step = run.steps[index];
     ASSERT_EQ(step["backtrace"][size_t{0}]["rip"], step["rip"]);
-    // Inside longjmp the frames are already those of its destination.
-    if (function_in(step) == "__longjmp" || !step["src"].text().starts_with("calls.c:")) continue;
+    if (!step["src"].text().starts_with("calls.c:")) continue;
     const std::vector<uint64_t> found = callers(step);
     if (before["asm"].text().starts_with("call") &&
         step["depth"].number() == before["depth"].number() + 1) {
@@ -51,8 +48,7 @@ TEST_P(Backtraces, GrowAndShrinkWithTheDepth) {
       EXPECT_EQ(found, expected) << step["loc"];
     }
     // A signal handler has a trampoline's frame besides.
-    const bool in_handler = step["backtrace"].dump().find("on_signal+") != std::string::npos ||
-                            found.size() > outside + step["depth"].number();
+    const bool in_handler = step["backtrace"].dump().find("on_signal+") != std::string::npos;
     EXPECT_EQ(found.size() - in_handler, outside + step["depth"].number()) << step["loc"];
   }
 }

@@ -47,6 +47,13 @@ TEST(Names, FollowALibraryThatTakesAnothersPlace) {
                                                    "step=0x3", "next=0x3", "second_count=0x3"));
 }
 
+TEST(Names, CoverEachThreadsOwnVariables) {
+  for (const std::string name : {"per_thread", "per_thread_32"})
+    EXPECT_THAT(named_writes(trace({"--function", "work"}, {fixture("symbols/" + name)}).steps),
+                AllOf(Contains("mark=0x62").Times(2), Contains("slots=0x7").Times(2)))
+        << name;
+}
+
 TEST(Names, ComeFromASeparateDebugFileUnlessItIsDamaged) {
   const TempFolder folder;
   const std::string program = folder / "a program";

@@ -1,0 +1,27 @@
+#include "symbols/elf/thread_locals.h"
+
+namespace ripwalk::symbols {
+
+ThreadLocals::ThreadLocals(const ElfFile& file) {
+  const std::optional<GElf_Phdr>& block = file.thread_local_segment();
+  const Section* const table = file.section_of_type(SHT_SYMTAB);
+  if (!block || !table) return;
+  const uint64_t padding =
+      -(block->p_vaddr + block->p_memsz) % std::max<uint64_t>(block->p_align, 1);
+  block_size_ = block->p_memsz + padding;
+
+  std::vector<RangeIndex<Variable>::Entry> variables;
+  Elf_Data* const entries = table->data();
+  GElf_Sym entry;
+  for (int index = 0; gelf_getsym(entries, index, &entry); ++index) {
+    const std::string_view symbol = GELF_ST_TYPE(entry.st_info) == STT_TLS
+                                        ? file.string(table->header.sh_link, entry.st_name)
+                                        : "";
+    if (!symbol.empty() && entry.st_shndx != SHN_UNDEF)
+      variables.push_back({{{entry.st_value}, {entry.st_value + entry.st_size}},
+                           {symbol, block_size_ - entry.st_value, entry.st_size}});
+  }
+  variables_ = RangeIndex<Variable>(variables);
+}
+
+}  // namespace ripwalk::symbols
