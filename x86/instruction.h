@@ -56,6 +56,7 @@ struct MemoryOperand {
   uint32_t size = 0;            // of one iteration, under `rep`
   uint64_t displacement = 0;
   uint64_t address_mask = ~uint64_t{0};  // for 32-bit and 16-bit addressing
+  uint64_t linear_mask = ~uint64_t{0};   // in 32-bit code the sum with a segment base wraps too
   Selection selection;
 };
 

@@ -14,7 +14,8 @@ inline Address effective_address(const MemoryOperand& operand, const Registers& 
   if (operand.base) address += before[*operand.base];
   if (operand.index) address += before[*operand.index] * operand.scale;
   address &= operand.address_mask;
-  if (operand.segment_base) address += before[*operand.segment_base];
+  if (operand.segment_base)
+    address = (address + before[*operand.segment_base]) & operand.linear_mask;
   return {address};
 }
 

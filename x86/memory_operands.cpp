@@ -19,7 +19,8 @@ MemoryOperand as_listed(const Decoded& decoded, const ZydisDecodedOperand& opera
                        .written = (operand.actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) != 0,
                        .size = operand.size / 8U,
                        .displacement = static_cast<uint64_t>(place.disp.value),
-                       .address_mask = low_bits(decoded.address_width)};
+                       .address_mask = low_bits(decoded.address_width),
+                       .linear_mask = low_bits(decoded.stack_width)};
   if (ZydisRegisterGetClass(place.base) == ZYDIS_REGCLASS_IP) memory.displacement += next_rip.value;
   if (place.segment == ZYDIS_REGISTER_FS) memory.segment_base = Register::fs_base;
   if (place.segment == ZYDIS_REGISTER_GS) memory.segment_base = Register::gs_base;

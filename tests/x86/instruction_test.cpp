@@ -91,6 +91,13 @@ TEST(Locate, AddsSegmentBasesAndBitOffsets) {
   EXPECT_THAT(footprint_of("bt [eax],ebx", before).reads, ElementsAre(bytes_at(0x4ff8, 4)));
 }
 
+TEST(Locate, WrapsBelowASegmentBaseIn32BitCode) {
+  Registers before;
+  before[Register::gs_base] = 0xf7ff'4b40;
+  const Instruction load = assemble("mov eax,gs:0xffffffa0", Architecture::x86_32);
+  EXPECT_EQ(effective_address(load.memory.at(0), before), Address{0xf7ff'4ae0});
+}
+
 TEST(Locate, JoinsNeighbouringElementsOfAMask) {
   Registers before;
   before[Register::rax] = 0x5000;
