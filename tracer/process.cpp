@@ -14,7 +14,7 @@ Process::Process(ProcessNumber process_number, pid_t process_id, pid_t tid, Code
       code(std::move(code_map)),
       sites(*this, store),
       places(std::move(scope_places)) {
-  dispositions.learn(tid);
+  dispositions.learn_with_trap(tid);
 }
 
 Process::~Process() = default;

@@ -49,7 +49,8 @@ void Dispatcher::handle_stopped(Thread& thread, const Stop& stop) {
   if (!thread.is_under_engine) thread.trap_flag.learn(thread.tracee);
   if (thread.runs_freely) {
     thread.mask.learn(thread.tracee);
-    thread.process->dispositions.learn(stop.tid);
+    // Its siblings may be under an engine already.
+    if (!thread.is_new) thread.process->dispositions.learn_with_trap(stop.tid);
   }
   with_.system_calls.notice_interruption(thread);
   thread.load_registers();
@@ -206,6 +207,9 @@ bool Dispatcher::finishes_write(const Thread& thread) const {
 void Dispatcher::start_leaving(Writes writes) {
   is_leaving_ = true;
   writes_ = writes;
+  // A thread may have hit a breakpoint that is reported only after another has been let go.
+  for (Process& process : with_.roster.processes())
+    if (!process.watched.empty()) process.dispositions.note_tracer_trap();
   std::vector<pid_t> stopped;
   for (auto& [number, thread] : with_.roster.threads()) {
     if (thread.activity == Activity::stopped)

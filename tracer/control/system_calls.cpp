@@ -41,11 +41,22 @@ AddressRange read_signal_stack(const PendingCall& call, const MemoryReader& memo
   return word(1) & SS_DISABLE ? AddressRange{} : AddressRange{{word(0)}, {word(0) + word(2)}};
 }
 
+// Another thread's breakpoint may have reset an ignored SIGTRAP an instant before it was asked for.
+void mend_old_action(const Thread& thread) {
+  const auto& args = thread.call->request.args;
+  if (thread.call->name() == "rt_sigaction" && args[0] == SIGTRAP && args[2] &&
+      thread.process->dispositions.ignores_trap())
+    thread.process->memory.write_value({args[2]}, ignoring_handler);
+}
+
 // A thread that waits with a signal kept out must hear of it if that has just got a handler.
-void learn_dispositions(Thread& thread) {
+void learn_dispositions(Thread& thread, const PendingCall& call) {
   Process& process = *thread.process;
   const attach::SignalSet was_ignored = process.dispositions.ignored();
-  process.dispositions.learn(thread.tracee.tid());
+  if (call.request.args[0] == SIGTRAP && call.request.args[1])
+    process.dispositions.learn_with_trap(thread.tracee.tid());
+  else if (call.request.args[1] || call.name() == "signal")
+    process.dispositions.learn(thread.tracee.tid());
   if (!(was_ignored & ~process.dispositions.ignored())) return;
   for (const Thread* other : process.threads)
     if (other->activity == Thread::Activity::in_kernel && !other->mask.is_revealed())
@@ -88,6 +99,7 @@ Role SystemCalls::exit(Thread& thread) {
     return_from_handler(thread);
   } else if (thread.call) {
     determinism_.after_system_call(thread);
+    if (role == Role::signal_action) mend_old_action(thread);
     Registers after = thread.registers;
     thread.copy_registers(after);
     finish(thread, after);
@@ -175,7 +187,7 @@ void SystemCalls::follow_effects(Thread& thread, const PendingCall& call, uint64
   switch (call.role) {
     case Role::mapping: return mappings_.follow(process, call, result);
     case Role::rseq: return thread.rseq.learn(thread.tracee);
-    case Role::signal_action: return learn_dispositions(thread);
+    case Role::signal_action: return learn_dispositions(thread, call);
     case Role::heap:
       if (process.busy_threads == 0)
         process.has_unreported_mappings = true;

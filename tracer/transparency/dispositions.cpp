@@ -18,11 +18,17 @@ constexpr uint64_t rt_sigaction_32 = 174;
 
 }  // namespace
 
-void Dispositions::learn(pid_t tid) {
+void Dispositions::learn_with_trap(pid_t tid) {
   const auto status = attach::status_of(tid);
   if (!status) return;
-  ignored_ = status->ignored | (is_damaged_ ? signal_set(SIGTRAP) : 0);
+  ignored_ = status->ignored;
   caught_ = status->caught;
+}
+
+void Dispositions::learn(pid_t tid) {
+  const attach::SignalSet trap = ignored_ & signal_set(SIGTRAP);
+  learn_with_trap(tid);
+  ignored_ |= trap;
 }
 
 attach::SignalSet Dispositions::ignored() const {
@@ -37,14 +43,14 @@ Disposition Dispositions::of(int signal) const {
 
 void Dispositions::repair(attach::Tracee& tracee, const attach::ProcessMemory& memory,
                           attach::Waiter& waiter) {
-  if (!std::exchange(is_damaged_, false)) return;
+  if (!std::exchange(is_damaged_, false) || !ignores_trap()) return;
   attach::Injection injection(tracee, memory, waiter);
   const uint64_t sigaction =
       tracee.architecture() == Architecture::x86_64 ? SYS_rt_sigaction : rt_sigaction_32;
-  // The handler is the first word of the kernel's struct sigaction; the rest was left alone.
+  // The trap has left the rest of the action alone.
   const Address action = injection.place(std::array<uint8_t, 32>{});
   injection.call(sigaction, {SIGTRAP, 0, action.value, sizeof ignored_});
-  memory.write_value(action, static_cast<uint32_t>(reinterpret_cast<uintptr_t>(SIG_IGN)));
+  memory.write_value(action, ignoring_handler);
   injection.call(sigaction, {SIGTRAP, action.value, 0, sizeof ignored_});
 }
 

@@ -9,16 +9,22 @@ namespace ripwalk::tracer {
 
 enum class Disposition : uint8_t { ignore, handle, stop, kill };
 
+// SIG_IGN, in the first word of the kernel's struct sigaction, where SIG_DFL is 0.
+constexpr uint32_t ignoring_handler = 1;
+
 // One trap turns an ignored SIGTRAP back into a fatal one (hazards/trap_ignored), so that
 // disposition is remembered, and put back before the kernel or the program can notice.
 class Dispositions {
  public:
+  // For when no trap of the tracer's can have come since the program last set SIGTRAP.
+  void learn_with_trap(pid_t tid);
   void learn(pid_t tid);
   Disposition of(int signal) const;
   // Natively these never interrupt a system call; under ptrace they do.
   attach::SignalSet ignored() const;
 
-  void note_tracer_trap() { is_damaged_ = ignored_ & attach::signal_set(SIGTRAP); }
+  bool ignores_trap() const { return ignored_ & attach::signal_set(SIGTRAP); }
+  void note_tracer_trap() { is_damaged_ = ignores_trap(); }
   // The thread must be fit for an attach::Injection.
   void repair(attach::Tracee& tracee, const attach::ProcessMemory& memory, attach::Waiter& waiter);
 

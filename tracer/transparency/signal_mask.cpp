@@ -52,7 +52,8 @@ void SignalMask::note_delivery(const siginfo_t& info, pid_t process) {
 }
 
 void SignalMask::note_signal_return() {
-  held_ |= std::exchange(recurring_, 0);
+  // All of them, or two timers could take turns for ever (hazards/timer_two_storms).
+  held_ = recurring_;
   hold_left_ = hold_instructions;
 }
 

@@ -41,7 +41,7 @@ class SignalMask {
 
   attach::SignalSet own_ = 0;
   attach::SignalSet real_ = 0;
-  attach::SignalSet recurring_ = 0;  // their handlers are running
+  attach::SignalSet recurring_ = 0;  // those that have come by themselves
   attach::SignalSet held_ = 0;
   uint64_t hold_left_ = 0;
   std::optional<siginfo_t> waiting_trap_;
