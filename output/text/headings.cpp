@@ -49,7 +49,9 @@ void Headings::append_origin(const Site& site, const ThreadState& before) {
 
 void Headings::show_entry(const Site& site, const Place& place, const ThreadState& before) {
   line_ = *place.function;
-  if (site.function && site.rip == site.function->range.start)
+  if (!site.function)
+    append_safe(line_, std::string_view(site.loc).substr(function_of(site.loc).size()));
+  else if (site.rip == site.function->range.start)
     append_arguments(line_, *site.function, terminal_, before);
   const size_t bare = line_.size();
   terminal_.open(line_, Style::faint);

@@ -42,11 +42,13 @@ void Page::step(uint64_t number, std::string_view head, size_t head_width, size_
     return long_step(head, head_width, column, remark);
   }
   char* const line = file_.reserve(margin.size() + head.size() + start + remark.size() + 1);
-  char* end = std::ranges::copy(margin, line).out;
+  char* end = line + margin.copy(line, margin.size());
   std::copy_n(digits.data(), count, line + gutter_ - 1 - count);
-  end = std::ranges::copy(head, end).out;
-  if (!remark.empty())
-    end = std::ranges::copy(remark, std::fill_n(end, start - head_width, ' ')).out;
+  end += head.copy(end, head.size());
+  if (!remark.empty()) {
+    end = std::fill_n(end, start - head_width, ' ');
+    end += remark.copy(end, remark.size());
+  }
   *end++ = '\n';
   file_.commit(end);
 }

@@ -104,7 +104,8 @@ SiteText TextView::describe(const Site& site, analysis::Image& image) {
     if (const auto instruction = x86::decode(site.bytes.span(), site.rip, site.architecture);
         instruction && instruction->target)
       image.label(*instruction->target, site.target);
-  std::string lead = padded("  " + offset_text(site) + ' ', offset_width);
+  std::string lead =
+      padded("  " + offset_text(site) + ' ', site.function ? offset_width : offset_width + 4);
   if (shows_bytes_) lead += padded(bytes_text(site.bytes.span(), most_bytes), 3 * most_bytes + 1);
   std::string head = terminal_.paint(Style::faint, lead) +
                      assembly_text(site, machine_.header().syntax, terminal_);
