@@ -198,9 +198,13 @@ StackPicture Painter::paint() {
   if (frames.size() > 1 && frames.back().cfa.value == 0) frames.pop_back();
   picture.outer_frames = calls.size() - std::min(calls.size(), frames.size());
 
-  for (const Frame& frame : frames)
-    if (frame.cfa > rsp_ && frame.cfa - rsp_ >= word_)
+  for (const Frame& frame : frames) {
+    // Nothing called a thread's first function.
+    const bool was_called = &frame != &frames.back() || picture.outer_frames > 0 ||
+                            (!calls.activations().empty() && calls.activations().front().call);
+    if (was_called && frame.cfa > rsp_ && frame.cfa - rsp_ >= word_)
       mark({Role::return_address, {frame.cfa - word_, frame.cfa}});
+  }
   mark_saved_rbps(frames);
   if (next_)
     mark_variables(calls.innermost(*next_, thread_.registers.values),
