@@ -67,8 +67,9 @@ std::string Dissector::register_in(ZydisOperandEncoding place) const {
   return std::string(name_of(operand->reg.value));
 }
 
+// Two spaces tell a view where to wrap.
 std::string Dissector::from_next_instruction(int64_t distance) const {
-  return fmt::format("counted from the next instruction: {:#x} {} {:#x} = {:#x}",
+  return fmt::format("counted from the next instruction:  {:#x} {} {:#x} = {:#x}",
                      instruction_.next_rip().value, distance < 0 ? '-' : '+', std::abs(distance),
                      instruction_.target->value);
 }

@@ -179,7 +179,7 @@ std::string Explainer::flags_note() const {
   std::vector<std::string> names;
   for (const auto& [bit, name] : named_flags)
     if (semantics_.flags_written & ~instruction_.undefined_flags & bit) names.emplace_back(name);
-  return names.empty() ? "" : " It sets " + listed(names) + '.';
+  return names.empty() ? "" : " It updates " + listed(names) + '.';
 }
 
 }  // namespace

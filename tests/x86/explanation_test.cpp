@@ -30,7 +30,7 @@ TEST(Encoding, SplitsOpcodeModRmAndImmediate) {
 TEST(Encoding, WorksOutABranchTarget) {
   EXPECT_THAT(parts_of(assemble("call .-15", Architecture::x86_64, {0x401115})),
               ElementsAre("opcode|11101000|call",
-                          "displacement||-0x14, little-endian, counted from the next instruction: "
+                          "displacement||-0x14, little-endian, counted from the next instruction:  "
                           "0x40111a - 0x14 = 0x401106, the branch target"));
 }
 
