@@ -119,6 +119,7 @@ struct Report {
 
   // Paths first, then addresses, then values; each in the order of their first occurrence.
   std::vector<Difference> differences;
+  std::vector<NamedValues> endings;     // of the processes that ended differently
   uint64_t unlisted = 0;                // occurrences at places past the limit of the list
   std::optional<Level> differs_beyond;  // the first level past `level` that would find something
 

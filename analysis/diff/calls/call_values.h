@@ -1,0 +1,20 @@
+// Compares the arguments and results of calls in two builds, where addresses mean nothing.
+#pragma once
+
+#include "analysis/diff/calls/call_reader.h"
+
+namespace ripwalk::analysis::diff {
+
+struct DifferingValue {
+  NamedValues shown;
+  Both<uint64_t> bits{};
+};
+
+std::vector<DifferingValue> differing_arguments(const Both<const CallEdge*>& edges,
+                                                const Lanes& lanes);
+std::optional<DifferingValue> differing_results(const Both<Argument>& results, const Lanes& lanes);
+
+// "check(x=5)".
+std::string call_text(std::string_view name, const CallEdge& edge, const ProcessState& process);
+
+}  // namespace ripwalk::analysis::diff

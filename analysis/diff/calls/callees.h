@@ -1,0 +1,47 @@
+// The functions that two builds call, under names that don't depend on the compiler.
+#pragma once
+
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "analysis/diff/report.h"
+
+namespace ripwalk::analysis::diff {
+
+using CalleeId = uint32_t;
+
+class Callees {
+ public:
+  struct Callee {
+    std::string name;
+    Both<uint64_t> calls{};
+    Both<bool> is_inlined{};  // somewhere, as debug information tells
+    Both<bool> has_frame{};   // it sets rbp to rsp
+    bool is_traced = false;
+    bool is_in_libm = false;
+    bool is_ignored = false;
+  };
+
+  // f.isra.0 is f, atoi is strtol, and puts is printf.
+  CalleeId id_of(const std::string& name);
+  Callee& operator[](CalleeId id) { return callees_[id]; }
+
+  // Once the calls are counted: ignores the functions whose calls a compiler may have removed from
+  // one build, and gives their names.
+  std::vector<std::string> ignore_inlined();
+  bool is_optimised(size_t side) const { return is_optimised_[side]; }
+
+ private:
+  bool may_lack_calls(const Callee& callee, size_t side) const;
+
+  std::vector<Callee> callees_;
+  std::unordered_map<std::string, CalleeId> by_spelling_;
+  std::unordered_map<std::string, CalleeId> by_name_;
+  Both<bool> is_optimised_{};
+};
+
+// What a call of printf's family prints, if that is plain text: compilers turn one into another.
+std::optional<std::string> printed_text(const Call& call);
+
+}  // namespace ripwalk::analysis::diff

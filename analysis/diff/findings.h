@@ -1,0 +1,56 @@
+// Gathers differences by place. Describing one costs time, so only the first at a place is
+// described.
+#pragma once
+
+#include <deque>
+#include <unordered_map>
+
+#include "analysis/diff/label.h"
+
+namespace ripwalk::analysis::diff {
+
+class Findings {
+ public:
+  struct Sighting {
+    Level kind = Level::data;
+    uint64_t place = 0;
+    Both<uint64_t> steps{};
+    Label cause = Label::unseen;  // below `control`, noise sets the sighting aside
+    bool is_origin = false;       // values stem from it even if it has a real cause
+  };
+
+  struct Entry {
+    Difference difference;
+    std::string origin;  // what to call it where values stem from it
+  };
+
+  // Gives the label for the values that it makes differ. `describe` takes an Entry.
+  Label note(const Sighting& sighting, const auto& describe) {
+    Entry* const entry = count(sighting);
+    if (entry && entry->difference.count == 1) describe(*entry);
+    return label_for(sighting);
+  }
+  // The entry of the last sighting, or null if there was no room for it.
+  Entry* last_entry() { return last_ == no_entry ? nullptr : &entries_[last_]; }
+
+  // Moves what counts at the report's level into it.
+  void hand_over(Report& report);
+
+ private:
+  static constexpr size_t no_entry = ~size_t{0};
+
+  Entry* count(const Sighting& sighting);
+  size_t add(const Sighting& sighting, size_t group);
+  Label label_for(const Sighting& sighting) const;
+
+  // Each level has a group for places with causes of their own, those that follow, and noise.
+  static constexpr size_t group_count = 3 * 4;
+
+  std::deque<Entry> entries_;
+  std::array<std::unordered_map<uint64_t, size_t>, group_count> by_place_;
+  std::array<uint64_t, 4> unlisted_{};  // by level, like the next
+  std::array<std::array<uint64_t, noise_count>, 4> set_aside_{};
+  size_t last_ = no_entry;
+};
+
+}  // namespace ripwalk::analysis::diff

@@ -1,0 +1,83 @@
+#include "analysis/diff/paths/detour_notes.h"
+
+#include <algorithm>
+
+#include "analysis/diff/values/effects.h"
+#include "analysis/diff/wording.h"
+
+namespace ripwalk::analysis::diff {
+namespace {
+
+constexpr size_t most_items = 3;
+
+}  // namespace
+
+void DetourNotes::add(const Lane& lane) {
+  const Step* const step = lane.step();
+  if (const auto* folded = lane.event<Folded>(); folded && !folded->resumed)
+    add_call(folded->call.name);
+  const bool was_called = std::exchange(after_call_, step && step->site->flow == Flow::call);
+  if (!step) return;
+  const Site& site = *step->site;
+  ++detour_.steps;
+  if (was_called) add_call(function_of(site.loc));
+  depth_ = std::min(step->depth, depth_.value_or(step->depth));
+  if (step->depth != depth_) return;
+
+  std::vector<Spot>& lines = detour_.lines;
+  const bool is_new_line =
+      !site.src.empty() && std::ranges::find(lines, site.src, &Spot::src) == lines.end();
+  if (lines.empty() || (lines.size() < most_items && is_new_line)) lines.push_back(head_spot(lane));
+  for (const RegisterValue& value : step->registers())
+    if (is_general(value.reg) && value.reg != Register::rsp && value.reg != Register::rbp &&
+        !made_.in_variable.var)
+      made_ = {&site, value};
+  for (const Access& write : step->writes())
+    if (write.var && write.has_value && write.size <= 8) made_ = {&site, {}, write};
+}
+
+void DetourNotes::add_call(std::string_view name) {
+  std::vector<std::string>& calls = detour_.calls;
+  if (calls.size() < most_items && !name.empty() && std::ranges::find(calls, name) == calls.end())
+    calls.emplace_back(name);
+}
+
+Detour DetourNotes::finish(const Lane& lane) {
+  if (const Access& write = made_.in_variable; write.var)
+    detour_.effect =
+        write.var->text + '=' + number_text(write.value.word, write.size, lane.process());
+  else if (made_.in_register)
+    detour_.effect = register_text(*made_.site, *made_.in_register, lane.process());
+  return std::move(detour_);
+}
+
+std::string head_text(const Lane& lane) {
+  if (lane.ended()) return lane.last_site() ? "ends" : "has no such thread";
+  if (const auto* signal = lane.event<Signal>()) return "gets " + signal->name;
+  if (lane.event<Fork>()) return "forks";
+  if (const auto* exec = lane.event<Exec>()) return "executes " + exec->program;
+  if (const auto* state = lane.event<State>())
+    return state->backtrace.empty() ? "is traced again"
+                                    : "is traced from " + state->backtrace[0].loc;
+  if (const auto* folded = lane.event<Folded>()) {
+    const std::string name = function_text(folded->call.name);
+    if (folded->ending == Folded::Ending::callback) return "is called back by " + name;
+    if (folded->ending == Folded::Ending::jumped) return "leaves " + name + " by a jump";
+    return (folded->resumed ? "returns from " : "calls ") + name;
+  }
+  return "goes on at " + head_spot(lane).loc;
+}
+
+Spot meeting_spot(const Lane& lane) {
+  if (lane.step()) return head_spot(lane);
+  Spot spot{lane.number()};
+  if (const auto* folded = lane.event<Folded>()) spot.loc = folded->call.name;
+  if (const auto* signal = lane.event<Signal>()) spot.loc = signal->name;
+  if (const auto* state = lane.event<State>(); state && !state->backtrace.empty()) {
+    spot.loc = state->backtrace[0].loc;
+    spot.src = state->backtrace[0].src;
+  }
+  return spot;
+}
+
+}  // namespace ripwalk::analysis::diff

@@ -1,0 +1,34 @@
+// Sums up what one side does alone.
+#pragma once
+
+#include "analysis/diff/pairing/lane.h"
+
+namespace ripwalk::analysis::diff {
+
+class DetourNotes {
+ public:
+  // Takes the lane's head.
+  void add(const Lane& lane);
+  Detour finish(const Lane& lane);
+
+ private:
+  void add_call(std::string_view name);
+
+  Detour detour_;
+  std::optional<int32_t> depth_;  // the least so far; deeper steps belong to calls
+  bool after_call_ = false;
+  // The last step that made a value worth telling. It may be gone by the end, so these are copies.
+  struct Made {
+    const Site* site = nullptr;
+    std::optional<RegisterValue> in_register;
+    Access in_variable{};
+  };
+  Made made_;
+};
+
+// What the lane does next: "calls puts()".
+std::string head_text(const Lane& lane);
+// The lane's head as a place where paths meet.
+Spot meeting_spot(const Lane& lane);
+
+}  // namespace ripwalk::analysis::diff

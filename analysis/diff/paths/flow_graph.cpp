@@ -1,0 +1,139 @@
+#include "analysis/diff/paths/flow_graph.h"
+
+#include <algorithm>
+#include <map>
+
+namespace ripwalk::analysis::diff {
+namespace {
+
+constexpr uint32_t unreached = ~uint32_t{0};
+
+}  // namespace
+
+FlowGraph::FlowGraph(const Both<EventSource*>& sources, Points& points) {
+  for (size_t side = 0; side < 2; ++side) read(*sources[side], side, points);
+  successors_.resize(points.count() + 1);
+  predecessors_.resize(successors_.size());
+  for (Vertex from = 0; from < successors_.size(); ++from)
+    for (const Vertex to : successors_[from]) predecessors_[to].push_back(from);
+  add_ways_out();
+  find_post_dominators();
+}
+
+void FlowGraph::read(EventSource& source, size_t side, Points& points) {
+  std::map<ThreadNumber, std::vector<Open>> threads;
+  const auto abandon = [&](std::vector<Open>& calls) {
+    for (const Open& call : std::exchange(calls, {})) unfinished_.push_back(call.last);
+  };
+  source.rewind();
+  while (const Event* event = source.next()) {
+    if (const auto* steps = std::get_if<Steps>(event)) {
+      std::vector<Open>& calls = threads[steps->thread];
+      for (const Step& step : steps->steps) follow(calls, step, points.of(side, *step.site) + 1);
+    } else if (const auto* state = std::get_if<State>(event)) {
+      if (state->reason == State::Reason::start) abandon(threads[state->thread]);
+    }
+  }
+  for (auto& [thread, calls] : threads) abandon(calls);
+}
+
+void FlowGraph::follow(std::vector<Open>& calls, const Step& step, Vertex vertex) {
+  for (; !calls.empty() && calls.back().depth > step.depth; calls.pop_back())
+    add_edge(calls.back().last, exit);
+  if (!calls.empty() && calls.back().depth == step.depth)
+    add_edge(std::exchange(calls.back().last, vertex), vertex);
+  else
+    calls.push_back({step.depth, vertex});
+  if (step.site->flow != Flow::ret) return;
+  add_edge(vertex, exit);
+  calls.pop_back();
+}
+
+void FlowGraph::add_edge(Vertex from, Vertex to) {
+  if (from >= successors_.size()) successors_.resize(from + 1);
+  std::vector<Vertex>& known = successors_[from];
+  const auto place = std::ranges::lower_bound(known, to);
+  if (place == known.end() || *place != to) known.insert(place, to);
+}
+
+// A trace may stop anywhere, so that says nothing about the ways out of a function, unless it has
+// no other. A loop that is never left then gets one at its head: the point that ran first.
+void FlowGraph::add_ways_out() {
+  std::vector<bool> can_leave(successors_.size());
+  const auto flood = [](Vertex from, const auto& edges, std::vector<bool>& seen) {
+    Vertex lowest = from;
+    seen[from] = true;
+    for (std::vector<Vertex> waiting = {from}; !waiting.empty();) {
+      const Vertex vertex = waiting.back();
+      waiting.pop_back();
+      lowest = std::min(lowest, vertex);
+      for (const Vertex next : edges[vertex])
+        if (!seen[next]) seen[waiting.emplace_back(next)] = true;
+    }
+    return lowest;
+  };
+  flood(exit, predecessors_, can_leave);
+  std::vector<bool> explored(successors_.size());
+  // Dead ends, such as calls of exit(), come first.
+  std::ranges::stable_partition(unfinished_,
+                                [&](Vertex last) { return successors_[last].empty(); });
+  for (const Vertex last : unfinished_) {
+    if (can_leave[last] && !successors_[last].empty()) continue;
+    const Vertex way_out = flood(last, successors_, explored);
+    add_edge(way_out, exit);
+    predecessors_[exit].push_back(way_out);
+    flood(way_out, predecessors_, can_leave);
+  }
+}
+
+std::vector<FlowGraph::Vertex> FlowGraph::order_from_exit() {
+  std::vector<Vertex> order;
+  rank_.assign(successors_.size(), unreached);
+  rank_[exit] = 0;
+  for (std::vector<std::pair<Vertex, size_t>> path = {{exit, 0}}; !path.empty();) {
+    auto& [vertex, tried] = path.back();
+    if (tried == predecessors_[vertex].size()) {
+      rank_[vertex] = order.size();
+      order.push_back(vertex);
+      path.pop_back();
+    } else if (const Vertex next = predecessors_[vertex][tried++]; rank_[next] == unreached) {
+      rank_[next] = 0;
+      path.emplace_back(next, 0);
+    }
+  }
+  std::ranges::reverse(order);
+  return order;
+}
+
+// The iteration of Cooper, Harvey and Kennedy, on the reversed graph.
+void FlowGraph::find_post_dominators() {
+  const std::vector<Vertex> order = order_from_exit();
+  post_dominator_.assign(successors_.size(), unreached);
+  post_dominator_[exit] = exit;
+  for (bool changed = true; std::exchange(changed, false);) {
+    for (const Vertex vertex : std::span(order).subspan(1)) {
+      Vertex found = unreached;
+      for (const Vertex next : successors_[vertex])
+        if (post_dominator_[next] != unreached)
+          found = found == unreached ? next : common(found, next);
+      changed |= std::exchange(post_dominator_[vertex], found) != found;
+    }
+  }
+}
+
+FlowGraph::Vertex FlowGraph::common(Vertex a, Vertex b) const {
+  while (a != b) {
+    Vertex& lower = rank_[a] < rank_[b] ? a : b;
+    lower = post_dominator_[lower];
+  }
+  return a;
+}
+
+std::optional<Point> FlowGraph::meeting_of(Point a, Point b) const {
+  for (const Vertex vertex : {a + 1, b + 1})
+    if (vertex >= rank_.size() || rank_[vertex] == unreached) return std::nullopt;
+  const Vertex meeting = common(a + 1, b + 1);
+  return meeting == exit ? std::nullopt : std::optional(meeting - 1);
+}
+
+}  // namespace ripwalk::analysis::diff

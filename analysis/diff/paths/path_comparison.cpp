@@ -1,0 +1,232 @@
+#include "analysis/diff/paths/path_comparison.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <climits>
+
+#include "analysis/diff/wording.h"
+
+namespace ripwalk::analysis::diff {
+namespace {
+
+// Signals and forks have no depth, and are passed first.
+int32_t depth_of(const Lane& lane) {
+  if (const Step* step = lane.step()) return step->depth;
+  if (const auto* folded = lane.event<Folded>()) return folded->depth;
+  return INT32_MAX;
+}
+
+// Tracing starts anew here, whatever went before.
+bool is_fresh_start(const Lane& lane) {
+  const auto* state = lane.event<State>();
+  return lane.event<Exec>() || (state && state->reason == State::Reason::start);
+}
+
+bool is_before_callback(const Lane& lane) {
+  const auto* folded = lane.event<Folded>();
+  return folded && folded->ending == Folded::Ending::callback;
+}
+
+bool are_same_stretch(const Folded& a, const Folded& b) {
+  const bool either_cut = a.ending == Folded::Ending::cut || b.ending == Folded::Ending::cut;
+  return a.call.name == b.call.name && a.resumed == b.resumed && a.depth == b.depth &&
+         (a.ending == b.ending || either_cut);
+}
+
+// What two steps of one instruction did differently that counts as their path.
+std::optional<Both<std::string>> differing_outcomes(const Step& a, const Step& b) {
+  const auto both = [&](const auto& text) { return Both<std::string>{text(a), text(b)}; };
+  if (a.taken != b.taken)
+    return both([](const Step& step) { return step.taken ? "taken" : "not taken"; });
+  const auto iterations = [](const Step& step) {
+    return step.detail ? step.detail->rep.value_or(0) : 0;
+  };
+  if (iterations(a) != iterations(b))
+    return both([&](const Step& step) { return fmt::format("{} iterations", iterations(step)); });
+  const auto call = [](const Step& step) {
+    return step.syscall() ? step.syscall()->name : "nothing";
+  };
+  if (call(a) != call(b)) return both([&](const Step& step) { return "calls " + call(step); });
+  return std::nullopt;
+}
+
+}  // namespace
+
+PathComparison::PathComparison(PathContext& context, const Lanes& lanes)
+    : context_(context),
+      lanes_(lanes),
+      labels_(context.labels, lanes),
+      steps_(lanes, labels_, context.findings, context.effects),
+      calls_(lanes, labels_, context.findings) {}
+
+bool PathComparison::advance() {
+  while (lanes_[0]->ready() && lanes_[1]->ready()) {
+    if (lanes_[0]->ended() && lanes_[1]->ended()) {
+      if (parting_) end_parting();
+      return true;
+    }
+    if (parting_) {
+      if (!context_.graph) return false;
+      move_towards_meeting();
+    } else if (heads_match()) {
+      take_pair();
+    } else if (is_cut()) {
+      lanes_[lanes_[0]->ended() ? 1 : 0]->pop();
+    } else {
+      part();
+    }
+  }
+  return true;
+}
+
+bool PathComparison::heads_match() {
+  const Lane& a = *lanes_[0];
+  const Lane& b = *lanes_[1];
+  if (a.step() && b.step()) [[likely]]
+    return context_.points.of(0, *a.step()->site) == context_.points.of(1, *b.step()->site) &&
+           a.step()->depth == b.step()->depth;
+  if (a.event<Folded>() && b.event<Folded>())
+    return are_same_stretch(*a.event<Folded>(), *b.event<Folded>());
+  if (a.event<State>() && b.event<State>())
+    return a.event<State>()->reason == b.event<State>()->reason;
+  if (a.event<Signal>() && b.event<Signal>())
+    return a.event<Signal>()->name == b.event<Signal>()->name;
+  return (a.event<Fork>() && b.event<Fork>()) || (a.event<Exec>() && b.event<Exec>());
+}
+
+// What one trace has past the point where the other's tracing stopped is no difference.
+bool PathComparison::is_cut() const {
+  return std::ranges::any_of(lanes_,
+                             [](const Lane* lane) { return lane->ended() && lane->is_cut(); });
+}
+
+void PathComparison::take_pair() {
+  const Lane& a = *lanes_[0];
+  just_branched_ =
+      a.step() && a.step()->site->flow != Flow::next && a.step()->site->flow != Flow::system_call;
+  if (a.step()) [[likely]]
+    take_steps(*a.step(), *lanes_[1]->step());
+  else if (const auto* folded = a.event<Folded>())
+    calls_.compare_folded_calls(place_of_call(folded->call));
+  else if (a.event<State>())
+    labels_.follow_states();
+  else if (a.event<Fork>())
+    labels_.follow_forks();
+  else if (a.event<Exec>())
+    labels_.follow_execs();
+  for (Lane* lane : lanes_) lane->pop();
+}
+
+void PathComparison::take_steps(const Step& a, const Step& b) {
+  ++context_.compared;
+  if (a.taken == b.taken && !a.detail && !b.detail) [[likely]]
+    return steps_.compare(context_.points.of(0, *a.site));
+  if (auto outcomes = differing_outcomes(a, b)) {
+    part_at(a.site, Timing::about_to_run, std::move(*outcomes));
+    for (size_t side = 0; side < 2; ++side) labels_.follow_alone(side, parting_->label);
+  } else if (a.syscall() && b.syscall()) {
+    calls_.compare_system_calls(place_of_call(*a.syscall()));
+  } else {
+    steps_.compare(context_.points.of(0, *a.site));
+  }
+}
+
+uint64_t PathComparison::place_of_call(const Call& call) {
+  const Site* const site = lanes_[0]->step() ? lanes_[0]->step()->site : lanes_[0]->last_site();
+  return (std::hash<std::string>()(call.name) | 1) << 32 |
+         (site ? context_.points.of(0, *site) : 0);
+}
+
+void PathComparison::part() {
+  const Lane& a = *lanes_[0];
+  const Lane& b = *lanes_[1];
+  const Both<std::string> outcomes = {head_text(a), head_text(b)};
+  const bool is_signalled = a.event<Signal>() || b.event<Signal>();
+  if (a.step() && (!just_branched_ || is_signalled))
+    part_at(a.step()->site, Timing::about_to_run, outcomes);
+  else
+    part_at(a.last_site(), Timing::has_run, outcomes);
+}
+
+void PathComparison::part_at(const Site* site, Timing timing, Both<std::string> outcomes) {
+  const auto spot = timing == Timing::has_run ? last_spot : head_spot;
+  Both<Spot> spots = {spot(*lanes_[0]), spot(*lanes_[1])};
+  const Findings::Sighting sighting{Level::control,
+                                    site ? context_.points.of(0, *site) : ~uint64_t{0},
+                                    {spots[0].step, spots[1].step},
+                                    site ? steps_.cause_at(*site) : Label::unseen};
+  parting_ = {context_.findings.note(sighting, [&](Findings::Entry& entry) {
+    place_at(entry.difference, lanes_, site, std::move(spots));
+    if (site && site->flow == Flow::conditional) steps_.describe_comparison(entry.difference);
+    entry.difference.outcomes = std::move(outcomes);
+    entry.origin = "the different paths taken";
+  })};
+  Findings::Entry* const entry = context_.findings.last_entry();
+  if (!entry) return;
+  parting_->difference = &entry->difference;
+  if (entry->difference.count == entry->difference.occurrences.size())
+    parting_->occurrence = entry->difference.count - 1;
+}
+
+void PathComparison::move_towards_meeting() {
+  if (std::optional<Goal>& goal = parting_->goal) {
+    for (size_t side = 0; side < 2; ++side) {
+      if (goal->reached[side] || has_reached_goal(side)) continue;
+      const Step* const step = lanes_[side]->step();
+      goal->reached[side] = step && step->depth == goal->depth && step->site->flow == Flow::ret;
+      return take_alone(side);
+    }
+    goal.reset();
+  }
+  if (heads_match()) return meet();
+  const Step* const a = lanes_[0]->step();
+  const Step* const b = lanes_[1]->step();
+  if (!a || !b || a->depth != b->depth) return take_alone(side_to_move());
+  parting_->goal = {a->depth, context_.graph->meeting_of(context_.points.of(0, *a->site),
+                                                         context_.points.of(1, *b->site))};
+}
+
+// For heads that aren't two steps in one call.
+size_t PathComparison::side_to_move() const {
+  const auto urgency = [&](size_t side) {
+    const Lane& lane = *lanes_[side];
+    return std::tuple(!lane.ended(), !is_fresh_start(lane), depth_of(lane), !lane.step(),
+                      is_before_callback(lane));
+  };
+  return urgency(0) >= urgency(1) ? 0 : 1;
+}
+
+bool PathComparison::has_reached_goal(size_t side) {
+  const Lane& lane = *lanes_[side];
+  const Goal& goal = *parting_->goal;
+  if (lane.ended() || is_fresh_start(lane) || depth_of(lane) < goal.depth) return true;
+  const Step* const step = lane.step();
+  return step && step->depth == goal.depth && context_.points.of(side, *step->site) == goal.point;
+}
+
+void PathComparison::take_alone(size_t side) {
+  Lane& lane = *lanes_[side];
+  if (parting_->is_first()) parting_->notes[side].add(lane);
+  labels_.follow_alone(side, parting_->label);
+  lane.pop();
+}
+
+void PathComparison::meet() {
+  if (parting_->occurrence)
+    parting_->difference->occurrences[*parting_->occurrence].meeting = {lanes_[0]->number(),
+                                                                        lanes_[1]->number()};
+  if (parting_->is_first())
+    parting_->difference->meeting = {meeting_spot(*lanes_[0]), meeting_spot(*lanes_[1])};
+  end_parting();
+}
+
+void PathComparison::end_parting() {
+  if (parting_->is_first())
+    parting_->difference->detours = {parting_->notes[0].finish(*lanes_[0]),
+                                     parting_->notes[1].finish(*lanes_[1])};
+  parting_.reset();
+  just_branched_ = false;
+}
+
+}  // namespace ripwalk::analysis::diff

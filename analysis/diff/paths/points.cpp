@@ -1,0 +1,28 @@
+#include "analysis/diff/paths/points.h"
+
+#include <fmt/core.h>
+
+#include "x86/operands.h"
+
+namespace ripwalk::analysis::diff {
+
+Points::Points(const Both<Header>& headers)
+    : programs_{std::string(file_name(headers[0].program)),
+                std::string(file_name(headers[1].program))},
+      same_build_(headers[0].build_id == headers[1].build_id) {}
+
+// The offset in the page tells apart functions of one name, and is all there is for generated
+// code. The bytes are left out, since they may hold addresses.
+Point Points::add(size_t side, const Site& site) {
+  std::string_view loc = site.loc;
+  if (function_of(loc) == programs_[side]) loc.remove_prefix(programs_[side].size());
+  const auto outline = x86::outline(site.bytes.span(), site.architecture);
+  const uint64_t page_offset = same_build_ || loc.empty() ? site.rip.value % 4096 : 0;
+  const std::string name =
+      fmt::format("{} {:x} {}", outline ? outline->mnemonic : "", page_offset, loc);
+  std::vector<Point>& known = by_site_[side];
+  if (site.id >= known.size()) known.resize(site.id + 1, none);
+  return known[site.id] = by_name_.try_emplace(name, by_name_.size()).first->second;
+}
+
+}  // namespace ripwalk::analysis::diff

@@ -1,0 +1,47 @@
+// What an instruction reads and writes, and its values on both sides for a report.
+#pragma once
+
+#include "analysis/diff/pairing/lane.h"
+#include "x86/operands.h"
+
+namespace ripwalk::analysis::diff {
+
+struct Effects {
+  x86::Semantics semantics;
+  uint64_t defined_flags = 0;  // of those that it writes
+  bool has_computed_extent = false;
+  std::optional<Noise> noise;  // that it makes itself, as rdtsc does
+  // Inputs that its operands don't name: all registers for xsave, and all of x87's, which turn.
+  std::vector<Register> hidden_inputs;
+
+  static Effects of(const Site& site);
+  const x86::RegisterWrite* output(Register reg) const;
+};
+
+// The operands that the steps at the heads read. Taking them is cheap; describing is not.
+class OperandValues {
+ public:
+  void take(const Effects& effects, const Lanes& lanes);
+  std::vector<NamedValues> describe(const Lanes& lanes) const;
+
+ private:
+  struct Value {
+    std::string_view name;
+    Both<uint64_t> bits;
+    uint32_t size;
+    bool floating;
+  };
+
+  std::array<Value, 3> values_{};
+  size_t count_ = 0;
+};
+
+// What differs in the steps at the heads.
+std::vector<NamedValues> differing_addresses(const Effects& effects, const Lanes& lanes);
+std::vector<NamedValues> differing_values(const Effects& effects, const Lanes& lanes);
+
+// A general register that the site has written, by the name that it uses: "eax=14".
+std::string register_text(const Site& site, const RegisterValue& value,
+                          const ProcessState& process);
+
+}  // namespace ripwalk::analysis::diff

@@ -1,0 +1,250 @@
+#include "analysis/diff/values/step_comparer.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "analysis/diff/wording.h"
+#include "analysis/place.h"
+
+namespace ripwalk::analysis::diff {
+namespace {
+
+bool are_equal(const Datum& a, const Datum& b, size_t size) {
+  return size <= 8 ? a.word == b.word : std::memcmp(a.data, b.data, size) == 0;
+}
+
+// A value that one side lacks can't be compared.
+bool values_agree(const Access& a, const Access& b) {
+  return !a.has_value || !b.has_value || are_equal(a.value, b.value, a.size);
+}
+
+bool touch_alike(const Step& a, const Step& b) {
+  return a.read_count == b.read_count &&
+         std::ranges::equal(a.accesses(), b.accesses(), {}, &Access::size, &Access::size);
+}
+
+bool write_same_registers(const Step& a, const Step& b) {
+  return std::ranges::equal(a.registers(), b.registers(), {}, &RegisterValue::reg,
+                            &RegisterValue::reg);
+}
+
+bool agree(const Step& a, const Step& b) {
+  const auto same_register = [](const RegisterValue& x, const RegisterValue& y) {
+    return x.reg == y.reg && are_equal(x.value, y.value, std::min(x.size, y.size));
+  };
+  const auto same_access = [](const Access& x, const Access& y) {
+    return x.address == y.address && x.size == y.size && values_agree(x, y);
+  };
+  return a.read_count == b.read_count &&
+         std::ranges::equal(a.registers(), b.registers(), same_register) &&
+         std::ranges::equal(a.accesses(), b.accesses(), same_access);
+}
+
+}  // namespace
+
+void StepComparer::compare(Point point) {
+  const Step& a = *lanes_[0]->step();
+  const Step& b = *lanes_[1]->step();
+  if (!agree(a, b)) return compare_closely({point, a, b, effects_of(*a.site)});
+  for (const Access& write : a.writes()) labels_.note_write(write, Label::written);
+}
+
+void StepComparer::compare_closely(const Pair& pair) {
+  Cause inputs = register_cause(pair.effects);
+  if (!touch_alike(pair.a, pair.b) || !write_same_registers(pair.a, pair.b)) {
+    inputs.add(cause_in(pair.effects.semantics.address_inputs));
+    const Level kind = touch_alike(pair.a, pair.b) ? Level::data : Level::address;
+    const Label label = note(pair, kind, inputs.label());
+    for (size_t side = 0; side < 2; ++side) labels_.follow_alone(side, label);
+    return;
+  }
+
+  Cause seen;  // of all that the two records show differently
+  const std::optional<Label> elsewhere = compare_addresses(pair, seen);
+  const Level kind_of_noise = seen.any() ? Level::address : Level::data;
+  const Cause reads = read_cause(pair, elsewhere);
+  inputs.add(reads);
+  seen.add(reads);
+  outputs_.clear();
+  for (size_t i = 0; i < pair.a.register_count; ++i)
+    seen.add(outputs_.emplace_back(register_output(pair, i, inputs)));
+  for (size_t i = 0; i < pair.a.write_count; ++i)
+    seen.add(outputs_.emplace_back(memory_output(pair, i, inputs)));
+
+  Label label = seen.label();
+  if (elsewhere && is_real(*elsewhere))
+    label = *elsewhere;
+  else if (seen.any())
+    label = note(pair, noise_of(label) ? kind_of_noise : Level::data, label);
+  for (std::optional<Label>& output : outputs_)
+    if (output && !is_explained(*output)) output = label;
+  if (reads.any()) {
+    last_read_step_ = lanes_[0]->number();
+    last_read_ = is_explained(reads.label()) ? reads.label() : label;
+  }
+
+  for (size_t i = 0; i < pair.a.register_count; ++i) label_register(pair, i, outputs_[i]);
+  for (size_t i = 0; i < pair.a.write_count; ++i) {
+    const Label written = outputs_[pair.a.register_count + i].value_or(Label::written);
+    labels_.note_write(pair.a.writes()[i], elsewhere ? std::max(written, *elsewhere) : written);
+  }
+  if (!elsewhere) return;
+  for (const Access& write : pair.b.writes()) {
+    const AddressRange in_a = range_at(labels_.layout().in_a(write.address), write.size);
+    labels_.note_write(in_a, std::max({labels_.process().memory.highest(in_a), *elsewhere, label}));
+  }
+}
+
+Cause StepComparer::cause_in(std::span<const x86::RegisterPart> inputs) {
+  Cause cause;
+  for (const x86::RegisterPart& part : inputs)
+    cause.add(labels_.of_register(part.reg, mask_of(part)));
+  return cause;
+}
+
+Cause StepComparer::register_cause(const Effects& effects) {
+  const x86::Semantics& semantics = effects.semantics;
+  Cause cause = cause_in(semantics.value_inputs);
+  for (const Register reg : effects.hidden_inputs) cause.add(labels_.of_register(reg));
+  const uint64_t flags_read =
+      semantics.flags_read | (semantics.flags_conditional ? semantics.flags_written : 0);
+  if ((lanes_[0]->registers()[Register::rflags] ^ lanes_[1]->registers()[Register::rflags]) &
+      flags_read)
+    cause.add(labels_[Register::rflags]);
+  if (effects.noise) cause.add(label_of(*effects.noise));
+  return cause;
+}
+
+// Gives a label if the steps touch different things. Real ones are noted here.
+std::optional<Label> StepComparer::compare_addresses(const Pair& pair, Cause& seen) {
+  bool elsewhere = false;
+  for (size_t i = 0; i < pair.a.accesses().size(); ++i) {
+    const Both<uint64_t> addresses = {pair.a.accesses()[i].address.value,
+                                      pair.b.accesses()[i].address.value};
+    if (addresses[0] == addresses[1]) continue;
+    seen.add(moved);
+    elsewhere |= !labels_.are_same_pointer(addresses);
+  }
+  if (!elsewhere) return std::nullopt;
+  Cause cause = cause_in(pair.effects.semantics.address_inputs);
+  // A mask or a bit's number chooses the address too.
+  if (!cause.any() || pair.effects.has_computed_extent) cause.add(register_cause(pair.effects));
+  // What serves as an address is no leftover.
+  const Label label = cause.label() == leftover ? Label::unseen : cause.label();
+  if (!noise_of(label)) return note(pair, Level::address, label);
+  seen.add(label);
+  return label;
+}
+
+Cause StepComparer::read_cause(const Pair& pair, std::optional<Label> elsewhere) {
+  Cause cause;
+  for (size_t i = 0; i < pair.a.read_count; ++i) {
+    const Both<const Access*> reads = {&pair.a.reads()[i], &pair.b.reads()[i]};
+    if (values_agree(*reads[0], *reads[1])) continue;
+    const Label label = labels_.of_read(reads, *pair.a.site);
+    cause.add(std::max(label, elsewhere.value_or(label)));
+  }
+  return cause;
+}
+
+// Nothing if what the instruction defines of the register is equal.
+std::optional<Label> StepComparer::register_output(const Pair& pair, size_t index,
+                                                   const Cause& inputs) {
+  const RegisterValue& a = pair.a.registers()[index];
+  const RegisterValue& b = pair.b.registers()[index];
+  if (are_equal(a.value, b.value, std::min(a.size, b.size))) return std::nullopt;
+  if (a.reg == Register::rflags) {
+    if (((a.value.word ^ b.value.word) & pair.effects.defined_flags) == 0) return std::nullopt;
+    comparison_ = pair.a.site;
+    comparison_step_ = lanes_[0]->number();
+    compared_.take(pair.effects, lanes_);
+    return inputs.label();
+  }
+  const x86::RegisterWrite* const write = pair.effects.output(a.reg);
+  const uint64_t written = write ? mask_of(write->part) : ~uint64_t{0};
+  const bool keeps_some = !is_word(a.reg) || (written & 0xff) != 0xff;
+  if (keeps_some &&
+      (differing_bytes(a.bytes(), b.bytes()) & (written | ~labels_.differing_bytes(a.reg))) == 0)
+    return std::nullopt;
+  Cause cause = write && write->pointer_step ? Cause() : inputs;
+  if (write && (write->pointer_step || write->conditional)) cause.add(labels_.of_register(a.reg));
+  return is_word(a.reg) ? word_output({a.value.word, b.value.word}, cause) : cause.label();
+}
+
+std::optional<Label> StepComparer::memory_output(const Pair& pair, size_t index,
+                                                 const Cause& inputs) {
+  const Access& a = pair.a.writes()[index];
+  const Access& b = pair.b.writes()[index];
+  if (values_agree(a, b)) return std::nullopt;
+  const bool is_word = a.size == word_size(pair.a.site->architecture);
+  return is_word ? word_output({a.value.word, b.value.word}, inputs) : inputs.label();
+}
+
+Label StepComparer::word_output(Both<uint64_t> values, const Cause& inputs) {
+  return inputs.label() == moved || labels_.are_same_pointer(values) ? moved : inputs.label();
+}
+
+// The bytes or flags that the instruction leaves alone may still differ for their old reason.
+void StepComparer::label_register(const Pair& pair, size_t index, std::optional<Label> label) {
+  const RegisterValue& a = pair.a.registers()[index];
+  const RegisterValue& b = pair.b.registers()[index];
+  bool rest_differs = false;
+  if (a.reg == Register::rflags) {
+    rest_differs = ((a.value.word ^ b.value.word) & ~pair.effects.semantics.flags_written) != 0;
+  } else if (const auto* write = pair.effects.output(a.reg); write && write->part.size < a.size) {
+    rest_differs = (differing_bytes(a.bytes(), b.bytes()) & ~mask_of(write->part)) != 0;
+  }
+  Label& held = labels_[a.reg];
+  const Label fresh = label.value_or(leftover);
+  held = rest_differs ? std::max(label ? fresh : Label::unseen, held) : fresh;
+  if (label && is_general(a.reg) && held != moved)
+    labels_.run().remember({a.value.word, b.value.word}, held);
+}
+
+Label StepComparer::note(const Pair& pair, Level kind, Label cause) {
+  const Findings::Sighting sighting{
+      kind, pair.point, {lanes_[0]->number(), lanes_[1]->number()}, cause};
+  return findings_.note(sighting, [&](Findings::Entry& entry) {
+    Difference& difference = entry.difference;
+    place_at_heads(difference, lanes_);
+    if (kind == Level::address) difference.values = differing_addresses(pair.effects, lanes_);
+    if (difference.values.empty()) difference.values = differing_values(pair.effects, lanes_);
+    entry.origin = source_name(pair.a);
+  });
+}
+
+// Where a step that differs for no known reason took its value from.
+std::string StepComparer::source_name(const Step& step) {
+  for (const x86::RegisterPart& part : effects_of(*step.site).semantics.value_inputs)
+    if (labels_.of_register(part.reg, mask_of(part)) == Label::unseen)
+      return fmt::format("{} as it was when tracing began", part.name);
+  if (step.read_count == 0) return step.site->assembly;
+  const Access& read = step.reads().front();
+  if (const auto argument = labels_.layout().argument_at(read.address))
+    return fmt::format("argv[{}]", *argument);
+  const ProcessState& process = lanes_[0]->process();
+  const Region* const region = process.region_at(read.address);
+  if (region && region->kind == Region::Kind::environment) return "the environment";
+  if (read.var) return read.var->text + ", which untraced code set,";
+  return fmt::format("memory that untraced code set ({}),",
+                     number_text(read.address.value, word_size(process.architecture), process));
+}
+
+Label StepComparer::cause_at(const Site& site) {
+  const Effects& effects = effects_of(site);
+  Cause cause = register_cause(effects);
+  const bool has_run = &site == lanes_[0]->last_site();
+  if (has_run && last_read_step_ == lanes_[0]->last_number()) cause.add(last_read_);
+  if (!cause.any()) cause = cause_in(effects.semantics.address_inputs);
+  return cause.label();
+}
+
+void StepComparer::describe_comparison(Difference& difference) const {
+  if (!comparison_) return;
+  difference.comparison = spot_of(*comparison_, comparison_step_);
+  difference.values = compared_.describe(lanes_);
+}
+
+}  // namespace ripwalk::analysis::diff

@@ -1,0 +1,97 @@
+#include "analysis/diff/verdict.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "analysis/diff/pairing/side.h"
+#include "model/error.h"
+
+namespace ripwalk::analysis::diff {
+namespace {
+
+// As options, without those that only limit the length.
+std::string reach_text(const Header& header) {
+  Scope scope = header.scope;
+  std::ranges::sort(scope.functions);
+  std::ranges::sort(scope.skip);
+  std::string text = header.attached ? " attach" : "";
+  if (scope.reach != Scope::Reach::executable)
+    text += scope.reach == Scope::Reach::all ? " --all" : " --libs";
+  for (const std::string& function : scope.functions) text += " --function " + function;
+  if (!scope.from.empty()) text += " --from " + scope.from;
+  if (!scope.to.empty()) text += " --to " + scope.to;
+  for (const std::string& glob : scope.skip) text += " --skip " + glob;
+  if (scope.last != 0) text += fmt::format(" --last {}", scope.last);
+  if (scope.follow_forks) text += " --follow-forks";
+  if (scope.one_thread) text += " --thread";
+  return text.empty() ? "the default scope" : text.substr(1);
+}
+
+std::optional<std::string> gap_in(const TraceSummary& trace, char side) {
+  if (!trace.end)
+    return fmt::format("{} was cut short after {} steps: it has no end record.", side, trace.steps);
+  if (trace.end->steps != trace.steps)
+    return fmt::format("{} holds {} steps, but its end record counts {}.", side, trace.steps,
+                       trace.end->steps);
+  if (covers_scope(trace) || trace.end->reason == End::Reason::max_steps) return std::nullopt;
+  const char* const why = trace.end->reason == End::Reason::duration ? "its time was up"
+                          : trace.end->reason == End::Reason::interrupted
+                              ? "tracing was interrupted"
+                              : "tracing failed";
+  return fmt::format("{} was cut short after {} steps: {}.", side, trace.steps, why);
+}
+
+// A limit that both runs reach at the same step is part of the scope that was asked for.
+void judge_limits(Report& report) {
+  const auto& [a, b] = report.traces;
+  const auto is_limited = [](const TraceSummary& trace) {
+    return trace.end && trace.end->reason == End::Reason::max_steps;
+  };
+  if (a.header.scope.max_steps != b.header.scope.max_steps ||
+      a.header.scope.duration != b.header.scope.duration)
+    report.gaps.emplace_back(
+        "The traces were recorded with different scopes: --max-steps or --duration differs.");
+  else if (is_limited(a) != is_limited(b) || (is_limited(a) && report.level == Level::calls &&
+                                              are_different_builds({a.header, b.header})))
+    report.gaps.emplace_back("--max-steps cut the runs short at different points.");
+  else if (is_limited(a))
+    report.notes.push_back(fmt::format("Only the first {} steps were traced.", a.steps));
+  if (a.header.scope.last != 0)
+    report.notes.push_back(fmt::format("Only the last {} steps were kept.", a.header.scope.last));
+}
+
+}  // namespace
+
+bool are_different_builds(const Both<Header>& headers) {
+  return headers[0].build_id != headers[1].build_id;
+}
+
+void require_comparable(const Both<Header>& headers) {
+  const Both<std::string> reaches = {reach_text(headers[0]), reach_text(headers[1])};
+  if (reaches[0] != reaches[1])
+    throw Error(
+        fmt::format("the traces were recorded with different scopes, A with {} and B with {}; "
+                    "record both with the same options",
+                    reaches[0], reaches[1]));
+}
+
+void pass_verdict(Report& report) {
+  const auto& [a, b] = report.traces;
+  for (const auto& gap : {gap_in(a, 'A'), gap_in(b, 'B')})
+    if (gap) report.gaps.push_back(*gap);
+  judge_limits(report);
+  if (report.compared == 0 && report.differences.empty())
+    report.gaps.emplace_back("The traces hold nothing to compare.");
+  if (are_different_builds({a.header, b.header}) && report.level != Level::calls)
+    report.notes.emplace_back("These are different builds; --level calls suits them better.");
+  if (a.header.cpu != b.header.cpu)
+    report.notes.emplace_back(
+        "The runs were on different CPUs, for which libraries choose different code.");
+  const bool differs = !report.differences.empty() || !report.endings.empty();
+  report.verdict = differs               ? Verdict::different
+                   : report.gaps.empty() ? Verdict::same
+                                         : Verdict::incomplete;
+}
+
+}  // namespace ripwalk::analysis::diff

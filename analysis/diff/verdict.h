@@ -1,0 +1,16 @@
+// What two traces can show at all, given how they were made and how they ended.
+#pragma once
+
+#include "analysis/diff/report.h"
+
+namespace ripwalk::analysis::diff {
+
+bool are_different_builds(const Both<Header>& headers);
+
+// Throws an Error if the scopes choose different parts of the program.
+void require_comparable(const Both<Header>& headers);
+
+// Fills in the verdict, the gaps and the notes.
+void pass_verdict(Report& report);
+
+}  // namespace ripwalk::analysis::diff
