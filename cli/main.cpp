@@ -8,6 +8,7 @@ int main(int argc, char** argv) {
   const std::vector<CommandEntry> commands = {
       {"run", "Launch a program and trace it", declare_run, run_failure_status},
       {"attach", "Trace a running process, and leave it as it was", declare_attach, trouble_status},
+      {"diff", "Find where two runs part, and why", declare_diff, trouble_status},
       {"show", "Write a saved trace, or part of it, in any format", declare_show, 2},
       {"state", "Registers, calls and the stack at a step of a trace", declare_state, 2},
       {"why", "Follow a value back to where it was made", declare_why, 2},

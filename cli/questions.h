@@ -9,6 +9,7 @@
 
 namespace ripwalk::cli {
 
+Action declare_diff(Command& command);
 Action declare_show(Command& command);
 Action declare_state(Command& command);
 Action declare_why(Command& command);

@@ -45,7 +45,7 @@ struct Spot {
   std::string src;
   std::string source;  // the line's text
   std::string assembly;
-  std::string target;
+  std::string target;  // where a direct branch goes, as a name or `loc`
 };
 
 struct NamedValues {
@@ -97,6 +97,7 @@ struct Difference {
   std::vector<Occurrence> occurrences;  // the first 1,000 of parted paths, else the first 10
 };
 
+// As exit statuses.
 enum class Verdict : uint8_t {
   same,
   different,

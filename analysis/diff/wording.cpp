@@ -8,6 +8,7 @@
 
 #include "analysis/diff/paths/points.h"
 #include "x86/bits.h"
+#include "x86/instruction.h"
 
 namespace ripwalk::analysis::diff {
 namespace {
@@ -36,12 +37,23 @@ Both<std::string> around_difference(Both<std::string_view> both, size_t window, 
   return texts;
 }
 
+std::string branch_target(const Site& site) {
+  if (site.flow == Flow::next || !site.target.empty())
+    return site.flow == Flow::next ? "" : site.target;
+  const auto instruction = x86::decode(site.bytes.span(), site.rip, site.architecture);
+  if (!instruction || !instruction->target || !site.function ||
+      !site.function->range.contains(*instruction->target))
+    return {};
+  return fmt::format("{}+{:#x}", site.function->name,
+                     *instruction->target - site.function->range.start);
+}
+
 }  // namespace
 
 Spot spot_of(const Site& site, uint64_t step) {
   return {step,          site.loc.empty() ? fmt::format("{:#x}", site.rip.value) : site.loc,
           site.src,      site.source ? site.source->text : "",
-          site.assembly, site.target};
+          site.assembly, branch_target(site)};
 }
 
 Spot last_spot(const Lane& lane) {

@@ -23,6 +23,7 @@ struct OutputSettings {
   std::optional<std::chrono::milliseconds> block_limit;
   // Once a signal handler has set this, the limit is a second.
   const std::atomic<bool>* impatient = nullptr;
+  bool always_compress = false;  // else only a path that ends in .zst is
 };
 
 class Destination {
@@ -44,6 +45,7 @@ class Destination {
   bool is_untouched_file() const { return untouched_; }
   int descriptor() const { return descriptor_; }
   const std::string& name() const { return name_; }
+  bool wants_compression() const { return settings_.always_compress || name_.ends_with(".zst"); }
 
  private:
   using Clock = std::chrono::steady_clock;

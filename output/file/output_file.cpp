@@ -27,7 +27,7 @@ OutputFile::OutputFile(OutputSettings settings)
       margin_(std::min(destination_.room() / 4, max_margin)),
       usual_capacity_(std::clamp(margin_ / 4, min_capacity, max_capacity)) {
   set_buffer(usual_capacity_, 0);
-  if (!destination_.name().ends_with(".zst")) return;
+  if (!destination_.wants_compression()) return;
   destination_.never_sleep_in_write();
   compressor_ = std::make_unique<Compressor>(
       [this](std::string_view frame) { deliver(frame, Boundary::end_of_unit); },

@@ -1,5 +1,6 @@
 #include "analysis/diff/calls/call_comparison.h"
 
+#include <utility>
 #include "analysis/diff/wording.h"
 
 namespace ripwalk::analysis::diff {

@@ -1,6 +1,7 @@
 #include "analysis/diff/calls/callees.h"
 
 #include <algorithm>
+#include <functional>
 
 #include "analysis/words.h"
 

@@ -1,5 +1,6 @@
 #include "analysis/diff/pairing/side.h"
 
+#include <utility>
 #include "analysis/event_kinds.h"
 
 namespace ripwalk::analysis::diff {

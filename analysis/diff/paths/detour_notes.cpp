@@ -1,6 +1,7 @@
 #include "analysis/diff/paths/detour_notes.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "analysis/diff/values/effects.h"
 #include "analysis/diff/wording.h"

@@ -1,0 +1,139 @@
+// ripwalk diff TRACE_A TRACE_B, or --run 'COMMAND A' 'COMMAND B'
+#include "analysis/diff/diff.h"
+
+#include <algorithm>
+
+#include "attach/find_program.h"
+#include "cli/questions.h"
+#include "cli/scope_options.h"
+#include "cli/twin_runs.h"
+#include "model/error.h"
+#include "output/answers/diff_report.h"
+#include "output/jsonl/jsonl_reader.h"
+
+namespace ripwalk::cli {
+namespace {
+
+using analysis::diff::Level;
+using analysis::diff::Report;
+
+constexpr std::array levels = {Level::control, Level::address, Level::data, Level::calls};
+
+struct DiffOptions {
+  Both<std::string> subjects;
+  std::string level;
+  AnswerOptions answer;
+  uint64_t places = output::DiffView().most_places;
+  bool show_noise = false;
+
+  bool run = false;
+  std::string input;
+  Both<std::string> inputs;
+  std::string syntax;
+  bool deterministic = false;
+  ScopeOptions scope;
+  TwinOptions twins;
+};
+
+TwinOptions twin_options(const DiffOptions& options) {
+  TwinOptions twins = options.twins;
+  twins.trace = options.scope.trace_options();
+  twins.trace.deterministic = options.deterministic;
+  twins.trace.syntax = options.syntax == "att" ? Syntax::att : Syntax::intel;
+  for (size_t side = 0; side < 2; ++side) {
+    CommandWords& command = twins.commands[side] = split_command(options.subjects[side]);
+    if (command.input.empty())
+      command.input = options.inputs[side].empty() ? options.input : options.inputs[side];
+  }
+  return twins;
+}
+
+// Any argument may name a file that the program is to read.
+std::vector<std::string> files_used_by(const TwinOptions& twins) {
+  std::vector<std::string> files;
+  for (const CommandWords& command : twins.commands) {
+    files.insert(files.end(), {attach::find_program(command.argv.front()), command.input});
+    files.insert(files.end(), command.argv.begin() + 1, command.argv.end());
+  }
+  return files;
+}
+
+void refuse_run_options(const DiffOptions& options) {
+  if (options.scope.trace_options().scope != Scope{} || options.twins.aslr ||
+      options.deterministic ||
+      !(options.input + options.inputs[0] + options.inputs[1] + options.twins.keep_in).empty())
+    throw Error(
+        "scope and run options need --run; saved traces have the scope that they were recorded "
+        "with");
+  if (options.subjects[0] == "-" && options.subjects[1] == "-")
+    throw Error("only one trace can come from standard input; give the other as a file");
+}
+
+Report compare(const Both<std::string>& paths, std::string_view level) {
+  output::JsonlReader a(paths[0], output::Passes::several);
+  output::JsonlReader b(paths[1], output::Passes::several);
+  analysis::diff::Options options;
+  for (const Level known : levels)
+    if (name_of(known) == level) options.level = known;
+  return analysis::diff::compare_traces(a, b, options);
+}
+
+Report run_and_compare(const TwinOptions& twins, std::string_view level) {
+  const TwinRuns runs(twins);
+  Report report = compare({runs.trace_path(0), runs.trace_path(1)}, level);
+  std::ranges::move(runs.remarks_on_output(), std::back_inserter(report.notes));
+  return report;
+}
+
+int diff(const DiffOptions& options) {
+  if (!options.run) refuse_run_options(options);
+  const TwinOptions twins = options.run ? twin_options(options) : TwinOptions();
+  output::OutputFile file(
+      {.path = options.answer.path,
+       .protected_paths = options.run ? files_used_by(twins)
+                                      : std::vector{options.subjects[0], options.subjects[1]}});
+  const Report report = options.run ? run_and_compare(twins, options.level)
+                                    : compare(options.subjects, options.level);
+  const output::DiffView view{options.places == 0 ? SIZE_MAX : options.places, options.show_noise};
+  file.write(options.answer.wants_json()
+                 ? output::diff_json(report, view)
+                 : output::diff_text(report, view, output::Terminal::at(file.descriptor())));
+  file.close();
+  return static_cast<int>(report.verdict);
+}
+
+}  // namespace
+
+Action declare_diff(Command& command) {
+  auto options = std::make_shared<DiffOptions>();
+  command.option("A", "", options->subjects[0], "A trace (- is stdin), or with --run a command");
+  command.option("B", "", options->subjects[1], "The other");
+  command.choice("--level", {"control", "address", "data", "calls"}, options->level,
+                 "What counts: the path, also addresses, also values (the default), or only calls "
+                 "(the default for different builds)");
+  options->answer.declare(command);
+  command.option("--places", "N", options->places,
+                 "How many places the text lists: 12 by default, 0 for all");
+  command.flag("--show-noise", options->show_noise, "List what was set aside as noise");
+  command.section("Run");
+  command.flag("--run", options->run,
+               "Trace both commands under equal conditions, and compare them");
+  command.option("--stdin", "FILE", options->input, "The input of both; empty by default");
+  command.option("--stdin-a", "FILE", options->inputs[0], "The input of A, like 'COMMAND < FILE'");
+  command.option("--stdin-b", "FILE", options->inputs[1], "The input of B");
+  command.option("--keep", "FOLDER", options->twins.keep_in, "Save both traces and outputs there");
+  command.choice("--syntax", {"intel", "att"}, options->syntax,
+                 "Assembly syntax; intel by default");
+  command.flag("--aslr", options->twins.aslr, "Keep address randomisation on");
+  command.flag("--deterministic", options->deterministic,
+               "Also fix clocks, the CPU number and the pid");
+  options->scope.declare(command);
+  command.examples(
+      "  ripwalk diff good.jsonl bad.jsonl\n"
+      "  ripwalk diff --run './prog 12' './prog 8'\n"
+      "  ripwalk diff --run './prog-O0' './prog-O2'            two builds, by their calls\n"
+      "  ripwalk diff --level address --function encrypt --run './c < key1' './c < key2'");
+  return [options] { return diff(*options); };
+}
+
+}  // namespace ripwalk::cli

@@ -1,0 +1,46 @@
+// Traces two commands under equal conditions, for `diff --run`.
+#pragma once
+
+#include <string>
+
+#include "analysis/diff/report.h"
+#include "cli/command_words.h"
+#include "output/file/scratch_file.h"
+#include "tracer/options.h"
+
+namespace ripwalk::cli {
+
+using analysis::diff::Both;
+
+struct TwinOptions {
+  Both<CommandWords> commands;
+  tracer::TraceOptions trace;
+  bool aslr = false;
+  std::string keep_in;  // a folder for the traces and outputs; without it they are temporary
+};
+
+// Both have the same stack position and random seed, and regular files for their streams.
+class TwinRuns {
+ public:
+  explicit TwinRuns(const TwinOptions& options);
+
+  const std::string& trace_path(size_t side) const { return runs_[side].trace.path; }
+  // What the captured streams show, which a scope that ends with main may miss.
+  std::vector<std::string> remarks_on_output() const;
+
+ private:
+  struct File {
+    std::optional<output::ScratchFile> scratch;
+    std::string path;
+  };
+
+  struct Run {
+    File trace;
+    File out;
+    File err;
+  };
+
+  Both<Run> runs_;
+};
+
+}  // namespace ripwalk::cli

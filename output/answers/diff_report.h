@@ -1,0 +1,20 @@
+// The report of `ripwalk diff`, as text and as JSON.
+#pragma once
+
+#include <string>
+
+#include "analysis/diff/report.h"
+#include "output/text/terminal.h"
+
+namespace ripwalk::output {
+
+struct DiffView {
+  size_t most_places = 12;  // that the text lists
+  bool shows_noise = false;
+};
+
+std::string diff_text(const analysis::diff::Report& report, const DiffView& view,
+                      const Terminal& terminal);
+std::string diff_json(const analysis::diff::Report& report, const DiffView& view);
+
+}  // namespace ripwalk::output

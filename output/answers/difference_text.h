@@ -1,0 +1,22 @@
+// One difference between two runs, as text. Each line ends with a newline.
+#pragma once
+
+#include <string>
+
+#include "analysis/diff/report.h"
+#include "output/text/terminal.h"
+
+namespace ripwalk::output {
+
+// With its source line, values, detours, call stack and origin.
+std::string difference_in_full(const analysis::diff::Difference& difference,
+                               const Terminal& terminal);
+// Its place, and what differs there.
+std::string difference_in_brief(const analysis::diff::Difference& difference,
+                                const Terminal& terminal);
+
+// "value: A=12  B=8".
+std::string values_text(const std::vector<analysis::diff::NamedValues>& values,
+                        const Terminal& terminal);
+
+}  // namespace ripwalk::output
