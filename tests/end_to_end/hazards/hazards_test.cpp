@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "model/error.h"
 #include "tests/support/files.h"
 #include "tests/support/trace.h"
 
@@ -58,12 +59,20 @@ std::optional<int> stated_count(const std::string& output) {
   return std::stoi(output.substr(at + mark.size()));
 }
 
+// Where the line of the first step with these bytes starts. Signal records have bytes too.
+size_t find_step(const std::string& jsonl, const std::string& bytes) {
+  const std::string field = R"("bytes":")" + bytes;
+  for (size_t at = jsonl.find(field); at != jsonl.npos; at = jsonl.find(field, at + 1)) {
+    const size_t line = jsonl.rfind('\n', at) + 1;
+    if (std::string_view(jsonl).substr(line).starts_with(R"({"type":"insn")")) return line;
+  }
+  throw Error("the trace has no step " + bytes);
+}
+
 // What the first thread ran between the no-ops of REGION. Only the region is parsed, for speed.
 Trace region_of(const std::string& jsonl) {
-  const size_t begin = jsonl.find('\n', jsonl.find(R"("bytes":"0f1f80017e7e7e")"));
-  const size_t end = jsonl.find(R"("bytes":"0f1f80027e7e7e")", begin);
-  if (end == jsonl.npos) return {};
-  Trace region = Trace::parse(jsonl.substr(begin + 1, jsonl.rfind('\n', end) - begin));
+  const size_t begin = jsonl.find('\n', find_step(jsonl, "0f1f80017e7e7e")) + 1;
+  Trace region = Trace::parse(jsonl.substr(begin, find_step(jsonl, "0f1f80027e7e7e") - begin));
   std::erase_if(region.steps, [](const Json& step) { return step["thread"].number() != 1; });
   return region;
 }
