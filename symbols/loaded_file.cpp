@@ -116,6 +116,21 @@ Place LoadedFile::describe(Address address, Address inside, Detail detail) const
   return place;
 }
 
+std::vector<const SourceLine*> LoadedFile::lines_leading_to(Address address) const {
+  constexpr uint64_t most_lines = 200;
+  std::vector<const SourceLine*> lines;
+  Unit* const unit = binary_.debug_info().unit_at(to_elf(address));
+  const Die function = unit ? unit->function_at(to_elf(address)) : Die();
+  if (!function) return lines;
+  const SourcePosition first = unit->definition_of(function);
+  const SourcePosition last = unit->position_at(to_elf(address));
+  if (!first.is_known() || !last.is_known() || first.file->full != last.file->full) return lines;
+  for (uint64_t number = std::max(first.line, last.line - std::min(last.line, most_lines));
+       number < last.line; ++number)
+    if (const SourceLine* line = binary_.sources().line({last.file, number})) lines.push_back(line);
+  return lines;
+}
+
 const Function* LoadedFile::function_of(const Routine& routine, Detail detail) const {
   const auto [entry, is_new] = cache_->functions.try_emplace({&routine, detail});
   Function& function = entry->second;

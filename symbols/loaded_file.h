@@ -77,6 +77,8 @@ class LoadedFile {
   Place describe(Address address, Detail detail) const;
   // For a return address: its own offset, but the function and line of the call before it.
   Place describe_return(Address address, Detail detail) const;
+  // The source lines from where the function is defined up to, but without, the line at `address`.
+  std::vector<const SourceLine*> lines_leading_to(Address address) const;
   // `user` is an instruction that touches the variable; its unit is searched first for the type.
   GlobalSpan global_at(Address address, Address user, Detail detail) const;
   // Only for the executable: a library's variables are wherever the loader put them.

@@ -19,7 +19,11 @@ void Namer::name(KnownSite& site, const Process& process) {
   const bool is_local = target && site.function && site.function->range.contains(*target);
   if (target && (!is_local || site.flow == Flow::call)) site.target = names.name_at(*target);
   if (is_new(site.function)) emitter_.emit(site.function);
-  if (is_new(site.source)) emitter_.emit(site.source);
+  if (!is_new(site.source)) return;
+  // Lines that didn't run, such as a branch not taken, let a reader make sense of those that did.
+  for (const SourceLine* line : names.file_at(site.rip)->lines_leading_to(site.rip))
+    if (is_new(line)) emitter_.emit(line);
+  emitter_.emit(site.source);
 }
 
 // A signal stack, or the part of a coroutine's stack that the calls on it have used.
