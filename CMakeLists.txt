@@ -32,8 +32,9 @@ add_layer(attach USES model)
 add_layer(symbols USES model x86 LIBRARIES PkgConfig::elfutils PkgConfig::zlib unwind_remote)
 add_layer(tracer USES model x86 attach symbols)
 add_layer(analysis USES model x86)
-add_layer(output USES model x86 analysis LIBRARIES simdjson::simdjson PkgConfig::zstd)
+add_layer(output USES model x86 analysis LIBRARIES simdjson::simdjson PkgConfig::zlib PkgConfig::zstd)
 add_layer(cli USES model x86 attach symbols tracer analysis output LIBRARIES CLI11::CLI11)
+include(cmake/page.cmake)
 
 set_property(SOURCE cli/command.cpp PROPERTY COMPILE_DEFINITIONS
              RIPWALK_VERSION="${PROJECT_VERSION}")

@@ -11,6 +11,7 @@ from pathlib import Path
 from attaching import attach
 from bursts import burst
 from measure import measure
+from paging import page
 from reading import read
 from report import Table
 from setting import Setting
@@ -18,7 +19,7 @@ from stepping import bare, peers, step
 from sweep import sweep
 
 SECTIONS = {
-    section.__name__: section for section in (bare, step, attach, burst, peers, read, sweep)
+    section.__name__: section for section in (bare, step, attach, burst, peers, read, page, sweep)
 }
 
 

@@ -5,6 +5,7 @@
 #include "output/exports/folded_stacks.h"
 #include "output/exports/perfetto.h"
 #include "output/exports/tenet.h"
+#include "output/html/trace_page.h"
 #include "output/jsonl/jsonl_writer.h"
 #include "output/text/text_view.h"
 
@@ -21,6 +22,7 @@ std::unique_ptr<EventSink> make_writer(const OutputOptions& options, output::Out
     return output::make_text_view(
         file, {output::Terminal::at(file.descriptor()), options.stack, options.explain});
   if (format == "jsonl") return std::make_unique<output::JsonlWriter>(file);
+  if (format == "html") return std::make_unique<output::TracePageWriter>(file);
   if (format == "perfetto") return std::make_unique<output::PerfettoWriter>(file);
   if (format == "tenet") return std::make_unique<output::TenetWriter>(file);
   if (format == "folded") return std::make_unique<output::FoldedStacksWriter>(file);

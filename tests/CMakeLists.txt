@@ -47,3 +47,12 @@ foreach(folder ${folders})
 endforeach()
 add_dependencies(end_to_end_attach_tests fixtures_hazards fixtures_run)
 add_dependencies(end_to_end_docs_tests fixtures)
+
+# The page is tested in a browser; scripts/install-node-modules fetches what drives it.
+file(GLOB page_tests CONFIGURE_DEPENDS page/*_test.js)
+foreach(file ${page_tests})
+  get_filename_component(name ${file} NAME_WE)
+  add_test(NAME Page.${name} COMMAND node ${file})
+  set_tests_properties(Page.${name} PROPERTIES TIMEOUT 300
+                       ENVIRONMENT RIPWALK_BUILD=${PROJECT_BINARY_DIR})
+endforeach()

@@ -1,0 +1,50 @@
+#include "output/html/data/call_tree.h"
+
+#include <algorithm>
+
+#include "output/text/names.h"
+
+namespace ripwalk::output::html {
+
+void CallTree::on_enter(analysis::CallingThread& thread) {
+  const size_t depth = thread.calls.size() - 1;
+  thread.calls.back().mark = nodes_.size();
+  nodes_.push_back({.callee = thread.calls.back().callee->id,
+                    .parent = depth == 0 ? -1 : static_cast<int64_t>(thread.calls[depth - 1].mark),
+                    .thread = thread.number,
+                    .start = now(),
+                    .end = now()});
+}
+
+void CallTree::on_leave(analysis::CallingThread& thread) {
+  const Node& node = nodes_[thread.calls.back().mark];
+  if (node.parent >= 0) nodes_[node.parent].end = std::max(nodes_[node.parent].end, node.end);
+}
+
+void CallTree::on_steps(analysis::CallingThread& thread, std::span<const Step> steps) {
+  call_of_step_.insert(call_of_step_.end(), steps.size(), thread.calls.back().mark);
+  nodes_[thread.calls.back().mark].end = now();
+}
+
+void CallTree::finish() {
+  constexpr size_t name_width = 60;
+  CallFollower::finish();
+  for (const analysis::Callee& callee : callees())
+    names_.push_back(pool_.add_text(brief_name(without_parameters(callee.name), name_width)));
+}
+
+void CallTree::write(JsonText& json) const {
+  const auto column = [&](std::string_view name, const auto& number_of) {
+    json.key(name).array(nodes_, [&](const Node& node) { json.number(number_of(node)); });
+  };
+  json.key("calls").object([&] {
+    column("name", [&](const Node& node) { return names_[node.callee]; });
+    column("parent", [](const Node& node) { return node.parent; });
+    column("thread", [](const Node& node) { return static_cast<uint32_t>(node.thread); });
+    column("start", [](const Node& node) { return node.start; });
+    column("end", [](const Node& node) { return node.end; });
+  });
+  write_numbers(json.key("call"), call_of_step_);
+}
+
+}  // namespace ripwalk::output::html

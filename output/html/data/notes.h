@@ -1,0 +1,44 @@
+// What happened between steps, and what the program printed.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "analysis/thread_state.h"
+#include "output/html/data/track.h"
+
+namespace ripwalk::output::html {
+
+class Notes {
+ public:
+  enum class Kind : uint8_t { call, notice, signal, crash, end };
+
+  // `after` is the last step of the thread that it concerns.
+  void add(Kind kind, Moment at, Moment after, std::string text) {
+    notes_.push_back({kind, at, after, std::move(text)});
+  }
+  // Keeps the bytes if the call wrote them to stdout or stderr.
+  void add_output(Moment at, const Call& system_call, std::span<const uint8_t> bytes);
+
+  // The members `notes` and `output` of the Steps in page/data.js.
+  void write(JsonText& json) const;
+
+ private:
+  struct Note {
+    Kind kind;
+    Moment at;
+    Moment after;
+    std::string text;
+  };
+  struct Output {
+    Moment at;
+    bool is_error;
+    std::string bytes;
+  };
+
+  std::vector<Note> notes_;
+  std::vector<Output> output_;
+  size_t output_size_ = 0;
+};
+
+}  // namespace ripwalk::output::html

@@ -1,0 +1,132 @@
+#include "output/html/data/register_tracks.h"
+
+#include <algorithm>
+
+#include "output/text/values.h"
+#include "x86/conditions.h"
+
+namespace ripwalk::output::html {
+namespace {
+
+using analysis::ThreadState;
+
+// The part that the instruction names, such as eax, or else the whole register.
+x86::RegisterPart written_part(Register reg, const RegisterEffects* effects,
+                               const ThreadState& thread) {
+  if (effects)
+    for (const ShownRegister& shown : effects->plan.registers)
+      if (shown.part.reg == reg) return shown.part;
+  if (is_general(reg)) return x86::general_part(reg, word_size(thread.process->architecture));
+  return {.reg = reg, .size = static_cast<uint8_t>(thread.registers.values.bytes(reg).size())};
+}
+
+std::string value_text(const x86::RegisterPart& part, const RegisterEffects* effects,
+                       const ThreadState& thread) {
+  const auto whole = thread.registers.values.bytes(part.reg);
+  const auto bytes = whole.subspan(part.offset, std::min<size_t>(part.size, whole.size()));
+  std::string text;
+  if (is_word(part.reg))
+    append_number(text, number_in(bytes), bytes.size(),
+                  effects ? effects->plan.radix : Radix::by_size, {&thread});
+  else if (bytes.size() == x87_size)
+    append_floating(text, bytes);
+  else
+    append_bytes(text, bytes, effects ? effects->plan.lanes : Lanes{}, {&thread});
+  return text;
+}
+
+void write_parts(JsonText& json, Register reg, uint32_t word) {
+  std::vector<x86::RegisterPart> parts;
+  for (uint32_t size = word; size > 0; size /= 2) parts.push_back(x86::general_part(reg, size));
+  if (reg <= Register::rbx)
+    parts.push_back(*x86::find_register_part(std::string{parts.back().name.front(), 'h'}));
+  json.key("parts").array(parts, [&](const x86::RegisterPart& part) {
+    json.object([&] {
+      json.key("name").string(part.name);
+      json.key("offset").number(part.offset);
+      json.key("size").number(part.size);
+    });
+  });
+}
+
+}  // namespace
+
+RegisterEffects RegisterEffects::of(const Site& site) {
+  RegisterEffects effects{RemarkPlan::of(site)};
+  if (const auto instruction = x86::decode(site.bytes.span(), site.rip, site.architecture)) {
+    effects.flags_written = x86::describe(*instruction).flags_written;
+    effects.flags_undefined = instruction->undefined_flags;
+  }
+  return effects;
+}
+
+void RegisterTracks::follow(Moment from, const ThreadState& thread, const Step& step,
+                            const RegisterEffects& effects) {
+  undefined_flags_ = (undefined_flags_ & ~effects.flags_written) | effects.flags_undefined;
+  for (const RegisterValue& value : step.registers()) add(from, thread, {value.reg, &effects});
+}
+
+void RegisterTracks::follow(Moment from, const ThreadState& thread, const Folded& folded) {
+  undefined_flags_ = 0;
+  for (Register reg = Register::rax; reg < Register::end; reg = reg + 1)
+    if (folded.registers.present[index_of(reg)] && is_shown(reg, thread)) add(from, thread, {reg});
+}
+
+void RegisterTracks::follow(Moment from, const ThreadState& thread, const State& /*state*/) {
+  undefined_flags_ = 0;
+  for (Register reg = Register::rax; reg < Register::end; reg = reg + 1)
+    if (is_shown(reg, thread)) add(from, thread, {.reg = reg, .is_given = true});
+}
+
+// Other registers are shown once traced code has written them.
+bool RegisterTracks::is_shown(Register reg, const ThreadState& thread) const {
+  if (!tracks_[index_of(reg)].empty()) return true;
+  const bool is_wide = thread.process->architecture == Architecture::x86_64;
+  return reg <= (is_wide ? Register::r15 : Register::rdi) || reg == Register::rflags;
+}
+
+void RegisterTracks::write_flags(JsonText& json, uint64_t rflags, const Change& change) const {
+  json.key("flags").array(x86::named_flags, [&](const x86::NamedFlag& flag) {
+    json.object([&] {
+      json.key("name").string(flag.name);
+      json.key("value").string(undefined_flags_ & flag.bit ? "?" : rflags & flag.bit ? "1" : "0");
+      json.flag_if_set("written", !change.effects || change.effects->flags_written & flag.bit);
+    });
+  });
+}
+
+void RegisterTracks::add(Moment from, const ThreadState& thread, const Change& change) {
+  word_ = std::max(word_, word_size(thread.process->architecture));
+  vector_size_ = thread.registers.values.vector_size;
+  Track& track = tracks_[index_of(change.reg)];
+  if (!thread.registers.present[index_of(change.reg)]) return track.add(from, 0);
+  track.add(from, pool_.add([&](JsonText& json) {
+    json.object([&] {
+      json.flag_if_set("given", change.is_given);
+      if (change.reg == Register::rflags)
+        return write_flags(json, thread.registers.values[change.reg], change);
+      const x86::RegisterPart part = written_part(change.reg, change.effects, thread);
+      json.key("bits").value(thread.registers.values.bytes(change.reg));
+      json.key("part").string(part.name);
+      json.key("text").string(value_text(part, change.effects, thread));
+    });
+  }));
+}
+
+void RegisterTracks::write(JsonText& json) const {
+  json.key("flags");
+  tracks_[index_of(Register::rflags)].write(json);
+  json.key("registers").open('[');
+  for (Register reg = Register::rax; reg < Register::end; reg = reg + 1) {
+    if (reg == Register::rflags || tracks_[index_of(reg)].empty()) continue;
+    json.object([&] {
+      json.key("name").string(is_general(reg) ? x86::general_part(reg, word_).name
+                                              : register_name(reg, vector_size_));
+      if (is_general(reg)) write_parts(json, reg, word_);
+      tracks_[index_of(reg)].write(json.key("track"));
+    });
+  }
+  json.close(']');
+}
+
+}  // namespace ripwalk::output::html

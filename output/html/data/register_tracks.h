@@ -1,0 +1,52 @@
+// A thread's registers over time, as the page shows them.
+#pragma once
+
+#include <array>
+
+#include "analysis/thread_state.h"
+#include "output/html/data/track.h"
+#include "output/text/remark_plan.h"
+
+namespace ripwalk::output::html {
+
+// What an instruction does to registers each time that it runs.
+struct RegisterEffects {
+  static RegisterEffects of(const Site& site);
+
+  RemarkPlan plan;
+  uint32_t flags_written = 0;
+  uint32_t flags_undefined = 0;
+};
+
+// In all of these the thread has followed the event, and `from` is the next moment.
+class RegisterTracks {
+ public:
+  explicit RegisterTracks(Pool& pool) : pool_(pool) {}
+
+  void follow(Moment from, const analysis::ThreadState& thread, const Step& step,
+              const RegisterEffects& effects);
+  void follow(Moment from, const analysis::ThreadState& thread, const Folded& folded);
+  void follow(Moment from, const analysis::ThreadState& thread, const State& state);
+
+  // The general registers, the flags, and those others that a step has written.
+  void write(JsonText& json) const;
+
+ private:
+  struct Change {
+    Register reg;
+    const RegisterEffects* effects = nullptr;  // null unless a step made it
+    bool is_given = false;                     // a State made it, so no step is its writer
+  };
+
+  bool is_shown(Register reg, const analysis::ThreadState& thread) const;
+  void add(Moment from, const analysis::ThreadState& thread, const Change& change);
+  void write_flags(JsonText& json, uint64_t rflags, const Change& change) const;
+
+  Pool& pool_;
+  std::array<Track, register_count> tracks_;
+  uint32_t undefined_flags_ = 0;
+  uint32_t word_ = 4;  // the widest that the thread has had
+  uint32_t vector_size_ = 16;
+};
+
+}  // namespace ripwalk::output::html

@@ -1,0 +1,12 @@
+// All that the page shows of one trace, worked out beforehand so that the page only has to draw.
+#pragma once
+
+#include "output/html/recording.h"
+#include "output/json/json_text.h"
+
+namespace ripwalk::output::html {
+
+// Writes a RunData of page/data.js.
+void write_run(JsonText& json, const Recording& recording);
+
+}  // namespace ripwalk::output::html

@@ -1,0 +1,126 @@
+#include "output/html/data/stack_tracks.h"
+
+#include <algorithm>
+
+#include "output/text/names.h"
+#include "output/text/stack_text.h"
+
+namespace ripwalk::output::html {
+namespace {
+
+using analysis::StackSlot;
+using analysis::ThreadState;
+
+std::string_view name_of(StackSlot::Role role) {
+  constexpr std::array<std::string_view, 5> names = {"unnamed", "return", "link", "variable",
+                                                     "skipped"};
+  return names.at(static_cast<size_t>(role));
+}
+
+void write_slot(JsonText& json, const StackSlot& slot, Moment writer, Moment entered,
+                const ThreadState& thread) {
+  json.object([&] {
+    json.key("role").string(name_of(slot.role));
+    json.key("address").hex(slot.range.start);
+    json.key("size").number(slot.range.size());
+    json.key("value").string(slot_value(slot, thread));
+    json.string_if_any("label", slot_label(slot, thread, page_terminal));
+    if (slot.points_to == analysis::AddressKind::stack) json.key("target").hex(*slot.value());
+    if (writer != never) json.key("writer").number(writer);
+    json.flag_if_set("red", slot.in_red_zone);
+    json.flag_if_set("leftover", writer < entered && slot.role != StackSlot::Role::return_address);
+  });
+}
+
+bool enters_function(const ThreadState& thread, const Site& next) {
+  const Site* const last = thread.last_site;
+  return next.function && next.rip == next.function->range.start &&
+         (!last || last->flow == Flow::call || last->function != next.function);
+}
+
+}  // namespace
+
+void StackTracks::follow(const Step& step, const ThreadState& before) {
+  watch_.follow(step, before);
+  // A read can show what a slot holds.
+  for (const Access& read : step.reads())
+    if (read.on_stack && !before.process->memory.read_value<uint8_t>(read.address))
+      touch(read.range());
+}
+
+// Frames on one stack are in order. A signal stack's are among the innermost, and drawn anyway.
+void StackTracks::touch(AddressRange range) {
+  const auto is_above = [&](const OpenFrame& frame) { return frame.top >= range.end; };
+  auto frame = std::ranges::partition_point(open_, is_above);
+  if (frame != open_.begin()) --frame;
+  for (; frame != open_.end() && frame->top > range.start; ++frame) frame->is_stale = true;
+}
+
+void StackTracks::touch_all() {
+  for (OpenFrame& frame : open_) frame.is_stale = true;
+}
+
+void StackTracks::match_calls(Moment now, const ThreadState& thread, const Site* next) {
+  const auto calls = thread.calls.activations();
+  const auto top_of = [&](size_t index) { return calls.empty() ? Address{} : calls[index].cfa; };
+  const size_t count = std::max<size_t>(calls.size(), 1);
+  const size_t before = open_.size();
+  while (!open_.empty() && (open_.size() > count || open_.back().top != top_of(open_.size() - 1)))
+    open_.pop_back();
+  if (!open_.empty() && (open_.size() != before || open_.size() != count))
+    open_.back().is_stale = true;
+  while (open_.size() < count) open_.push_back({top_of(open_.size())});
+  if (next && enters_function(thread, *next)) open_.back() = {open_.back().top, now};
+  frames_.resize(std::max(frames_.size(), count));
+  frame_count_.add_if_new(now, count);
+}
+
+void StackTracks::paint(Moment now, const ThreadState& thread, const Site* next,
+                        const LastWriters& writers) {
+  match_calls(now, thread, next);
+  // Variables come and go with source lines.
+  if (watch_.changed_thread() || !next || !painted_at_ || painted_at_->src != next->src)
+    open_.back().is_stale = true;
+  for (const AddressRange written : watch_.take_writes()) touch(written);
+
+  const std::span drawn = std::span(open_).subspan(first_drawn());
+  const std::span stale(std::ranges::find(drawn, true, &OpenFrame::is_stale), drawn.end());
+  if (stale.empty()) return;
+  analysis::StackLimits limits = watch_.limits();
+  limits.frames = stale.size();
+  limits.unnamed_words = 12;
+  const analysis::StackPicture picture = analysis::picture_stack(thread, next, limits);
+  size_t index = open_.size() - picture.frames.size();
+  for (const analysis::StackFrame& frame : picture.frames) {
+    frames_[index].add_if_new(now, add_frame(frame, open_[index].entered, thread, writers));
+    ++index;
+  }
+  if (picture.frames.empty()) frames_[open_.size() - 1].add_if_new(now, 0);
+  for (OpenFrame& frame : stale) frame.is_stale = false;
+  painted_at_ = next;
+}
+
+Ref StackTracks::add_frame(const analysis::StackFrame& frame, Moment entered,
+                           const ThreadState& thread, const LastWriters& writers) {
+  constexpr size_t name_width = 60;
+  std::vector<Ref> slots;
+  slots.reserve(frame.slots.size());
+  for (const StackSlot& slot : frame.slots)
+    slots.push_back(pool_.add(
+        [&](JsonText& json) { write_slot(json, slot, writers.of(slot.range), entered, thread); }));
+  return pool_.add([&](JsonText& json) {
+    json.object([&] {
+      json.key("name").string(brief_name(function_of(frame.frame.loc), name_width));
+      json.string_if_any("src", brief_src(frame.frame.src));
+      json.flag_if_set("entered", entered != never);
+      write_numbers(json.key("slots"), slots);
+    });
+  });
+}
+
+void StackTracks::write(JsonText& json) const {
+  frame_count_.write(json.key("frameCount"));
+  json.key("frames").array(frames_, [&](const Track& track) { track.write(json); });
+}
+
+}  // namespace ripwalk::output::html

@@ -1,0 +1,51 @@
+// The picture of a thread's stack over time. Only the frames that may have changed are painted
+// again, so a step costs the same at any depth.
+#pragma once
+
+#include <vector>
+
+#include "output/html/data/last_writers.h"
+#include "output/text/stack_watch.h"
+
+namespace ripwalk::output::html {
+
+// The page draws this many of the innermost frames.
+constexpr size_t drawn_frames = 24;
+
+class StackTracks {
+ public:
+  explicit StackTracks(Pool& pool) : pool_(pool) {}
+
+  // The thread is about to run `next`, which is null if that isn't known.
+  void paint(Moment now, const analysis::ThreadState& thread, const Site* next,
+             const LastWriters& writers);
+
+  void follow(const Step& step, const analysis::ThreadState& before);
+  void touch(AddressRange range);
+  void touch_all();
+  // The calls that follow have nothing to do with those so far.
+  void restart() { open_.clear(); }
+
+  void write(JsonText& json) const;
+
+ private:
+  struct OpenFrame {
+    Address top;
+    Moment entered = never;  // at its function's first instruction
+    bool is_stale = true;
+  };
+
+  void match_calls(Moment now, const analysis::ThreadState& thread, const Site* next);
+  Ref add_frame(const analysis::StackFrame& frame, Moment entered,
+                const analysis::ThreadState& thread, const LastWriters& writers);
+  size_t first_drawn() const { return open_.size() - std::min(open_.size(), drawn_frames); }
+
+  Pool& pool_;
+  StackWatch watch_;
+  std::vector<OpenFrame> open_;  // outermost first
+  const Site* painted_at_ = nullptr;
+  Track frame_count_;
+  std::vector<Track> frames_;  // for each depth
+};
+
+}  // namespace ripwalk::output::html

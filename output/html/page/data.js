@@ -1,0 +1,90 @@
+// The data that ripwalk puts into the page; output/html/data/ writes it. A moment is the time just
+// before a step, or after the last. A ref is the number of a value in the run's pool, where 0 is
+// null. Styled text has the text view's colour codes.
+
+/**
+ * @typedef {{runs: RunData[], comparison?: Comparison}} PageData
+ *
+ * @typedef {object} RunData
+ * @property {string} command
+ * @property {number} drawnFrames how many of the innermost frames are up to date
+ * @property {Site[]} sites
+ * @property {{src: string, text: string}[]} source
+ * @property {string} pool lines of JSON, deflated, in base64
+ * @property {number} steps a ref to Steps
+ *
+ * @typedef {object} Site
+ * @property {string} rip
+ * @property {number} size
+ * @property {string} routine
+ * @property {string} [start] of its function
+ * @property {string} [definition] the file and line of its function
+ * @property {string} [src]
+ * @property {string} [inlined]
+ * @property {string} assembly styled
+ * @property {number} explanation a ref to an Explanation
+ *
+ * @typedef {{name: string, bytes: string, bits: string, meaning: string}} EncodingField
+ * @typedef {{sentence: string, fields: EncodingField[]}} Explanation
+ *
+ * @typedef {number[]} TrackData pairs: the moments since the last change, and the new value
+ *
+ * @typedef {object} Steps
+ * @property {number[]} site for each moment; -1 at the end, unless an instruction faulted
+ * @property {number[]} remark for each step, a ref to styled text
+ * @property {number[]} arguments the same, at a function's first instruction
+ * @property {number[]} call for each step, its innermost call
+ * @property {Record<"name" | "parent" | "thread" | "start" | "end", number[]>} calls
+ * @property {TrackData} thread
+ * @property {TrackData} skipped a moment plus this is its step number
+ * @property {Note[]} notes
+ * @property {{at: number, error?: boolean, text: string}[]} output
+ * @property {ThreadData[]} threads
+ *
+ * @typedef {object} Note
+ * @property {"call" | "notice" | "signal" | "crash" | "end"} kind
+ * @property {number} at
+ * @property {number} after the last step of its thread
+ * @property {string} text styled
+ *
+ * @typedef {object} ThreadData
+ * @property {number} number
+ * @property {TrackData} flags refs to FlagsValue
+ * @property {{name: string, parts?: Part[], track: TrackData}[]} registers refs to RegisterValue
+ * @property {TrackData} frameCount
+ * @property {TrackData[]} frames outermost first; refs to Frame
+ *
+ * @typedef {{name: string, offset: number, size: number}} Part
+ * @typedef {{given?: boolean, bits: string, part: string, text: string}} RegisterValue
+ * @typedef {{given?: boolean, flags: {name: string, value: string, written?: boolean}[]}} FlagsValue
+ * @typedef {{name: string, src?: string, entered?: boolean, slots: number[]}} Frame
+ *
+ * @typedef {object} Slot
+ * @property {"unnamed" | "return" | "link" | "variable" | "skipped"} role
+ * @property {string} address
+ * @property {number} size
+ * @property {string} value
+ * @property {string} [label] styled
+ * @property {string} [target] the place on a stack that it points to
+ * @property {number} [writer] a moment
+ * @property {boolean} [red] it is in the red zone
+ * @property {boolean} [leftover] its frame's function has not written it
+ *
+ * @typedef {object} Comparison
+ * @property {string} summary styled
+ * @property {{text: string, steps: number[][]}[]} differences each time, the steps of A and B
+ */
+
+/** @returns {PageData} */
+export function readPageData() {
+  return JSON.parse(document.getElementById("data")?.textContent ?? "");
+}
+
+/** @param {string} packed */
+export async function unpackLines(packed) {
+  const text = atob(packed);
+  const bytes = new Uint8Array(text.length);
+  for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
+  const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
+  return (await new Response(stream).text()).split("\n");
+}

@@ -1,0 +1,31 @@
+// Starts the page.
+import { connectControls } from "./controls.js";
+import { readPageData, unpackLines } from "./data.js";
+import { Differences } from "./differences.js";
+import { within } from "./dom.js";
+import { Run } from "./run.js";
+import { Stepper } from "./stepper.js";
+
+async function start() {
+  const { runs, comparison } = readPageData();
+  const title = runs.map((run) => run.command).join("  vs  ");
+  document.title = `${title} · ripwalk`;
+  within(document, "#command").textContent = title;
+  document.body.classList.toggle("comparing", comparison !== undefined);
+
+  const unpacked = await Promise.all(runs.map((run) => unpackLines(run.pool)));
+  const stepper = new Stepper(runs.map((run, i) => new Run(run, unpacked[i])));
+  connectControls(stepper);
+  const differences = comparison && new Differences(comparison, stepper);
+  if (differences && !location.hash) differences.showFirst();
+  else stepper.readAddress();
+  addEventListener("resize", () => stepper.show(stepper.panes.map((pane) => pane.moment)));
+}
+
+start().then(
+  () => within(document, "#loading").remove(),
+  (error) => {
+    within(document, "#loading").textContent = `This page can't be shown: ${error}`;
+    throw error;
+  },
+);

@@ -1,0 +1,67 @@
+// All the views of one run, and the moment that they show.
+/** @import { Run } from "./run.js" */
+import { within } from "./dom.js";
+import { CallStackView } from "./views/call_stack.js";
+import { ExplanationView } from "./views/explanation.js";
+import { InstructionsView } from "./views/instructions.js";
+import { OutputView } from "./views/output.js";
+import { RegistersView } from "./views/registers.js";
+import { SourceView } from "./views/source.js";
+import { StackView } from "./views/stack.js";
+import { TimelineView } from "./views/timeline.js";
+
+/**
+ * What a view is given.
+ * @typedef {object} Context
+ * @property {Run} run
+ * @property {(moment: number) => void} jump goes there, and the browser's Back returns
+ * @property {(moment: number) => void} scrub goes there in passing
+ */
+
+export class Pane {
+  moment = 0;
+
+  /**
+   * @param {Run} run
+   * @param {(pane: Pane, moment: number, isJump: boolean) => void} go
+   */
+  constructor(run, go) {
+    const template = /** @type {HTMLTemplateElement} */ (within(document, "#pane"));
+    this.root = within(document.importNode(template.content, true), ".pane");
+    this.root.classList.toggle("sourceless", run.data.source.length === 0);
+    within(document, "main").append(this.root);
+    this.run = run;
+
+    /** @type {Context} */
+    const context = {
+      run,
+      jump: (moment) => go(this, moment, true),
+      scrub: (moment) => go(this, moment, false),
+    };
+    const part = (/** @type {string} */ name) => within(this.root, `.${name}`);
+    this.timeline = new TimelineView(part("timeline"), context);
+    this.views = [
+      this.timeline,
+      new CallStackView(part("call-stack"), context),
+      new RegistersView(part("registers"), context),
+      new ExplanationView(part("explanation"), context),
+      new OutputView(part("output"), context),
+      new SourceView(part("source"), context),
+      new InstructionsView(part("instructions"), context),
+      new StackView(part("stack"), context),
+    ];
+  }
+
+  /** @param {number} moment */
+  show(moment) {
+    this.moment = moment;
+    const focused = document.activeElement;
+    const panel = focused?.closest("[tabindex='0']");
+    for (const view of this.views) view.draw(moment);
+    if (!(focused instanceof HTMLElement && panel instanceof HTMLElement) || focused.isConnected)
+      return;
+    const rows = [...panel.querySelectorAll("button")];
+    const successor = rows.find((each) => each.dataset.key === focused.dataset.key);
+    (successor ?? panel).focus({ preventScroll: true });
+  }
+}

@@ -1,0 +1,134 @@
+// One trace, and what it holds at any moment.
+/** @import { Frame, Note, RunData, Site, Steps } from "./data.js" */
+import { Track, countWhile } from "./track.js";
+
+export class Run {
+  /**
+   * @param {RunData} data
+   * @param {string[]} pool
+   */
+  constructor(data, pool) {
+    this.data = data;
+    this.pool = pool;
+    /** @type {Steps} */
+    this.steps = this.value(data.steps);
+    this.end = this.steps.call.length;
+    this.skipped = new Track(this.steps.skipped);
+    this.running = new Track(this.steps.thread);
+    this.threads = new Map(
+      this.steps.threads.map((thread) => [
+        thread.number,
+        {
+          flags: new Track(thread.flags),
+          registers: thread.registers.map((each) => ({ ...each, track: new Track(each.track) })),
+          frameCount: new Track(thread.frameCount),
+          frames: thread.frames.map((track) => new Track(track)),
+        },
+      ]),
+    );
+    const parents = this.steps.calls.parent;
+    this.depths = new Int32Array(parents.length);
+    parents.forEach(
+      (parent, call) => (this.depths[call] = parent < 0 ? 0 : this.depths[parent] + 1),
+    );
+  }
+
+  /**
+   * @param {number} ref
+   * @returns {any}
+   */
+  value(ref) {
+    return JSON.parse(this.pool[ref]);
+  }
+
+  /**
+   * @param {number | undefined} ref
+   * @returns {string}
+   */
+  text(ref) {
+    return ref ? this.value(ref) : "";
+  }
+
+  /** @param {number} moment */
+  stepAt(moment) {
+    return moment + this.skipped.at(moment).value;
+  }
+
+  /**
+   * The moment of a step, or of the next one that the trace has.
+   * @param {number} step
+   */
+  momentOf(step) {
+    return countWhile(this.end, (moment) => this.stepAt(moment) < step);
+  }
+
+  /**
+   * @param {number} moment
+   * @returns {Site | undefined}
+   */
+  siteAt(moment) {
+    return this.data.sites[this.steps.site[moment]];
+  }
+
+  /**
+   * The instruction that is next, or at the end the one that ran last.
+   * @param {number} moment
+   */
+  siteNear(moment) {
+    return this.siteAt(moment) ?? this.siteAt(this.previous(moment));
+  }
+
+  /**
+   * The innermost call of the instruction that siteNear() gives, or -1.
+   * @param {number} moment
+   */
+  callAt(moment) {
+    return this.steps.call[moment < this.end ? moment : this.previous(moment)] ?? -1;
+  }
+
+  /** @param {number} moment */
+  threadAt(moment) {
+    const thread = this.threads.get(this.running.at(moment).value);
+    if (!thread) throw new Error("a moment has no thread");
+    return thread;
+  }
+
+  /**
+   * The last step before `moment` of the thread that runs at `now`, or -1.
+   * @param {number} moment
+   * @param {number} [now]
+   */
+  previous(moment, now = moment) {
+    const thread = this.running.at(now).value;
+    let step = moment - 1;
+    while (step >= 0 && this.running.at(step).value !== thread)
+      step = this.running.at(step).since - 1;
+    return step;
+  }
+
+  /**
+   * @param {number} moment
+   * @returns {{hidden: number, frames: (Frame & {depth: number})[]}}
+   */
+  stackAt(moment) {
+    const thread = this.threadAt(moment);
+    const count = thread.frameCount.at(moment).value;
+    const hidden = Math.max(0, count - this.data.drawnFrames);
+    const frames = thread.frames.slice(hidden, count).flatMap((track, i) => {
+      const frame = this.value(track.at(moment).value);
+      return frame ? [{ ...frame, depth: hidden + i }] : [];
+    });
+    return { hidden, frames };
+  }
+
+  /**
+   * What happened between the step before and this moment.
+   * @param {number} moment
+   * @returns {Note[]}
+   */
+  notesAt(moment) {
+    const notes = this.steps.notes;
+    const upTo = (/** @type {number} */ at) => countWhile(notes.length, (i) => notes[i].at < at);
+    return notes.slice(upTo(moment), upTo(moment + 1));
+  }
+}

@@ -1,0 +1,134 @@
+// The registers and flags, and one register taken apart into eax, ax, ah and al.
+/** @import { FlagsValue, Part, RegisterValue } from "../data.js" */
+/** @import { Context } from "../pane.js" */
+/** @import { Track } from "../track.js" */
+import { classes, element, grouped, row, span, within } from "../dom.js";
+
+/**
+ * @typedef {object} ShownRegister
+ * @property {string} name
+ * @property {Part[]} [parts] of a general register, the whole first
+ * @property {RegisterValue | null} value
+ * @property {number} writer a moment, or -1
+ * @property {boolean} changed
+ */
+
+const flagMeanings = new Map([
+  ["ZF", "Zero: the result was 0"],
+  ["SF", "Sign: the result's top bit was 1"],
+  ["OF", "Overflow: the result didn't fit as a signed number"],
+  ["CF", "Carry: the result didn't fit as an unsigned number"],
+  ["PF", "Parity: the result's low byte had an even number of ones"],
+  ["AF", "Adjust: a carry out of the low four bits"],
+  ["DF", "Direction: string instructions go downwards"],
+]);
+
+/**
+ * The hexadecimal digits of some bytes of a general register.
+ * @param {RegisterValue | null} value
+ * @param {{offset: number, size: number}} part
+ */
+function digitsOf(value, { offset, size }) {
+  const all = value ? value.bits.slice(2).padStart(16, "0") : "?".repeat(16);
+  return all.slice(16 - 2 * (offset + size), 16 - 2 * offset);
+}
+
+export class RegistersView {
+  /**
+   * @param {HTMLElement} root
+   * @param {Context} context
+   */
+  constructor(root, context) {
+    this.context = context;
+    this.caption = within(root, ".caption");
+    this.list = within(root, ".list");
+    this.flags = within(root, ".flags");
+    this.anatomy = within(root, ".anatomy");
+  }
+
+  /**
+   * @param {Track} track
+   * @param {number} moment
+   */
+  read(track, moment) {
+    const { run } = this.context;
+    const { since, value: ref } = track.at(moment);
+    const value = run.value(ref);
+    const writer = !value || value.given ? -1 : run.previous(since, moment);
+    return { value, writer, changed: writer >= 0 && writer === run.previous(moment) };
+  }
+
+  /** @param {number} moment */
+  draw(moment) {
+    const { run } = this.context;
+    const thread = run.threadAt(moment);
+    this.caption.textContent = run.threads.size > 1 ? `thread ${run.running.at(moment).value}` : "";
+    const shown = thread.registers
+      .map(({ name, parts, track }) => ({ name, parts, ...this.read(track, moment) }))
+      .filter(({ parts, value }) => parts || value);
+    this.list.replaceChildren(...shown.map((register) => this.registerRow(register)));
+    this.drawFlags(this.read(thread.flags, moment));
+
+    const general = shown.filter(({ name, parts }) => parts && !/^.[sb]p$/.test(name));
+    this.drawAnatomy(general.sort((one, other) => other.writer - one.writer)[0]);
+  }
+
+  /** @param {ShownRegister} register */
+  registerRow(register) {
+    const { name, parts, value, writer, changed } = register;
+    const { run, jump } = this.context;
+    const digits = parts ? digitsOf(value, parts[0]) : "";
+    const zeros = digits.length - digits.replace(/^0+(?=.)/, "").length;
+    const repeatsDigits = parts && value?.text.startsWith("0x") && value.part === name;
+    const made = row(
+      classes({ register: true, [`register-${name}`]: true, wide: !parts, changed }),
+      name,
+      writer < 0 ? undefined : () => jump(writer),
+      span("name", name),
+      parts && span("digits", span("zeros", digits.slice(0, zeros)), digits.slice(zeros)),
+      span("value", !repeatsDigits && value?.text),
+    );
+    made.dataset.value = value?.bits;
+    made.title =
+      (value ? `${value.part} = ${value.text}\n` : "") +
+      (writer < 0 ? "No step has written it" : `Written by step ${grouped(run.stepAt(writer))}`);
+    if (parts) made.onpointermove = made.onfocus = () => this.drawAnatomy(register);
+    return made;
+  }
+
+  /** @param {{value: FlagsValue | null, writer: number, changed: boolean}} flags */
+  drawFlags({ value: all, writer, changed }) {
+    const rows = (all?.flags ?? []).map(({ name, value, written }) => {
+      const made = row(
+        classes({ flag: true, set: value === "1", changed: changed && written }),
+        name,
+        writer < 0 ? undefined : () => this.context.jump(writer),
+        span("name", name),
+        span("value", value),
+      );
+      made.title = `${flagMeanings.get(name)}${value === "?" ? "\nLeft undefined" : ""}`;
+      if (value !== "?") made.dataset.value = value;
+      return made;
+    });
+    this.flags.replaceChildren(...rows);
+  }
+
+  /** @param {ShownRegister | undefined} register */
+  drawAnatomy(register) {
+    this.anatomy.replaceChildren();
+    if (!register?.parts) return;
+    const { parts, value, writer } = register;
+    const size = parts[0].size;
+    this.anatomy.style.gridTemplateColumns = `repeat(${size}, 1fr)`;
+    for (let offset = size - 1; offset >= 0; offset--)
+      this.anatomy.append(span("byte", digitsOf(value, { offset, size: 1 })));
+    for (const part of parts) {
+      const isWritten = writer >= 0 && part.name === value?.part;
+      const bar = element("div", classes({ part: true, written: isWritten }), part.name);
+      bar.style.gridColumn = `${size + 1 - part.offset - part.size} / span ${part.size}`;
+      bar.style.gridRow = String(2 + Math.log2(size / part.size));
+      bar.title = `${part.name} = 0x${digitsOf(value, part)}`;
+      this.anatomy.append(bar);
+    }
+  }
+}

@@ -1,0 +1,123 @@
+// The calls over time, callees under their callers, to click, drag and zoom.
+/** @import { Context } from "../pane.js" */
+import { grouped, plain, within } from "../dom.js";
+import { describeCall } from "./call_stack.js";
+import { hueOf } from "./hues.js";
+import { paintCalls } from "./timeline_paint.js";
+
+export class TimelineView {
+  moment = 0;
+  /** @type {Map<string, number[]>} Moments to mark, by the name of their colour. */
+  marks = new Map();
+  rowHeight = 1;
+
+  /**
+   * @param {HTMLElement} root
+   * @param {Context} context
+   */
+  constructor(root, { run, jump, scrub }) {
+    this.root = root;
+    this.run = run;
+    this.canvas = /** @type {HTMLCanvasElement} */ (within(root, "canvas"));
+    this.cursor = within(root, ".cursor");
+    this.tip = within(root, ".tip");
+    /** The moments in view. */
+    this.range = { first: 0, count: run.end + 1 };
+    for (const name of new Set(run.steps.calls.name)) hueOf(run.text(name));
+    const signals = run.steps.notes.filter(({ kind }) => kind === "signal" || kind === "crash");
+    this.marks.set(
+      "bad",
+      signals.map((note) => note.at),
+    );
+    root.ariaValueMin = String(run.stepAt(0));
+    root.ariaValueMax = String(run.stepAt(run.end));
+
+    root.onpointerdown = (event) => {
+      root.setPointerCapture(event.pointerId);
+      jump(this.momentUnder(event));
+    };
+    root.onpointermove = (event) => {
+      if (root.hasPointerCapture(event.pointerId)) scrub(this.momentUnder(event));
+      this.showTip(event);
+    };
+    root.ondblclick = (event) => scrub(run.steps.calls.start[this.callUnder(event)] ?? this.moment);
+    root.onwheel = (event) => {
+      event.preventDefault();
+      this.zoom(Math.exp(event.deltaY / 300), this.momentUnder(event));
+    };
+    new ResizeObserver(() => this.repaint()).observe(root);
+    matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => this.repaint());
+  }
+
+  /** @param {MouseEvent} event */
+  momentUnder(event) {
+    const { left, width } = this.canvas.getBoundingClientRect();
+    const moment = this.range.first + ((event.clientX - left) / width) * this.range.count;
+    return Math.max(0, Math.min(this.run.end, Math.floor(moment)));
+  }
+
+  /** @param {MouseEvent} event */
+  callUnder(event) {
+    const depth = (event.clientY - this.canvas.getBoundingClientRect().top) / this.rowHeight;
+    let call = this.run.callAt(this.momentUnder(event));
+    while (this.run.depths[call] > depth) call = this.run.steps.calls.parent[call];
+    return call;
+  }
+
+  /** @param {MouseEvent} event */
+  showTip(event) {
+    const { name, args } = describeCall(this.run, this.callUnder(event));
+    const step = grouped(this.run.stepAt(this.momentUnder(event)));
+    this.tip.textContent = `step ${step}  ${name}${plain(args)}`;
+    const { left, width } = this.root.getBoundingClientRect();
+    this.tip.style.left = `${Math.min(event.clientX - left, width - this.tip.offsetWidth)}px`;
+  }
+
+  /**
+   * @param {number} factor for the number of moments in view
+   * @param {number} fixed the moment that stays in its place
+   */
+  zoom(factor, fixed) {
+    const { first, count: old } = this.range;
+    const count = Math.min(this.run.end + 1, Math.max(16, old * factor));
+    this.view(fixed - ((fixed - first) * count) / old, count);
+  }
+
+  /**
+   * @param {number} first
+   * @param {number} count
+   */
+  view(first, count) {
+    this.range = { first: Math.max(0, Math.min(first, this.run.end + 1 - count)), count };
+    this.repaint();
+  }
+
+  /**
+   * @param {"found" | "differs"} kind
+   * @param {number[]} moments
+   */
+  mark(kind, moments) {
+    this.marks.set(kind, moments);
+    this.repaint();
+  }
+
+  repaint() {
+    this.rowHeight = paintCalls(this.canvas, this.run, this.range, this.marks);
+    this.placeCursor();
+  }
+
+  placeCursor() {
+    const { first, count } = this.range;
+    this.cursor.hidden = this.moment + 1 <= first || this.moment >= first + count;
+    this.cursor.style.left = `${(100 * (this.moment - first)) / count}%`;
+    this.cursor.style.width = `${100 / count}%`;
+  }
+
+  /** @param {number} moment */
+  draw(moment) {
+    this.moment = moment;
+    this.root.ariaValueNow = String(this.run.stepAt(moment));
+    this.placeCursor();
+    if (this.cursor.hidden) this.view(moment - this.range.count / 2, this.range.count);
+  }
+}

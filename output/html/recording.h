@@ -1,0 +1,33 @@
+// A whole trace in memory. A page is made from it once tracing is over, so the program doesn't wait
+// for the page, and a trace that is too long is refused before any work is spent on it.
+#pragma once
+
+#include <deque>
+#include <vector>
+
+#include "model/event_stream.h"
+#include "model/step_batch.h"
+
+namespace ripwalk::output::html {
+
+// As many as `attach` takes by default.
+constexpr uint64_t most_steps = 500'000;
+
+class Recording : public EventSink {
+ public:
+  // Both throw an Error once the trace has outgrown a page.
+  void accept(const Event& event) override;
+  const std::deque<Event>& events() const;
+
+ private:
+  void keep(const Steps& steps);
+  void check_size() const;
+
+  std::deque<Event> events_;
+  std::deque<StepBatch> batches_;
+  std::deque<std::vector<Step>> runs_;
+  uint64_t steps_ = 0;
+  uint64_t bytes_ = 0;
+};
+
+}  // namespace ripwalk::output::html
