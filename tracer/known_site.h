@@ -46,6 +46,7 @@ struct KnownSite : Site {
   bool in_vdso = false;
   bool is_stack_operation = false;  // its only memory operand is the slot of a push, pop and so on
   const symbols::LoadedFile* file = nullptr;
+  KnownSite* older = nullptr;    // at the same address
   x86::Instruction instruction;  // `written` has only registers that this CPU has
   VariableHint hint;
 };

@@ -22,38 +22,67 @@ class Recorder {
       : emitter_(emitter), namer_(namer), scope_(scope) {}
 
   StepBatch& begin(Thread& thread, KnownSite& site) {
+    announce(thread, site);
+    return batch_for(thread);
+  }
+  void commit(Thread& thread, KnownSite& site, Step& step) {
+    take(thread, site, step);
+    finish(thread, site, 1);
+  }
+  // In place of commit(), for a step whose detail has a system call.
+  void commit_system_call(Thread& thread, KnownSite& site, Step& step);
+
+  // The same in parts, for a run of instructions of which only the last may branch: announce() the
+  // first, and if the rest is_uneventful(), take() each and finish() them together.
+  void announce(Thread& thread, KnownSite& site) {
     if (site.traits & thread.scope.alert) [[unlikely]]
       scope_.cross(thread, site);
+  }
+  bool is_uneventful(const Thread& thread, Traits later_traits, uint64_t count) const {
+    return !(later_traits & thread.scope.alert) &&
+           (thread.scope.showing != Showing::steps || count <= emitter_.steps_left());
+  }
+  StepBatch& batch_for(const Thread& thread) {
     if (thread.scope.showing == Showing::steps) return emitter_.batch_of(thread.number);
     if (unshown_.full()) unshown_.clear();
     return unshown_;
   }
 
-  void commit(Thread& thread, KnownSite& site, Step& step) {
-    ThreadScope& scope = thread.scope;
-    for (const Access& write : step.writes()) thread.rseq.see(write);
-    scope.last_site = &site;
-    const bool is_shown = scope.showing == Showing::steps;
-    if (is_shown) {
+  [[gnu::always_inline]] void take(Thread& thread, KnownSite& site, Step& step) {
+    Access* const accesses = step.first_access;
+    const uint32_t reads = step.read_count;
+    const uint32_t count = reads + step.write_count;
+    for (uint32_t i = reads; i < count; ++i) thread.rseq.see(accesses[i]);
+    if (thread.scope.showing == Showing::steps) [[likely]] {
       step.depth = thread.calls.depth();
-      scope.set_registers |= site.general_writes;
-      for (uint32_t i = 0; i < step.read_count + step.write_count; ++i)
-        namer_.label(step.first_access[i], site, thread);
-    } else if (scope.showing == Showing::folded) {
+      thread.scope.set_registers |= site.general_writes;
+      for (uint32_t i = 0; i < count; ++i) namer_.label(accesses[i], site, thread);
+    } else if (thread.scope.showing == Showing::folded) {
       thread.fold.add(step);
     }
-    if (is_shown && emitter_.count_step()) [[unlikely]]
-      scope_.stop_showing_all();
-    if (site.flow >= Flow::indirect_jump) {
-      thread.calls.follow(site, thread.registers);
-      if (site.flow == Flow::ret) scope.set_registers = 0;
-      if (thread.calls.depth() < scope.floor) [[unlikely]]
-        scope_.pass_floor(thread, site);
-    }
+  }
+  // Unless it needs_steps(), it is enough to take each write.
+  static bool needs_steps(const Thread& thread) {
+    return thread.scope.showing == Showing::steps || thread.fold.is_watching();
+  }
+  static void take_write(Thread& thread, Address address, uint32_t size, uint64_t first_word) {
+    thread.rseq.see(address, first_word);
+    if (thread.scope.showing == Showing::folded) thread.fold.add_write(address, size);
   }
 
-  // In place of commit(), for a step whose detail has a system call.
-  void commit_system_call(Thread& thread, KnownSite& site, Step& step);
+  [[gnu::always_inline]] void finish(Thread& thread, const KnownSite& last, uint64_t count) {
+    ThreadScope& scope = thread.scope;
+    scope.last_site = &last;
+    if (scope.showing == Showing::folded) thread.fold.count(count);
+    if (scope.showing == Showing::steps && emitter_.count_steps(count)) [[unlikely]]
+      scope_.stop_showing_all();
+    if (last.flow >= Flow::indirect_jump) {
+      thread.calls.follow(last, thread.registers);
+      if (last.flow == Flow::ret) scope.set_registers = 0;
+      if (thread.calls.depth() < scope.floor) [[unlikely]]
+        scope_.pass_floor(thread, last);
+    }
+  }
 
  private:
   Emitter& emitter_;

@@ -8,6 +8,9 @@
 namespace ripwalk::tracer {
 namespace {
 
+// Code that keeps rewriting an immediate would otherwise take quadratic time.
+constexpr int most_versions_to_compare = 256;
+
 bool is_changeable(const attach::Mapping* mapping) {
   return mapping && (mapping->writable || mapping->shared);
 }
@@ -41,23 +44,22 @@ KnownSite site_of(x86::Instruction instruction) {
 
 }  // namespace
 
-KnownSite& SiteStore::intern(KnownSite site) {
-  const auto [first, last] = by_address_.equal_range(site.rip.value);
-  for (auto entry = first; entry != last; ++entry) {
-    KnownSite& old = *entry->second;
-    if (old.bytes == site.bytes && old.architecture == site.architecture && old.file == site.file &&
-        old.changeable == site.changeable && (old.traits | trait::unnamed) == site.traits)
-      return old;
-  }
+KnownSite& SiteStore::intern(KnownSite&& site) {
+  KnownSite*& newest = newest_[site.rip];
+  KnownSite* old = newest;
+  for (int i = 0; old && i < most_versions_to_compare; ++i, old = old->older)
+    if (old->bytes == site.bytes && old->architecture == site.architecture &&
+        old->file == site.file && old->changeable == site.changeable &&
+        (old->traits | trait::unnamed) == site.traits)
+      return *old;
   site.id = static_cast<uint32_t>(sites_.size());
-  KnownSite& kept = sites_.emplace_back(std::move(site));
-  by_address_.emplace(kept.rip.value, &kept);
-  return kept;
+  site.older = newest;
+  return *(newest = &sites_.emplace_back(std::move(site)));
 }
 
 KnownSite* SiteCache::at(Address rip, Architecture architecture) {
   Page& page = pages_[rip.value / page_size];
-  KnownSite*& site = page.sites[rip.value % page_size];
+  KnownSite*& site = page.sites[rip];
   if (!site || site->architecture != architecture || (site->changeable && !is_current(*site)))
     site = decode(rip, architecture, page);
   return site;

@@ -1,6 +1,7 @@
 // The decoded instructions of all processes, and each process's index of them by address.
 #pragma once
 
+#include <array>
 #include <deque>
 #include <map>
 #include <unordered_map>
@@ -11,15 +12,35 @@ namespace ripwalk::tracer {
 
 struct Process;
 
+// Sites by address. Instructions lie close together, so one entry covers a line of them.
+class SiteIndex {
+ public:
+  KnownSite*& operator[](Address address) {
+    if (address.value / line_size != latest_number_) {
+      latest_number_ = address.value / line_size;
+      latest_ = &lines_[latest_number_];
+    }
+    return (*latest_)[address.value % line_size];
+  }
+
+ private:
+  static constexpr size_t line_size = 32;
+  using Line = std::array<KnownSite*, line_size>;
+
+  std::unordered_map<uint64_t, Line> lines_;
+  uint64_t latest_number_ = UINT64_MAX;
+  Line* latest_ = nullptr;
+};
+
 // Sinks keep pointers to sites, so none is ever freed. Code that comes back, in another process or
 // after a change, gets its old site.
 class SiteStore {
  public:
-  KnownSite& intern(KnownSite site);
+  KnownSite& intern(KnownSite&& site);
 
  private:
   std::deque<KnownSite> sites_;
-  std::unordered_multimap<uint64_t, KnownSite*> by_address_;
+  SiteIndex newest_;
 };
 
 class SiteCache {
@@ -37,7 +58,7 @@ class SiteCache {
   // A page's sites, with its bytes so that each instruction needn't be read by itself.
   struct Page {
     std::vector<uint8_t> code;  // and enough of the next page for its last instruction
-    std::unordered_map<uint32_t, KnownSite*> sites;
+    SiteIndex sites;
   };
 
   KnownSite* decode(Address rip, Architecture architecture, Page& page);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <ranges>
 #include <vector>
 
 #include "tracer/burst/layout.h"
@@ -34,23 +35,35 @@ struct RecordShape {
   uint16_t written_before() const { return after - (target - after); }
 };
 
-// One instruction of a block.
+// One instruction of a block. Replaying most of them needs nothing from outside this.
 struct Copy {
-  enum class Kind : uint8_t { plain, located, repeated };
+  enum class Kind : uint8_t {
+    no_memory,
+    one_operand,
+    two_operands,
+    located,  // it takes x86::locate()
+    repeated,
+  };
+  static constexpr size_t max_words = 4;
 
   const x86::Instruction& instruction() const { return site->instruction; }
-  // At most one is written, and it comes last.
-  std::span<const x86::MemoryOperand* const> operands() const {
-    return {operand_list.data(), operand_count};
+  // In the order of the log: at most one is written, and it comes last.
+  auto operands() const {
+    const std::vector<x86::MemoryOperand>& all = instruction().memory;
+    const size_t first = all.size() == 2 && all[0].written;
+    return std::views::iota(size_t{0}, all.size()) |
+           std::views::transform([&all, first](size_t i) { return &all[i ^ first]; });
   }
 
   KnownSite* site = nullptr;
-  std::array<const x86::MemoryOperand*, 2> operand_list{};
   RecordShape record;
-  Kind kind = Kind::plain;
-  uint8_t operand_count = 0;
+  Kind kind = Kind::no_memory;
   uint8_t reads = 0;
   uint8_t writes = 0;
+  uint8_t register_count = 0;
+  uint8_t word_count = 0;
+  std::array<Register, max_words> words{};  // the written registers that fit in a word
+  x86::MemoryOperand operand;               // the written one, if any
 };
 
 // The parts of one instruction's copy. They say how far a thread had got when it was stopped.
@@ -72,8 +85,14 @@ struct Link {
 
 struct Block {
   AddressRange range() const { return {copies.front().site->rip, copies.back().site->next_rip()}; }
+  void gather_traits() const {
+    later_traits = 0;
+    for (const Copy& copy : std::span(copies).subspan(1)) later_traits |= copy.site->traits;
+  }
 
   std::vector<Copy> copies;
+  // Of all sites but the first. Replay renews it, since sites get their names as they first run.
+  mutable Traits later_traits = 0;
   uint32_t id = 0;
   CodeOffset start = 0;
   CodeOffset stale_trap = 0;  // the program's code is no longer what was copied; 0 if it can't be

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "model/error.h"
-
 namespace ripwalk::tracer::burst {
 namespace {
 
@@ -28,11 +26,12 @@ const Block* CodeCache::copy(Address rip, int lookahead) {
   Destination& destination = destinations_[rip];
   if (destination.block) return destination.block;
   if (translator_.used() + 2 * block_room > layout::code_size) return nullptr;
-  Plan plan = plan_block(rip, site_at_, vector_size_);
-  if (plan.copies.empty()) return nullptr;
+  plan_block(rip, site_at_, vector_size_, plan_);
+  if (plan_.copies.empty()) return nullptr;
 
-  has_x87_code_ |= std::ranges::any_of(plan.relocations, &x86::Relocation::is_x87);
-  const Block& block = blocks_.emplace_back(translator_.translate(std::move(plan), blocks_.size()));
+  has_x87_code_ |= std::ranges::any_of(plan_.relocations, &x86::Relocation::is_x87);
+  const Block& block =
+      *blocks_.emplace_back(std::make_unique<Block>(translator_.translate(plan_, blocks_.size())));
   destination.block = &block;
   for (const CodeOffset place : destination.links) translator_.connect({place, rip}, block.entry);
   for (const Link& link : block.links) add_link(link);
@@ -79,14 +78,9 @@ void CodeCache::restart() {
   has_x87_code_ = false;
 }
 
-const Block& CodeCache::by_id(uint64_t id) const {
-  require(id < blocks_.size(), log_is_intact);
-  return blocks_[id];
-}
-
 const Block* CodeCache::at_offset(CodeOffset offset) const {
   const auto after = std::ranges::upper_bound(blocks_, offset, {}, &Block::start);
-  return after == blocks_.begin() ? nullptr : &*std::prev(after);
+  return after == blocks_.begin() ? nullptr : std::prev(after)->get();
 }
 
 }  // namespace ripwalk::tracer::burst

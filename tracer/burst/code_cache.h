@@ -1,9 +1,9 @@
 // The blocks that have been copied, and the links between them.
 #pragma once
 
-#include <deque>
 #include <map>
 
+#include "model/error.h"
 #include "tracer/burst/translator.h"
 
 namespace ripwalk::tracer::burst {
@@ -20,7 +20,10 @@ class CodeCache {
   // Blocks that are forgotten can't be entered any more, but keep their ids.
   void forget(AddressRange range);
 
-  const Block& by_id(uint64_t id) const;
+  const Block& by_id(uint64_t id) const {
+    require(id < blocks_.size(), log_is_intact);
+    return *blocks_[id];
+  }
   // The last block that starts at or before the offset.
   const Block* at_offset(CodeOffset offset) const;
   size_t code_size() const { return translator_.used(); }
@@ -42,7 +45,8 @@ class CodeCache {
   Translator translator_;
   uint32_t vector_size_;
   SiteFinder site_at_;
-  std::deque<Block> blocks_;  // by id, which is also their order in the code
+  Plan plan_;
+  std::vector<std::unique_ptr<Block>> blocks_;  // by id, which is also their order in the code
   std::map<Address, Destination> destinations_;
   bool has_x87_code_ = false;
 };

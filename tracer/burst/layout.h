@@ -14,8 +14,8 @@ namespace ripwalk::tracer::burst {
 
 constexpr size_t page_size = 4096;
 
-// As /proc/PID/maps shows it.
-constexpr std::string_view area_path = "/memfd:ripwalk (deleted)";
+// Its attach::Mapping::path.
+constexpr std::string_view area_path = "/memfd:ripwalk";
 
 // The most instructions between two stops.
 constexpr uint32_t max_fuel = 1 << 17;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 namespace ripwalk::tracer::burst {
 namespace {
@@ -40,6 +41,7 @@ bool can_copy(const x86::Instruction& instruction) {
   const auto loggable = [](const auto& effect) { return can_log(effect); };
   if (!std::ranges::all_of(instruction.written, loggable) ||
       !std::ranges::all_of(instruction.memory, loggable) || instruction.memory.size() > 2 ||
+      std::cmp_greater(std::ranges::count_if(instruction.written, is_word), Copy::max_words) ||
       std::ranges::count_if(instruction.memory, &x86::MemoryOperand::written) > 1)
     return false;
   const bool counts =
@@ -58,32 +60,46 @@ bool can_copy(const x86::Instruction& instruction) {
   }
 }
 
+Copy::Kind kind_of(const x86::Instruction& instruction) {
+  using enum Copy::Kind;
+  if (instruction.quirk == x86::Quirk::rep) return repeated;
+  if (instruction.memory.size() != 1) return instruction.memory.empty() ? no_memory : two_operands;
+  return instruction.memory.front().extent == x86::Extent::computed ? located : one_operand;
+}
+
+bool is_indirect(const x86::Instruction& instruction) {
+  const bool is_direct_call =
+      instruction.flow == Flow::call && instruction.target && instruction.memory.size() == 1;
+  return instruction.flow >= Flow::indirect_jump && !is_direct_call;
+}
+
+RecordShape shape_of(const x86::Instruction& instruction, uint32_t vector_size) {
+  RecordShape shape;
+  for (const Register reg : instruction.written)
+    shape.before += slot_size(register_size(reg, vector_size));
+  shape.target = shape.after = shape.before;
+  for (const x86::MemoryOperand& operand : instruction.memory) {
+    if (instruction.quirk == x86::Quirk::rep) break;
+    shape.after += slot_size(operand.size);
+    shape.target += slot_size(operand.size) * (operand.written ? 2 : 1);
+  }
+  shape.size = shape.target + (is_indirect(instruction) ? log_word : 0);
+  return shape;
+}
+
 Copy copy_of(KnownSite& site, uint32_t vector_size) {
   const x86::Instruction& instruction = site.instruction;
-  Copy copy{.site = &site};
-  size_t before_size = 0;
-  size_t after_size = 0;
+  Copy copy{.site = &site,
+            .record = shape_of(instruction, vector_size),
+            .kind = kind_of(instruction),
+            .register_count = static_cast<uint8_t>(instruction.written.size())};
   for (const Register reg : instruction.written)
-    copy.record.before += slot_size(register_size(reg, vector_size));
+    if (is_word(reg)) copy.words[copy.word_count++] = reg;
   for (const x86::MemoryOperand& operand : instruction.memory) {
-    copy.operand_list[copy.operand_count++] = &operand;
+    if (!copy.operand.written) copy.operand = operand;
     copy.reads += operand.read;
     copy.writes += operand.written;
-    if (operand.extent == x86::Extent::computed) copy.kind = Copy::Kind::located;
-    before_size += slot_size(operand.size);
-    if (operand.written) after_size = slot_size(operand.size);
   }
-  if (copy.operand_count == 2 && copy.operand_list[0]->written)
-    std::swap(copy.operand_list[0], copy.operand_list[1]);
-  if (instruction.quirk == x86::Quirk::rep) {
-    copy.kind = Copy::Kind::repeated;
-    before_size = after_size = 0;
-  }
-  const bool is_indirect = site.flow >= Flow::indirect_jump &&
-                           !(site.flow == Flow::call && instruction.target && copy.reads == 0);
-  copy.record.after = copy.record.before + before_size;
-  copy.record.target = copy.record.after + after_size;
-  copy.record.size = copy.record.target + (is_indirect ? log_word : 0);
   return copy;
 }
 
@@ -104,8 +120,9 @@ Borrowed borrow(uint16_t unused) {
 
 }  // namespace
 
-Plan plan_block(Address rip, const SiteFinder& site_at, uint32_t vector_size) {
-  Plan plan;
+void plan_block(Address rip, const SiteFinder& site_at, uint32_t vector_size, Plan& plan) {
+  plan.copies.clear();
+  plan.relocations.clear();
   uint16_t unused = borrowable;
   while (plan.copies.size() < max_block_length) {
     KnownSite* const site = site_at(rip);
@@ -125,7 +142,6 @@ Plan plan_block(Address rip, const SiteFinder& site_at, uint32_t vector_size) {
     rip = site->next_rip();
   }
   plan.borrowed = borrow(unused);
-  return plan;
 }
 
 }  // namespace ripwalk::tracer::burst

@@ -31,6 +31,7 @@ struct Plan {
 // Null for an instruction that must not be copied, whatever it is.
 using SiteFinder = std::function<KnownSite*(Address)>;
 
-Plan plan_block(Address rip, const SiteFinder& site_at, uint32_t vector_size);
+// Replaces `plan`.
+void plan_block(Address rip, const SiteFinder& site_at, uint32_t vector_size, Plan& plan);
 
 }  // namespace ripwalk::tracer::burst

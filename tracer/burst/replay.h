@@ -22,11 +22,27 @@ class Replay {
   bool must_step() const { return must_step_; }
 
  private:
-  const uint8_t* play_copies(std::span<const Copy> copies, const uint8_t* record);
-  bool is_refused(const Copy& copy, const uint8_t* record);
-  const uint8_t* play_plain(const Copy& copy, const uint8_t* record);
-  const uint8_t* play_located(const Copy& copy, const uint8_t* record);
-  void play_operands(const Copy& copy, const uint8_t* record, StepBatch& batch, Step& step) const;
+  // Instructions that aren't shown mostly need no Step.
+  enum class Detail : uint8_t { steps, writes };
+
+  // Each of these gives the next record.
+  const uint8_t* play_block(const Block& block, const uint8_t* record);
+  const uint8_t* play_alone(const Copy& copy, const uint8_t* record);
+  template <Detail detail>
+  const uint8_t* play_run(std::span<const Copy> copies, const uint8_t* record);
+  template <Detail detail>
+  const uint8_t* play(const Copy& copy, const uint8_t* record, StepBatch& batch, bool taken);
+  const uint8_t* play_located(const Copy& copy, const uint8_t* record, StepBatch& batch);
+
+  void finish(std::span<const Copy> copies, Address next);
+  void refuse_last(std::span<const Copy> copies, const uint8_t* record);
+
+  void fill_read(Access& access, const x86::MemoryOperand& operand, const uint8_t* value,
+                 StepBatch& batch) const;
+  void fill_write(Access& access, const x86::MemoryOperand& operand, const Copy& copy,
+                  const uint8_t* record, StepBatch& batch) const;
+  void fill_accesses(const Copy& copy, const uint8_t* record, Access* accesses,
+                     StepBatch& batch) const;
 
   Thread& thread_;
   Recorder& recorder_;

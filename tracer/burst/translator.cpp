@@ -241,10 +241,11 @@ Link Translator::add_to_table(Address target) {
   return write_link(code, target);
 }
 
-Block Translator::translate(Plan plan, uint32_t id) {
+Block Translator::translate(const Plan& plan, uint32_t id) {
   Block block{.id = id};
   BlockWriter(*code_, plan, vector_size_, dispatcher_).write(block);
-  block.copies = std::move(plan.copies);
+  block.copies = plan.copies;
+  block.gather_traits();
   return block;
 }
 

@@ -23,7 +23,7 @@ class Translator {
   size_t used() const;
 
   // Its links start as traps.
-  Block translate(Plan plan, uint32_t id);
+  Block translate(const Plan& plan, uint32_t id);
   // Lets indirect branches find `target`, through the link that this gives.
   Link add_to_table(Address target);
 

@@ -22,8 +22,8 @@ class Emitter {
     return batch_;
   }
   // True if the trace has now ended.
-  bool count_step() {
-    if (++steps_ < max_steps_) [[likely]]
+  bool count_steps(uint64_t count) {
+    if ((steps_ += count) < max_steps_) [[likely]]
       return false;
     end(End::Reason::max_steps);
     return true;
@@ -39,6 +39,7 @@ class Emitter {
   void abandon() { ending_ = End::Reason::failure; }
   std::optional<End::Reason> ending() const { return ending_; }
   uint64_t steps() const { return steps_; }
+  uint64_t steps_left() const { return max_steps_ - steps_; }
   // Sends the End, and gives it.
   End finish(End::Reason usual_reason, const ExitStatus& status);
 

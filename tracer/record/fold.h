@@ -33,11 +33,14 @@ class Fold {
   // A stretch belongs to the call that was opened or asked for last.
   void begin(const Registers& registers, AddressRange stack, bool resumed);
   void watch_string(size_t argument, Address start) { watches_.emplace_back(argument, start); }
+  bool is_watching() const { return !watches_.empty(); }
+  void count(uint64_t instructions) { count_ += instructions; }
+  void add_write(Address address, uint32_t size) {
+    if (!own_frames_.contains(address)) writes_.add(address, size);
+  }
   void add(const Step& step) {
-    ++count_;
-    for (const Access& write : step.writes())
-      if (!own_frames_.contains(write.address)) writes_.add(write.address, write.size);
-    if (!watches_.empty()) [[unlikely]]
+    for (const Access& write : step.writes()) add_write(write.address, write.size);
+    if (is_watching()) [[unlikely]]
       watch(step);
   }
   void add_system_call(const Call& call);

@@ -13,9 +13,16 @@ class RestartableSequence {
  public:
   void learn(const attach::Tracee& tracee);
 
-  void see(const Access& write) {
-    if (write.address == pointer_) [[unlikely]]
-      announced_ = {write.value.word};
+  void see(Address written, uint64_t value) {
+    if (written == pointer_) [[unlikely]]
+      announced_ = {value};
+  }
+  // The kernel, or hide(), clears the field at each stop, and so at any time during a burst.
+  void see(Access& write) {
+    if (write.address != pointer_) [[likely]]
+      return;
+    see(write.address, write.value.word);
+    if (write.size <= sizeof write.old.word) write.old.word = 0;
   }
   // Before the thread runs under an engine.
   void hide(const attach::ProcessMemory& memory);
