@@ -26,7 +26,8 @@ class CodeMap {
 
   const std::vector<attach::Mapping>& mappings() const { return mappings_; }
   const attach::Mapping* mapping_at(Address address) const;
-  // The [vvar] pages, which the vDSO reads and no tracer can.
+  // The [vvar] pages, which the vDSO reads. Their values are left out: the kernel changes them at
+  // any moment, and most kernels let no tracer read them.
   AddressRange kernel_data() const { return kernel_data_; }
   symbols::AddressSpace& names() { return names_; }
   const symbols::AddressSpace& names() const { return names_; }

@@ -67,6 +67,8 @@ void StepEngine::record(Thread& thread, KnownSite& site, bool is_partial) {
   const MemoryReader& read = footprint_.writes.empty() ? memory : before_;
   Step& step =
       add_step(batch, site, {instruction.written, after_, footprint_, read, before_, memory});
+  for (Access& access : std::span(step.first_access, step.read_count))
+    access.has_value &= !thread.process->code.kernel_data().contains(access.address);
   step.taken = site.flow == Flow::conditional && x86::is_taken(instruction, thread.registers);
   if (instruction.quirk == Quirk::rep)
     batch.detail_of(step).rep = x86::iterations_done(instruction, thread.registers, after_);
