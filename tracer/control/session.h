@@ -5,7 +5,8 @@
 
 #include "attach/launch.h"
 #include "attach/own_signals.h"
-#include "tracer/control/dispatcher.h"
+#include "tracer/control/signal_relay.h"
+#include "tracer/control/turns.h"
 #include "tracer/engines.h"
 
 namespace ripwalk::tracer {
@@ -27,11 +28,6 @@ class Session {
   using Clock = std::chrono::steady_clock;
 
   bool is_done();
-  void advance(Thread& thread);
-  void change_threads();
-  void await_rest(ThreadNumber number);
-  void await_all_woken();
-  void handle_ready_stops();
   void keep_time();
   void review_all();
   void pass_on_signals();
@@ -58,18 +54,15 @@ class Session {
   Lifecycle lifecycle_;
   Engines engines_;
   Dispatcher dispatcher_;
+  Turns turns_;
+  SignalRelay relay_;
   std::optional<attach::OwnSignals> own_signals_;
 
   pid_t pid_ = 0;
   Clock::time_point started_ = Clock::now();
   bool has_wound_down_ = false;
   bool has_said_blocked_ = false;
-  bool may_have_woken_ = false;  // a system call has run since the last change of threads
-  uint64_t system_call_count_ = 0;
-  uint64_t since_poll_ = 0;
   uint32_t idle_ticks_ = 0;
-  std::array<attach::SignalSet, 2> unanswered_{};  // sent to ripwalk one and two ticks ago
-  attach::SignalSet lately_received_ = 0;
 };
 
 }  // namespace ripwalk::tracer

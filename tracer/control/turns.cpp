@@ -1,0 +1,141 @@
+#include "tracer/control/turns.h"
+
+#include <sched.h>
+
+#include <chrono>
+
+namespace ripwalk::tracer {
+namespace {
+
+using namespace std::chrono_literals;
+using Activity = Thread::Activity;
+using Clock = std::chrono::steady_clock;
+
+// Processes that run natively wait at each system call until their stop is seen.
+constexpr uint64_t instructions_between_polls = 64;
+// Asking /proc about more sleepers than this at every change of threads would outweigh the slice.
+constexpr size_t most_sleepers_to_check = 32;
+
+// How long a thread in the kernel may take to come to rest before the others go on without it.
+Clock::duration patience_with(const Thread& thread) {
+  const pid_t tid = thread.tracee.tid();
+  switch (attach::state_of(tid)) {
+    case 'R':
+    case 't': return 1s;
+    case 'Z': return tid == thread.process->pid ? 0s : 1s;  // a leader's end is reported last
+    case 'D': return thread.call && thread.call->role == Role::clone ? 0ms : 20ms;  // vfork
+    default: return 0s;
+  }
+}
+
+}  // namespace
+
+void Turns::proceed() {
+  if (with_.scheduler.can_go_on())
+    advance(*with_.roster.find(with_.scheduler.current()));
+  else
+    change_threads();
+}
+
+void Turns::advance(Thread& thread) {
+  was_active_ = true;
+  if (thread.pending_signal) return with_.dispatcher.handle(with_.signals.deliver(thread));
+  KnownSite* site = next_site(thread);
+  with_.scope.arrive(thread, site);
+  if (with_.options.backtrace && thread.scope.showing != Showing::nothing && site &&
+      (site->traits & trait::shown))
+    thread.next_backtrace = with_.reporter.backtrace(thread);
+  if (thread.call || (site && site->flow == Flow::system_call))
+    make_system_call(thread);
+  else
+    run_user_code(thread, site);
+}
+
+KnownSite* Turns::next_site(Thread& thread) {
+  Process& process = *thread.process;
+  const auto look_up = [&] {
+    return process.sites.at(thread.registers.rip, thread.tracee.architecture());
+  };
+  if (KnownSite* site = look_up()) return site;
+  // An executable stack grows with no system call to tell of it.
+  with_.mappings.refresh(process);
+  return look_up();
+}
+
+void Turns::make_system_call(Thread& thread) {
+  Process& process = *thread.process;
+  may_have_woken_ = true;
+  system_calls_made_ += !thread.call;
+  if (with_.roster.threads().size() == 1) with_.scheduler.renew();
+  with_.scheduler.spend(1);
+  process.dispositions.repair(thread.tracee, process.memory, with_.waiter);
+  with_.dispatcher.send_into_kernel(thread);
+}
+
+void Turns::run_user_code(Thread& thread, KnownSite* site) {
+  Process& process = *thread.process;
+  const bool is_alone = with_.roster.threads().size() == 1;
+  thread.mask.disguise(thread.tracee);
+  const uint64_t budget =
+      std::min(is_alone ? UINT64_MAX : with_.scheduler.left(), thread.mask.steady_for());
+  const Progress progress = with_.engines.run(thread, site, budget);
+  thread.mask.count(progress.instructions);
+  if (!is_alone) with_.scheduler.spend(progress.instructions);
+  if (thread.rseq.is_inside(process.memory, thread.registers.rip)) with_.scheduler.extend();
+
+  if (progress.stop)
+    with_.dispatcher.handle(*progress.stop);
+  else if (!with_.scope.is_tracing(process))
+    with_.dispatcher.review(process.number);
+  since_poll_ += progress.instructions;
+  if (with_.roster.processes().size() > 1 && since_poll_ >= instructions_between_polls)
+    handle_ready_stops();
+}
+
+void Turns::change_threads() {
+  if (!with_.scheduler.has_ready()) {
+    if (const auto stop = with_.waiter.wait_for_any()) with_.dispatcher.handle(*stop);
+    return;
+  }
+  // A system call that doesn't block keeps its thread's turn.
+  await_rest(with_.scheduler.current());
+  if (with_.scheduler.can_go_on()) return;
+  if (std::exchange(may_have_woken_, false)) await_all_woken();
+  handle_ready_stops();
+  with_.scheduler.pass_turn();
+}
+
+void Turns::await_rest(ThreadNumber number) {
+  const Clock::time_point since = Clock::now();
+  while (const Thread* thread = with_.roster.find(number)) {
+    if (thread->activity != Activity::in_kernel && thread->activity != Activity::dying) return;
+    if (const auto stop = with_.waiter.poll(thread->tracee.tid()))
+      with_.dispatcher.handle(*stop);
+    else if (const Clock::duration patience = patience_with(*thread);
+             Clock::now() - since >= patience)
+      return;
+    else
+      sched_yield();
+  }
+}
+
+void Turns::await_all_woken() {
+  std::vector<ThreadNumber> sleepers;
+  for (const auto& [number, thread] : with_.roster.threads())
+    if (thread.activity == Activity::in_kernel && thread.process->controlled)
+      sleepers.push_back(number);
+  if (sleepers.size() > most_sleepers_to_check) return;
+  for (const ThreadNumber number : sleepers) await_rest(number);
+}
+
+void Turns::handle_ready_stops() {
+  since_poll_ = 0;
+  // Threads that run natively could keep this going for ever.
+  for (size_t left = with_.roster.threads().size() + 1; left > 0; --left) {
+    const auto stop = with_.waiter.poll();
+    if (!stop) return;
+    with_.dispatcher.handle(*stop);
+  }
+}
+
+}  // namespace ripwalk::tracer
