@@ -34,7 +34,7 @@ class Machine {
   // Takes any event, Steps too.
   void apply(const Event& event);
 
-  void advance(ThreadState& thread, const Step& step) {
+  [[gnu::always_inline]] void advance(ThreadState& thread, const Step& step) {
     if (step.detail && step.detail->syscall) [[unlikely]]
       thread.process->apply(*step.detail->syscall);
     if (follow_ != Follow::no_memory) {
@@ -75,7 +75,7 @@ class Machine {
            (!ranges_.empty() && is_chosen(access.range()));
   }
   bool is_chosen(AddressRange range) const;
-  static void learn(ProcessState& process, const Access& access) {
+  [[gnu::always_inline]] static void learn(ProcessState& process, const Access& access) {
     process.memory.learn(access.address, access.value, access.size);
     if (!access.on_stack && process.shared.overlaps(access.range())) [[unlikely]]
       process.memory.forget(access.range());

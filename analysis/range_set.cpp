@@ -4,6 +4,16 @@
 
 namespace ripwalk::analysis {
 
+RangeSet::Ends::const_iterator RangeSet::first_ending_after(Address address) const {
+  const auto after = ends_.upper_bound(address);
+  return after != ends_.begin() && std::prev(after)->second > address ? std::prev(after) : after;
+}
+
+bool RangeSet::has_part_of(AddressRange range) const {
+  const auto first = first_ending_after(range.start);
+  return range.start < range.end && first != ends_.end() && first->first < range.end;
+}
+
 void RangeSet::add(AddressRange range) {
   if (range.start >= range.end) return;
   auto other = first_ending_after(range.start - (range.start.value > 0));

@@ -14,11 +14,7 @@ class RangeSet {
   void add(AddressRange range);
   void remove(AddressRange range);
 
-  bool overlaps(AddressRange range) const {
-    if (ends_.empty() || range.start >= range.end) return false;
-    const auto first = first_ending_after(range.start);
-    return first != ends_.end() && first->first < range.end;
-  }
+  bool overlaps(AddressRange range) const { return !ends_.empty() && has_part_of(range); }
   // What the set has of a range, in rising order.
   std::vector<AddressRange> parts_of(AddressRange range) const;
   size_t range_count() const { return ends_.size(); }
@@ -27,10 +23,8 @@ class RangeSet {
  private:
   using Ends = std::map<Address, Address>;  // by start
 
-  Ends::const_iterator first_ending_after(Address address) const {
-    const auto after = ends_.upper_bound(address);
-    return after != ends_.begin() && std::prev(after)->second > address ? std::prev(after) : after;
-  }
+  Ends::const_iterator first_ending_after(Address address) const;
+  bool has_part_of(AddressRange range) const;
 
   Ends ends_;
 };

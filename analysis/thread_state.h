@@ -42,7 +42,7 @@ struct ThreadState {
   // Where the kernel may have built the signal frame for a State of this thread that is to come.
   AddressRange signal_frame(const State& handler) const;
 
-  void follow(const Step& step) {
+  [[gnu::always_inline]] void follow(const Step& step) {
     for (const RegisterValue& value : step.registers()) {
       registers.values.set(value);
       registers.present[index_of(value.reg)] = true;

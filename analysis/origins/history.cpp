@@ -8,15 +8,12 @@ namespace {
 
 using EpisodeWords = std::array<uint64_t, sizeof(Episode) / sizeof(uint64_t)>;
 
-// The last word of a step. Its reads and then its writes lie below it, two words each.
-struct StepWord {
-  uint64_t site : 32;
-  uint64_t reads : 15;
-  uint64_t writes : 15;
-  uint64_t variant : 1;
-  uint64_t unlisted_writes : 1;
-};
-constexpr uint64_t most_ranges = 1 << 14;
+// A step's last number is its site's id and these bits. Below it lie the counts of its reads and
+// writes, if it has any, and below them the ranges.
+constexpr uint64_t has_accesses = 1;
+constexpr uint64_t is_variant = 2;
+constexpr uint64_t has_unlisted_writes = 4;
+constexpr int step_bits = 3;
 
 RegisterSet differences(const RegisterSubset& before, const RegisterSubset& after) {
   RegisterSet changed;
@@ -85,26 +82,32 @@ void History::on_step(const ThreadState& thread, const Step& step, uint64_t /*nu
   if (site.id >= sites_.size()) sites_.resize(site.id + 1);
   sites_[site.id] = {&site, &flow};
 
-  StepWord word{.site = site.id, .variant = flow.takes_variant(thread, step)};
-  word.reads = push_ranges(step.reads());
-  word.writes = push_ranges(step.writes());
+  uint64_t last =
+      uint64_t{site.id} << step_bits | (flow.takes_variant(thread, step) ? is_variant : 0);
+  const uint64_t reads = push_ranges(step.reads());
+  uint64_t writes = push_ranges(step.writes());
   if (const Call* call = step.syscall()) {
     for (const AddressRange range : unlisted_changes(*call)) {
       if (range == whole_address_space) {
-        word.unlisted_writes = true;
+        last |= has_unlisted_writes;
       } else {
         push(range);
-        ++word.writes;
+        ++writes;
       }
     }
   }
-  words_.push(std::bit_cast<uint64_t>(word));
+  if (reads + writes > 0) {
+    numbers_.push(reads);
+    numbers_.push(writes);
+    last |= has_accesses;
+  }
+  numbers_.push(last);
 }
 
 // Joins the entries of a long access again.
 uint64_t History::push_ranges(std::span<const Access> accesses) {
   uint64_t count = 0;
-  for (size_t i = 0; i < accesses.size() && count < most_ranges; ++count) {
+  for (size_t i = 0; i < accesses.size(); ++count) {
     AddressRange range = range_at(accesses[i].address, accesses[i].size);
     for (++i; i < accesses.size() && accesses[i].address == range.end; ++i)
       range.end = range_at(range.end, accesses[i].size).end;
@@ -113,16 +116,17 @@ uint64_t History::push_ranges(std::span<const Access> accesses) {
   return count;
 }
 
+// Neighbouring accesses mostly differ only in their low bits.
 void History::push(AddressRange range) {
-  words_.push(range.start.value);
-  words_.push(range.end.value);
+  numbers_.push(range.start.value ^ std::exchange(latest_start_, range.start.value));
+  numbers_.push(range.size());
 }
 
 void History::pop_ranges(std::vector<AddressRange>& ranges, uint64_t count) {
   ranges.resize(count);
   while (count-- > 0) {
-    ranges[count].end = {words_.pop()};
-    ranges[count].start = {words_.pop()};
+    ranges[count] = {{latest_start_}, {latest_start_ + numbers_.pop()}};
+    latest_start_ ^= numbers_.pop();
   }
 }
 
@@ -140,8 +144,8 @@ Episode History::episode_of(Episode::Kind kind, ThreadNumber thread) {
 void History::add(const Episode& episode, std::span<const AddressRange> writes) {
   close_run();
   for (const AddressRange range : writes) push(range);
-  words_.push(writes.size());
-  for (const uint64_t word : std::bit_cast<EpisodeWords>(episode)) words_.push(word);
+  numbers_.push(writes.size());
+  for (const uint64_t word : std::bit_cast<EpisodeWords>(episode)) numbers_.push(word);
 }
 
 void History::interrupt(const ThreadState& thread, Address resumes_with) {
@@ -218,21 +222,23 @@ void History::add(const Syscall& syscall) {
 
 bool History::take(Episode& episode, std::vector<AddressRange>& writes) {
   close_run();
-  if (words_.empty()) return false;
+  if (numbers_.empty()) return false;
   EpisodeWords words;
-  for (size_t i = words.size(); i-- > 0;) words[i] = words_.pop();
+  for (size_t i = words.size(); i-- > 0;) words[i] = numbers_.pop();
   episode = std::bit_cast<Episode>(words);
-  pop_ranges(writes, words_.pop());
+  pop_ranges(writes, numbers_.pop());
   return true;
 }
 
 void History::take(PastStep& step) {
-  const auto word = std::bit_cast<StepWord>(words_.pop());
-  std::tie(step.site, step.flow) = sites_[word.site];
-  step.variant = word.variant;
-  step.unlisted_writes = word.unlisted_writes;
-  pop_ranges(step.writes, word.writes);
-  pop_ranges(step.reads, word.reads);
+  const uint64_t last = numbers_.pop();
+  std::tie(step.site, step.flow) = sites_[last >> step_bits];
+  step.variant = (last & is_variant) != 0;
+  step.unlisted_writes = (last & has_unlisted_writes) != 0;
+  const uint64_t writes = last & has_accesses ? numbers_.pop() : 0;
+  const uint64_t reads = last & has_accesses ? numbers_.pop() : 0;
+  pop_ranges(step.writes, writes);
+  pop_ranges(step.reads, reads);
 }
 
 }  // namespace ripwalk::analysis

@@ -85,7 +85,8 @@ class History : public ReplayObserver {
   void resume(Episode& episode, const RegisterSubset& after);
 
   Machine& machine_;
-  SpillingStack words_;
+  SpillingStack numbers_;
+  uint64_t latest_start_ = 0;  // of the newest range in it
   SiteTable<DataFlow> flows_;
   std::vector<std::pair<const Site*, const DataFlow*>> sites_;  // by id
   Episode run_;                                                 // the steps since the last episode

@@ -23,7 +23,7 @@ struct Explanation {
   Chain chain;  // it points to the source's sites
 };
 
-// Reads the source twice from its start, and keeps about 16 bytes a step in a temporary file. It
+// Reads the source twice from its start, and keeps a few bytes a step in a temporary file. It
 // follows what values are made from, not the addresses that they were loaded by or the branches
 // that led to them. Throws an Error for a step or place that the trace doesn't have.
 Explanation find_origins(EventSource& source, const Question& question);

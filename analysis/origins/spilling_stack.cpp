@@ -16,19 +16,19 @@ void SpillingStack::spill() {
     if (!file_)
       throw_errno("can't make a temporary file in " + folder + " (TMPDIR chooses the folder)");
   }
-  const auto size = static_cast<ssize_t>(block_words_ * sizeof(uint64_t));
+  const auto size = static_cast<ssize_t>(block_.size());
   errno = ENOSPC;  // what a short write means
-  if (::pwrite(file_.get(), top_.data(), size, spilled_blocks_ * size) != size)
+  if (::pwrite(file_.get(), block_.data(), size, spilled_blocks_ * size) != size)
     throw_errno("can't write a temporary file (TMPDIR chooses the folder)");
   ++spilled_blocks_;
-  top_.clear();
+  used_ = 0;
 }
 
 void SpillingStack::refill() {
-  require(spilled_blocks_ > 0, "no more words are popped than were pushed");
-  const auto size = static_cast<ssize_t>(block_words_ * sizeof(uint64_t));
-  top_.resize(block_words_);
-  if (::pread(file_.get(), top_.data(), size, --spilled_blocks_ * size) != size)
+  require(spilled_blocks_ > 0, "no more numbers are popped than were pushed");
+  const auto size = static_cast<ssize_t>(block_.size());
+  used_ = block_.size();
+  if (::pread(file_.get(), block_.data(), size, --spilled_blocks_ * size) != size)
     throw_errno("can't read a temporary file back");
 }
 

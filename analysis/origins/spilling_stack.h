@@ -1,4 +1,5 @@
-// A stack of words that keeps all but its top in a nameless temporary file.
+// A stack of numbers that keeps all but its top in a nameless temporary file. Small numbers take
+// less room: a byte for each 7 bits.
 #pragma once
 
 #include <cstdint>
@@ -10,28 +11,35 @@ namespace ripwalk::analysis {
 
 class SpillingStack {
  public:
-  explicit SpillingStack(size_t block_words = 1 << 19) : block_words_(block_words) {}
+  explicit SpillingStack(size_t block_size = 4 << 20) : block_(block_size) {}
 
-  void push(uint64_t word) {
-    if (top_.size() == block_words_) [[unlikely]]
-      spill();
-    top_.push_back(word);
+  // The byte that is pushed first, and popped last, is the one without the top bit.
+  void push(uint64_t number) {
+    push_byte(number & 0x7f);
+    while ((number >>= 7) != 0) push_byte(number | 0x80);
   }
   uint64_t pop() {
-    if (top_.empty()) [[unlikely]]
-      refill();
-    const uint64_t word = top_.back();
-    top_.pop_back();
-    return word;
+    for (uint64_t number = 0;;) {
+      if (used_ == 0) [[unlikely]]
+        refill();
+      const uint8_t byte = block_[--used_];
+      number = number << 7 | (byte & 0x7f);
+      if (byte < 0x80) return number;
+    }
   }
-  bool empty() const { return top_.empty() && spilled_blocks_ == 0; }
+  bool empty() const { return used_ == 0 && spilled_blocks_ == 0; }
 
  private:
+  void push_byte(uint8_t byte) {
+    if (used_ == block_.size()) [[unlikely]]
+      spill();
+    block_[used_++] = byte;
+  }
   void spill();
   void refill();
 
-  size_t block_words_;
-  std::vector<uint64_t> top_;
+  std::vector<uint8_t> block_;
+  size_t used_ = 0;
   Descriptor file_;
   uint64_t spilled_blocks_ = 0;
 };

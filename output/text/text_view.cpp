@@ -165,7 +165,6 @@ void TextView::show(const Steps& steps) {
 }
 
 void TextView::show(const State& state) {
-  headings_.forget();
   remarks_.forget(state.thread);
   headings_.interrupt(state.reason == State::Reason::signal_handler ? Arrival::by_signal
                                                                     : Arrival::otherwise);
@@ -175,6 +174,7 @@ void TextView::show(const State& state) {
       page_.notice(counted(*state.dropped, "step") + " left out", Style::faint);
     return;
   }
+  headings_.forget();
   if (state.reason != State::Reason::start) {
     switch_to(state.thread);
     return page_.notice(notice(state), Style::notice);

@@ -83,7 +83,7 @@ TEST(SpillingStack, GivesBackWhatWentToDisk) {
   std::vector<uint64_t> expected;
   for (int round = 0; round < 5000 || !expected.empty(); ++round) {
     if (round < 5000 && (expected.empty() || random() % 3 != 0)) {
-      stack.push(expected.emplace_back(random()));
+      stack.push(expected.emplace_back(random() >> round % 64));
     } else {
       ASSERT_EQ(stack.pop(), expected.back());
       expected.pop_back();
