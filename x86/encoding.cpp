@@ -47,8 +47,10 @@ void Dissector::add(std::string_view name, size_t size, std::string meaning,
   if (size == 1) {
     bits = fmt::format("{:08b}", instruction_.bytes.data[next_]);
     size_t end = 0;
-    for (const size_t group : groups)
-      if ((end += group) < bits.size()) bits.insert(end++, 1, ' ');
+    for (const size_t group : groups) {
+      end += group;
+      if (end < bits.size()) bits.insert(end++, 1, ' ');
+    }
   }
   fields_.push_back({name, static_cast<uint8_t>(next_), static_cast<uint8_t>(size), std::move(bits),
                      std::move(meaning)});

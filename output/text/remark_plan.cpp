@@ -102,8 +102,8 @@ std::vector<ShownRegister> shown_registers(const Instruction& instruction,
       registers.push_back(shown(instruction, semantics, write));
   }
   // What was popped matters more than the stack pointer.
-  std::ranges::stable_partition(registers,
-                                [](const auto& r) { return r.part.reg != Register::rsp; });
+  if (registers.size() == 2 && registers[0].part.reg == Register::rsp)
+    std::swap(registers[0], registers[1]);
   return registers;
 }
 

@@ -137,7 +137,7 @@ void Remark::add_place(const Access& access, const VariablePart& variable) {
     });
   out_ += '[';
   if (access.on_stack)
-    append_low_digits(out_, access.address);
+    append_stack_address(out_, access.address, before_);
   else
     append_hex(out_, access.address.value);
   out_ += ']';

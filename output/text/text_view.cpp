@@ -38,7 +38,7 @@ class TextView final : public EventSink {
  public:
   TextView(OutputFile& file, TextOptions options)
       : file_(file),
-        options_(std::move(options)),
+        options_(options),
         terminal_(options_.terminal),
         page_(file, terminal_),
         headings_(page_, terminal_),
@@ -257,7 +257,7 @@ void TextView::accept(const Event& event) {
 }  // namespace
 
 std::unique_ptr<EventSink> make_text_view(OutputFile& file, TextOptions options) {
-  return std::make_unique<TextView>(file, std::move(options));
+  return std::make_unique<TextView>(file, options);
 }
 
 }  // namespace ripwalk::output

@@ -174,11 +174,19 @@ void append_low_digits(std::string& out, Address address) {
   out.append(text, sizeof text - 1);
 }
 
+void append_stack_address(std::string& out, Address address, const analysis::ThreadState& thread) {
+  constexpr uint64_t reach = 0x8000;  // of four digits, either way
+  if (address - thread.registers.values.rsp() + reach < 2 * reach)
+    append_low_digits(out, address);
+  else
+    append_hex(out, address.value);
+}
+
 void append_address(std::string& out, Address address, Viewpoint viewpoint) {
   const analysis::ThreadState* const thread = viewpoint.thread;
   if (!thread || address.value < lowest_address) return append_hex(out, address.value);
   if (is_on_stack(address, *thread)) {
-    append_low_digits(out, address);
+    append_stack_address(out, address, *thread);
     if (!viewpoint.site) return;
     if (const auto local = analysis::variable_at(address, 0, *thread, viewpoint.site))
       out.append(" (&").append(brief_variable(local.name, name_width)).append(")");

@@ -47,6 +47,8 @@ void append_decimal(std::string& out, int64_t value);
 void append_hex(std::string& out, uint64_t value);
 // "…ed10".
 void append_low_digits(std::string& out, Address address);
+// The same if it is near enough to rsp for those digits to tell; else in full.
+void append_stack_address(std::string& out, Address address, const analysis::ThreadState& thread);
 // The first 8 bytes at most.
 uint64_t number_in(std::span<const uint8_t> bytes);
 

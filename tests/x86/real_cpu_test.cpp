@@ -132,7 +132,7 @@ class RealCpuTest : public testing::TestWithParam<Architecture> {
     if (instruction.flow == Flow::conditional &&
         after.rip != (is_taken(instruction, before) ? instruction.target : instruction.next_rip()))
       return "went the other way";
-    if (const std::string fault = check_semantics(instruction, before, after); !fault.empty())
+    if (std::string fault = check_semantics(instruction, before, after); !fault.empty())
       return fault;
     return check_with_other_memory(instruction, before, after, footprint);
   }
