@@ -4,6 +4,7 @@
 #include <gmock/gmock.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <fstream>
 #include <map>
@@ -96,6 +97,9 @@ TEST_P(FormatTest, SpellsRandomInstructionsAsObjdumpDoes) {
     std::ofstream file(path);
     for (int i = 0; i < 40'000; ++i) {
       const Instruction instruction = random_instruction(random, architecture, {});
+      // objdump takes AMD's view that a 66 prefix shortens a branch, and then loses its place.
+      if (instruction.flow != Flow::next && std::ranges::count(instruction.bytes.span(), 0x66))
+        continue;
       for (const uint8_t byte : instruction.bytes.span()) file.put(static_cast<char>(byte));
     }
     file.close();
