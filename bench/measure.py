@@ -55,20 +55,22 @@ def started(
 
 
 def measure(command: Words, statuses: Sequence[int] = (0,)) -> Cost:
-    with tempfile.TemporaryFile() as log:
+    # A direct child's peak would include this interpreter's own, from before its exec.
+    with tempfile.TemporaryFile() as log, tempfile.NamedTemporaryFile() as peak:
+        timed = ["time", "--quiet", "--format=%M", "--output", peak.name]
         start = time.perf_counter()
-        with started(command, log, log) as process:
-            _, status, usage = os.wait4(process.pid, 0)
+        with started([*timed, *command], log, log) as process:
+            process.wait()
             seconds = time.perf_counter() - start
-            process.returncode = os.waitstatus_to_exitcode(status)
         log.seek(max(0, log.seek(0, os.SEEK_END) - 4096))
         output = log.read().decode(errors="replace")
+        kilobytes = peak.read()
     if seconds >= TIME_LIMIT:
         raise Failure(f"over {TIME_LIMIT} s")
     if process.returncode not in statuses:
         last_line = output.strip().rpartition("\n")[2]
         raise Failure(f"status {process.returncode}: {last_line[:160]}")
-    return Cost(seconds, usage.ru_maxrss / 1024, output)
+    return Cost(seconds, int(kilobytes) / 1024, output)
 
 
 def fastest(command: Words, runs: int, statuses: Sequence[int] = (0,)) -> Cost:
