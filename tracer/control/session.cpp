@@ -37,7 +37,9 @@ Session::Session(const TraceOptions& options, EventSink& sink, Origin origin)
                   determinism_}),
       engines_(options, {waiter_, recorder_, scope_, determinism_}),
       dispatcher_({options, waiter_, roster_, scheduler_, scope_, reporter_, lifecycle_,
-                   system_calls_, signals_}) {}
+                   system_calls_, signals_}),
+      turns_({options, waiter_, roster_, scheduler_, scope_, reporter_, mappings_, signals_,
+              engines_, dispatcher_}) {}
 
 Session::~Session() {
   try {
