@@ -38,6 +38,18 @@ const Callee& CallFollower::callee_at(const CallingThread& thread, Address rip,
                       module ? file_name_of(*module) : "");
 }
 
+// Stripped code has only its module's name, so it is named after the place where it was entered.
+const Callee& CallFollower::callee_first_at(const CallingThread& thread, const Step& step) {
+  const Callee& named = callee_at(thread, step.site->rip, step.site->loc);
+  if (named.name != named.module) return named;
+  const auto open =
+      std::ranges::find_if(thread.calls.rbegin(), thread.calls.rend(),
+                           [&](const OpenCall& call) { return call.depth <= step.depth; });
+  const bool goes_on = open != thread.calls.rend() && open->depth == step.depth &&
+                       function_of(open->callee->name) == named.module;
+  return goes_on ? *open->callee : callee_named(step.site->loc, named.module);
+}
+
 void CallFollower::leave_until(CallingThread& thread, size_t size) {
   for (; thread.calls.size() > size; thread.calls.pop_back()) on_leave(thread);
 }
@@ -61,20 +73,21 @@ void CallFollower::move_to(CallingThread& thread, OpenCall call) {
 
 void CallFollower::follow(const Steps& steps) {
   CallingThread& stepping = thread(steps.thread);
-  const auto callee_of = [&](const Site& site) {
+  const auto callee_of = [&](const Step& step) {
+    const Site& site = *step.site;
     if (site.id >= by_site_.size()) by_site_.resize(site.id + 1);
-    if (!by_site_[site.id]) by_site_[site.id] = &callee_at(stepping, site.rip, site.loc);
+    if (!by_site_[site.id]) by_site_[site.id] = &callee_first_at(stepping, step);
     return by_site_[site.id];
   };
   stepping.clock = steps.first;
   for (std::span<const Step> rest = steps.steps; !rest.empty();) {
     const Step& first = rest.front();
-    const Callee* const callee = callee_of(*first.site);
+    const Callee* const callee = callee_of(first);
+    move_to(stepping, {.callee = callee, .depth = first.depth, .entry = first.site});
     const auto end = std::ranges::find_if(rest, [&](const Step& step) {
-      return step.depth != first.depth || callee_of(*step.site) != callee;
+      return step.depth != first.depth || callee_of(step) != callee;
     });
     const std::span run(rest.begin(), end);
-    move_to(stepping, {.callee = callee, .depth = first.depth, .entry = first.site});
     on_steps(stepping, run);
     stepping.steps += run.size();
     stepping.clock += run.size();

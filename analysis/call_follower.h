@@ -60,6 +60,7 @@ class CallFollower : public EventSink {
  private:
   const Callee& callee_named(std::string_view name, std::string_view module);
   const Callee& callee_at(const CallingThread& thread, Address rip, const std::string& loc);
+  const Callee& callee_first_at(const CallingThread& thread, const Step& step);
   void follow(const Steps& steps);
   void follow(const State& state);
   void follow(const Folded& folded);

@@ -44,8 +44,8 @@ Backtrace ThreadState::backtrace(Frame innermost, size_t most_frames) const {
 AddressRange ThreadState::stack_below(Address cfa) const {
   for (const AddressRange stack : {calls.signal_stack(), calls.home()})
     if (stack.contains(cfa - 1)) return {stack.start, cfa};
-  // A coroutine's stack, whose extent no record gives.
-  return {{0}, cfa};
+  // On any other stack, such as a coroutine's, a Folded lists its frames among its writes.
+  return calls.home().empty() ? AddressRange{{0}, cfa} : AddressRange{};
 }
 
 AddressRange ThreadState::signal_frame(const State& handler) const {

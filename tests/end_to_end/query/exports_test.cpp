@@ -72,6 +72,15 @@ TEST(FoldedStacks, CountEachStepOnceUnderItsCallers) {
   EXPECT_EQ(stacks["main;digits"], trace.steps_in("digits").size());  // after the longjmp
 }
 
+TEST(FoldedStacks, StayShortUnderDeepRecursion) {
+  const Outcome outcome = run_ripwalk(
+      {"run", "--format", "folded", "-o", "-", fixture("query/origins"), "deep_recursion"});
+  size_t deepest = 0;
+  for (const std::string& line : lines_of(outcome.out))
+    deepest = std::max<size_t>(deepest, std::ranges::count(line, ';'));
+  EXPECT_EQ(deepest, 1024U);
+}
+
 TEST(Perfetto, HasSlicesThatNestAndLastAsLongAsTheirSteps) {
   const SavedTrace trace({}, {fixture("query/profile")});
   std::vector<Json> open;

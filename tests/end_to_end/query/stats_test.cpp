@@ -49,6 +49,16 @@ TEST(Stats, CountRecursionCallbacksBranchesAndSystemCalls) {
               AllOf(HasSubstr("running"), HasSubstr("100.0%"), HasSubstr("█"), HasSubstr("qsort")));
 }
 
+TEST(Stats, TellStrippedFunctionsApart) {
+  const Json named = SavedTrace({}, {fixture("query/profile")}).json("stats")["functions"];
+  const Json stripped =
+      SavedTrace({}, {fixture("query/profile_stripped")}).json("stats")["functions"];
+  std::vector<Json> counts;
+  for (const std::string& name : stripped.keys()) counts.push_back(stripped[name]);
+  EXPECT_THAT(counts,
+              IsSupersetOf({named["fib"], named["compare"], named["descend"], named["main"]}));
+}
+
 TEST(Stats, TakeATraceFilteredDownToSomeLines) {
   const SavedTrace trace({}, {fixture("query/profile")});
   const Outcome outcome =
