@@ -9,6 +9,7 @@
 #include "cli/twin_runs.h"
 #include "model/error.h"
 #include "output/answers/diff_report.h"
+#include "output/html/diff_page.h"
 #include "output/jsonl/jsonl_reader.h"
 
 namespace ripwalk::cli {
@@ -69,20 +70,18 @@ void refuse_run_options(const DiffOptions& options) {
     throw Error("only one trace can come from standard input; give the other as a file");
 }
 
-Report compare(const Both<std::string>& paths, std::string_view level) {
-  output::JsonlReader a(paths[0], output::Passes::several);
-  output::JsonlReader b(paths[1], output::Passes::several);
+Report compare(EventSource& a, EventSource& b, std::string_view level) {
   analysis::diff::Options options;
   for (const Level known : levels)
     if (name_of(known) == level) options.level = known;
   return analysis::diff::compare_traces(a, b, options);
 }
 
-Report run_and_compare(const TwinOptions& twins, std::string_view level) {
-  const TwinRuns runs(twins);
-  Report report = compare({runs.trace_path(0), runs.trace_path(1)}, level);
-  std::ranges::move(runs.remarks_on_output(), std::back_inserter(report.notes));
-  return report;
+void write_report(output::OutputFile& file, const Report& report, const DiffOptions& options) {
+  const output::DiffView view{options.places == 0 ? SIZE_MAX : options.places, options.show_noise};
+  file.write(options.answer.wants_json()
+                 ? output::diff_json(report, view)
+                 : output::diff_text(report, view, output::Terminal::at(file.descriptor())));
 }
 
 int diff(const DiffOptions& options) {
@@ -92,12 +91,19 @@ int diff(const DiffOptions& options) {
       {.path = options.answer.path,
        .protected_paths = options.run ? files_used_by(twins)
                                       : std::vector{options.subjects[0], options.subjects[1]}});
-  const Report report = options.run ? run_and_compare(twins, options.level)
-                                    : compare(options.subjects, options.level);
-  const output::DiffView view{options.places == 0 ? SIZE_MAX : options.places, options.show_noise};
-  file.write(options.answer.wants_json()
-                 ? output::diff_json(report, view)
-                 : output::diff_text(report, view, output::Terminal::at(file.descriptor())));
+  std::optional<TwinRuns> runs;
+  if (options.run) runs.emplace(twins);
+  output::JsonlReader a(runs ? runs->trace_path(0) : options.subjects[0], output::Passes::several);
+  output::JsonlReader b(runs ? runs->trace_path(1) : options.subjects[1], output::Passes::several);
+  std::optional<output::DiffPage> page;
+  if (options.answer.wants_page()) page.emplace(a, b);
+
+  Report report = compare(a, b, options.level);
+  if (runs) std::ranges::move(runs->remarks_on_output(), std::back_inserter(report.notes));
+  if (page)
+    page->write(file, report);
+  else
+    write_report(file, report, options);
   file.close();
   return static_cast<int>(report.verdict);
 }
@@ -111,7 +117,7 @@ Action declare_diff(Command& command) {
   command.choice("--level", {"control", "address", "data", "calls"}, options->level,
                  "What counts: the path, also addresses, also values (the default), or only calls "
                  "(the default for different builds)");
-  options->answer.declare(command);
+  options->answer.declare(command, {"text", "json", "html"});
   command.option("--places", "N", options->places,
                  "How many places the text lists: 12 by default, 0 for all");
   command.flag("--show-noise", options->show_noise, "List what was set aside as noise");
@@ -131,6 +137,7 @@ Action declare_diff(Command& command) {
   command.examples(
       "  ripwalk diff good.jsonl bad.jsonl\n"
       "  ripwalk diff --run './prog 12' './prog 8'\n"
+      "  ripwalk diff -o d.html good.jsonl bad.jsonl           both runs side by side\n"
       "  ripwalk diff --run './prog-O0' './prog-O2'            two builds, by their calls\n"
       "  ripwalk diff --level address --function encrypt --run './c < key1' './c < key2'");
   return [options] { return diff(*options); };

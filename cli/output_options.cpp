@@ -65,10 +65,10 @@ void EventOutput::finish() {
   file_.close();
 }
 
-void AnswerOptions::declare(Command& command) {
+void AnswerOptions::declare(Command& command, const std::vector<std::string>& formats) {
   command.section("Output");
   command.option("-o,--output", "FILE", path, "Write to FILE instead of stdout");
-  command.choice("--format", {"text", "json"}, format, "The format; text by default");
+  command.choice("--format", formats, format, "The format; text by default");
 }
 
 }  // namespace ripwalk::cli

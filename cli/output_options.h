@@ -51,9 +51,10 @@ struct AnswerOptions {
   std::string path;
   std::string format;  // if empty, JSON for a path that ends in .json
 
-  void declare(Command& command);
+  void declare(Command& command, const std::vector<std::string>& formats = {"text", "json"});
 
   bool wants_json() const { return format.empty() ? path.ends_with(".json") : format == "json"; }
+  bool wants_page() const { return format.empty() ? path.ends_with(".html") : format == "html"; }
 };
 
 }  // namespace ripwalk::cli

@@ -15,6 +15,9 @@ struct DiffView {
 
 std::string diff_text(const analysis::diff::Report& report, const DiffView& view,
                       const Terminal& terminal);
+// Its last lines: the verdict, and what limits it.
+std::string diff_summary(const analysis::diff::Report& report, const DiffView& view,
+                         const Terminal& terminal);
 std::string diff_json(const analysis::diff::Report& report, const DiffView& view);
 
 }  // namespace ripwalk::output

@@ -108,7 +108,11 @@ std::string diff_text(const Report& report, const DiffView& view, const Terminal
     for (const Difference& noise : report.noise) text += difference_in_brief(noise, terminal);
     text += '\n';
   }
-  text += verdict_text(report, terminal) + '\n';
+  return text + diff_summary(report, view, terminal);
+}
+
+std::string diff_summary(const Report& report, const DiffView& view, const Terminal& terminal) {
+  std::string text = verdict_text(report, terminal) + '\n';
   for (const std::string& remark : remarks(report, view)) {
     append_wrapped(text, safe_text(remark), std::max<size_t>(terminal.width, 22) - 2, "  ");
     text += '\n';
