@@ -18,7 +18,7 @@ uint64_t bytes_in(const std::vector<MemoryBlock>& blocks) {
 }
 
 uint64_t bytes_in(const Event& event) {
-  uint64_t total = sizeof event;
+  uint64_t total = std::holds_alternative<Steps>(event) ? 0 : sizeof event;
   if (const auto* state = std::get_if<State>(&event)) total += bytes_in(state->stack);
   if (const auto* call = std::get_if<Syscall>(&event))
     total += bytes_in(call->reads) + bytes_in(call->writes);
@@ -38,12 +38,17 @@ void Recording::accept(const Event& event) {
   if (steps)
     keep(*steps);
   else
-    events_.push_back(event);
+    held_.push_back({std::make_unique<Event>(event)});
 }
 
-const std::deque<Event>& Recording::events() const {
+void Recording::replay(EventSink& sink) const {
   check_size();
-  return events_;
+  for (const Held& held : held_) {
+    if (held.event)
+      sink.accept(*held.event);
+    else
+      sink.accept(Steps{held.thread, held.first, held.steps});
+  }
 }
 
 void Recording::check_size() const {
@@ -58,10 +63,9 @@ void Recording::keep(const Steps& steps) {
   if (steps.steps.empty()) return;
   if (batches_.empty() || batches_.back().full()) batches_.emplace_back();
   // A batch moves its steps as it grows, but not what they point to.
-  std::vector<Step>& run = runs_.emplace_back();
+  std::vector<Step>& run = held_.emplace_back(Held{nullptr, steps.thread, steps.first}).steps;
   run.reserve(steps.steps.size());
   for (const Step& step : steps.steps) run.push_back(batches_.back().add_copy(step));
-  events_.emplace_back(Steps{.thread = steps.thread, .first = steps.first, .steps = run});
 }
 
 }  // namespace ripwalk::output::html

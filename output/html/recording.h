@@ -3,6 +3,7 @@
 #pragma once
 
 #include <deque>
+#include <memory>
 #include <vector>
 
 #include "model/event_stream.h"
@@ -17,15 +18,22 @@ class Recording : public EventSink {
  public:
   // Both throw an Error once the trace has outgrown a page.
   void accept(const Event& event) override;
-  const std::deque<Event>& events() const;
+  void replay(EventSink& sink) const;
 
  private:
+  // An Event takes kilobytes, so the many short runs of steps are held without one.
+  struct Held {
+    std::unique_ptr<Event> event;
+    ThreadNumber thread{};
+    uint64_t first = 0;
+    std::vector<Step> steps;
+  };
+
   void keep(const Steps& steps);
   void check_size() const;
 
-  std::deque<Event> events_;
+  std::vector<Held> held_;
   std::deque<StepBatch> batches_;
-  std::deque<std::vector<Step>> runs_;
   uint64_t steps_ = 0;
   uint64_t bytes_ = 0;
 };

@@ -56,6 +56,17 @@ test("a register or slot leads to the step that wrote it, by mouse or keyboard",
   assert.equal(await screen.text(":focus .name"), "rax");
 });
 
+test("a flag leads to the step that wrote it", async () => {
+  const screen = await openPage("run", fixture("walkthroughs/decision"));
+  await screen.search("return value + 2");
+  await screen.page.click(".flag[data-key=ZF]");
+  assert.equal(await screen.text(".headline .assembly"), "cmp DWORD PTR [rbp-0x4],0xa");
+  // Arithmetic leaves DF alone, so the library call before it is the last that may have.
+  await screen.search("return value + 2");
+  await screen.page.click(".flag[data-key=DF]");
+  assert.equal(await screen.text(".headline .assembly"), "call atoi@plt");
+});
+
 test("the timeline can be clicked, dragged and zoomed", async () => {
   const screen = await openPage("run", fixture("page/frames"), "10");
   await screen.press("End");
@@ -114,4 +125,13 @@ test("all panels fit in 1280x720, light or dark", async () => {
   assert.notEqual(await background(), light);
   await screen.press("t");
   assert.equal(await background(), light);
+});
+
+test("a long function's other instructions are drawn on request", async () => {
+  const screen = await openPage("run", fixture("text/values"));
+  const drawn = () => screen.pane.locator(".instruction").count();
+  const rest = screen.pane.locator(".instructions .gap.row");
+  const all = (await drawn()) + Number((await rest.innerText()).replace(/\D/g, ""));
+  await rest.click();
+  assert.equal(await drawn(), all);
 });

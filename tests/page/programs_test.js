@@ -66,7 +66,7 @@ test("registers and slots are those that `ripwalk state` gives", async () => {
       ripwalk("state", "--format", "json", "events.jsonl", `${step}`).stdout,
     );
     await screen.goTo(step);
-    for (const text of await screen.texts(".register:not(.wide)")) {
+    for (const text of await screen.texts(".list .register")) {
       const [name, digits] = text.split(" ");
       assert.equal(BigInt(`0x${digits}`), BigInt(state.regs[name]), `${name} at step ${step}`);
     }

@@ -108,6 +108,6 @@ for (const { value, flags, branch, line, result } of [
     await screen.press("o");
     assert.equal(await screen.register("rax"), result);
     await screen.press("End");
-    assert.match(await screen.text(".folded"), new RegExp(`printf\\("%d\\\\n", ${result}\\)`));
+    assert.equal(await screen.text(".output .held"), String.raw`printf("%d\n", ${result})`);
   });
 }

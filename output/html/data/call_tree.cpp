@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "output/text/names.h"
+#include "output/html/data/shown_text.h"
 
 namespace ripwalk::output::html {
 
@@ -27,10 +27,9 @@ void CallTree::on_steps(analysis::CallingThread& thread, std::span<const Step> s
 }
 
 void CallTree::finish() {
-  constexpr size_t name_width = 60;
   CallFollower::finish();
   for (const analysis::Callee& callee : callees())
-    names_.push_back(pool_.add_text(brief_name(without_parameters(callee.name), name_width)));
+    names_.push_back(pool_.add_text(call_title(callee.name)));
 }
 
 void CallTree::write(JsonText& json) const {

@@ -12,7 +12,6 @@ class CallTree final : public analysis::CallFollower {
  public:
   explicit CallTree(Pool& pool) : pool_(pool) {}
 
-  // The name of each call goes into the pool here, which write() can't do.
   void finish() override;
   // The members `calls` and `call` of the Steps in page/data.js.
   void write(JsonText& json) const;

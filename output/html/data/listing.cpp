@@ -38,10 +38,7 @@ void Listing::write(JsonText& json, Syntax syntax) {
       json.key("rip").hex(site->rip);
       json.key("size").number(site->bytes.size);
       json.key("routine").string(brief_name(function_of(site->loc), name_width));
-      if (site->function) {
-        json.key("start").hex(site->function->range.start);
-        json.string_if_any("definition", safe_text(site->function->src));
-      }
+      if (site->function) json.key("start").hex(site->function->range.start);
       json.string_if_any("src", safe_text(site->src));
       json.string_if_any("inlined", brief_name(site->inlined, name_width));
       json.key("assembly").string(assembly_text(*site, syntax, page_terminal));

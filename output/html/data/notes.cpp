@@ -2,7 +2,10 @@
 
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "output/html/data/shown_text.h"
+#include "output/text/calls.h"
 
 namespace ripwalk::output::html {
 
@@ -13,17 +16,26 @@ void Notes::add_output(Moment at, const Call& system_call, std::span<const uint8
   const uint64_t descriptor = system_call.args.front().value;
   if ((descriptor != STDOUT_FILENO && descriptor != STDERR_FILENO) || output_size_ > most_output)
     return;
-  const bool is_error = descriptor == STDERR_FILENO;
-  if (output_.empty() || output_.back().at != at || output_.back().is_error != is_error)
-    output_.push_back({at, is_error});
+  const Stream stream = descriptor == STDERR_FILENO ? Stream::error : Stream::out;
+  if (output_.empty() || output_.back().at != at || output_.back().stream != stream)
+    output_.push_back({at, stream});
   output_.back().bytes.append(bytes.begin(), bytes.end());
   output_size_ += bytes.size();
   if (output_size_ > most_output)
-    output_.push_back({at, true, "\n[The page holds only the first 4 MiB of output.]\n"});
+    output_.push_back({at, Stream::error, "\n[The page holds only the first 4 MiB of output.]\n"});
+}
+
+void Notes::add_held_output(Moment at, const Call& library_call) {
+  constexpr std::array<std::string_view, 5> printers = {"printf", "__printf_chk", "vprintf", "puts",
+                                                        "putchar"};
+  const bool has_written = !output_.empty() && output_.back().at == at;
+  if (has_written || std::ranges::count(printers, library_call.name) == 0) return;
+  output_.push_back({at, Stream::held, call_text({library_call.name, library_call.args})});
 }
 
 void Notes::write(JsonText& json) const {
   constexpr std::array<std::string_view, 5> kinds = {"call", "notice", "signal", "crash", "end"};
+  constexpr std::array<std::string_view, 3> streams = {"out", "error", "held"};
   json.key("notes").array(notes_, [&](const Note& note) {
     json.object([&] {
       json.key("kind").string(kinds.at(static_cast<size_t>(note.kind)));
@@ -35,7 +47,7 @@ void Notes::write(JsonText& json) const {
   json.key("output").array(output_, [&](const Output& output) {
     json.object([&] {
       json.key("at").number(output.at);
-      json.flag_if_set("error", output.is_error);
+      json.key("stream").string(streams.at(static_cast<size_t>(output.stream)));
       json.key("text").string(safe_text_keeping(output.bytes, "\t\n"));
     });
   });

@@ -19,6 +19,8 @@ class Notes {
   }
   // Keeps the bytes if the call wrote them to stdout or stderr.
   void add_output(Moment at, const Call& system_call, std::span<const uint8_t> bytes);
+  // Keeps the call if it is one of the printf family for stdout, and wrote nothing itself.
+  void add_held_output(Moment at, const Call& library_call);
 
   // The members `notes` and `output` of the Steps in page/data.js.
   void write(JsonText& json) const;
@@ -30,9 +32,10 @@ class Notes {
     Moment after;
     std::string text;
   };
+  enum class Stream : uint8_t { out, error, held };
   struct Output {
     Moment at;
-    bool is_error;
+    Stream stream;
     std::string bytes;
   };
 

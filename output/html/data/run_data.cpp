@@ -32,9 +32,9 @@ struct ListedSite {
   RegisterEffects effects;
 };
 
-class RunData {
+class RunData final : public EventSink {
  public:
-  void accept(const Event& event);
+  void accept(const Event& event) override;
   void write(JsonText& json);
 
  private:
@@ -166,6 +166,7 @@ void RunData::note_write(const ThreadState& thread, AddressRange range) {
 void RunData::on(const Folded& folded) {
   const ThreadState& thread = machine_.thread(folded.thread);
   note(Kind::call, folded.thread, folded_text(folded, page_terminal, {&thread, thread.last_site}));
+  if (!folded.resumed) notes_.add_held_output(now(), folded.call);
   remarks_.forget(folded.thread);
   writers_of(thread).note(thread.stack_below(folded.cfa), never);
   for (const AddressRange range : folded.writes) note_write(thread, range);
@@ -254,7 +255,7 @@ void RunData::write(JsonText& json) {
 
 void write_run(JsonText& json, const Recording& recording) {
   RunData data;
-  for (const Event& event : recording.events()) data.accept(event);
+  recording.replay(data);
   data.write(json);
 }
 

@@ -1,11 +1,18 @@
-// A program's text with its layout kept.
+// A program's names and text, as the page shows them.
 #pragma once
 
 #include <string>
 
+#include "output/text/names.h"
 #include "output/text/terminal.h"
 
 namespace ripwalk::output::html {
+
+// The same for a call and its frame, since the page picks their colour by it.
+inline std::string call_title(std::string_view function) {
+  constexpr size_t width = 48;
+  return brief_name(without_parameters(function), width);
+}
 
 // As safe_text(), but the characters in `kept` stay.
 inline std::string safe_text_keeping(std::string_view bytes, std::string_view kept) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "output/html/data/shown_text.h"
 #include "output/text/names.h"
 #include "output/text/stack_text.h"
 
@@ -102,7 +103,6 @@ void StackTracks::paint(Moment now, const ThreadState& thread, const Site* next,
 
 Ref StackTracks::add_frame(const analysis::StackFrame& frame, Moment entered,
                            const ThreadState& thread, const LastWriters& writers) {
-  constexpr size_t name_width = 60;
   std::vector<Ref> slots;
   slots.reserve(frame.slots.size());
   for (const StackSlot& slot : frame.slots)
@@ -110,7 +110,7 @@ Ref StackTracks::add_frame(const analysis::StackFrame& frame, Moment entered,
         [&](JsonText& json) { write_slot(json, slot, writers.of(slot.range), entered, thread); }));
   return pool_.add([&](JsonText& json) {
     json.object([&] {
-      json.key("name").string(brief_name(function_of(frame.frame.loc), name_width));
+      json.key("name").string(call_title(function_of(frame.frame.loc)));
       json.string_if_any("src", brief_src(frame.frame.src));
       json.flag_if_set("entered", entered != never);
       write_numbers(json.key("slots"), slots);

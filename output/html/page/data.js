@@ -18,7 +18,6 @@
  * @property {number} size
  * @property {string} routine
  * @property {string} [start] of its function
- * @property {string} [definition] the file and line of its function
  * @property {string} [src]
  * @property {string} [inlined]
  * @property {string} assembly styled
@@ -38,8 +37,13 @@
  * @property {TrackData} thread
  * @property {TrackData} skipped a moment plus this is its step number
  * @property {Note[]} notes
- * @property {{at: number, error?: boolean, text: string}[]} output
+ * @property {Output[]} output
  * @property {ThreadData[]} threads
+ *
+ * @typedef {object} Output
+ * @property {number} at
+ * @property {"out" | "error" | "held"} stream
+ * @property {string} text if it is held, the call whose text is still in the C library's buffer
  *
  * @typedef {object} Note
  * @property {"call" | "notice" | "signal" | "crash" | "end"} kind

@@ -80,9 +80,11 @@ export function plain(text) {
   return text.replace(colourCode, "");
 }
 
+const numberFormat = new Intl.NumberFormat("en");
+
 /** @param {number} number */
 export function grouped(number) {
-  return number.toLocaleString("en");
+  return numberFormat.format(number);
 }
 
 /**
@@ -97,16 +99,4 @@ export function reveal(box, target) {
   const room = Math.max(0, Math.min(64, (outer.height - inner.height) / 2));
   if (inner.bottom > outer.bottom - room) box.scrollTop += inner.bottom - outer.bottom + room;
   else if (inner.top < outer.top + room) box.scrollTop -= outer.top + room - inner.top;
-}
-
-/**
- * The part of a long list that is worth drawing. It stays the same while `index` moves a little.
- * @template T
- * @param {T[]} items
- * @param {number} index
- */
-export function nearby(items, index) {
-  const block = 40;
-  const start = Math.max(0, Math.floor(index / block) - 1) * block;
-  return items.slice(start, start + 3 * block);
 }

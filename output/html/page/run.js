@@ -1,5 +1,6 @@
 // One trace, and what it holds at any moment.
 /** @import { Frame, Note, RunData, Site, Steps } from "./data.js" */
+import { grouped } from "./dom.js";
 import { Track, countWhile } from "./track.js";
 
 export class Run {
@@ -52,6 +53,13 @@ export class Run {
   /** @param {number} moment */
   stepAt(moment) {
     return moment + this.skipped.at(moment).value;
+  }
+
+  /** @param {number} writer a moment, or -1 */
+  writerText(writer) {
+    return writer < 0
+      ? "No step is known to have written it"
+      : `Written by step ${grouped(this.stepAt(writer))}`;
   }
 
   /**

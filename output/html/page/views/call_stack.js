@@ -61,7 +61,7 @@ export class CallStackView {
       String(call),
       () => jump(run.steps.calls.start[call]),
       span("name", name),
-      styled(args),
+      span("arguments", styled(args)),
     );
     made.style.setProperty("--hue", String(hueOf(name)));
     made.title = `${name}${plain(args)}\nGo to its start`;

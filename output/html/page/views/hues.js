@@ -6,12 +6,11 @@ const hues = new Map();
 /**
  * Functions that are first asked for one after the other get hues far apart. Reds and yellows are
  * left to the red zone, crashes and changes.
- * @param {string} name with or without its parameters
+ * @param {string} name
  */
 export function hueOf(name) {
   const goldenRatio = 0.618;
-  const key = name.replace(/(?<=.)\(.*/, "");
-  const hue = hues.get(key) ?? 140 + 200 * ((0.2 + hues.size * goldenRatio) % 1);
-  hues.set(key, hue);
+  const hue = hues.get(name) ?? 140 + 200 * ((0.2 + hues.size * goldenRatio) % 1);
+  hues.set(name, hue);
   return hue;
 }

@@ -1,8 +1,9 @@
 // The current function's instructions that ran, each with what it last did in this call.
 /** @import { Note, Site } from "../data.js" */
 /** @import { Context } from "../pane.js" */
-import { classes, element, nearby, plain, reveal, row, span, styled, within } from "../dom.js";
+import { classes, element, plain, row, span, styled, within } from "../dom.js";
 import { seekAround } from "../moves.js";
+import { drawLongList } from "./long_list.js";
 import { bandOf } from "./source.js";
 
 /** @param {Site} site */
@@ -19,11 +20,11 @@ export class InstructionsView {
     this.context = context;
     this.body = within(root, ".body");
     this.caption = within(root, ".caption");
-    /** @type {Map<string, {site: Site, address: bigint}[]>} */
+    /** @type {Map<string, {site: Site, id: number, address: bigint}[]>} */
     this.routines = new Map();
-    for (const site of context.run.data.sites) {
+    for (const [id, site] of context.run.data.sites.entries()) {
       if (!this.routines.has(routineKey(site))) this.routines.set(routineKey(site), []);
-      this.routines.get(routineKey(site))?.push({ site, address: BigInt(site.rip) });
+      this.routines.get(routineKey(site))?.push({ site, id, address: BigInt(site.rip) });
     }
     for (const listed of this.routines.values())
       listed.sort((one, other) => Number(one.address - other.address));
@@ -34,7 +35,7 @@ export class InstructionsView {
   }
 
   /**
-   * For each site, the moment at which this call last ran it.
+   * For each site, the moment at which this call last ran it, or -1.
    * @param {number} moment
    */
   lastRuns(moment) {
@@ -44,7 +45,7 @@ export class InstructionsView {
     const moments = new Int32Array(run.data.sites.length).fill(-1);
     for (let at = calls.start[current] ?? 0; at <= moment; at++)
       if (call[at] === current) moments[site[at]] = at;
-    return new Map(run.data.sites.flatMap((it, i) => (moments[i] < 0 ? [] : [[it, moments[i]]])));
+    return moments;
   }
 
   /** @param {number} moment */
@@ -57,34 +58,33 @@ export class InstructionsView {
 
     const lastRuns = this.lastRuns(moment);
     const index = listed.findIndex(({ site }) => site === near);
-    const rows = nearby(listed, index).flatMap(({ site, address }, i, shown) => {
-      const before = shown[i - 1];
+    drawLongList(this.body, listed.length, index, (i) => {
+      const { site, id, address } = listed[i];
+      const before = listed[i - 1];
       const skipped = before ? address - before.address - BigInt(before.site.size) : 0;
-      const folded = this.foldedCalls.get(lastRuns.get(site) ?? NaN);
+      const folded = lastRuns[id] >= 0 && this.foldedCalls.get(lastRuns[id]);
       return [
         skipped > 0 && element("div", "gap", `${skipped} bytes that no step ran`),
-        this.instruction(site, moment, lastRuns.get(site)),
+        this.instruction(site, moment, lastRuns[id]),
         folded && folded.at <= moment && element("div", "folded", styled(folded.text)),
       ].filter((made) => made instanceof Node);
     });
-    this.body.replaceChildren(...rows);
-    reveal(this.body, this.body.querySelector(".current") ?? this.body.querySelector(".previous"));
   }
 
   /**
    * @param {Site} site
    * @param {number} moment
-   * @param {number | undefined} lastRun
+   * @param {number} lastRun
    */
   instruction(site, moment, lastRun) {
     const { run, jump } = this.context;
-    const remark = run.text(run.steps.remark[lastRun ?? -1]);
+    const remark = run.text(run.steps.remark[lastRun]);
     const made = row(
       classes({
         instruction: true,
         [bandOf(site.src)]: true,
         current: site === run.siteAt(moment),
-        previous: lastRun === run.previous(moment),
+        previous: lastRun >= 0 && lastRun === run.previous(moment),
       }),
       site.rip,
       () => jump(seekAround(run, moment, 1, (at) => run.siteAt(at) === site)),

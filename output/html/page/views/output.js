@@ -22,18 +22,25 @@ export class OutputView {
     this.shown = count;
 
     const pieces = [];
+    const held = [];
     let room = 8000;
+    let isFlushed = false;
     for (let i = count - 1; i >= 0 && room > 0; i--) {
-      const { text, error } = this.output[i];
-      pieces.unshift(span(error ? "error" : "", text.slice(-room)));
+      const { text, stream } = this.output[i];
+      isFlushed ||= stream === "out";
+      if (stream === "held" && isFlushed) continue;
+      if (stream === "held") held.unshift(text);
+      else pieces.unshift(span(stream, text.slice(-room)));
       room -= text.length;
     }
     if (room <= 0) pieces.unshift(span("sgr2", "…"));
-    const why =
-      this.output.length > 0
-        ? "Nothing yet."
-        : "None while traced. Unless it goes to a terminal, printf holds text back until the exit.";
-    this.body.replaceChildren(...(count > 0 ? pieces : [element("p", "empty", why)]));
-    this.body.scrollTop = count > 0 ? this.body.scrollHeight : 0;
+    if (held.length > 0)
+      pieces.push(
+        element("p", "empty", "Still in the C library's buffer: ", span("held", held.join(" "))),
+      );
+    const absence =
+      this.output.length > 0 ? "Nothing yet." : "Nothing was written while it was traced.";
+    this.body.replaceChildren(...(count > 0 ? pieces : [element("p", "empty", absence)]));
+    this.body.scrollTop = this.body.scrollHeight;
   }
 }

@@ -2,7 +2,7 @@
 /** @import { FlagsValue, Part, RegisterValue } from "../data.js" */
 /** @import { Context } from "../pane.js" */
 /** @import { Track } from "../track.js" */
-import { classes, element, grouped, row, span, within } from "../dom.js";
+import { classes, element, reveal, row, span, within } from "../dom.js";
 
 /**
  * @typedef {object} ShownRegister
@@ -43,6 +43,7 @@ export class RegistersView {
     this.caption = within(root, ".caption");
     this.list = within(root, ".list");
     this.flags = within(root, ".flags");
+    this.others = within(root, ".others");
     this.anatomy = within(root, ".anatomy");
   }
 
@@ -66,8 +67,11 @@ export class RegistersView {
     const shown = thread.registers
       .map(({ name, parts, track }) => ({ name, parts, ...this.read(track, moment) }))
       .filter(({ parts, value }) => parts || value);
-    this.list.replaceChildren(...shown.map((register) => this.registerRow(register)));
-    this.drawFlags(this.read(thread.flags, moment));
+    const rows = shown.map((register) => this.registerRow(register));
+    this.list.replaceChildren(...rows.filter((_, i) => shown[i].parts));
+    this.others.replaceChildren(...rows.filter((_, i) => !shown[i].parts));
+    reveal(this.others, this.others.querySelector(".changed"));
+    this.drawFlags(thread.flags, moment);
 
     const general = shown.filter(({ name, parts }) => parts && !/^.[sb]p$/.test(name));
     this.drawAnatomy(general.sort((one, other) => other.writer - one.writer)[0]);
@@ -79,30 +83,48 @@ export class RegistersView {
     const { run, jump } = this.context;
     const digits = parts ? digitsOf(value, parts[0]) : "";
     const zeros = digits.length - digits.replace(/^0+(?=.)/, "").length;
-    const repeatsDigits = parts && value?.text.startsWith("0x") && value.part === name;
+    const repeatsDigits = parts && value?.text.startsWith("0x");
     const made = row(
-      classes({ register: true, [`register-${name}`]: true, wide: !parts, changed }),
+      classes({ register: true, [`register-${name}`]: true, changed }),
       name,
       writer < 0 ? undefined : () => jump(writer),
-      span("name", name),
+      span("name", parts ? name : value?.part || name),
       parts && span("digits", span("zeros", digits.slice(0, zeros)), digits.slice(zeros)),
       span("value", !repeatsDigits && value?.text),
     );
     made.dataset.value = value?.bits;
-    made.title =
-      (value ? `${value.part} = ${value.text}\n` : "") +
-      (writer < 0 ? "No step has written it" : `Written by step ${grouped(run.stepAt(writer))}`);
+    made.title = (value ? `${value.part} = ${value.text}\n` : "") + run.writerText(writer);
     if (parts) made.onpointermove = made.onfocus = () => this.drawAnatomy(register);
     return made;
   }
 
-  /** @param {{value: FlagsValue | null, writer: number, changed: boolean}} flags */
-  drawFlags({ value: all, writer, changed }) {
-    const rows = (all?.flags ?? []).map(({ name, value, written }) => {
+  /**
+   * Goes to the step that last wrote one flag. Many instructions write only some.
+   * @param {Track} track
+   * @param {number} moment
+   * @param {number} index
+   */
+  jumpToWriterOfFlag(track, moment, index) {
+    const { run, jump } = this.context;
+    let change = track.at(moment);
+    while (run.value(change.value) && !run.value(change.value).flags[index].written)
+      change = track.at(change.since - 1);
+    const writer = run.previous(change.since, moment);
+    if (writer >= 0 && !run.value(change.value)?.given) jump(writer);
+  }
+
+  /**
+   * @param {Track} track
+   * @param {number} moment
+   */
+  drawFlags(track, moment) {
+    /** @type {{value: FlagsValue | null, writer: number, changed: boolean}} */
+    const { value: all, writer, changed } = this.read(track, moment);
+    const rows = (all?.flags ?? []).map(({ name, value, written }, index) => {
       const made = row(
         classes({ flag: true, set: value === "1", changed: changed && written }),
         name,
-        writer < 0 ? undefined : () => this.context.jump(writer),
+        writer < 0 ? undefined : () => this.jumpToWriterOfFlag(track, moment, index),
         span("name", name),
         span("value", value),
       );

@@ -1,7 +1,8 @@
 // The source file, with the line that is about to run.
 /** @import { Context } from "../pane.js" */
-import { classes, element, nearby, reveal, row, span, within } from "../dom.js";
+import { classes, element, row, span, within } from "../dom.js";
 import { seekAround } from "../moves.js";
+import { drawLongList } from "./long_list.js";
 
 /** @param {string} src "file:line" */
 export function splitSrc(src) {
@@ -68,7 +69,8 @@ export class SourceView {
 
     const current = run.siteAt(moment)?.src;
     const previous = run.siteAt(run.previous(moment))?.src;
-    const rows = nearby(lines, index).flatMap(({ src, number, text }, i, shown) => {
+    drawLongList(this.body, lines.length, index, (i) => {
+      const { src, number, text } = lines[i];
       const ran = this.linesThatRan.has(src);
       const isEntry = (/** @type {number} */ at) =>
         run.siteAt(at)?.src === src && run.siteAt(at - 1)?.src !== src;
@@ -84,9 +86,8 @@ export class SourceView {
         span("number", String(number)),
         span("text", ...highlighted(text)),
       );
-      return i > 0 && shown[i - 1].number + 1 < number ? [element("div", "gap"), made] : [made];
+      made.style.setProperty("--indent", `${Math.min(12, text.search(/[^ ]|$/)) + 2}ch`);
+      return i > 0 && lines[i - 1].number + 1 < number ? [element("div", "gap"), made] : [made];
     });
-    this.body.replaceChildren(...rows);
-    reveal(this.body, this.body.querySelector(".current") ?? this.body.querySelector(".previous"));
   }
 }

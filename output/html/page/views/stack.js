@@ -1,12 +1,18 @@
 // The stack as people draw it: high addresses on top, a box for each slot, grouped in frames.
 /** @import { Frame, Slot } from "../data.js" */
 /** @import { Context } from "../pane.js" */
-import { classes, element, grouped, plain, reveal, row, span, styled, within } from "../dom.js";
-import { drawLinks } from "./stack_links.js";
+/** @import { Pointer } from "./stack_slot.js" */
+import { classes, element, grouped, reveal, row, span, within } from "../dom.js";
 import { hueOf } from "./hues.js";
+import { drawLinks } from "./stack_links.js";
+import { slotRow } from "./stack_slot.js";
 
-/** @typedef {{slot: Slot, box: HTMLElement}} DrawnSlot */
-/** @typedef {{name: string, address?: string}} Pointer */
+/**
+ * @typedef {object} DrawnSlot
+ * @property {Slot} slot
+ * @property {bigint} start
+ * @property {HTMLElement} box its row, or the title of its frame if that is closed
+ */
 
 /**
  * @param {DrawnSlot[]} drawn
@@ -14,28 +20,15 @@ import { hueOf } from "./hues.js";
  */
 export function boxAt(drawn, address) {
   if (!address) return undefined;
-  return drawn.find(({ slot }) => {
-    const offset = BigInt(address) - BigInt(slot.address);
-    return offset >= 0 && offset < slot.size;
-  })?.box;
-}
-
-/**
- * "rbp-0x4", as the instructions have it.
- * @param {Slot} slot
- * @param {Pointer} base
- */
-function offsetText(slot, { name, address = "0" }) {
-  const offset = BigInt(slot.address) - BigInt(address);
-  if (offset === 0n) return "";
-  return offset < 0 ? `${name}-0x${(-offset).toString(16)}` : `${name}+0x${offset.toString(16)}`;
+  const wanted = BigInt(address);
+  return drawn.find(({ slot, start }) => wanted >= start && wanted - start < slot.size)?.box;
 }
 
 export class StackView {
   /** @type {DrawnSlot[]} */
   drawn = [];
-  /** @type {Set<number>} The depths of frames that were opened or closed by hand. */
-  toggled = new Set();
+  /** @type {Map<number, boolean>} By depth, the frames that were opened or closed by hand. */
+  chosen = new Map();
 
   /**
    * @param {HTMLElement} root
@@ -64,10 +57,13 @@ export class StackView {
   draw(moment) {
     const { hidden, frames } = this.context.run.stackAt(moment);
     const [rsp, rbp] = [this.pointer(moment, "sp"), this.pointer(moment, "bp")];
+    // From the innermost frame outwards, since those nearest to rsp get the room.
     this.drawn = [];
+    const boxes = frames.reverse().map((frame) => this.frameBox(frame, moment, rbp));
+    boxes[0]?.classList.add("innermost");
     this.frames.replaceChildren(
       hidden > 0 ? element("p", "empty", `${grouped(hidden)} older frames lie above these.`) : "",
-      ...frames.map((frame) => this.frameBox(frame, moment, frames.at(-1)?.depth ?? 0)),
+      ...boxes.reverse(),
       frames.length > 0 ? this.freeSpace(rsp.name) : element("p", "empty", "The stack is unknown."),
     );
 
@@ -75,7 +71,7 @@ export class StackView {
     this.placeArrow(within(this.picture, ".arrow-bp"), rbp);
     drawLinks(this.picture, this.drawn);
     reveal(this.body, this.frames.lastElementChild);
-    reveal(this.body, this.drawn.findLast(({ box }) => box.matches(".changed"))?.box ?? null);
+    reveal(this.body, this.frames.querySelector(".changed"));
   }
 
   /**
@@ -101,90 +97,59 @@ export class StackView {
   /**
    * @param {Frame & {depth: number}} frame
    * @param {number} moment
-   * @param {number} innermost the depth of the frame that runs
+   * @param {Pointer} rbp
    */
-  frameBox(frame, moment, innermost) {
-    // Frames that were there before the trace and have no source, such as the C library's.
-    const isObscure = !frame.entered && !frame.src && frame.depth < innermost;
-    const isOpen = isObscure === this.toggled.has(frame.depth);
+  frameBox(frame, moment, rbp) {
+    const { run } = this.context;
+    /** @type {Slot[]} */
+    const slots = frame.slots.map((ref) => run.value(ref));
+    const previous = run.previous(moment);
+    const isOpen = this.chosen.get(frame.depth) ?? this.deservesRoom(frame, slots, previous);
+    const title = this.frameTitle(frame, isOpen, moment);
+    const box = element("div", classes({ frame: true, closed: !isOpen }), title);
+    box.style.setProperty("--hue", String(hueOf(frame.name)));
+
+    const isBased = slots.some(({ role, address }) => role === "link" && address === rbp.address);
+    for (const slot of slots) {
+      const made = isOpen && slotRow(this.context, slot, isBased ? rbp : undefined, previous);
+      this.drawn.push({ slot, start: BigInt(slot.address), box: made || title });
+      if (made) box.append(made);
+    }
+    return box;
+  }
+
+  /**
+   * @param {Frame} frame
+   * @param {Slot[]} slots
+   * @param {number} previous the thread's last step
+   */
+  deservesRoom(frame, slots, previous) {
+    const mostSlots = innerHeight / 26;
+    if (this.drawn.length === 0 || slots.some((slot) => slot.writer === previous)) return true;
+    // Frames that are older than the trace and have no source are mostly the C library's.
+    return this.drawn.length < mostSlots && Boolean(frame.entered || frame.src);
+  }
+
+  /**
+   * @param {Frame & {depth: number}} frame
+   * @param {boolean} isOpen
+   * @param {number} moment
+   */
+  frameTitle({ name, src, depth }, isOpen, moment) {
     const toggle = () => {
-      if (!this.toggled.delete(frame.depth)) this.toggled.add(frame.depth);
+      this.chosen.set(depth, !isOpen);
       const { scrollTop } = this.body;
       this.context.scrub(moment);
       this.body.scrollTop = scrollTop;
     };
     const title = row(
       "title",
-      `frame ${frame.depth}`,
+      `frame ${depth}`,
       toggle,
-      span("name", frame.name || "unnamed code"),
-      span("src", frame.src),
+      span("name", name || "unnamed code"),
+      span("src", src),
     );
     title.ariaExpanded = String(isOpen);
-    const box = element(
-      "div",
-      classes({ frame: true, innermost: frame.depth === innermost, closed: !isOpen }),
-      title,
-    );
-    box.style.setProperty("--hue", String(hueOf(frame.name)));
-    if (isOpen) this.addSlots(box, frame, moment);
-    return box;
-  }
-
-  /**
-   * @param {HTMLElement} box
-   * @param {Frame} frame
-   * @param {number} moment
-   */
-  addSlots(box, frame, moment) {
-    /** @type {Slot[]} */
-    const slots = frame.slots.map((ref) => this.context.run.value(ref));
-    const rbp = this.pointer(moment, "bp");
-    const isBased = slots.some(({ role, address }) => role === "link" && address === rbp.address);
-    const previous = this.context.run.previous(moment);
-    for (const slot of slots) {
-      const drawn = this.slotBox(slot, isBased ? offsetText(slot, rbp) : "", previous);
-      this.drawn.push({ slot, box: drawn });
-      box.append(drawn);
-    }
-  }
-
-  /**
-   * @param {Slot} slot
-   * @param {string} offset
-   * @param {number} previous the thread's last step
-   */
-  slotBox(slot, offset, previous) {
-    const { run, jump } = this.context;
-    const { writer, red, leftover, label = "" } = slot;
-    const [what, destination] = label.split("→ ");
-    const made = row(
-      classes({
-        slot: true,
-        [`slot-${slot.role}`]: true,
-        red,
-        leftover,
-        changed: writer === previous,
-      }),
-      slot.address,
-      writer === undefined ? undefined : () => jump(writer),
-      span("place", span("offset", offset), span("address", `…${slot.address.slice(-4)}`)),
-      span(
-        "cell",
-        span(
-          "label",
-          span("what", styled(what)),
-          span("detail", leftover ? " not set yet" : destination && `→ ${plain(destination)}`),
-        ),
-        span("value", slot.value),
-      ),
-    );
-    if (!leftover) made.dataset.value = slot.value;
-    made.title =
-      `${slot.address}, ${grouped(slot.size)} bytes: ${slot.value}\n${plain(label)}\n` +
-      (writer === undefined
-        ? "No step has written it"
-        : `Written by step ${grouped(run.stepAt(writer))}`);
-    return made;
+    return title;
   }
 }

@@ -13,7 +13,7 @@ export function drawLinks(picture, drawn) {
   let pointers = 0;
   const paths = drawn.flatMap(({ slot, box }) => {
     const isMeant = slot.role === "link" || (slot.role === "variable" && !slot.leftover);
-    const target = isMeant && boxAt(drawn, slot.target);
+    const target = isMeant && box.matches(".slot") && boxAt(drawn, slot.target);
     if (!target || target === box) return [];
 
     const reach = slot.role === "link" ? 16 : 22 + 4 * (pointers++ % 2);

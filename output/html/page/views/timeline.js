@@ -3,13 +3,13 @@
 import { grouped, plain, within } from "../dom.js";
 import { describeCall } from "./call_stack.js";
 import { hueOf } from "./hues.js";
-import { paintCalls } from "./timeline_paint.js";
+import { Rows, TimelinePainting } from "./timeline_paint.js";
 
 export class TimelineView {
   moment = 0;
   /** @type {Map<string, number[]>} Moments to mark, by the name of their colour. */
   marks = new Map();
-  rowHeight = 1;
+  rows = new Rows(1, 1);
 
   /**
    * @param {HTMLElement} root
@@ -58,9 +58,10 @@ export class TimelineView {
 
   /** @param {MouseEvent} event */
   callUnder(event) {
-    const depth = (event.clientY - this.canvas.getBoundingClientRect().top) / this.rowHeight;
+    const y = event.clientY - this.canvas.getBoundingClientRect().top;
     let call = this.run.callAt(this.momentUnder(event));
-    while (this.run.depths[call] > depth) call = this.run.steps.calls.parent[call];
+    while (this.run.depths[call] > 0 && this.rows.top(this.run.depths[call]) > y)
+      call = this.run.steps.calls.parent[call];
     return call;
   }
 
@@ -102,7 +103,11 @@ export class TimelineView {
   }
 
   repaint() {
-    this.rowHeight = paintCalls(this.canvas, this.run, this.range, this.marks);
+    const painting = new TimelinePainting(this.canvas, this.run, this.range);
+    painting.paintBars();
+    painting.paintFoldedCalls();
+    for (const [colour, moments] of this.marks) painting.paintMarks(colour, moments);
+    this.rows = painting.rows;
     this.placeCursor();
   }
 

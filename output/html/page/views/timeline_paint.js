@@ -31,69 +31,119 @@ function barsOf(run, { first, count }, width) {
   return bars;
 }
 
-/**
- * Gives the height of a row.
- * @param {HTMLCanvasElement} canvas
- * @param {Run} run
- * @param {MomentRange} range
- * @param {Map<string, number[]>} marks
- */
-export function paintCalls(canvas, run, range, marks) {
-  const { clientWidth: width, clientHeight: height } = canvas;
-  canvas.width = width * devicePixelRatio;
-  canvas.height = height * devicePixelRatio;
-  const pen = canvas.getContext("2d");
-  if (!pen) return 1;
-  pen.scale(devicePixelRatio, devicePixelRatio);
-  const style = getComputedStyle(canvas);
-  const setting = (/** @type {string} */ name) => style.getPropertyValue(`--${name}`);
-  const [tone, ink] = [setting("bar-tone"), setting("ink")];
-  const xOf = (/** @type {number} */ moment) => ((moment - range.first) / range.count) * width;
-  pen.font = `11px ${style.fontFamily}`;
-  pen.textBaseline = "middle";
+/** Where each depth lies. If they don't all fit, the outermost two keep room for their names. */
+export class Rows {
+  /**
+   * @param {number} count
+   * @param {number} height
+   */
+  constructor(count, height) {
+    this.outer = Math.min(20, height / Math.min(count, 4));
+    this.inner = Math.min(this.outer, (height - 2 * this.outer) / Math.max(1, count - 2));
+  }
 
-  const { calls } = run.steps;
-  const rows = 1 + run.depths.reduce((most, depth) => Math.max(most, depth), 0);
-  const row = Math.min(20, (height - 5) / rows);
-  const stride = Math.ceil(1 / row);
-  const gap = row >= 4 ? 1 : 0;
-  /** @type {(name: string, left: number, top: number, room: number) => void} */
-  const label = (name, left, top, room) => {
-    const fits = Math.floor((room - 8) / 6.7);
-    pen.fillText(
-      name.length > fits ? `${name.slice(0, fits - 1)}…` : name,
-      left + 5,
-      top + row / 2,
-    );
-  };
-  for (const { call, left, right } of barsOf(run, range, width)) {
-    if (run.depths[call] % stride !== 0) continue;
-    const name = run.text(calls.name[call]);
-    const [top, length] = [run.depths[call] * row, right - left];
-    pen.fillStyle = `oklch(${tone} ${hueOf(name)})`;
-    pen.beginPath();
-    pen.roundRect(left, top, length - (length > 3 ? 1 : 0), row * stride - gap, 3 * gap);
-    pen.fill();
-    pen.fillStyle = ink;
-    if (row >= 11 && length >= 30) label(name, left, top, length);
+  /** @param {number} depth */
+  top(depth) {
+    return Math.min(depth, 2) * this.outer + Math.max(0, depth - 2) * this.inner;
+  }
+
+  /** @param {number} depth */
+  height(depth) {
+    return depth < 2 ? this.outer : this.inner;
+  }
+}
+
+/**
+ * @param {CanvasRenderingContext2D} pen
+ * @param {string} name
+ * @param {{left: number, top: number, width: number, height: number}} room
+ */
+function paintName(pen, name, { left, top, width, height }) {
+  const fits = Math.floor((width - 8) / 6.7);
+  if (height < 10 || fits < 3) return;
+  const text = name.length > fits ? `${name.slice(0, fits - 1)}…` : name;
+  pen.fillText(text, left + 5, top + height / 2);
+}
+
+export class TimelinePainting {
+  /**
+   * @param {HTMLCanvasElement} canvas
+   * @param {Run} run
+   * @param {MomentRange} range
+   */
+  constructor(canvas, run, range) {
+    this.run = run;
+    this.range = range;
+    this.style = getComputedStyle(canvas);
+    this.width = canvas.clientWidth;
+    this.height = canvas.clientHeight;
+    canvas.width = this.width * devicePixelRatio;
+    canvas.height = this.height * devicePixelRatio;
+    this.pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
+    this.pen.scale(devicePixelRatio, devicePixelRatio);
+    this.pen.font = `11px ${this.style.fontFamily}`;
+    this.pen.textBaseline = "middle";
+    this.bars = barsOf(run, range, this.width);
+    // One more than the deepest bar needs, for the calls that it makes and that are folded.
+    const count = 2 + this.bars.reduce((most, { call }) => Math.max(most, run.depths[call]), 0);
+    this.rows = new Rows(count, this.height - 5);
+  }
+
+  /** @param {string} name of a CSS variable */
+  setting(name) {
+    return this.style.getPropertyValue(`--${name}`);
+  }
+
+  /** @param {number} moment */
+  xOf(moment) {
+    return ((moment - this.range.first) / this.range.count) * this.width;
+  }
+
+  paintBars() {
+    const { pen, rows, run } = this;
+    const [tone, ink] = [this.setting("bar-tone"), this.setting("ink")];
+    for (const { call, left, right } of this.bars) {
+      const depth = run.depths[call];
+      // Of rows that share a line of pixels, one is painted.
+      const top = Math.floor(rows.top(depth));
+      const height = Math.floor(rows.top(depth + 1)) - top;
+      if (height === 0) continue;
+      const name = run.text(run.steps.calls.name[call]);
+      const width = right - left;
+      const gap = rows.height(depth) >= 4 ? 1 : 0;
+      pen.fillStyle = `oklch(${tone} ${hueOf(name)})`;
+      pen.beginPath();
+      pen.roundRect(left, top, width - (width > 3 ? 1 : 0), height - gap, 3 * gap);
+      pen.fill();
+      pen.fillStyle = ink;
+      paintName(pen, name, { left, top, width, height });
+    }
   }
 
   // A folded call has no steps, and so no width.
-  pen.fillStyle = setting("faint");
-  let taken = -Infinity;
-  calls.start.forEach((start, call) => {
-    const [x, top] = [xOf(start), run.depths[call] * row];
-    if (calls.end[call] !== start || x < taken + 4 || x > width) return;
-    taken = x;
-    pen.fillRect(x - 1, top, 2, row - gap);
-    if (row < 11) return;
-    const room = xOf(calls.start[call + 1] ?? run.end + 1) - x;
-    if (room >= 30) label(run.text(calls.name[call]), x, top, room);
-  });
-  for (const [kind, moments] of marks) {
-    pen.fillStyle = setting(kind);
-    for (const x of new Set(moments.map((moment) => Math.round(xOf(moment)))))
-      pen.fillRect(x, height - 4, Math.max(3, width / range.count - 1), 4);
+  paintFoldedCalls() {
+    const { pen, rows, run } = this;
+    const { calls } = run.steps;
+    pen.fillStyle = this.setting("faint");
+    let taken = -Infinity;
+    calls.start.forEach((start, call) => {
+      const left = this.xOf(start);
+      if (calls.end[call] !== start || left < taken + 4 || left > this.width) return;
+      taken = left;
+      const [top, height] = [rows.top(run.depths[call]), rows.height(run.depths[call])];
+      const width = this.xOf(calls.start[call + 1] ?? run.end + 1) - left;
+      pen.fillRect(left - 1, top, 2, Math.max(1, height - 1));
+      paintName(pen, run.text(calls.name[call]), { left, top, width, height });
+    });
   }
-  return row;
+
+  /**
+   * @param {string} colour
+   * @param {number[]} moments
+   */
+  paintMarks(colour, moments) {
+    this.pen.fillStyle = this.setting(colour);
+    for (const x of new Set(moments.map((moment) => Math.round(this.xOf(moment)))))
+      this.pen.fillRect(x, this.height - 4, Math.max(3, this.width / this.range.count - 1), 4);
+  }
 }

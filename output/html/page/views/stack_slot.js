@@ -1,0 +1,63 @@
+// One slot of the stack: its address, what it is and its value.
+/** @import { Slot } from "../data.js" */
+/** @import { Context } from "../pane.js" */
+import { classes, grouped, plain, row, span, styled } from "../dom.js";
+
+/** @typedef {{name: string, address?: string}} Pointer */
+
+/**
+ * "rbp-0x4", as the instructions have it.
+ * @param {Slot} slot
+ * @param {Pointer} base
+ */
+function offsetText(slot, { name, address = "0" }) {
+  const offset = BigInt(slot.address) - BigInt(address);
+  if (offset === 0n) return "";
+  return offset < 0 ? `${name}-0x${(-offset).toString(16)}` : `${name}+0x${offset.toString(16)}`;
+}
+
+/**
+ * A slot that has no name is known by the instruction that filled it.
+ * @param {Context} context
+ * @param {Slot} slot
+ */
+function labelOf({ run }, { role, label = "", leftover, writer = -1 }) {
+  const [what, destination] = label.split("→ ");
+  const filler = role === "unnamed" && !leftover && run.siteAt(writer)?.assembly;
+  const detail = leftover ? " not set yet" : destination && `→ ${plain(destination)}`;
+  return span(
+    "label",
+    filler
+      ? span("filler", `${plain(filler).replace(/ +(.*PTR )?/, " ")} `)
+      : span("what", styled(what)),
+    span("detail", detail),
+  );
+}
+
+/**
+ * @param {Context} context
+ * @param {Slot} slot
+ * @param {Pointer | undefined} base if the frame's offsets count from it
+ * @param {number} previous the thread's last step
+ */
+export function slotRow(context, slot, base, previous) {
+  const { role, address, value, writer, red, leftover } = slot;
+  const made = row(
+    classes({ slot: true, [`slot-${role}`]: true, red, leftover, changed: writer === previous }),
+    address,
+    writer === undefined ? undefined : () => context.jump(writer),
+    span(
+      "place",
+      span("offset", base && offsetText(slot, base)),
+      span("address", `…${address.slice(-4)}`),
+    ),
+    span("cell", labelOf(context, slot), span("value", value)),
+  );
+  if (!leftover) made.dataset.value = value;
+  made.title = [
+    `${address}, ${grouped(slot.size)} bytes: ${value}`,
+    plain(slot.label ?? ""),
+    context.run.writerText(writer ?? -1),
+  ].join("\n");
+  return made;
+}
