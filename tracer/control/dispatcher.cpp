@@ -55,6 +55,7 @@ void Dispatcher::handle_stopped(Thread& thread, const Stop& stop) {
   with_.system_calls.notice_interruption(thread);
   thread.load_registers();
   if (std::exchange(thread.is_new, false)) meet(thread);
+  if (stop.kind == Stop::Kind::group_stop) with_.system_calls.notice_group_stop(thread);
   if (stop.kind == Stop::Kind::group_stop && !is_leaving_) {
     thread.activity = Activity::listening;
     thread.trap_flag.restore(thread.tracee);

@@ -26,21 +26,35 @@ Role role_of(const SyscallRequest& request) {
     add(Role::yield, {"sched_yield"});
     // signal(7), "Interruption of system calls and library functions by stop signals", and those
     // that return what they have done so far.
-    add(Role::fragile, {"epoll_wait",   "semop",
-                        "semtimedop",   "semtimedop_time64",
-                        "io_getevents", "accept",
-                        "accept4",      "connect",
-                        "read",         "readv",
-                        "recvfrom",     "recvmsg",
-                        "recvmmsg",     "recvmmsg_time64",
-                        "write",        "writev",
-                        "sendto",       "sendmsg",
-                        "sendmmsg",     "sendfile",
-                        "sendfile64",   "splice",
-                        "vmsplice",     "getrandom",
-                        "socketcall",   "ipc"});
-    add(Role::fragile_with_own_mask, {"epoll_pwait", "epoll_pwait2", "rt_sigtimedwait",
-                                      "rt_sigtimedwait_time64", "io_uring_enter"});
+    add(Role::fragile, {"epoll_wait",
+                        "semop",
+                        "semtimedop",
+                        "semtimedop_time64",
+                        "io_getevents",
+                        "accept",
+                        "accept4",
+                        "connect",
+                        "read",
+                        "readv",
+                        "recvfrom",
+                        "recvmsg",
+                        "recvmmsg",
+                        "recvmmsg_time64",
+                        "write",
+                        "writev",
+                        "sendto",
+                        "sendmsg",
+                        "sendmmsg",
+                        "sendfile",
+                        "sendfile64",
+                        "splice",
+                        "vmsplice",
+                        "getrandom",
+                        "rt_sigtimedwait",
+                        "rt_sigtimedwait_time64",
+                        "socketcall",
+                        "ipc"});
+    add(Role::fragile_with_own_mask, {"epoll_pwait", "epoll_pwait2", "io_uring_enter"});
     return map;
   }();
   const std::string name = syscall_name(request.abi, request.number);

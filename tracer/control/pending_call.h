@@ -4,6 +4,7 @@
 #include <chrono>
 #include <optional>
 
+#include "tracer/known_site.h"
 #include "tracer/record/accesses.h"
 #include "tracer/syscalls/decoded_syscall.h"
 #include "tracer/transparency/cut_write.h"
@@ -40,6 +41,8 @@ struct PendingCall {
   SyscallRequest request;
   DecodedSyscall decoded;
   Role role;
+  KnownSite* site = nullptr;  // if it was shown at its entry; the call may unmap it
+  std::chrono::steady_clock::time_point began = std::chrono::steady_clock::now();
   MemorySnapshot old;  // of the buffers that it may fill
 
   std::optional<CutWrite> cut_write;

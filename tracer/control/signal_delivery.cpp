@@ -72,7 +72,7 @@ void SignalDelivery::enter_handler(Thread& thread, const siginfo_t& info,
                                    const user_regs_struct& interrupted) {
   // A call that the handler returns to the start of is recorded when it has run again.
   if (thread.call && saved_rip(thread).value == interrupted.rip)
-    system_calls_.finish_for_handler(thread, interrupted);
+    system_calls_.finish_interrupted(thread, interrupted);
   thread.call.reset();
   scope_.interrupt_fold(thread, Folded::Ending::callback);
   const bool is_shown = thread.scope.showing != Showing::nothing;

@@ -4,28 +4,21 @@
 #include <csignal>
 
 #include "attach/restart.h"
+#include "tracer/transparency/restarts.h"
 
 namespace ripwalk::tracer {
 namespace {
-
-bool is_fragile(Role role) { return role == Role::fragile || role == Role::fragile_with_own_mask; }
-
-// Makes the kernel run the call again after an EINTR, unless a signal handler runs
-// (hazards/blocked_epoll). Gives whether it will be run again.
-bool arrange_restart(attach::Tracee& tracee, Architecture abi, Role role) {
-  user_regs_struct registers = tracee.raw();
-  if (is_fragile(role) && attach::result_of(registers, abi) == -EINTR) {
-    registers.rax = attach::restart_unless_handled;
-    tracee.write_raw(registers);
-  }
-  return attach::will_restart(registers, abi);
-}
 
 attach::SignalSet signals_to_keep_out(const Thread& thread, Role role) {
   // A fork starts over whenever a signal is pending (hazards/timer_fork).
   if (role == Role::clone) return thread.mask.held();
   // Only a traced thread is woken by signals that it ignores (hazards/ignored_write).
   return role == Role::fragile ? thread.process->dispositions.ignored() : 0;
+}
+
+KnownSite* site_of_call(const Thread& thread) {
+  if (thread.call->site) return thread.call->site;
+  return thread.process->sites.at(thread.registers.rip, thread.process->architecture);
 }
 
 bool writes_to_standard_stream(const PendingCall& call) {
@@ -74,7 +67,10 @@ void SystemCalls::begin(Thread& thread, const SyscallRequest& request) {
 void SystemCalls::enter(Thread& thread, const SyscallRequest& request) {
   if (!thread.call) {
     begin(thread, request);
+    if (thread.scope.showing != Showing::nothing) thread.call->site = site_of_call(thread);
     determinism_.before_system_call(thread);
+  } else {
+    shorten_timeout(thread.tracee, *thread.call);
   }
   const Role role = thread.call->role;
   thread.mask.reveal(thread.tracee, signals_to_keep_out(thread, role));
@@ -87,6 +83,7 @@ void SystemCalls::enter(Thread& thread, const SyscallRequest& request) {
 }
 
 Role SystemCalls::exit(Thread& thread) {
+  if (thread.call) restore_timeout(thread.tracee, *thread.call);
   if (thread.call && thread.call->cut_write && thread.call->cut_write->end_piece(thread.tracee))
     return Role::none;
   if (thread.call && thread.call->role != Role::signal_return &&
@@ -126,7 +123,12 @@ void SystemCalls::notice_interruption(Thread& thread) {
   }
 }
 
-void SystemCalls::finish_for_handler(Thread& thread, const user_regs_struct& interrupted) {
+void SystemCalls::notice_group_stop(Thread& thread) {
+  if (thread.call && cancel_restart(thread.tracee, *thread.call))
+    finish_interrupted(thread, thread.tracee.raw());
+}
+
+void SystemCalls::finish_interrupted(Thread& thread, const user_regs_struct& interrupted) {
   const uint64_t result = thread.call->cut_write ? interrupted.rax : -EINTR;
   Registers after = thread.registers;
   after.rip = {interrupted.rip};
@@ -153,9 +155,7 @@ void SystemCalls::record_unfinished(Thread& thread) {
 
 void SystemCalls::record(Thread& thread, const Registers& after, FinishedSyscall finished) {
   Process& process = *thread.process;
-  KnownSite* site = thread.scope.showing == Showing::nothing
-                        ? nullptr
-                        : process.sites.at(thread.registers.rip, process.architecture);
+  KnownSite* site = thread.scope.showing == Showing::nothing ? nullptr : site_of_call(thread);
   if (!site) {
     thread.registers = after;
     return;
@@ -210,7 +210,7 @@ void SystemCalls::return_from_handler(Thread& thread) {
   thread.load_registers();
   thread.load_extended_registers();
   thread.calls.unwind_to(thread.registers.rsp());
-  thread.mask.note_signal_return();
+  thread.mask.note_handler_end();
   if (thread.scope.showing != Showing::nothing)
     scope_.report_move(thread, State::Reason::signal_return);
 }

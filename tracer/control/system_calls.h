@@ -22,8 +22,9 @@ class SystemCalls {
   Role exit(Thread& thread);
   // At any other stop: finds a call that the stop has interrupted, and sees that it is restarted.
   void notice_interruption(Thread& thread);
-  // A signal handler is about to run, and the kernel won't restart the call afterwards.
-  void finish_for_handler(Thread& thread, const user_regs_struct& interrupted);
+  void notice_group_stop(Thread& thread);
+  // The kernel won't restart the call after all.
+  void finish_interrupted(Thread& thread, const user_regs_struct& interrupted);
   // For a call that doesn't return.
   void record_unfinished(Thread& thread);
 

@@ -67,7 +67,8 @@ void Turns::make_system_call(Thread& thread) {
   may_have_woken_ = true;
   system_calls_made_ += !thread.call;
   if (with_.roster.threads().size() == 1) with_.scheduler.renew();
-  with_.scheduler.spend(1);
+  // Else a sleeper would spend its slice on a fast timer's handlers (hazards/timer_threads).
+  with_.scheduler.spend(thread.mask.held() ? UINT64_MAX : 1);
   process.dispositions.repair(thread.tracee, process.memory, with_.waiter);
   with_.dispatcher.send_into_kernel(thread);
 }

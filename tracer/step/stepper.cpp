@@ -12,6 +12,14 @@ using x86::Quirk;
 // Up to here, stepping each iteration of a `rep` is quicker than setting a debug register.
 constexpr uint64_t most_stepped_iterations = 3;
 
+// `mov ss,ax` with the selector that is there already has no effect but to hold off the trap.
+bool reloads_ss_from_register(const x86::Instruction& instruction, const Registers& registers) {
+  const std::span<const uint8_t> bytes = instruction.bytes.span();
+  return bytes.size() == 2 && instruction.memory.empty() &&
+         static_cast<uint16_t>(registers[Register::rax + (bytes[1] & 7)]) ==
+             registers[Register::ss];
+}
+
 }  // namespace
 
 // The si_code of a SIGTRAP tells whose it is, and `finished` whether it was the step's.
@@ -25,6 +33,12 @@ Outcome Stepper::resume(Resume how) {
   const bool is_ours = code == TRAP_HWBKPT || (code == TRAP_TRACE && !thread_.trap_flag.is_set());
   if (is_ours) thread_.process->dispositions.note_tracer_trap();
   return {.finished = code == TRAP_TRACE, .stop = is_ours ? std::nullopt : std::optional(stop)};
+}
+
+void Stepper::move_to(Address address) {
+  user_regs_struct registers = thread_.tracee.raw();
+  registers.rip = address.value;
+  thread_.tracee.write_raw(registers);
 }
 
 Outcome Stepper::step_once() {
@@ -63,9 +77,7 @@ Outcome Stepper::step_onto_int3(Address next) {
   Outcome outcome = step_once();
   memory.write_value(next, *original);
   if (outcome.stop && outcome.stop->is_signal(SIGTRAP) && rip() == next + 1) {
-    user_regs_struct registers = thread_.tracee.raw();
-    registers.rip = next.value;
-    thread_.tracee.write_raw(registers);
+    move_to(next);
     thread_.process->dispositions.note_tracer_trap();
     outcome.stop.reset();
   }
@@ -77,6 +89,11 @@ Outcome Stepper::step(const x86::Instruction& instruction) {
     case Quirk::rep:
     case Quirk::gather: return step_until_done(instruction);
     case Quirk::load_ss:
+      if (reloads_ss_from_register(instruction, thread_.registers)) {
+        move_to(instruction.next_rip());
+        return {.finished = true};
+      }
+      [[fallthrough]];
     case Quirk::cpuid: return step_onto_int3(instruction.next_rip());
     case Quirk::emulated:
       if (instruction.flow != Flow::ret) return step_onto_int3(instruction.next_rip());

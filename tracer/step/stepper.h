@@ -28,6 +28,7 @@ class Stepper {
   Outcome resume(attach::Resume how);
   Outcome step_until_done(const x86::Instruction& instruction);
   Outcome step_onto_int3(Address next);
+  void move_to(Address address);
   Address rip() const { return {thread_.tracee.raw().rip}; }
 
   Thread& thread_;

@@ -27,7 +27,12 @@ void SignalMask::set(const attach::Tracee& tracee, attach::SignalSet signals) {
   if (std::exchange(real_, signals) != signals) tracee.set_blocked_signals(signals);
 }
 
-void SignalMask::learn(const attach::Tracee& tracee) { own_ = real_ = tracee.blocked_signals(); }
+void SignalMask::learn(const attach::Tracee& tracee) {
+  const attach::SignalSet before = own_;
+  own_ = real_ = tracee.blocked_signals();
+  // A handler may leave by siglongjmp (hazards/timer_longjmp).
+  if (handled_ & before & ~own_) note_handler_end();
+}
 
 void SignalMask::disguise(const attach::Tracee& tracee) {
   set(tracee, (own_ | held_) & ~signal_set(SIGTRAP));
@@ -48,10 +53,13 @@ SignalMask SignalMask::inherited() const {
 }
 
 void SignalMask::note_delivery(const siginfo_t& info, pid_t process) {
-  if (may_recur(info, process)) recurring_ |= signal_set(info.si_signo);
+  if (!may_recur(info, process)) return;
+  recurring_ |= signal_set(info.si_signo);
+  handled_ |= signal_set(info.si_signo);
 }
 
-void SignalMask::note_signal_return() {
+void SignalMask::note_handler_end() {
+  handled_ &= own_;
   // All of them, or two timers could take turns for ever (hazards/timer_two_storms).
   held_ = recurring_;
   hold_left_ = hold_instructions;

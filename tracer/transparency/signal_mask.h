@@ -26,7 +26,7 @@ class SignalMask {
   SignalMask inherited() const;
 
   void note_delivery(const siginfo_t& info, pid_t process);
-  void note_signal_return();
+  void note_handler_end();
   attach::SignalSet held() const { return held_; }
   // How many instructions may run before disguise() is due again.
   uint64_t steady_for() const { return held_ ? hold_left_ : UINT64_MAX; }
@@ -42,6 +42,7 @@ class SignalMask {
   attach::SignalSet own_ = 0;
   attach::SignalSet real_ = 0;
   attach::SignalSet recurring_ = 0;  // those that have come by themselves
+  attach::SignalSet handled_ = 0;    // those of them whose handlers are running
   attach::SignalSet held_ = 0;
   uint64_t hold_left_ = 0;
   std::optional<siginfo_t> waiting_trap_;

@@ -1,0 +1,21 @@
+// Hides wake-ups that only ptrace causes from the system calls that would fail with EINTR for them.
+#pragma once
+
+#include "attach/tracee.h"
+#include "tracer/control/pending_call.h"
+
+namespace ripwalk::tracer {
+
+// Makes the kernel run an interrupted call again, unless a signal handler runs
+// (hazards/blocked_epoll). Gives whether it will be run again.
+bool arrange_restart(attach::Tracee& tracee, Architecture abi, Role role);
+// A group stop does fail such a call natively (hazards/group_stop_interrupts). Gives whether it
+// has.
+bool cancel_restart(attach::Tracee& tracee, const PendingCall& call);
+
+// At the entry of a restarted epoll call, and at its exit: it waits only for what is left of its
+// time-out (hazards/ignored_periodic_masks).
+void shorten_timeout(attach::Tracee& tracee, const PendingCall& call);
+void restore_timeout(attach::Tracee& tracee, const PendingCall& call);
+
+}  // namespace ripwalk::tracer
