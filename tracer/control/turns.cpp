@@ -67,9 +67,10 @@ void Turns::make_system_call(Thread& thread) {
   may_have_woken_ = true;
   system_calls_made_ += !thread.call;
   if (with_.roster.threads().size() == 1) with_.scheduler.renew();
-  // Else a sleeper would spend its slice on a fast timer's handlers (hazards/timer_threads).
+  // Else a sleeper would spend its slice on a fast timer's handlers.
   with_.scheduler.spend(thread.mask.held() ? UINT64_MAX : 1);
   process.dispositions.repair(thread.tracee, process.memory, with_.waiter);
+  if (!thread.call) thread.mask.disguise(thread.tracee);
   with_.dispatcher.send_into_kernel(thread);
 }
 
