@@ -18,6 +18,22 @@ using ::testing::IsSupersetOf;
 using ::testing::Not;
 using ::testing::StartsWith;
 
+// A suite whose tests run once under each engine, after INSTANTIATE_FOR_EACH_ENGINE(Suite).
+struct EngineTest : ::testing::TestWithParam<std::string> {
+  static Words with_engine(const Words& options = {}) {
+    return Words{"--engine", GetParam()} + options;
+  }
+
+  // An empty environment keeps start-up short.
+  static TracedRun traced(const Words& options, const Words& command) {
+    return trace(with_engine(options), command, {.environment = Words{}});
+  }
+};
+
+#define INSTANTIATE_FOR_EACH_ENGINE(Suite)                                    \
+  INSTANTIATE_TEST_SUITE_P(Engine, Suite, ::testing::Values("step", "burst"), \
+                           [](const auto& engine) { return engine.param; })
+
 // Bad input gets one line on stderr, which holds all of `words`.
 inline void expect_refusal(const Outcome& outcome, int status, const Words& words) {
   EXPECT_EQ(outcome.status, status) << outcome.err;

@@ -268,7 +268,8 @@ std::optional<std::string> variant_types_of(std::string_view name) {
     // The others that aren't in the table only add the buffer's size at the end.
     if (name.find("printf") == name.npos) types = variant_types_of(name);
   } else if (strip(name, "", "64")) {
-    if ((types = variant_types_of(name))) std::ranges::replace(*types, 'o', 'L');
+    types = variant_types_of(name);
+    if (types) std::ranges::replace(*types, 'o', 'L');
   } else if (strip(name, "", "f") && types_of(name).value_or("").find(":d") != name.npos) {
     std::ranges::replace(types.emplace(*types_of(name)), 'd', 'f');
   }

@@ -18,11 +18,7 @@ struct Echo : Target {
   }
 };
 
-struct Attach : ::testing::TestWithParam<std::string> {
-  static Words with_engine(const Words& options = {}) {
-    return Words{"--engine", GetParam()} + options;
-  }
-
+struct Attach : EngineTest {
   // Traces one answer by name and line, leaves, and sees that the process goes on.
   static void trace_an_answer(Target& target) {
     const Attached ripwalk(target, with_engine());
@@ -153,8 +149,7 @@ TEST_P(Attach, ToOneThreadLeavesTheOthersUntouched) {
   EXPECT_EQ(target.finish().status, 0);
 }
 
-INSTANTIATE_TEST_SUITE_P(Engine, Attach, ::testing::Values("step", "burst"),
-                         [](auto engine) { return engine.param; });
+INSTANTIATE_FOR_EACH_ENGINE(Attach);
 
 class AttachHazard : public ::testing::TestWithParam<std::string> {};
 
@@ -178,7 +173,7 @@ INSTANTIATE_TEST_SUITE_P(Each, AttachHazard,
                          ::testing::Values("blocked_epoll", "blocked_futex", "blocked_nanosleep",
                                            "blocked_pselect", "blocked_read",
                                            "blocked_sigtimedwait", "blocked_socket", "spin_detach"),
-                         [](auto hazard) { return hazard.param; });
+                         [](const auto& hazard) { return hazard.param; });
 
 }  // namespace
 }  // namespace ripwalk::testing

@@ -81,11 +81,12 @@ TEST_P(Page, HasCommandsThatWork) {
   EXPECT_THAT(outcome.err, Not(HasSubstr("command not found")));
 }
 
-INSTANTIATE_TEST_SUITE_P(Docs, Page, ::testing::ValuesIn(pages_with_commands()), [](auto page) {
-  std::string name = fs::path(page.param).stem();
-  std::erase(name, '-');
-  return name;
-});
+INSTANTIATE_TEST_SUITE_P(Docs, Page, ::testing::ValuesIn(pages_with_commands()),
+                         [](const auto& page) {
+                           std::string name = fs::path(page.param).stem();
+                           std::erase(name, '-');
+                           return name;
+                         });
 
 }  // namespace
 }  // namespace ripwalk::testing

@@ -6,10 +6,9 @@
 namespace ripwalk::testing {
 namespace {
 
-struct Crash : ::testing::TestWithParam<std::string> {
+struct Crash : EngineTest {
   static Json fatal_signal(const std::string& how, int number, const Words& options = {}) {
-    const TracedRun run =
-        trace(Words{"--engine", GetParam()} + options, {fixture("run/crash"), how});
+    const TracedRun run = traced(options, {fixture("run/crash"), how});
     EXPECT_EQ(run.status, 128 + number) << run.err;
     const Json signal = run.of_type("signal").at(0);
     EXPECT_EQ(signal["number"].number(), number);
@@ -57,20 +56,18 @@ TEST_P(Crash, InAnotherThread) {
 }
 
 TEST_P(Crash, BySigkillStillEndsTheTrace) {
-  const TracedRun run = trace({"--engine", GetParam()}, {fixture("run/crash"), "kill"});
+  const TracedRun run = traced({}, {fixture("run/crash"), "kill"});
   EXPECT_EQ(run.status, 128 + SIGKILL);
   EXPECT_EQ(run.end()["signal"].text(), "SIGKILL");
 }
 
 TEST_P(Crash, EndsWhatLastKeeps) {
-  const TracedRun run =
-      trace({"--engine", GetParam(), "--last", "3"}, {fixture("run/crash"), "store"});
+  const TracedRun run = traced({"--last", "3"}, {fixture("run/crash"), "store"});
   EXPECT_THAT(functions_in(run.steps), ElementsAre("store", "store", "store"));
   EXPECT_EQ(run.of_type("signal").size(), 1U);
 }
 
-INSTANTIATE_TEST_SUITE_P(Engine, Crash, ::testing::Values("step", "burst"),
-                         [](auto engine) { return engine.param; });
+INSTANTIATE_FOR_EACH_ENGINE(Crash);
 
 }  // namespace
 }  // namespace ripwalk::testing

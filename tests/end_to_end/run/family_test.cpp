@@ -15,11 +15,7 @@ std::set<int64_t> threads_in(const std::vector<Json>& steps) {
   return threads;
 }
 
-struct Family : ::testing::TestWithParam<std::string> {
-  static TracedRun traced(const Words& options, const Words& command) {
-    return trace(Words{"--engine", GetParam()} + options, command, {.environment = Words{}});
-  }
-};
+struct Family : EngineTest {};
 
 TEST_P(Family, ThreadsAreNumberedInOrderAndAllTraced) {
   for (const std::string& program : {family, fixture("run/family32")}) {
@@ -84,8 +80,7 @@ TEST_P(Family, AShellPipelineGivesItsOutput) {
   EXPECT_THAT(run.of_type("fork"), Not(IsEmpty()));
 }
 
-INSTANTIATE_TEST_SUITE_P(Engine, Family, ::testing::Values("step", "burst"),
-                         [](auto engine) { return engine.param; });
+INSTANTIATE_FOR_EACH_ENGINE(Family);
 
 }  // namespace
 }  // namespace ripwalk::testing

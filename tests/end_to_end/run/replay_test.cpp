@@ -64,10 +64,9 @@ class Replay {
   size_t confirmed_ = 0;
 };
 
-struct Replaying : ::testing::TestWithParam<std::string> {
+struct Replaying : EngineTest {
   static void replay(const Words& options, const Words& command) {
-    const TracedRun run =
-        trace(Words{"--engine", GetParam()} + options, command, {.environment = Words{}});
+    const TracedRun run = traced(options, command);
     ASSERT_EQ(run.end()["reason"].text(), "exit") << run.err;
     EXPECT_GT(Replay(run).confirmed_bytes(), 1000U);
   }
@@ -80,8 +79,7 @@ TEST_P(Replaying, ThreadsThatRace) {
 }
 TEST_P(Replaying, A32BitProgram) { replay({"--all"}, {fixture("run/family32"), "child"}); }
 
-INSTANTIATE_TEST_SUITE_P(Engine, Replaying, ::testing::Values("step", "burst"),
-                         [](auto engine) { return engine.param; });
+INSTANTIATE_FOR_EACH_ENGINE(Replaying);
 
 }  // namespace
 }  // namespace ripwalk::testing

@@ -24,11 +24,7 @@ Json folded_call(const std::string& function, const Trace& trace) {
   return {};
 }
 
-struct Scope : ::testing::TestWithParam<std::string> {
-  static TracedRun traced(const Words& options, const Words& command) {
-    return trace(Words{"--engine", GetParam()} + options, command, {.environment = Words{}});
-  }
-
+struct Scope : EngineTest {
   // Whatever is traced of it, the program runs to its end.
   static TracedRun scoped(const Words& options, const std::string& program = "scopes") {
     TracedRun run = traced(options, {fixture("run/" + program)});
@@ -183,8 +179,7 @@ TEST_P(Scope, DepthIsRightAfterJumpsThrowsTailCallsAndSignals) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Engine, Scope, ::testing::Values("step", "burst"),
-                         [](auto engine) { return engine.param; });
+INSTANTIATE_FOR_EACH_ENGINE(Scope);
 
 }  // namespace
 }  // namespace ripwalk::testing
