@@ -28,10 +28,11 @@ struct Readiness {
   int proc_error = 0;
 };
 
-std::vector<char*> pointers_to(const std::vector<std::string>& words, char** first = nullptr) {
+std::vector<char*> pointers_to(const std::vector<std::string>& words, char** rest = nullptr) {
   std::vector<char*> pointers;
-  for (; first && *first; ++first) pointers.push_back(*first);
+
   for (const std::string& word : words) pointers.push_back(const_cast<char*>(word.c_str()));
+  for (; rest && *rest; ++rest) pointers.push_back(*rest);
   pointers.push_back(nullptr);
   return pointers;
 }

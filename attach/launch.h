@@ -13,7 +13,7 @@ struct LaunchOptions {
   std::vector<std::string> argv;
   bool aslr = false;
   std::array<int, 3> streams = {0, 1, 2};      // what become its stdin, stdout and stderr
-  std::vector<std::string> extra_environment;  // "NAME=value"
+  std::vector<std::string> extra_environment;  // "NAME=value"; they come before the inherited ones
 };
 
 enum class Pids : uint8_t { ordinary, repeatable };

@@ -38,6 +38,7 @@ std::unordered_map<std::string_view, Noise> list_sources() {
 
 std::optional<Noise> noise_in_file(std::string_view path) {
   if (is_any(path, {"/dev/urandom", "/dev/random"})) return Noise::random;
+  if (path == "/proc/self/maps") return Noise::layout;
   if (path.starts_with("/proc/")) return Noise::system_state;
   return std::nullopt;
 }

@@ -74,6 +74,9 @@ void place_at(Difference& difference, const Lanes& lanes, const Site* site, Both
   Backtrace& frames = difference.backtrace;
   if (site == thread.last_site && site->flow == Flow::call && frames.size() > 1)
     frames.erase(frames.begin());
+  const auto main =
+      std::ranges::find(frames, "main", [](const Frame& frame) { return function_of(frame.loc); });
+  if (main != frames.end()) frames.erase(main + 1, frames.end());
 }
 
 void place_at_heads(Difference& difference, const Lanes& lanes) {

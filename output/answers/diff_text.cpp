@@ -45,8 +45,8 @@ std::string differences_text(const Report& report, const DiffView& view, const T
     brief += fmt::format("  and {} (--places 0 lists all)\n",
                          counted(listed - view.most_places, "more place"));
   if (following != 0)
-    brief +=
-        fmt::format("  and {} that only pass these values on\n", counted(following, "instruction"));
+    brief += fmt::format("  and {} that these values only pass through\n",
+                         counted(following, "instruction"));
   if (report.unlisted != 0)
     brief += fmt::format("  and {} at places past the limit of the list\n",
                          counted(report.unlisted, "difference"));

@@ -162,7 +162,8 @@ std::optional<Origin> CallComparison::ignored_origin(const DifferingValue& value
     if (edge && edge->site && !edge->result_is_unused && value.bits[0] != value.bits[1] &&
         (edge->call.result->value & UINT32_MAX) == low_halves(value.bits)[side])
       return Origin{function_text(context_.callees[edge->callee].name),
-                    spot_of(*edge->site, edge->step)};
+                    spot_of(*edge->site, edge->step),
+                    {{"result", value.shown.values}}};
   }
   return std::nullopt;
 }

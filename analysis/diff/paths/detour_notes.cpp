@@ -21,7 +21,7 @@ void DetourNotes::add(const Lane& lane) {
   if (!step) return;
   const Site& site = *step->site;
   ++detour_.steps;
-  if (was_called) add_call(function_of(site.loc));
+  if (was_called) add_call(site.function ? site.function->name : site.loc);
   depth_ = std::min(step->depth, depth_.value_or(step->depth));
   if (step->depth != depth_) return;
 

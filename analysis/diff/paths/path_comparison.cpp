@@ -141,21 +141,34 @@ uint64_t PathComparison::place_of_call(const Call& call) {
 void PathComparison::part() {
   const Lane& a = *lanes_[0];
   const Lane& b = *lanes_[1];
-  const Both<std::string> outcomes = {head_text(a), head_text(b)};
+  Both<std::string> outcomes = {head_text(a), head_text(b)};
   const bool is_signalled = a.event<Signal>() || b.event<Signal>();
-  if (a.step() && (!just_branched_ || is_signalled))
-    part_at(a.step()->site, Timing::about_to_run, outcomes);
-  else
-    part_at(a.last_site(), Timing::has_run, outcomes);
+  if (!a.step() || (just_branched_ && !is_signalled))
+    return part_at(a.last_site(), Timing::has_run, std::move(outcomes));
+  outcomes[0] = "runs it";
+  part_at(a.step()->site, Timing::about_to_run, std::move(outcomes));
+}
+
+// Around a callback it is the library that chooses, mostly by what the callbacks return.
+Label PathComparison::cause_of_parting(const Site* site) {
+  const auto* const folded = lanes_[0]->event<Folded>();
+  if (folded && folded->resumed)
+    return std::max(calls_.last_cause(),
+                    labels_.of_register(Register::rax).value_or(Label::unseen));
+  if (!lanes_[0]->thread().last_site) return calls_.last_cause();
+  return site ? steps_.cause_at(*site) : Label::unseen;
 }
 
 void PathComparison::part_at(const Site* site, Timing timing, Both<std::string> outcomes) {
   const auto spot = timing == Timing::has_run ? last_spot : head_spot;
   Both<Spot> spots = {spot(*lanes_[0]), spot(*lanes_[1])};
-  const Findings::Sighting sighting{Level::control,
+  const Label cause = cause_of_parting(site);
+  // The vDSO reads the time again if a tick came between, which steers nothing else.
+  const bool is_retry = site && is_in_vdso(*site) && noise_of(cause);
+  const Findings::Sighting sighting{is_retry ? Level::data : Level::control,
                                     site ? context_.points.of(0, *site) : ~uint64_t{0},
                                     {spots[0].step, spots[1].step},
-                                    site ? steps_.cause_at(*site) : Label::unseen};
+                                    cause};
   parting_ = {context_.findings.note(sighting, [&](Findings::Entry& entry) {
     place_at(entry.difference, lanes_, site, std::move(spots));
     if (site && site->flow == Flow::conditional) steps_.describe_comparison(entry.difference);

@@ -52,6 +52,7 @@ class PathComparison : public ThreadComparison {
   void take_steps(const Step& a, const Step& b);
   uint64_t place_of_call(const Call& call);
   void part();
+  Label cause_of_parting(const Site* site);
   void part_at(const Site* site, Timing timing, Both<std::string> outcomes);
   void move_towards_meeting();
   size_t side_to_move() const;

@@ -11,6 +11,7 @@ namespace ripwalk::analysis::diff {
 namespace {
 
 constexpr uint64_t usual_object_size = 64;
+constexpr uint64_t largest_object_size = 1 << 20;
 
 bool is_pointer(ArgumentType type) {
   return type == ArgumentType::pointer || type == ArgumentType::string;
@@ -25,13 +26,16 @@ bool prints_pointer(const Call& call) {
          });
 }
 
-// A guess at how far a call looks behind a pointer.
-uint64_t reach_of(const Call& call, const Argument& pointer) {
-  if (pointer.text) return pointer.text->size() + 1;
+AddressRange object_behind(const Argument& pointer, const Call& call, const Lane& lane) {
+  const Address start{pointer.value};
+  if (pointer.text) return range_at(start, pointer.text->size() + 1);
+  const CallStack& calls = lane.thread().calls;
+  if (const PlacedVariable local = calls.variable_at(start, Site(), lane.registers()))
+    return {start, local.range.end};
   uint64_t size = 0;
   for (const Argument& other : call.args)
     if (other.type == ArgumentType::size) size = size == 0 ? other.value : size * other.value;
-  return size == 0 ? usual_object_size : std::min<uint64_t>(size, 1 << 20);
+  return range_at(start, size == 0 ? usual_object_size : std::min(size, largest_object_size));
 }
 
 // Whatever lies near a pointer may be among these, and a call hardly depends on it.
@@ -76,7 +80,7 @@ void CallComparer::compare_system_calls(uint64_t place) {
   const std::optional<Label> result = compare_results(inquiry);
   note(inquiry, place);
 
-  const Label filled = inquiry.makes_value ? inquiry.label : inquiry.inputs;
+  const Label filled = inquiry.seen.any() ? inquiry.label : Label::written;
   for (const Access& write : steps[0]->writes())
     labels_.note_write(write, std::max(filled, Label::written));
   apply(marks, inquiry);
@@ -112,19 +116,26 @@ void CallComparer::compare_folded_calls(uint64_t place) {
   const Both<const Folded*> folded = {lanes_[0]->event<Folded>(), lanes_[1]->event<Folded>()};
   Inquiry inquiry{{&folded[0]->call, &folded[1]->call}};
   compare_arguments(inquiry);
-  if (folded[0]->resumed) inquiry = {inquiry.calls, inquiry.inputs};  // they have been reported
-  look_behind_pointers(inquiry);
-  // Where a library writes, it keeps its state: rand() follows srand().
-  for (const AddressRange range : folded[0]->writes)
-    if (!lanes_[0]->thread().calls.home().overlaps(range))
-      inquiry.inputs =
-          std::max(inquiry.inputs, unless_incidental(labels_.process().memory.highest(range)));
-  if (const auto source = noise_from(folded[0]->call.name))
+  if (folded[0]->resumed) {
+    const Label returned = labels_.of_register(Register::rax, 0xf).value_or(Label::unseen);
+    if (returned != leftover) callback_results_ = std::max(callback_results_, returned);
+    inquiry = {inquiry.calls,
+               std::max(inquiry.inputs, callback_results_)};  // the arguments have been reported
+    if (folded[0]->ending != Folded::Ending::callback) callback_results_ = Label::unseen;
+  }
+  const std::optional<Noise> source = noise_from(folded[0]->call.name);
+  // What getrandom() gave is in its system call, and may well be equal.
+  const bool is_shown =
+      folded[0]->call.name == "getrandom" && lanes_[0]->traffic().noisy_input.size != 0;
+  if (!source)
+    look_at_memory(inquiry, *folded[0]);
+  else if (!is_shown)
     inquiry.inputs = std::max(inquiry.inputs, label_of(*source));
   if (folded[0]->ending == folded[1]->ending) compare_traffic(inquiry);
   const std::optional<Label> result = compare_results(inquiry);
   note(inquiry, place);
 
+  last_cause_ = inquiry.label;
   label_writes(inquiry, folded);
   label_registers(inquiry, folded);
   label_result(inquiry, result);
@@ -168,14 +179,17 @@ Label CallComparer::argument_label(Both<uint64_t> values, ArgumentType type) {
   return std::max(labels_.run().recall(values), labels_.recognise(values));
 }
 
-void CallComparer::look_behind_pointers(Inquiry& inquiry) {
-  const Call& call = *inquiry.calls[0];
-  for (const Argument& argument : call.args) {
-    if (!may_be_pointer(argument.type)) continue;
-    const AddressRange object = range_at({argument.value}, reach_of(call, argument));
+// What a folded call reads isn't recorded. Its pointers are a guide, and so are its writes, since a
+// library keeps its state there: rand() follows srand().
+void CallComparer::look_at_memory(Inquiry& inquiry, const Folded& folded) {
+  const auto look_at = [&](AddressRange range) {
     inquiry.inputs =
-        std::max(inquiry.inputs, unless_incidental(labels_.process().memory.highest(object)));
-  }
+        std::max(inquiry.inputs, unless_incidental(labels_.process().memory.highest(range)));
+  };
+  for (const Argument& argument : folded.call.args)
+    if (may_be_pointer(argument.type)) look_at(object_behind(argument, folded.call, *lanes_[0]));
+  for (const AddressRange range : folded.writes)
+    if (!lanes_[0]->thread().calls.home().overlaps(range)) look_at(range);
 }
 
 void CallComparer::compare_traffic(Inquiry& inquiry) {

@@ -15,6 +15,8 @@ class CallComparer {
   // Each takes the heads, which make the same call. `place` stands for where they do.
   void compare_system_calls(uint64_t place);
   void compare_folded_calls(uint64_t place);
+  // What may have steered the last folded call so far.
+  Label last_cause() const { return last_cause_; }
 
  private:
   // What is learnt of one pair of calls.
@@ -31,7 +33,7 @@ class CallComparer {
 
   void compare_arguments(Inquiry& inquiry);
   Label argument_label(Both<uint64_t> values, ArgumentType type);
-  void look_behind_pointers(Inquiry& inquiry);
+  void look_at_memory(Inquiry& inquiry, const Folded& folded);
   void compare_traffic(Inquiry& inquiry);
   std::vector<Mark> compare_filled_buffers(Inquiry& inquiry, const Both<const Step*>& steps);
   std::optional<Label> compare_results(Inquiry& inquiry);
@@ -45,6 +47,8 @@ class CallComparer {
   Lanes lanes_;
   ThreadLabels& labels_;
   Findings& findings_;
+  Label last_cause_ = Label::unseen;
+  Label callback_results_ = Label::unseen;  // of the folded call that is under way
 };
 
 uint32_t size_of(ArgumentType type);

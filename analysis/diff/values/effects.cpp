@@ -79,6 +79,9 @@ Effects Effects::of(const Site& site) {
   if (mnemonic.find("xsave") != std::string_view::npos) {
     add_hidden(Register::mxcsr, Register::end);
     effects.noise = Noise::leftover;
+  } else if (mnemonic.starts_with("movh") || mnemonic == "movlhps") {
+    for (x86::RegisterWrite& write : effects.semantics.outputs)
+      write.conditional = true;  // half stays
   } else if (mnemonic.starts_with('f')) {
     add_hidden(Register::fctrl, Register::k0);
     add_hidden(Register::st0, Register::vector0);

@@ -4,8 +4,6 @@
 #include <cstring>
 #include <utility>
 
-#include "analysis/diff/paths/points.h"
-
 namespace ripwalk::analysis::diff {
 namespace {
 
@@ -23,6 +21,13 @@ bool is_unset_at_entry(Register reg, Architecture architecture) {
   return reg != rdi && reg != rsi && reg != rdx && reg != rcx && reg != r8 && reg != r9;
 }
 
+// The kernel aligns a signal frame to 64 bytes, so it doesn't move just as the stack does.
+bool is_placed_by_system(Register reg, State::Reason reason) {
+  using enum Register;
+  return reg == fs_base || reg == gs_base ||
+         (reason == State::Reason::signal_handler && (reg == rsp || reg == rsi || reg == rdx));
+}
+
 bool is_at_entry(const State& state) {
   return !state.backtrace.empty() && state.backtrace[0].loc.ends_with("+0x0");
 }
@@ -34,6 +39,10 @@ uint64_t differing_bytes(std::span<const uint8_t> a, std::span<const uint8_t> b)
   for (size_t i = 0; i < std::min<size_t>({a.size(), b.size(), 64}); ++i)
     mask |= uint64_t{a[i] != b[i]} << i;
   return mask;
+}
+
+bool is_in_vdso(const Site& site) {
+  return site.function ? site.function->module == "[vdso]" : site.loc.starts_with("[vdso]");
 }
 
 uint64_t first_word(std::span<const uint8_t> bytes) {
@@ -137,14 +146,21 @@ Label ThreadLabels::of_unlabelled(const Both<const Access*>& reads, size_t from,
   if (size >= 4 && size < word && layout().corresponds_in_part(values, address.value % word, size))
     return moved;
 
-  const ProcessState& state = lanes_[0]->process();
-  const Region* const region = state.region_at(address);
+  // An int that is stored over an old pointer leaves its upper half.
+  const Both<uint64_t> upper = {values[0] >> 32, values[1] >> 32};
+  if (size == 8 && static_cast<uint32_t>(values[0] ^ values[1]) == 0 && upper[0] >> 12 != 0 &&
+      layout().corresponds_in_part(upper, 4, 4))
+    return leftover;
+
+  const Region* const region = lanes_[0]->process().region_at(address);
   if (region && region->kind == Region::Kind::random) return label_of(Noise::random);
 
-  // The vDSO reads the time from a page that the kernel keeps up to date.
-  const Module* const code = state.module_at(site.rip);
-  const bool is_vdso = code && file_name(code->path).find("vdso") != std::string_view::npos;
-  return is_vdso && !reads[0]->on_stack ? label_of(Noise::clock) : Label::unseen;
+  return Label::unseen;
+}
+
+// The vDSO reads the time from a page that a tracer can't.
+Label ThreadLabels::of_unrecorded(const Access& read, const Site& site) {
+  return is_in_vdso(site) ? label_of(Noise::clock) : process().memory.highest(read.range());
 }
 
 void ThreadLabels::note_write(AddressRange range, Label label) {
@@ -199,7 +215,7 @@ void ThreadLabels::label_registers(const Both<const State*>& states) {
         (is_at_entry(*states[0]) && is_unset_at_entry(reg, lanes_[0]->process().architecture));
     Label label = starts ? Label::unseen : run_.recall(values);
     if (values[0] != values[1] && !is_explained(label)) label = recognise(values);
-    if (reg == Register::fs_base || reg == Register::gs_base) label = moved;
+    if (is_placed_by_system(reg, states[0]->reason)) label = moved;
     (*this)[reg] = !is_explained(label) && (is_unset || values[0] == values[1]) ? leftover : label;
   }
 }

@@ -75,6 +75,9 @@ class ThreadLabels {
   // For a read of corresponding addresses that gave different bytes.
   Label of_read(const Both<const Access*>& reads, const Site& site);
 
+  // For a read whose bytes the traces lack.
+  Label of_unrecorded(const Access& read, const Site& site);
+
   void note_write(const Access& write, Label label) {
     if (write.on_stack) lowest_written_ = std::min(lowest_written_, write.address);
     if (write.on_stack || is_explained(label))
@@ -110,6 +113,7 @@ class ThreadLabels {
 
 uint64_t differing_bytes(std::span<const uint8_t> a,
                          std::span<const uint8_t> b);  // of the first 64
+bool is_in_vdso(const Site& site);
 uint64_t first_word(std::span<const uint8_t> bytes);
 
 }  // namespace ripwalk::analysis::diff

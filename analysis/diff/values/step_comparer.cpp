@@ -37,7 +37,7 @@ bool agree(const Step& a, const Step& b) {
   const auto same_access = [](const Access& x, const Access& y) {
     return x.address == y.address && x.size == y.size && values_agree(x, y);
   };
-  return a.read_count == b.read_count &&
+  return a.site->bytes == b.site->bytes && a.read_count == b.read_count &&
          std::ranges::equal(a.registers(), b.registers(), same_register) &&
          std::ranges::equal(a.accesses(), b.accesses(), same_access);
 }
@@ -64,8 +64,16 @@ void StepComparer::compare_closely(const Pair& pair) {
   Cause seen;  // of all that the two records show differently
   const std::optional<Label> elsewhere = compare_addresses(pair, seen);
   const Level kind_of_noise = seen.any() ? Level::address : Level::data;
-  const Cause reads = read_cause(pair, elsewhere);
+  Cause reads = read_cause(pair, elsewhere);
+  // Generated code has the labels of the stores that made it.
+  if (const Site& site = *pair.a.site; site.bytes != pair.b.site->bytes)
+    reads.add(labels_.process().memory.highest({site.rip, site.next_rip()}));
   inputs.add(reads);
+  for (const Access& read : pair.a.reads())
+    if (const Label label =
+            read.has_value ? Label::unseen : labels_.of_unrecorded(read, *pair.a.site);
+        is_explained(label))
+      inputs.add(label);
   seen.add(reads);
   outputs_.clear();
   for (size_t i = 0; i < pair.a.register_count; ++i)
@@ -177,6 +185,7 @@ std::optional<Label> StepComparer::memory_output(const Pair& pair, size_t index,
                                                  const Cause& inputs) {
   const Access& a = pair.a.writes()[index];
   const Access& b = pair.b.writes()[index];
+  if (!a.has_value && is_explained(inputs.label())) return inputs.label();
   if (values_agree(a, b)) return std::nullopt;
   const bool is_word = a.size == word_size(pair.a.site->architecture);
   return is_word ? word_output({a.value.word, b.value.word}, inputs) : inputs.label();
@@ -212,6 +221,8 @@ Label StepComparer::note(const Pair& pair, Level kind, Label cause) {
     if (kind == Level::address) difference.values = differing_addresses(pair.effects, lanes_);
     if (difference.values.empty()) difference.values = differing_values(pair.effects, lanes_);
     entry.origin = source_name(pair.a);
+    if (!is_explained(cause) && kind == Level::data && entry.origin != pair.a.site->assembly)
+      difference.origin = {entry.origin, difference.at[0]};
   });
 }
 
@@ -228,7 +239,7 @@ std::string StepComparer::source_name(const Step& step) {
   const Region* const region = process.region_at(read.address);
   if (region && region->kind == Region::Kind::environment) return "the environment";
   if (read.var) return read.var->text + ", which untraced code set,";
-  return fmt::format("memory that untraced code set ({}),",
+  return fmt::format("{}, which untraced code set,",
                      number_text(read.address.value, word_size(process.architecture), process));
 }
 
