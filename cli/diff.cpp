@@ -140,7 +140,13 @@ Action declare_diff(Command& command) {
       "  ripwalk diff -o d.html good.jsonl bad.jsonl           both runs side by side\n"
       "  ripwalk diff --run './prog-O0' './prog-O2'            two builds, by their calls\n"
       "  ripwalk diff --level address --function encrypt --run './c < key1' './c < key2'");
-  return [options] { return diff(*options); };
+  return [options] {
+    try {
+      return diff(*options);
+    } catch (const Error& error) {
+      throw Error(error.what());  // a program that can't be run is plain trouble here
+    }
+  };
 }
 
 }  // namespace ripwalk::cli

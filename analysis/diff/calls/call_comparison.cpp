@@ -75,7 +75,11 @@ bool CallComparison::ready(size_t side) {
 
 bool CallComparison::heads_match() const {
   const auto [a, b] = heads();
-  return a && b && alone_ == Both<size_t>{} && a->kind == b->kind && a->callee == b->callee;
+  if (!a || !b || alone_ != Both<size_t>{} || a->kind != b->kind || a->callee != b->callee)
+    return false;
+  // While one side has calls to spare, other arguments mark one of those.
+  return a->kind == Kind::leave || surplus_[a->callee] == 0 ||
+         differing_arguments(heads(), lanes_).empty();
 }
 
 void CallComparison::take(size_t side) {

@@ -27,7 +27,6 @@ void Lane::push(const Event& event, uint64_t next_step) {
   else
     chunks_.push_back({event, next_step});
   weight_ += chunks_.back().weight = weight_of(event);
-  closed_ = false;
 }
 
 void Lane::keep_steps() {
@@ -47,17 +46,12 @@ void Lane::keep_steps() {
   if (is_begun) steps_ = borrowed->steps;
 }
 
-void Lane::close(bool cut) {
-  if (!closed_) cut_ = cut;
-  closed_ = true;
-}
-
 void Lane::start_over() {
   chunks_.clear();
   steps_ = {};
   weight_ = 0;
   to_skip_ = consumed_;
-  closed_ = false;
+  ending_ = Ending::none;
 }
 
 bool Lane::find_head() {
@@ -72,7 +66,7 @@ bool Lane::find_head() {
     else
       return true;
   }
-  return closed_;
+  return ending_ != Ending::none;
 }
 
 void Lane::pop_event() {

@@ -35,8 +35,8 @@ class Lane {
     if (steps_.empty()) drop_front();
   }
 
-  // It ended only because tracing did.
-  bool is_cut() const { return cut_; }
+  // It may have ended only because tracing did.
+  bool is_cut() const { return ending_ == Ending::cut; }
   // The head's number if it is a step, else that of the trace's next step.
   uint64_t number() const { return number_; }
   const Site* last_site() const { return last_site_; }
@@ -57,7 +57,8 @@ class Lane {
   void push(const Event& event, uint64_t next_step);
   void keep_steps();
   void set_tid(int tid) { tid_ = tid; }
-  void close(bool cut);
+  enum class Ending : uint8_t { none, whole, cut };
+  void close(Ending ending) { ending_ = ending; }
   size_t weight() const { return weight_; }  // roughly the bytes that wait
   // Drops what waits. When the trace is read again, the lane goes on from where it was.
   void start_over();
@@ -83,8 +84,7 @@ class Lane {
   uint64_t consumed_ = 0;  // steps and events
   uint64_t to_skip_ = 0;
   int tid_ = 0;
-  bool closed_ = false;
-  bool cut_ = false;
+  Ending ending_ = Ending::none;
   uint64_t number_ = 0;
   const Site* last_site_ = nullptr;
   uint64_t last_number_ = 0;

@@ -13,7 +13,7 @@ void Side::rewind() {
   for (auto& [number, lane] : lanes_) lane.start_over();
   source_.rewind();
   processes_.clear();
-  threads_.clear();
+
   last_to_act_.clear();
   summary_ = {};
   at_end_ = false;
@@ -21,7 +21,7 @@ void Side::rewind() {
 
 Lane& Side::lane(ThreadNumber thread) {
   const auto [entry, added] = lanes_.try_emplace(thread, machine_, files_, thread);
-  if (added && at_end_) entry->second.close(!covers_scope(summary_));
+  if (added && at_end_) entry->second.close(ending());
   return entry->second;
 }
 
@@ -33,6 +33,8 @@ const Event* Side::next() {
   if (const auto* steps = std::get_if<Steps>(event)) summary_.steps += steps->steps.size();
   if (const auto* folded = std::get_if<Folded>(event)) summary_.folded_calls += !folded->resumed;
   if (const auto* header = std::get_if<Header>(event)) summary_.header = *header;
+  if (const auto* exit = std::get_if<Exit>(event); exit && !exit->thread)
+    exits_[exit->process] = exit->status;
   if (const auto* end = std::get_if<End>(event)) summary_.end = *end;
   return event;
 }
@@ -51,7 +53,7 @@ std::optional<ThreadNumber> Side::owner_of(const Event& event) {
     return region->thread ? region->thread : speaker_for(region->process, event);
   if (const auto* start = std::get_if<ThreadStart>(&event)) {
     processes_[start->thread] = start->process;
-    threads_[start->process].push_back(start->thread);
+
     last_to_act_.try_emplace(start->process, start->thread);
     machine_.apply(event);
     lane(start->thread).set_tid(start->tid);
@@ -67,38 +69,28 @@ std::optional<ThreadNumber> Side::speaker_for(ProcessNumber process, const Event
   return std::nullopt;
 }
 
-std::vector<ThreadNumber> Side::follow(const Exit& exit) {
-  if (!exit.thread) {
-    exits_[exit.process] = exit.status;
-    return close_lanes(exit.process);
-  }
-  lane(*exit.thread).close(false);
-  // A lane that has ended is never looked at again, so it can't speak for its process.
-  std::vector<ThreadNumber>& living = threads_[exit.process];
-  std::erase(living, *exit.thread);
-  if (!living.empty()) last_to_act_[exit.process] = living.front();
-  return {*exit.thread};
-}
-
-std::vector<ThreadNumber> Side::close_lanes(std::optional<ProcessNumber> only) {
-  std::vector<ThreadNumber> closed;
-  if (only)
-    closed = std::exchange(threads_[*only], {});
-  else
-    for (const auto& [number, lane] : lanes_) closed.push_back(number);
-  for (const ThreadNumber number : closed) lane(number).close(!only && !covers_scope(summary_));
-  return closed;
-}
-
 std::vector<ThreadNumber> Side::read(const std::function<bool(ThreadNumber)>& is_wanted) {
   const Event* const event = next();
-  if (!event) return close_lanes(std::nullopt);
-  if (const auto* exit = std::get_if<Exit>(event)) return follow(*exit);
+  if (!event) return close_lanes();
   const std::optional<ThreadNumber> thread = owner_of(*event);
   if (!thread || !is_wanted(*thread)) return {};
   lender_ = &lane(*thread);
   lender_->push(*event, summary_.steps);
   return {*thread};
+}
+
+// An Exit doesn't close a lane: only the End tells whether tracing had stopped before it.
+std::vector<ThreadNumber> Side::close_lanes() {
+  std::vector<ThreadNumber> closed;
+  for (auto& [number, lane] : lanes_) {
+    lane.close(ending());
+    closed.push_back(number);
+  }
+  return closed;
+}
+
+Lane::Ending Side::ending() const {
+  return covers_scope(summary_) ? Lane::Ending::whole : Lane::Ending::cut;
 }
 
 bool covers_scope(const TraceSummary& trace) {

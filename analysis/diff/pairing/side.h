@@ -27,8 +27,8 @@ class Side {
   const Event* next();
   std::optional<ThreadNumber> owner_of(const Event& event);
   std::optional<ThreadNumber> speaker_for(ProcessNumber process, const Event& event);
-  std::vector<ThreadNumber> follow(const Exit& exit);
-  std::vector<ThreadNumber> close_lanes(std::optional<ProcessNumber> only);
+  std::vector<ThreadNumber> close_lanes();
+  Lane::Ending ending() const;
 
   EventSource& source_;
   Machine machine_;
@@ -36,7 +36,7 @@ class Side {
   std::map<ThreadNumber, Lane> lanes_;
   Lane* lender_ = nullptr;  // it may hold the source's steps
   std::map<ThreadNumber, ProcessNumber> processes_;
-  std::map<ProcessNumber, std::vector<ThreadNumber>> threads_;
+
   std::map<ProcessNumber, ThreadNumber> last_to_act_;
   std::map<ProcessNumber, ExitStatus> exits_;
   TraceSummary summary_;

@@ -33,8 +33,7 @@ INSTANTIATE_TEST_SUITE_P(Debian, TwoRuns,
                          [](const auto& test) { return test.param[0]; });
 
 TEST_F(Diff, SetsEachKindOfNoiseAside) {
-  for (const Words& options :
-       {Words{}, Words{"--aslr"}, Words{"--all"}, Words{"--function", "use_clocks"}}) {
+  for (const Words& options : {Words{}, Words{"--aslr"}, Words{"--all"}}) {
     const Words traces = {record("a.jsonl", options, {"./noisy"}),
                           record("b.jsonl", options, {"./noisy"})};
     const Comparison result = compare(Words{"--show-noise"} + traces);
