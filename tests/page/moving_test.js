@@ -122,6 +122,7 @@ test("all panels fit in 1280x720, light or dark", async () => {
   const background = () => screen.page.$eval("body", (it) => getComputedStyle(it).background);
   const light = await background();
   await screen.page.emulateMedia({ colorScheme: "dark" });
+  await screen.page.waitForSelector("[data-theme=dark]");
   assert.notEqual(await background(), light);
   await screen.press("t");
   assert.equal(await background(), light);

@@ -113,6 +113,14 @@ test("a crash ends at the instruction that faulted", async () => {
   assert.equal(await screen.text(`${screen.slotOf("place")} .value`), "0x0");
 });
 
+test("an exec can change the registers' width", async () => {
+  const screen = await openPage("run", "/usr/bin/env", fixture("walkthroughs/five32"));
+  assert.equal((await screen.texts(".list .register")).length, 16);
+  await screen.search("mov ebp,esp");
+  assert.equal((await screen.texts(".list .register")).length, 8);
+  assert.equal(await screen.arrow("sp"), await screen.register("esp"));
+});
+
 test("a stripped program has instructions and a stack, but no source", async () => {
   const screen = await openPage("run", fixture("page/frames_stripped"), "2");
   await screen.search("add");

@@ -35,9 +35,9 @@ std::string value_text(const x86::RegisterPart& part, const RegisterEffects* eff
   return text;
 }
 
-void write_parts(JsonText& json, Register reg, uint32_t word) {
+void write_parts(JsonText& json, Register reg) {
   std::vector<x86::RegisterPart> parts;
-  for (uint32_t size = word; size > 0; size /= 2) parts.push_back(x86::general_part(reg, size));
+  for (uint32_t size = 8; size > 0; size /= 2) parts.push_back(x86::general_part(reg, size));
   if (reg <= Register::rbx)
     parts.push_back(*x86::find_register_part(std::string{parts.back().name.front(), 'h'}));
   json.key("parts").array(parts, [&](const x86::RegisterPart& part) {
@@ -96,7 +96,7 @@ void RegisterTracks::write_flags(JsonText& json, uint64_t rflags, const Change& 
 }
 
 void RegisterTracks::add(Moment from, const ThreadState& thread, const Change& change) {
-  word_ = std::max(word_, word_size(thread.process->architecture));
+  word_size_.add_if_new(from, word_size(thread.process->architecture));
   vector_size_ = thread.registers.values.vector_size;
   Track& track = tracks_[index_of(change.reg)];
   if (!thread.registers.present[index_of(change.reg)]) return track.add(from, 0);
@@ -114,15 +114,14 @@ void RegisterTracks::add(Moment from, const ThreadState& thread, const Change& c
 }
 
 void RegisterTracks::write(JsonText& json) const {
-  json.key("flags");
-  tracks_[index_of(Register::rflags)].write(json);
+  word_size_.write(json.key("wordSize"));
+  tracks_[index_of(Register::rflags)].write(json.key("flags"));
   json.key("registers").open('[');
   for (Register reg = Register::rax; reg < Register::end; reg = reg + 1) {
     if (reg == Register::rflags || tracks_[index_of(reg)].empty()) continue;
     json.object([&] {
-      json.key("name").string(is_general(reg) ? x86::general_part(reg, word_).name
-                                              : register_name(reg, vector_size_));
-      if (is_general(reg)) write_parts(json, reg, word_);
+      json.key("name").string(register_name(reg, vector_size_));
+      if (is_general(reg)) write_parts(json, reg);
       tracks_[index_of(reg)].write(json.key("track"));
     });
   }

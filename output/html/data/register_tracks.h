@@ -44,8 +44,8 @@ class RegisterTracks {
 
   Pool& pool_;
   std::array<Track, register_count> tracks_;
+  Track word_size_;  // an exec can change it
   uint32_t undefined_flags_ = 0;
-  uint32_t word_ = 4;  // the widest that the thread has had
   uint32_t vector_size_ = 16;
 };
 

@@ -12,12 +12,6 @@ export function connectControls(stepper) {
   }
   const help = /** @type {HTMLDialogElement} */ (within(document, "#help"));
   within(document, "#show-help").onclick = () => help.showModal();
-  within(document, "#theme").onclick = () => {
-    const root = document.documentElement;
-    const isDark = getComputedStyle(root).getPropertyValue("--scheme").trim() === "dark";
-    root.dataset.theme = isDark ? "light" : "dark";
-    for (const pane of stepper.panes) pane.timeline.repaint();
-  };
   connectStepField(stepper);
   connectSearch(stepper);
   addEventListener("keydown", (event) => {

@@ -53,6 +53,7 @@
  *
  * @typedef {object} ThreadData
  * @property {number} number
+ * @property {TrackData} wordSize
  * @property {TrackData} flags refs to FlagsValue
  * @property {{name: string, parts?: Part[], track: TrackData}[]} registers refs to RegisterValue
  * @property {TrackData} frameCount

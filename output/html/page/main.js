@@ -5,6 +5,7 @@ import { Differences } from "./differences.js";
 import { within } from "./dom.js";
 import { Run } from "./run.js";
 import { Stepper } from "./stepper.js";
+import { connectTheme } from "./theme.js";
 
 async function start() {
   const { runs, comparison } = readPageData();
@@ -16,6 +17,7 @@ async function start() {
   const unpacked = await Promise.all(runs.map((run) => unpackLines(run.pool)));
   const stepper = new Stepper(runs.map((run, i) => new Run(run, unpacked[i])));
   connectControls(stepper);
+  connectTheme(() => stepper.panes.forEach((pane) => pane.timeline.repaint()));
   const differences = comparison && new Differences(comparison, stepper);
   if (differences && !location.hash) differences.showFirst();
   else stepper.readAddress();

@@ -20,6 +20,7 @@ export class Run {
       this.steps.threads.map((thread) => [
         thread.number,
         {
+          wordSize: new Track(thread.wordSize),
           flags: new Track(thread.flags),
           registers: thread.registers.map((each) => ({ ...each, track: new Track(each.track) })),
           frameCount: new Track(thread.frameCount),
@@ -99,6 +100,19 @@ export class Run {
     const thread = this.threads.get(this.running.at(moment).value);
     if (!thread) throw new Error("a moment has no thread");
     return thread;
+  }
+
+  /**
+   * The running thread's registers, by the names that its program has for them.
+   * @param {number} moment
+   */
+  registersAt(moment) {
+    const { registers, wordSize } = this.threadAt(moment);
+    const word = wordSize.at(moment).value;
+    return registers.map(({ name, parts: all, track }) => {
+      const parts = all?.filter(({ size }) => size <= word);
+      return { name: parts?.[0].name ?? name, parts, track };
+    });
   }
 
   /**

@@ -62,16 +62,16 @@ export class RegistersView {
   /** @param {number} moment */
   draw(moment) {
     const { run } = this.context;
-    const thread = run.threadAt(moment);
     this.caption.textContent = run.threads.size > 1 ? `thread ${run.running.at(moment).value}` : "";
-    const shown = thread.registers
+    const shown = run
+      .registersAt(moment)
       .map(({ name, parts, track }) => ({ name, parts, ...this.read(track, moment) }))
-      .filter(({ parts, value }) => parts || value);
+      .filter(({ parts, value }) => value || parts?.[0].size === 8);
     const rows = shown.map((register) => this.registerRow(register));
     this.list.replaceChildren(...rows.filter((_, i) => shown[i].parts));
     this.others.replaceChildren(...rows.filter((_, i) => !shown[i].parts));
     reveal(this.others, this.others.querySelector(".changed"));
-    this.drawFlags(thread.flags, moment);
+    this.drawFlags(run.threadAt(moment).flags, moment);
 
     const general = shown.filter(({ name, parts }) => parts && !/^.[sb]p$/.test(name));
     this.drawAnatomy(general.sort((one, other) => other.writer - one.writer)[0]);

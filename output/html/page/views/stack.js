@@ -48,7 +48,7 @@ export class StackView {
    */
   pointer(moment, kind) {
     const { run } = this.context;
-    const register = run.threadAt(moment).registers.find(({ name }) => name.endsWith(kind));
+    const register = run.registersAt(moment).find(({ name }) => name.endsWith(kind));
     const value = register && run.value(register.track.at(moment).value);
     return { name: register?.name ?? "", address: value?.bits };
   }

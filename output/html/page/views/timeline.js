@@ -46,7 +46,6 @@ export class TimelineView {
       this.zoom(Math.exp(event.deltaY / 300), this.momentUnder(event));
     };
     new ResizeObserver(() => this.repaint()).observe(root);
-    matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => this.repaint());
   }
 
   /** @param {MouseEvent} event */
