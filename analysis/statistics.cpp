@@ -82,7 +82,9 @@ class TraceCounter : public CallFollower {
     std::ranges::copy_if(
         sites_, std::back_inserter(statistics.branches),
         [](const BranchTally& site) { return site.site && site.site->flow == Flow::conditional; });
-    std::ranges::stable_sort(statistics.branches, std::greater(), &BranchTally::count);
+    std::ranges::sort(statistics.branches, {}, [](const BranchTally& branch) {
+      return std::pair(~branch.count, branch.site->id);
+    });
     for (const auto& [name, folded] : folded_)
       statistics.folded.push_back({name, folded.instructions, folded.calls});
     sort_by(statistics.folded, &FoldedTally::instructions);

@@ -224,7 +224,10 @@ void Annotator::finish(const Position& position) {
     if (!link.made.place.reg)
       link.made.lies_in = machine_.process(link.process).kind_of(link.made.place.memory.start);
   // A folded call counts from the step that called it, which its callbacks come after.
-  std::ranges::stable_sort(links_, std::greater(), &Link::step);
+  for (auto link = links_.begin(); link != links_.end(); ++link)
+    std::rotate(
+        std::ranges::upper_bound(links_.begin(), link, link->step, std::greater(), &Link::step),
+        link, link + 1);
 }
 
 }  // namespace ripwalk::analysis
