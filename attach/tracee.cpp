@@ -112,15 +112,13 @@ void Tracee::set_signal_info(const siginfo_t& info) const {
 }
 
 bool Tracee::has_queued_fault() const {
-  constexpr SignalSet faults = signal_set(SIGTRAP, SIGSEGV, SIGBUS, SIGFPE, SIGILL);
   std::array<siginfo_t, 32> queued;
   __ptrace_peeksiginfo_args window{.off = 0, .flags = 0, .nr = queued.size()};
   while (true) {
     const long count = ptrace(PTRACE_PEEKSIGINFO, tid_, &window, queued.data());
     if (count <= 0) return false;
     for (const siginfo_t& info : std::span(queued).first(count))
-      if (info.si_code > 0 && (signal_set(info.si_signo) & faults & ~blocked_signals()))
-        return true;
+      if (is_exception(info) && !(signal_set(info.si_signo) & blocked_signals())) return true;
     window.off += count;
   }
 }

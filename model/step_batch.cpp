@@ -34,8 +34,10 @@ Datum StepBatch::store(std::span<const uint8_t> bytes) {
   return datum;
 }
 
+void StepBatch::grow() { steps_.resize(size_); }
+
 void StepBatch::clear() {
-  steps_.clear();
+  size_ = 0;
   registers_.clear();
   accesses_.clear();
   bytes_.clear();

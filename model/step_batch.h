@@ -15,17 +15,38 @@ class StepBatch {
   // Small enough for a batch to stay in the CPU's cache between its maker and its sink.
   static constexpr size_t usual_size = 1024;
 
-  // Adds a step with room for its values, which the caller fills in.
+  // Uninitialised storage for a run of steps, handed out in order.
+  struct Room {
+    // A step with room for its values, which the caller fills in.
+    Step& add(const Site& site, uint32_t written, uint32_t reads, uint32_t writes) {
+      Step& step = *steps++;
+      step = {.site = &site,
+              .first_register = registers,
+              .first_access = accesses,
+              .detail = nullptr,
+              .depth = 0,
+              .read_count = reads,
+              .write_count = writes,
+              .register_count = static_cast<uint8_t>(written),
+              .taken = false};
+      registers += written;
+      accesses += reads + writes;
+      return step;
+    }
+
+    Step* steps;
+    RegisterValue* registers;
+    Access* accesses;
+  };
+
+  // The steps count as added at once.
+  [[gnu::always_inline]] Room reserve(size_t steps, size_t registers, size_t accesses) {
+    if ((size_ += steps) > steps_.size()) [[unlikely]]
+      grow();
+    return {&steps_[size_ - steps], registers_.allocate(registers), accesses_.allocate(accesses)};
+  }
   Step& add(const Site& site, uint32_t registers, uint32_t reads, uint32_t writes) {
-    return steps_.emplace_back(Step{.site = &site,
-                                    .first_register = registers_.allocate(registers),
-                                    .first_access = accesses_.allocate(reads + writes),
-                                    .detail = nullptr,
-                                    .depth = 0,
-                                    .read_count = reads,
-                                    .write_count = writes,
-                                    .register_count = static_cast<uint8_t>(registers),
-                                    .taken = false});
+    return reserve(1, registers, reads + writes).add(site, registers, reads, writes);
   }
   Step& add_copy(const Step& step);
 
@@ -36,15 +57,18 @@ class StepBatch {
     return bytes_.allocate(size);
   }
 
-  std::span<const Step> steps() const { return steps_; }
-  size_t size() const { return steps_.size(); }
-  bool empty() const { return steps_.empty(); }
+  std::span<const Step> steps() const { return {steps_.data(), size_}; }
+  size_t size() const { return size_; }
+  bool empty() const { return size_ == 0; }
   // Time to hand the batch on; it can still take more.
   bool full() const { return size() >= usual_size || stored_bytes_ >= max_valued_bytes; }
   void clear();
 
  private:
-  std::vector<Step> steps_;
+  void grow();
+
+  std::vector<Step> steps_;  // the first size_ are in use
+  size_t size_ = 0;
   Arena<RegisterValue> registers_;
   Arena<Access> accesses_;
   Arena<uint8_t> bytes_;

@@ -26,7 +26,7 @@ class Recorder {
     return batch_for(thread);
   }
   void commit(Thread& thread, KnownSite& site, Step& step) {
-    take(thread, site, step);
+    take(thread, site, step, step.read_count, step.write_count);
     finish(thread, site, 1);
   }
   // In place of commit(), for a step whose detail has a system call.
@@ -48,18 +48,16 @@ class Recorder {
     return unshown_;
   }
 
-  [[gnu::always_inline]] void take(Thread& thread, KnownSite& site, Step& step) {
-    Access* const accesses = step.first_access;
-    const uint32_t reads = step.read_count;
-    const uint32_t count = reads + step.write_count;
-    for (uint32_t i = reads; i < count; ++i) thread.rseq.see(accesses[i]);
-    if (thread.scope.showing == Showing::steps) [[likely]] {
-      step.depth = thread.calls.depth();
-      thread.scope.set_registers |= site.general_writes;
-      for (uint32_t i = 0; i < count; ++i) namer_.label(accesses[i], site, thread);
-    } else if (thread.scope.showing == Showing::folded) {
-      thread.fold.add(step);
-    }
+  // The step's counts come separately, so that constants can unroll the loops.
+  [[gnu::always_inline]] void take(Thread& thread, KnownSite& site, Step& step, uint32_t reads,
+                                   uint32_t writes) {
+    for (uint32_t i = 0; i < writes; ++i) thread.rseq.see(step.first_access[reads + i]);
+    if (thread.scope.showing == Showing::folded) thread.fold.add(step);
+    if (thread.scope.showing != Showing::steps) return;
+    step.depth = thread.calls.depth();
+    thread.scope.set_registers |= site.general_writes;
+    for (uint32_t i = 0; i < reads + writes; ++i)
+      namer_.label(step.first_access[i], step, site, thread);
   }
   // Unless it needs_steps(), it is enough to take each write.
   static bool needs_steps(const Thread& thread) {

@@ -8,6 +8,7 @@
 #include "tracer/control/pending_call.h"
 #include "tracer/record/fold.h"
 #include "tracer/scope/thread_scope.h"
+#include "tracer/transparency/fault_record.h"
 #include "tracer/transparency/restartable_sequence.h"
 #include "tracer/transparency/signal_mask.h"
 #include "tracer/transparency/trap_flag.h"
@@ -60,6 +61,7 @@ struct Thread {
   TrapFlag trap_flag;
   SignalMask mask;
   RestartableSequence rseq;
+  FaultRecord faults;
 };
 
 }  // namespace ripwalk::tracer

@@ -39,7 +39,9 @@ struct RecordShape {
 struct Copy {
   enum class Kind : uint8_t {
     no_memory,
-    one_operand,
+    read,
+    write,
+    update,  // reads and writes one operand
     two_operands,
     located,  // it takes x86::locate()
     repeated,
@@ -93,6 +95,9 @@ struct Block {
   std::vector<Copy> copies;
   // Of all sites but the first. Replay renews it, since sites get their names as they first run.
   mutable Traits later_traits = 0;
+  uint16_t register_total = 0;
+  uint16_t access_total = 0;
+  uint32_t last_record = 0;  // where that of the last copy starts, after the id
   uint32_t id = 0;
   CodeOffset start = 0;
   CodeOffset stale_trap = 0;  // the program's code is no longer what was copied; 0 if it can't be

@@ -14,12 +14,6 @@ using attach::Stop;
 
 constexpr uint64_t no_limit = uint64_t{1} << 62;
 
-bool is_fault(const siginfo_t& info) {
-  constexpr attach::SignalSet faults = attach::signal_set(SIGSEGV, SIGBUS, SIGFPE, SIGILL);
-  const bool is_memory_notice = info.si_signo == SIGBUS && info.si_code == BUS_MCEERR_AO;
-  return info.si_code > 0 && (attach::signal_set(info.si_signo) & faults) && !is_memory_notice;
-}
-
 }  // namespace
 
 Burst::Burst(Thread& thread, attach::Waiter& waiter, const SharedArea& area, CodeCache& cache,
@@ -62,7 +56,7 @@ void Burst::classify(const Stop& stop, std::optional<CodeOffset> budget_trap) {
 
   const siginfo_t info = thread_.tracee.signal_info();
   const bool is_int3 = stop.signal == SIGTRAP && info.si_code == SI_KERNEL;
-  must_step_ = is_fault(info);
+  must_step_ = stop.signal != SIGTRAP && attach::is_exception(info);
   if (is_int3 || must_step_) stop_.reset();
   if (stop.signal != SIGTRAP) return;
   // A SIGTRAP that is sent just then hides the trap's own, but rip has still passed the trap.

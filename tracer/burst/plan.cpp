@@ -64,7 +64,9 @@ Copy::Kind kind_of(const x86::Instruction& instruction) {
   using enum Copy::Kind;
   if (instruction.quirk == x86::Quirk::rep) return repeated;
   if (instruction.memory.size() != 1) return instruction.memory.empty() ? no_memory : two_operands;
-  return instruction.memory.front().extent == x86::Extent::computed ? located : one_operand;
+  const x86::MemoryOperand& operand = instruction.memory.front();
+  if (operand.extent == x86::Extent::computed) return located;
+  return !operand.written ? read : operand.read ? update : write;
 }
 
 bool is_indirect(const x86::Instruction& instruction) {
@@ -104,9 +106,10 @@ Copy copy_of(KnownSite& site, uint32_t vector_size) {
 }
 
 bool ends_block(const Copy& copy) {
+  // Those that take x86::locate() are replayed by themselves, as blocks of one.
+  if (copy.site->flow != Flow::next || copy.kind >= Copy::Kind::located) return true;
   // A store may change the very next instruction, which the next block's check will see.
-  return copy.site->flow != Flow::next || copy.kind == Copy::Kind::repeated ||
-         (copy.site->changeable && copy.writes > 0);
+  return copy.site->changeable && copy.writes > 0;
 }
 
 Borrowed borrow(uint16_t unused) {
@@ -130,6 +133,8 @@ void plan_block(Address rip, const SiteFinder& site_at, uint32_t vector_size, Pl
     if (!plan.copies.empty() &&
         ((site->traits & stopping_traits) || site->changeable != plan.changeable))
       break;
+    const Copy copy = copy_of(*site, vector_size);
+    if (!plan.copies.empty() && copy.kind >= Copy::Kind::located) break;
     const std::optional<x86::Relocation> relocation = x86::relocation_of(site->instruction);
     if (!relocation) break;
     const uint16_t still_unused = unused & ~relocation->general_registers;
@@ -138,7 +143,7 @@ void plan_block(Address rip, const SiteFinder& site_at, uint32_t vector_size, Pl
     unused = still_unused;
     plan.changeable = site->changeable;
     plan.relocations.push_back(*relocation);
-    if (ends_block(plan.copies.emplace_back(copy_of(*site, vector_size)))) break;
+    if (ends_block(plan.copies.emplace_back(copy))) break;
     rip = site->next_rip();
   }
   plan.borrowed = borrow(unused);

@@ -1,9 +1,8 @@
 #include "tracer/burst/replay.h"
 
-#include <cstring>
-
 #include "model/error.h"
 #include "tracer/burst/logged_memory.h"
+#include "tracer/burst/record_reader.h"
 #include "tracer/burst/repair.h"
 #include "tracer/process.h"
 #include "tracer/record/accesses.h"
@@ -14,38 +13,44 @@ namespace {
 // A branch to a higher address faults on the spot, or calls the kernel's vsyscall page.
 constexpr uint64_t user_space_end = uint64_t{1} << 47;
 
-uint64_t word_at(const uint8_t* bytes) {
-  uint64_t value = 0;
-  std::memcpy(&value, bytes, sizeof value);
-  return value;
+bool is_refused(const Copy& copy, const uint8_t* record) {
+  return copy.record.has_target() && word_at(record + copy.record.target) >= user_space_end;
 }
 
-// Wide values are copied as whole vectors, which is quicker than by their size.
-[[gnu::always_inline]] inline Datum keep(const uint8_t* bytes, uint32_t size, StepBatch& batch) {
-  if (size <= log_word) [[likely]]
-    return {.word = word_at(bytes)};
-  uint8_t* const kept = batch.allocate_bytes(size);
-  std::memcpy(kept, bytes, max_vector_size);
-  return {.data = kept};
+[[gnu::always_inline]] inline void take_write(const RecordReader& reader, Thread& thread) {
+  const Copy& copy = reader.copy;
+  if (copy.writes)
+    Recorder::take_write(thread, x86::effective_address(copy.operand, reader.registers),
+                         copy.operand.size, word_at(reader.record + copy.record.after));
+  reader.update_registers();
 }
 
-// Calls `see` with each register, its size and its new value.
-template <typename See>
-[[gnu::always_inline]] inline void update_registers(const Copy& copy, const uint8_t* record,
-                                                    Registers& registers, const See& see) {
-  const size_t word_count = copy.word_count;
-  for (size_t i = 0; i < word_count; ++i, record += log_word) {
-    const Register reg = copy.words[i];
-    registers[reg] = word_at(record);
-    see(reg, log_word, record);
-  }
-  if (word_count == copy.register_count) [[likely]]
-    return;
-  for (const Register reg : std::span(copy.instruction().written).subspan(word_count)) {
-    const std::span<uint8_t> value = registers.bytes(reg);
-    std::memcpy(value.data(), record, max_vector_size);
-    see(reg, value.size(), record);
-    record += slot_size(value.size());
+[[gnu::always_inline]] inline Step& take_step(const RecordReader& reader, StepBatch::Room& room,
+                                              AddressRange unreadable, Thread& thread,
+                                              Recorder& recorder) {
+  const Copy& copy = reader.copy;
+  const auto take = [&](uint32_t reads, uint32_t writes) __attribute__((always_inline)) -> Step& {
+    KnownSite& site = *copy.site;
+    Access* const accesses = room.accesses;
+    RegisterValue* const values = room.registers;
+    Step& step = room.add(site, copy.register_count, reads, writes);
+    size_t offset = copy.record.before;
+    for (uint32_t i = 0; i < reads; ++i) {
+      const x86::MemoryOperand& operand =
+          copy.kind == Copy::Kind::two_operands ? *copy.operands()[i] : copy.operand;
+      reader.fill_read(accesses[i], operand, offset, unreadable);
+      offset += slot_size(operand.size);
+    }
+    if (writes) reader.fill_write(accesses[reads]);
+    reader.update_registers(values);
+    recorder.take(thread, site, step, reads, writes);
+    return step;
+  };
+  switch (copy.kind) {
+    case Copy::Kind::no_memory: return take(0, 0);
+    case Copy::Kind::read: return take(1, 0);
+    case Copy::Kind::write: return take(0, 1);
+    default: return take(copy.reads, copy.writes);
   }
 }
 
@@ -57,74 +62,44 @@ Replay::Replay(Thread& thread, Recorder& recorder, const CodeCache& cache)
       cache_(cache),
       unreadable_(thread.process->code.kernel_data()) {}
 
-// Accesses are filled in place: a temporary's narrow stores would stall the wide loads that copy
-// it.
-[[gnu::always_inline]] inline void Replay::fill_read(Access& access,
-                                                     const x86::MemoryOperand& operand,
-                                                     const uint8_t* value, StepBatch& batch) const {
-  const Address address = x86::effective_address(operand, thread_.registers);
-  access.address = address;
-  access.size = operand.size;
-  access.value = keep(value, operand.size, batch);
-  access.has_value = !unreadable_.contains(address);
-  access.has_old = false;
-}
-
-[[gnu::always_inline]] inline void Replay::fill_write(Access& access,
-                                                      const x86::MemoryOperand& operand,
-                                                      const Copy& copy, const uint8_t* record,
-                                                      StepBatch& batch) const {
-  access.address = x86::effective_address(operand, thread_.registers);
-  access.size = operand.size;
-  access.old = keep(record + copy.record.written_before(), operand.size, batch);
-  access.value = keep(record + copy.record.after, operand.size, batch);
-  access.has_value = access.has_old = true;
-}
-
-[[gnu::always_inline]] inline void Replay::fill_accesses(const Copy& copy, const uint8_t* record,
-                                                         Access* accesses, StepBatch& batch) const {
-  const uint8_t* before = record + copy.record.before;
-  if (copy.kind != Copy::Kind::two_operands) [[likely]] {
-    if (copy.reads) fill_read(*accesses++, copy.operand, before, batch);
-    if (copy.writes) fill_write(*accesses, copy.operand, copy, record, batch);
-    return;
-  }
-  for (const x86::MemoryOperand* operand : copy.operands()) {
-    if (operand->read) fill_read(*accesses++, *operand, before, batch);
-    if (operand->written) fill_write(*accesses, *operand, copy, record, batch);
-    before += slot_size(operand->size);
-  }
+[[gnu::always_inline]] inline void Replay::finish(const Copy& last, size_t count, Address next) {
+  thread_.registers.rip = next;
+  count_ += count;
+  last_ = &last;
+  recorder_.finish(thread_, *last.site, count);
 }
 
 template <Replay::Detail detail>
-[[gnu::always_inline]] inline const uint8_t* Replay::play(const Copy& copy, const uint8_t* record,
-                                                          StepBatch& batch, bool taken) {
-  if (copy.kind >= Copy::Kind::located) [[unlikely]]
-    return play_located(copy, record, batch);
-  Registers& registers = thread_.registers;
-  if constexpr (detail == Detail::writes) {
-    if (copy.writes)
-      Recorder::take_write(thread_, x86::effective_address(copy.operand, registers),
-                           copy.operand.size, word_at(record + copy.record.after));
-    update_registers(copy, record, registers, [](auto...) {});
-  } else {
-    Step& step = batch.add(*copy.site, copy.register_count, copy.reads, copy.writes);
-    step.taken = taken;
-    if (copy.kind != Copy::Kind::no_memory) fill_accesses(copy, record, step.first_access, batch);
-    RegisterValue* value = step.first_register;
-    update_registers(copy, record, registers, [&](Register reg, size_t size, const uint8_t* bytes) {
-      value->reg = reg;
-      value->size = static_cast<uint8_t>(size);
-      value++->value = keep(bytes, size, batch);
-    });
-    recorder_.take(thread_, *copy.site, step);
+[[gnu::always_inline]] inline const uint8_t* Replay::play_run(const Run& run,
+                                                              const uint8_t* record) {
+  Thread& thread = thread_;
+  StepBatch& batch = recorder_.batch_for(thread);
+  StepBatch::Room room{};
+  if (detail == Detail::steps) room = batch.reserve(run.copies.size(), run.registers, run.accesses);
+
+  const Copy& last = run.copies.back();
+  const KnownSite& site = *last.site;
+  bool taken = false;
+  for (const Copy* copy = run.copies.data(); copy <= &last; record += copy++->record.size) {
+    const RecordReader reader{*copy, record, thread.registers, batch};
+    if (copy == &last && site.flow == Flow::conditional)
+      taken = x86::is_taken(site.instruction, thread.registers);
+    if (detail == Detail::steps)
+      take_step(reader, room, unreadable_, thread, recorder_).taken = taken;
+    else
+      take_write(reader, thread);
   }
-  return record + copy.record.size;
+  finish(last, run.copies.size(),
+         last.record.has_target()                 ? Address{word_at(record - log_word)}
+         : taken || site.flow > Flow::conditional ? *site.instruction.target
+                                                  : site.next_rip());
+  return record;
 }
 
-const uint8_t* Replay::play_located(const Copy& copy, const uint8_t* record, StepBatch& batch) {
+const uint8_t* Replay::play_located(const Copy& copy, const uint8_t* record) {
   const x86::Instruction& instruction = copy.instruction();
   Registers& registers = thread_.registers;
+  StepBatch& batch = recorder_.batch_for(thread_);
   const bool is_repeated = copy.kind == Copy::Kind::repeated;
   if (is_repeated) {
     // For a moment rcx says how many iterations really ran.
@@ -134,68 +109,44 @@ const uint8_t* Replay::play_located(const Copy& copy, const uint8_t* record, Ste
   }
   const uint64_t iterations = registers[Register::rcx];
   x86::locate(instruction, registers, thread_.process->memory, footprint_);
-  update_registers(copy, record, registers, [](auto...) {});
+  RecordReader{copy, record, registers, batch}.update_registers();
 
   const LoggedOperands logged(copy, record, footprint_);
   Step& step =
       add_step(batch, *copy.site,
                {instruction.written, registers, footprint_, logged.read, logged.old, logged.now});
   if (is_repeated) batch.detail_of(step).rep = iterations;
-  recorder_.take(thread_, *copy.site, step);
+  recorder_.take(thread_, *copy.site, step, step.read_count, step.write_count);
+  finish(copy, 1, instruction.next_rip());
   return record + (is_repeated ? slot_size(logged.now.end() - record) : copy.record.size);
 }
 
-template <Replay::Detail detail>
-[[gnu::always_inline]] inline const uint8_t* Replay::play_run(std::span<const Copy> copies,
-                                                              const uint8_t* record) {
-  StepBatch& batch = recorder_.batch_for(thread_);
-  const Copy& last = copies.back();
-  for (const Copy* copy = copies.data(); copy != &last; ++copy)
-    record = play<detail>(*copy, record, batch, false);
-
-  const KnownSite& site = *last.site;
-  const bool taken =
-      site.flow == Flow::conditional && x86::is_taken(site.instruction, thread_.registers);
-  Address next = site.next_rip();
-  if (last.record.has_target())
-    next = {word_at(record + last.record.target)};
-  else if (taken || site.flow > Flow::conditional)
-    next = *site.instruction.target;
-  if (last.record.has_target() && next.value >= user_space_end) [[unlikely]] {
-    refuse_last(copies, record);
-    return record;
+const uint8_t* Replay::play_singly(std::span<const Copy> copies, const uint8_t* record) {
+  for (const Copy& copy : copies) {
+    if (is_refused(copy, record)) {
+      take_back(copy, record, thread_);
+      must_step_ = true;
+      break;
+    }
+    recorder_.announce(thread_, *copy.site);
+    const Run run{{&copy, 1}, copy.register_count, size_t{copy.reads} + copy.writes};
+    record = copy.kind >= Copy::Kind::located ? play_located(copy, record)
+                                              : play_run<Detail::steps>(run, record);
   }
-  record = play<detail>(last, record, batch, taken);
-  finish(copies, next);
   return record;
-}
-
-[[gnu::always_inline]] inline void Replay::finish(std::span<const Copy> copies, Address next) {
-  thread_.registers.rip = next;
-  count_ += copies.size();
-  last_ = &copies.back();
-  recorder_.finish(thread_, *last_->site, copies.size());
-}
-
-void Replay::refuse_last(std::span<const Copy> copies, const uint8_t* record) {
-  take_back(copies.back(), record, thread_);
-  if (copies.size() > 1) finish(copies.first(copies.size() - 1), copies.back().site->rip);
-  must_step_ = true;
-}
-
-const uint8_t* Replay::play_alone(const Copy& copy, const uint8_t* record) {
-  recorder_.announce(thread_, *copy.site);
-  return play_run<Detail::steps>({&copy, 1}, record);
 }
 
 [[gnu::always_inline]] inline const uint8_t* Replay::play_block(const Block& block,
                                                                 const uint8_t* record) {
-  const std::span copies = block.copies;
-  recorder_.announce(thread_, *copies.front().site);
-  if (recorder_.is_uneventful(thread_, block.later_traits, copies.size())) [[likely]]
-    return Recorder::needs_steps(thread_) ? play_run<Detail::steps>(copies, record)
-                                          : play_run<Detail::writes>(copies, record);
-  for (const Copy& copy : copies) record = play_alone(copy, record);
+  const Run run{block.copies, block.register_total, block.access_total};
+  const Copy& last = run.copies.back();
+  if (last.kind < Copy::Kind::located && !is_refused(last, record + block.last_record)) [[likely]] {
+    recorder_.announce(thread_, *run.copies.front().site);
+    if (recorder_.is_uneventful(thread_, block.later_traits, run.copies.size())) [[likely]]
+      return Recorder::needs_steps(thread_) ? play_run<Detail::steps>(run, record)
+                                            : play_run<Detail::writes>(run, record);
+  }
+  record = play_singly(run.copies, record);
   block.gather_traits();
   return record;
 }
@@ -213,7 +164,7 @@ void Replay::play_part(const Block& block, uint8_t* record, CodeOffset position)
     const Marks& marks = block.marks[i];
     if (position < marks.done) return take_back_part(copy, marks, position, record, thread_);
     if (position < marks.end) complete_record(copy, marks, position, record, thread_);
-    play_alone(copy, record);
+    play_singly({&copy, 1}, record);
     record += copy.record.size;
   }
 }

@@ -25,24 +25,21 @@ class Replay {
   // Instructions that aren't shown mostly need no Step.
   enum class Detail : uint8_t { steps, writes };
 
+  // Instructions of one block in which nothing happens to the scope, and what their steps take.
+  struct Run {
+    std::span<const Copy> copies;
+    size_t registers;
+    size_t accesses;
+  };
+
   // Each of these gives the next record.
   const uint8_t* play_block(const Block& block, const uint8_t* record);
-  const uint8_t* play_alone(const Copy& copy, const uint8_t* record);
+  const uint8_t* play_singly(std::span<const Copy> copies, const uint8_t* record);
   template <Detail detail>
-  const uint8_t* play_run(std::span<const Copy> copies, const uint8_t* record);
-  template <Detail detail>
-  const uint8_t* play(const Copy& copy, const uint8_t* record, StepBatch& batch, bool taken);
-  const uint8_t* play_located(const Copy& copy, const uint8_t* record, StepBatch& batch);
+  const uint8_t* play_run(const Run& run, const uint8_t* record);
+  const uint8_t* play_located(const Copy& copy, const uint8_t* record);
 
-  void finish(std::span<const Copy> copies, Address next);
-  void refuse_last(std::span<const Copy> copies, const uint8_t* record);
-
-  void fill_read(Access& access, const x86::MemoryOperand& operand, const uint8_t* value,
-                 StepBatch& batch) const;
-  void fill_write(Access& access, const x86::MemoryOperand& operand, const Copy& copy,
-                  const uint8_t* record, StepBatch& batch) const;
-  void fill_accesses(const Copy& copy, const uint8_t* record, Access* accesses,
-                     StepBatch& batch) const;
+  void finish(const Copy& last, size_t count, Address next);
 
   Thread& thread_;
   Recorder& recorder_;

@@ -246,6 +246,11 @@ Block Translator::translate(const Plan& plan, uint32_t id) {
   BlockWriter(*code_, plan, vector_size_, dispatcher_).write(block);
   block.copies = plan.copies;
   block.gather_traits();
+  for (const Copy& copy : block.copies) {
+    block.register_total += copy.register_count;
+    if (&copy != &block.copies.back()) block.last_record += copy.record.size;
+    block.access_total += copy.reads + copy.writes;
+  }
   return block;
 }
 

@@ -81,6 +81,8 @@ void SignalDelivery::enter_handler(Thread& thread, const siginfo_t& info,
   thread.mask.note_delivery(info, thread.process->pid);
   thread.trap_flag.learn(thread.tracee);
   thread.load_registers();
+  if (thread.tracee.architecture() == Architecture::x86_64)
+    thread.faults.correct(thread.process->memory, {thread.registers[Register::rdx]}, info);
   if (!thread.scope.is_busy()) return;
   thread.load_extended_registers();
   thread.fold.enter_signal_handler(thread.calls.depth());

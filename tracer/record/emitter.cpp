@@ -46,8 +46,8 @@ void Emitter::emit(const Event& event) {
   send(event);
 }
 
-void Emitter::emit_before_last_step(const Event& event) {
-  send_steps(batch_.size() - 1);
+void Emitter::emit_before(const Step& step, const Event& event) {
+  send_steps(&step - batch_.steps().data());
   send(event);
 }
 

@@ -30,7 +30,7 @@ class Emitter {
   }
   void emit(const Event& event);
   // For what the step that is being committed needs to have said first.
-  void emit_before_last_step(const Event& event);
+  void emit_before(const Step& step, const Event& event);
   void flush();
 
   // The first reason holds.

@@ -74,12 +74,12 @@ bool Namer::find_thread_local(Address address, KnownSite& site, const Thread& th
   return true;
 }
 
-void Namer::find_global(Address address, KnownSite& site, const Thread& thread) {
+void Namer::find_global(Address address, const Step& step, KnownSite& site, const Thread& thread) {
   if (find_thread_local(address, site, thread)) return;
   const auto [global, range] = thread.process->code.names().global_at(address, site.rip);
   site.hint.global_range = range;
   site.hint.global = global ? name_of(global, global->name) : nullptr;
-  if (is_new(global)) emitter_.emit_before_last_step(global);
+  if (is_new(global)) emitter_.emit_before(step, global);
 }
 
 }  // namespace ripwalk::tracer

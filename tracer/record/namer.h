@@ -18,7 +18,8 @@ class Namer {
   void name(KnownSite& site, const Process& process);
 
   // Sets `on_stack` and `var`. The step is in the emitter's batch and has just run.
-  void label(Access& access, KnownSite& site, const Thread& thread) {
+  [[gnu::always_inline]] void label(Access& access, const Step& step, KnownSite& site,
+                                    const Thread& thread) {
     access.var = nullptr;
     access.on_stack = site.is_stack_operation || is_on_stack(access.address, thread);
     if (access.on_stack) {
@@ -26,7 +27,7 @@ class Namer {
         access.var = local_at(access.address, site, thread);
     } else {
       if (!site.hint.global_range.contains(access.address)) [[unlikely]]
-        find_global(access.address, site, thread);
+        find_global(access.address, step, site, thread);
       access.var = site.hint.global;
     }
   }
@@ -40,7 +41,7 @@ class Namer {
   static bool is_on_other_stack(Address address, const Thread& thread);
 
   const Name* local_at(Address address, KnownSite& site, const Thread& thread);
-  void find_global(Address address, KnownSite& site, const Thread& thread);
+  void find_global(Address address, const Step& step, KnownSite& site, const Thread& thread);
   bool find_thread_local(Address address, KnownSite& site, const Thread& thread);
   bool is_new(const void* description) {
     return description && described_.insert(description).second;

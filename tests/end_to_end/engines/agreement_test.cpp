@@ -1,0 +1,78 @@
+// The step engine defines a right trace, and bursts must give the same bytes.
+#include <cstdlib>
+
+#include "tests/end_to_end/engines/comparison.h"
+
+namespace ripwalk::testing {
+namespace {
+
+// RIPWALK_SEEDS=100 tries more of them.
+int seed_count() {
+  const char* const wanted = std::getenv("RIPWALK_SEEDS");
+  return wanted ? std::stoi(wanted) : 4;
+}
+
+class RandomCode : public ::testing::TestWithParam<int> {};
+
+TEST_P(RandomCode, GivesTheSameTraceAndRunsAsItDoesNatively) {
+  const TempFolder folder;
+  const Outcome made =
+      run({fixture("engines/make_random_code"), std::to_string(GetParam()), "2000"});
+  ASSERT_EQ(made.status, 0);
+  write_file(folder / "code", made.out);
+  Words command = {fixture("engines/run_random_code"), folder / "code"};
+  if (GetParam() % 2 == 1) command.push_back("writable");
+
+  expect_engines_agree({"--all"}, command);
+  EXPECT_THAT(expect_undisturbed({"--all"}, command).out, StartsWith("faults="));
+}
+
+INSTANTIATE_TEST_SUITE_P(Seed, RandomCode, ::testing::Range(0, seed_count()));
+
+TEST(Engines, AgreeOnADynamicProgramFromItsFirstInstruction) {
+  expect_engines_agree({"--all"}, {"sha256sum", source_path("cmake/layers.cmake")});
+}
+
+TEST(Engines, AgreeOnCodeThatChanges) {
+  expect_engines_agree({"--all"}, {fixture("engines/changing_code")});
+  EXPECT_EQ(expect_undisturbed({}, {fixture("engines/changing_code")}).out, "5555555610\n");
+}
+
+TEST(Engines, AgreeAfterTheCodeCacheHasBeenFull) {
+  expect_engines_agree({"--all"}, {fixture("engines/changing_code"), "fill"});
+}
+
+TEST(Engines, EndSlicesAtTheSameInstruction) {
+  expect_engines_agree({}, {fixture("engines/turns")});
+}
+
+class Scopes : public ::testing::TestWithParam<Words> {};
+
+TEST_P(Scopes, AreTheSameUnderBothEngines) {
+  expect_engines_agree(GetParam(), {fixture("engines/interrupted"), "100", "0"});
+}
+
+INSTANTIATE_TEST_SUITE_P(Options, Scopes,
+                         ::testing::Values(Words{"--max-steps", "1234"}, Words{"--last", "777"},
+                                           Words{"--skip", "work*"},
+                                           Words{"--function", "work_leaf"},
+                                           Words{"--function", "strlen"},
+                                           Words{"--from", "work_leaf", "--to", "printf"}));
+
+// Each lands somewhere inside an instruction's copy.
+TEST(Signals, LeaveNoMarkOnTheStepsAroundThem) {
+  const TempFolder folder;
+  const auto work_with = [&](const std::string& timer) {
+    const std::string path = folder / (timer + ".jsonl");
+    const Outcome outcome = trace_to(path, {"--engine", "burst", "--deterministic"},
+                                     {fixture("engines/interrupted"), "10000", timer});
+    EXPECT_EQ(outcome.status, timer == "0") << outcome.err;
+    return run({"grep", R"(^{"type":"insn".*"loc":"work)", path}).out;
+  };
+  const std::string undisturbed = work_with("0");
+  ASSERT_FALSE(undisturbed.empty());
+  expect_same_lines(undisturbed, work_with("1"));
+}
+
+}  // namespace
+}  // namespace ripwalk::testing
