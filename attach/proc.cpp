@@ -113,6 +113,12 @@ std::optional<ThreadStatus> status_of(pid_t tid) {
       .capabilities = number(field(text, "CapEff:"), 16)};
 }
 
+pid_t inner_id_of(pid_t tid) {
+  const std::string text = read_text(proc_path(tid, "status"));
+  const std::string_view ids = field(text, "NSpid:");
+  return ids.empty() ? tid : static_cast<pid_t>(number(ids.substr(ids.rfind('\t') + 1)));
+}
+
 char state_of(pid_t tid) {
   // The process's own stat file would add up the times of all its threads.
   const std::string stat = read_text(fmt::format("/proc/{0}/task/{0}/stat", tid));

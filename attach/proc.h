@@ -50,6 +50,8 @@ std::vector<Mapping> mappings_of(pid_t tid);
 std::optional<ThreadStatus> status_of(pid_t tid);
 // Only ThreadStatus::state, which is quicker; 0 if the thread is gone.
 char state_of(pid_t tid);
+// The id that the thread knows itself by, in its own pid namespace.
+pid_t inner_id_of(pid_t tid);
 bool is_kernel_thread(pid_t tid);
 ImageLayout layout_of(pid_t tid);
 std::vector<pid_t> threads_of(pid_t pid);

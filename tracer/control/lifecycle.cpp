@@ -28,6 +28,11 @@ bool shares_memory(const Thread& parent) {
   return name == "vfork" || (name == "clone" && (request.args[0] & clone_vm));
 }
 
+// Under --deterministic only the ids in the program's own namespace are the same in every run.
+pid_t shown_id(pid_t tid, const TraceOptions& options) {
+  return options.deterministic ? attach::inner_id_of(tid) : tid;
+}
+
 void learn_thread(Thread& thread) {
   thread.tracee.fetch();
   thread.trap_flag.learn(thread.tracee);
@@ -77,7 +82,8 @@ void Lifecycle::send_header(Header header, Process& process) {
 
 void Lifecycle::announce(Thread& thread) {
   if (with_.scope.is_live(*thread.process))
-    with_.emitter.emit(ThreadStart{thread.number, thread.process->number, thread.tracee.tid()});
+    with_.emitter.emit(ThreadStart{thread.number, thread.process->number,
+                                   shown_id(thread.tracee.tid(), with_.options)});
   with_.scope.begin_thread(thread);
 }
 
@@ -169,7 +175,8 @@ Thread& Lifecycle::adopt_child(Thread& parent, pid_t pid) {
   process.reported_mappings = model.reported_mappings;
   process.has_unreported_mappings = model.has_unreported_mappings;
   process.shares_memory = shares_memory(parent);
-  with_.emitter.emit(Fork{parent.number, model.number, process.number, pid});
+  with_.emitter.emit(
+      Fork{parent.number, model.number, process.number, shown_id(pid, with_.options)});
   return with_.roster.add_thread(with_.roster.next_thread_number(), process, pid);
 }
 
