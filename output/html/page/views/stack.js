@@ -25,6 +25,7 @@ export function boxAt(drawn, address) {
 }
 
 export class StackView {
+  moment = NaN;
   /** @type {DrawnSlot[]} */
   drawn = [];
   /** @type {Map<number, boolean>} By depth, the frames that were opened or closed by hand. */
@@ -67,6 +68,8 @@ export class StackView {
       frames.length > 0 ? this.freeSpace(rsp.name) : element("p", "empty", "The stack is unknown."),
     );
 
+    this.picture.classList.toggle("stepping", Math.abs(moment - this.moment) === 1);
+    this.moment = moment;
     this.placeArrow(within(this.picture, ".arrow-sp"), rsp);
     this.placeArrow(within(this.picture, ".arrow-bp"), rbp);
     drawLinks(this.picture, this.drawn);

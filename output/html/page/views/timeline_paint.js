@@ -84,9 +84,17 @@ export class TimelinePainting {
     this.pen.font = `11px ${this.style.fontFamily}`;
     this.pen.textBaseline = "middle";
     this.bars = barsOf(run, range, this.width);
-    // One more than the deepest bar needs, for the calls that it makes and that are folded.
-    const count = 2 + this.bars.reduce((most, { call }) => Math.max(most, run.depths[call]), 0);
-    this.rows = new Rows(count, this.height - 5);
+    const { start, end } = run.steps.calls;
+    /** The calls in view that have no steps, and so no width. */
+    this.folded = [...start.keys()].filter(
+      (call) =>
+        start[call] === end[call] &&
+        start[call] >= range.first &&
+        start[call] <= range.first + range.count,
+    );
+    const calls = this.bars.map(({ call }) => call).concat(this.folded);
+    const deepest = calls.reduce((most, call) => Math.max(most, run.depths[call]), 0);
+    this.rows = new Rows(deepest + 1, this.height - 5);
   }
 
   /** @param {string} name of a CSS variable */
@@ -120,21 +128,20 @@ export class TimelinePainting {
     }
   }
 
-  // A folded call has no steps, and so no width.
   paintFoldedCalls() {
     const { pen, rows, run } = this;
     const { calls } = run.steps;
     pen.fillStyle = this.setting("faint");
     let taken = -Infinity;
-    calls.start.forEach((start, call) => {
-      const left = this.xOf(start);
-      if (calls.end[call] !== start || left < taken + 4 || left > this.width) return;
+    for (const call of this.folded) {
+      const left = this.xOf(calls.start[call]);
+      if (left < taken + 4) continue;
       taken = left;
       const [top, height] = [rows.top(run.depths[call]), rows.height(run.depths[call])];
       const width = this.xOf(calls.start[call + 1] ?? run.end + 1) - left;
       pen.fillRect(left - 1, top, 2, Math.max(1, height - 1));
       paintName(pen, run.text(calls.name[call]), { left, top, width, height });
-    });
+    }
   }
 
   /**
