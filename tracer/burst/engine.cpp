@@ -33,8 +33,9 @@ KnownSite* Engine::site_to_copy(Address rip) const {
   KnownSite* const site = process_.sites.at(rip, Architecture::x86_64);
   if (!site) return nullptr;
   const x86::Quirk quirk = site->instruction.quirk;
-  if (chance_ == Chance::stepped && quirk != x86::Quirk::none && quirk != x86::Quirk::rep)
-    return nullptr;
+  const bool is_chance = quirk == x86::Quirk::timestamp || quirk == x86::Quirk::cpu_number ||
+                         quirk == x86::Quirk::random;
+  if (is_chance && chance_ == Chance::stepped) return nullptr;
   // A copy of code that may change begins by reading the original.
   const auto is_readable = [&](Address address) {
     const attach::Mapping* const mapping = process_.code.mapping_at(address);

@@ -32,6 +32,7 @@ constexpr size_t max_block_record_size = 2 << 20;
 
 struct Control {
   alignas(64) std::array<uint8_t, 512> fxsave;
+  std::array<uint8_t, 64> gather_indices;
   std::array<uint64_t, 16> spilled;  // the program's values of borrowed registers, by number
   std::array<uint64_t, 8> stack;     // for logging code that needs the flags or more registers
   uint64_t target;                   // of the indirect branch that is being looked up

@@ -95,6 +95,7 @@ void Logger::add_bit_offset(const x86::MemoryOperand& operand) {
 void Logger::log_operand(const x86::MemoryOperand& operand, size_t offset) {
   const bool is_before = offset < copy_.record.after;
   switch (operand.selection.rule) {
+    case Rule::gathered:
     case Rule::masked:
     case Rule::packed: return log_active_elements(operand, offset);
     case Rule::bit_string:
@@ -127,11 +128,12 @@ void Logger::log_bytes(const x86::MemoryOperand& operand, size_t offset) {
 void Logger::load_active_elements(const x86::MemoryOperand& operand) {
   const x86::Selection& selection = operand.selection;
   if (is_vector(selection.selector)) {
-    const Xbyak::Xmm signs = vector_register(selection.selector, operand.size);
+    const Xbyak::Xmm signs =
+        vector_register(selection.selector, selection.lanes * selection.element_size);
     if (selection.element_size == 1) code_.pmovmskb(value_.cvt32(), signs);
     if (selection.element_size == 4) code_.vmovmskps(value_.cvt32(), signs);
     if (selection.element_size == 8) code_.vmovmskpd(value_.cvt32(), signs);
-    return;
+    return code_.and_(value_, static_cast<uint32_t>(x86::low_bits(selection.lanes)));
   }
   code_.kmovq(value_, mask_register(selection.selector));
   const auto keep_low_bits = [&](uint32_t count) {
@@ -139,6 +141,7 @@ void Logger::load_active_elements(const x86::MemoryOperand& operand) {
     code_.bzhi(value_, value_, rax);
   };
   keep_low_bits(selection.lanes);
+  if (selection.rule == Rule::gathered) return;
   if (selection.rule == Rule::packed) return code_.pext(value_, value_, value_);
   // The lanes of a broadcast share their elements.
   for (uint32_t half = selection.lanes / 2; half * selection.element_size >= operand.size;
@@ -150,7 +153,13 @@ void Logger::load_active_elements(const x86::MemoryOperand& operand) {
 }
 
 void Logger::log_active_elements(const x86::MemoryOperand& operand, size_t offset) {
-  const uint8_t size = operand.selection.element_size;
+  const x86::Selection& selection = operand.selection;
+  const uint8_t size = selection.element_size;
+  const bool gathers = selection.rule == Rule::gathered;
+  const Xbyak::RegRip indices = code_.shared(code_.control.gather_indices);
+  if (gathers)
+    code_.vmovups(ptr[indices],
+                  vector_register(selection.indices, selection.lanes * selection.index_size));
   Xbyak::Label next;
   Xbyak::Label find;
   code_.open_frame({rax, rcx, rdx});
@@ -158,8 +167,13 @@ void Logger::log_active_elements(const x86::MemoryOperand& operand, size_t offse
   code_.lea(rdx, ptr[slot(offset)]);
   code_.jmp(find);
   code_.L(next);
+  if (gathers) {
+    code_.lea(rcx, ptr[indices]);
+    selection.index_size == 4 ? code_.movsxd(rax, dword[rcx + rax * 4])
+                              : code_.mov(rax, qword[rcx + rax * 8]);
+  }
   use_segment(operand);
-  code_.mov(part_of(rcx, size), ptr[address_ + rax * size]);
+  code_.mov(part_of(rcx, size), ptr[address_ + rax * (gathers ? operand.scale : size)]);
   code_.mov(ptr[rdx], part_of(rcx, size));
   code_.add(rdx, size);
   code_.lea(rax, ptr[value_ - 1]);

@@ -27,6 +27,8 @@ bool can_log(const x86::MemoryOperand& operand) {
     case Rule::all: return fits;
     case Rule::table_entry:
     case Rule::bit_string: return fits && operand.address_mask == UINT64_MAX;
+    // A scatter clears the mask that says what it wrote.
+    case Rule::gathered: return fits && !operand.written && operand.address_mask == UINT64_MAX;
     case Rule::masked:
     case Rule::packed: {
       const Register selector = operand.selection.selector;
@@ -49,6 +51,7 @@ bool can_copy(const x86::Instruction& instruction) {
   if (counts && instruction.address_size != log_word) return false;
   switch (instruction.quirk) {
     case x86::Quirk::none:
+    case x86::Quirk::gather:
     case x86::Quirk::timestamp:
     case x86::Quirk::cpu_number:
     case x86::Quirk::random: return instruction.flow != Flow::system_call;
@@ -82,8 +85,9 @@ RecordShape shape_of(const x86::Instruction& instruction, uint32_t vector_size) 
   shape.target = shape.after = shape.before;
   for (const x86::MemoryOperand& operand : instruction.memory) {
     if (instruction.quirk == x86::Quirk::rep) break;
-    shape.after += slot_size(operand.size);
-    shape.target += slot_size(operand.size) * (operand.written ? 2 : 1);
+    const size_t lanes = instruction.quirk == x86::Quirk::gather ? operand.selection.lanes : 1;
+    shape.after += slot_size(lanes * operand.size);
+    shape.target += slot_size(lanes * operand.size) * (operand.written ? 2 : 1);
   }
   shape.size = shape.target + (is_indirect(instruction) ? log_word : 0);
   return shape;

@@ -14,13 +14,6 @@ x86::Footprint footprint_of(const Copy& copy, const Thread& thread) {
   return footprint;
 }
 
-Registers live_registers(const Thread& thread) {
-  Registers live = thread.registers;
-  thread.copy_registers(live);
-  thread.tracee.read_extended_registers(live);
-  return live;
-}
-
 void put_back(std::span<const AddressRange> ranges, const Copy& copy, const uint8_t* record,
               const Thread& thread) {
   const x86::Footprint whole = footprint_of(copy, thread);
@@ -33,6 +26,13 @@ void put_back(std::span<const AddressRange> ranges, const Copy& copy, const uint
 }
 
 }  // namespace
+
+Registers live_registers(const Thread& thread) {
+  Registers live = thread.registers;
+  thread.copy_registers(live);
+  thread.tracee.read_extended_registers(live);
+  return live;
+}
 
 void complete_record(const Copy& copy, const Marks& marks, CodeOffset position, uint8_t* record,
                      const Thread& thread) {

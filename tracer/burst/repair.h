@@ -7,7 +7,10 @@
 
 namespace ripwalk::tracer::burst {
 
-// For all of these, thread.registers are those before the instruction.
+// As the CPU has them, the borrowed ones too.
+Registers live_registers(const Thread& thread);
+
+// For the next three, thread.registers are those before the instruction.
 
 // It has run: does what was left of the logging code's work.
 void complete_record(const Copy& copy, const Marks& marks, CodeOffset position, uint8_t* record,

@@ -157,11 +157,31 @@ void Replay::play_blocks(std::span<const uint8_t> log) {
     record = play_block(cache_.by_id(word_at(record)), record + log_word);
 }
 
+// A signal can stop a gather between two elements, and the program then goes on from there.
+void Replay::play_gathered_part(const Copy& copy, const uint8_t* record) {
+  const x86::Instruction& gather = copy.instruction();
+  const Registers live = live_registers(thread_);
+  x86::Footprint done;
+  x86::locate_done(gather, thread_.registers, live, done);
+  if (done.reads.empty()) return;
+  x86::locate(gather, thread_.registers, thread_.process->memory, footprint_);
+  const LoggedOperands logged(copy, record, footprint_);
+  StepBatch& batch = recorder_.begin(thread_, *copy.site);
+  for (const Register reg : gather.written) thread_.registers.set(live.get(reg));
+  Step& step = add_step(batch, *copy.site,
+                        {gather.written, live, done, logged.read, logged.old, logged.now});
+  batch.detail_of(step).partial = true;
+  recorder_.commit(thread_, *copy.site, step);
+  ++count_;
+}
+
 void Replay::play_part(const Block& block, uint8_t* record, CodeOffset position) {
   record += log_word;
   for (size_t i = 0; i < block.copies.size() && position > block.marks[i].start; ++i) {
     const Copy& copy = block.copies[i];
     const Marks& marks = block.marks[i];
+    if (position == marks.instruction && copy.instruction().quirk == x86::Quirk::gather)
+      return play_gathered_part(copy, record);
     if (position < marks.done) return take_back_part(copy, marks, position, record, thread_);
     if (position < marks.end) complete_record(copy, marks, position, record, thread_);
     play_singly({&copy, 1}, record);

@@ -39,6 +39,7 @@ class Replay {
   const uint8_t* play_run(const Run& run, const uint8_t* record);
   const uint8_t* play_located(const Copy& copy, const uint8_t* record);
 
+  void play_gathered_part(const Copy& copy, const uint8_t* record);
   void finish(const Copy& last, size_t count, Address next);
 
   Thread& thread_;

@@ -67,7 +67,8 @@ TEST(Signals, LeaveNoMarkOnTheStepsAroundThem) {
     const Outcome outcome = trace_to(path, {"--engine", "burst", "--deterministic"},
                                      {fixture("engines/interrupted"), "10000", timer});
     EXPECT_EQ(outcome.status, timer == "0") << outcome.err;
-    return run({"grep", R"(^{"type":"insn".*"loc":"work)", path}).out;
+    // A signal may split a gather in two.
+    return run({"sed", "-n", R"(/gather/d; /^{"type":"insn".*"loc":"work/p)", path}).out;
   };
   const std::string undisturbed = work_with("0");
   ASSERT_FALSE(undisturbed.empty());
