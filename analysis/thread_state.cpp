@@ -24,7 +24,14 @@ Frame ThreadState::next_frame() const {
   const bool falls_through = last_site->flow == Flow::next || last_site->flow == Flow::system_call;
   const Address rip = falls_through ? last_site->next_rip() : destination_of(*last_site);
   const bool returns = returned_to && returned_to->next_rip() == rip;
-  return returns ? process->image->caller_frame(*returned_to) : process->frame_at(rip);
+  if (returns) return process->image->caller_frame(*returned_to);
+  Frame frame = process->frame_at(rip);
+  // No record describes a callee that is folded, but a direct call names it.
+  const std::string& callee = last_site->target;
+  const bool is_direct_call = last_site->flow == Flow::call && last_loaded == 0;
+  if (is_direct_call && !callee.empty() && !process->function_at(rip))
+    frame.loc = function_of(callee).size() == callee.size() ? callee + "+0x0" : callee;
+  return frame;
 }
 
 Backtrace ThreadState::backtrace(Frame innermost, size_t most_frames) const {

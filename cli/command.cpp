@@ -3,10 +3,12 @@
 #include <spdlog/cfg/helpers.h>
 #include <spdlog/sinks/stdout_sinks.h>
 #include <spdlog/spdlog.h>
+#include <unistd.h>
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <cstdlib>
+#include <utility>
 
 #include "model/error.h"
 #include "output/text/terminal.h"
@@ -24,8 +26,14 @@ CLI::Option* add(CLI::App& app, const char* names, const char* value, T& into, c
 class SafeLine : public spdlog::formatter {
  public:
   void format(const spdlog::details::log_msg& message, spdlog::memory_buf_t& line) override {
-    const std::string text = output::safe_text({message.payload.data(), message.payload.size()});
-    fmt::format_to(std::back_inserter(line), "ripwalk: {}\n", text);
+    constexpr std::string_view margin = "  ";
+    std::string text =
+        "ripwalk: " + output::safe_text({message.payload.data(), message.payload.size()});
+    // Errors and warnings stay one line each, since they hold commands and paths to copy.
+    if (message.level == spdlog::level::info && isatty(STDERR_FILENO))
+      output::append_wrapped(text, std::exchange(text, {}),
+                             output::Terminal::at(STDERR_FILENO).width - margin.size(), margin);
+    line.append(text + '\n');
   }
   std::unique_ptr<formatter> clone() const override { return std::make_unique<SafeLine>(); }
 };

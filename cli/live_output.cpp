@@ -40,6 +40,11 @@ bool is_crash(const Signal& signal) {
   }
 }
 
+// On a line of its own and never wrapped, so that it can be copied.
+void print_command(const std::string& command) {
+  fmt::print(stderr, "  {}\n", output::safe_text(command));
+}
+
 }  // namespace
 
 std::string shell_word(const std::string& word) {
@@ -56,6 +61,7 @@ LiveOutput::LiveOutput(const OutputOptions& options, output::OutputSettings sett
                        tracer::TraceOptions& trace, std::string command)
     : output_(options, std::move(settings)),
       command_(std::move(command)),
+      scope_(trace.scope),
       is_on_screen_(options.chosen_format() == "text" &&
                     (output_.is_default_stream() || output_.is_terminal())) {
   if (options.chosen_format() == "jsonl" && !output_.is_standard_stream())
@@ -100,27 +106,34 @@ void LiveOutput::clear_progress() {
   if (std::exchange(shows_progress_, false)) std::fputs(clear_line, stderr);
 }
 
-void LiveOutput::suggest_why() const {
+void LiveOutput::suggest_why(const tracer::TraceResult& result) const {
   const auto suspect = crash_ ? analysis::suspect_of(*crash_, architecture_) : std::nullopt;
-  if (!suspect) return;
-  if (saved_trace_.empty() && command_.empty()) return;
-  const std::string why =
-      fmt::format("ripwalk why {} end {}",
-                  saved_trace_.empty() ? "t.jsonl" : shell_word(saved_trace_), *suspect);
-  const std::string what = suspect == analysis::faulting_operand ? "the bad value" : *suspect;
-  if (saved_trace_.empty())
-    spdlog::info("to see where {} came from: ripwalk run --last 100000 -o t.jsonl -- {}; {}", what,
-                 command_, why);
-  else
-    spdlog::info("to see where {} came from: {}", what, why);
+  const bool can_ask = result.crashed_in_scope && !saved_trace_.empty();
+  if (!suspect || (!can_ask && command_.empty())) return;
+  spdlog::info("{}to see where {} came from:",
+               result.crashed_in_scope ? "" : "the crash is outside the traced scope; ",
+               suspect == analysis::faulting_operand ? "the bad value" : *suspect);
+  if (!can_ask) {
+    // Any other scope may have reached a crash that the default one doesn't.
+    const bool is_in_main = result.crashed_in_scope && scope_.reach != Scope::Reach::all &&
+                            scope_.functions.empty() && scope_.from.empty();
+    print_command(fmt::format("ripwalk run {}{}--last 100000 -o t.jsonl -- {}",
+                              is_in_main ? "" : "--all ", scope_.follow_forks ? "-f " : "",
+                              command_));
+  }
+  print_command(fmt::format("ripwalk why {} end {}", can_ask ? shell_word(saved_trace_) : "t.jsonl",
+                            *suspect));
 }
 
 void LiveOutput::summarize(const tracer::TraceResult& result) const {
   if (result.end.reason == End::Reason::failure) return;
-  suggest_why();
+  suggest_why(result);
+  const std::string kept = scope_.last && scope_.last < result.end.steps
+                               ? fmt::format(", the last {} kept", output::grouped(scope_.last))
+                               : "";
   std::string summary = fmt::format(
-      "{} traced{}; {} run, {} of them single-stepped", output::counted(result.end.steps, "step"),
-      limit_of(result.end.reason), output::counted(result.executed, "instruction"),
+      "{} traced{}{}; {} run, {} of them single-stepped", output::counted(result.end.steps, "step"),
+      limit_of(result.end.reason), kept, output::counted(result.executed, "instruction"),
       result.stepped == result.executed ? "all" : output::grouped(result.stepped));
   if (!result.why_no_bursts.empty()) summary += "; no bursts: " + result.why_no_bursts;
   spdlog::info("{}", summary);

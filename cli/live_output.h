@@ -32,12 +32,13 @@ class LiveOutput : public EventSink {
   EventSink& sink() { return last_ ? static_cast<EventSink&>(*last_) : output_; }
   void show_progress(uint64_t steps);
   void clear_progress();
-  void suggest_why() const;
+  void suggest_why(const tracer::TraceResult& result) const;
 
   EventOutput output_;
   std::optional<analysis::LastSteps> last_;
   std::string saved_trace_;  // the path, if `why` can read it
   std::string command_;
+  Scope scope_;
   bool is_on_screen_;
   Architecture architecture_ = Architecture::x86_64;
   std::optional<Signal> crash_;

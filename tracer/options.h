@@ -32,6 +32,7 @@ struct TraceResult {
   uint64_t executed = 0;  // the instructions that the engines ran, recorded or not
   uint64_t stepped = 0;   // those of them that were single-stepped
   std::string why_no_bursts;
+  bool crashed_in_scope = false;  // so the trace leads up to the crash
 };
 
 }  // namespace ripwalk::tracer

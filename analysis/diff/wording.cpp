@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "analysis/diff/paths/points.h"
+#include "analysis/file_offset.h"
 #include "x86/bits.h"
 #include "x86/instruction.h"
 
@@ -41,9 +42,9 @@ std::string branch_target(const Site& site) {
   if (site.flow == Flow::next || !site.target.empty())
     return site.flow == Flow::next ? "" : site.target;
   const auto instruction = x86::decode(site.bytes.span(), site.rip, site.architecture);
-  if (!instruction || !instruction->target || !site.function ||
-      !site.function->range.contains(*instruction->target))
-    return {};
+  if (!instruction || !instruction->target) return {};
+  if (!site.function || !site.function->range.contains(*instruction->target))
+    return file_offset_loc(site, *instruction->target);
   return fmt::format("{}+{:#x}", site.function->name,
                      *instruction->target - site.function->range.start);
 }

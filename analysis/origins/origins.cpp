@@ -33,6 +33,10 @@ std::optional<Place> resolve(const Question& question, const Position& position)
   if (reg && !reg->is_flags()) return reg;
   if (auto variable = find_variable(position, text)) return variable;
   if (reg) return reg;
+  if (text == faulting_operand)
+    throw Error(
+        "'fault' takes the step 'end' of a trace that reaches a crash; record one with "
+        "'ripwalk run --all --last 100000 -o FILE.jsonl PROGRAM'");
   throw Error(
       fmt::format("'{}' is no register or variable at step {}; give {}, rip, an address such as "
                   "0x404028, or {}",

@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstdlib>
 
+#include "analysis/file_offset.h"
 #include "output/text/names.h"
 #include "x86/encoding.h"
 #include "x86/explanation.h"
@@ -19,11 +19,8 @@ std::string target_text(const Site& site, Address target, size_t width) {
     return brief_offset(*own, target);
   if (own && target == own->range.start) return brief_name(own->name, width);
   if (!site.target.empty()) return brief_loc(site.target, width);
-  // Code without names goes by its offset in the file, as the offsets beside it do.
-  const std::string_view module = function_of(site.loc);
-  if (own || module.size() == site.loc.size()) return fmt::format("{:#x}", target.value);
-  const uint64_t offset = std::strtoull(&site.loc[module.size() + 1], nullptr, 16);
-  return fmt::format("{}+{:#x}", safe_text(module), offset + (target - site.rip));
+  const std::string loc = analysis::file_offset_loc(site, target);
+  return loc.empty() ? fmt::format("{:#x}", target.value) : safe_text(loc);
 }
 
 void add_wrapped(std::vector<std::string>& lines, std::string lead, std::string_view text,

@@ -42,8 +42,11 @@ std::string place_text(std::string_view loc, Address rip) {
 }  // namespace
 
 std::string notice(const Header& header) {
+  std::vector<std::string> argv = header.argv;
+  // A server that sets its title fills the rest of its arguments with zeros.
+  while (header.attached && !argv.empty() && argv.back().empty()) argv.pop_back();
   return (header.attached ? "attached to " : "") +
-         command_text(header.program, header.argv, header.architecture);
+         command_text(header.program, argv, header.architecture);
 }
 
 std::string notice(const State& state) {

@@ -91,7 +91,8 @@ std::string_view open_colour(std::string_view text) {
 size_t best_break(std::string_view text, size_t fitting) {
   for (const std::string_view gap : {"  ", " "}) {
     const size_t at = text.rfind(gap, fitting);
-    if (at != std::string_view::npos && at > fitting / 4) return at;
+    if (at != std::string_view::npos && at > fitting / 4)
+      return std::max<size_t>(text.find_last_not_of(' ', at) + 1, 1);
   }
   return std::max(fitting, first_piece(text).size);
 }

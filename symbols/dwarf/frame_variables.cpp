@@ -22,6 +22,17 @@ std::optional<Slot> slot_at(std::optional<Register> reg, int64_t offset) {
   return std::nullopt;
 }
 
+bool overlap(const Variable& a, const Variable& b) {
+  const uint64_t distance = static_cast<uint64_t>(b.offset) - a.offset;
+  return a.base == b.base && (distance < a.type.size || -distance < b.type.size) &&
+         a.live_from < b.live_to && b.live_from < a.live_to;
+}
+
+bool covers(const Variable& a, const Variable& b) {
+  return a.base == b.base && a.offset == b.offset && a.type.size == b.type.size &&
+         a.live_from <= b.live_from && b.live_to <= a.live_to;
+}
+
 class FrameReader {
  public:
   FrameReader(const Die& function, ElfRange code, const CallFrameInfo& frames)
@@ -40,7 +51,7 @@ class FrameReader {
     for (const Die& die : scope.children()) {
       const int tag = die.tag();
       if (tag == DW_TAG_variable || tag == DW_TAG_formal_parameter) {
-        add(die, ranges);
+        add(die, ranges, tag == DW_TAG_variable ? depth : 0);
       } else if (tag == DW_TAG_lexical_block || tag == DW_TAG_inlined_subroutine ||
                  tag == DW_TAG_GNU_formal_parameter_pack) {
         const std::vector<ElfRange> own = die.ranges();
@@ -49,7 +60,7 @@ class FrameReader {
     }
   }
 
-  void add(const Die& die, const std::vector<ElfRange>& scope) {
+  void add(const Die& die, const std::vector<ElfRange>& scope, int rank) {
     if (!die.has_own(DW_AT_location) || die.name().empty()) return;
     for (const LocationEntry& location : locations(die, DW_AT_location)) {
       const auto slot = location.expression.size() == 1 ? slot_of(location) : std::nullopt;
@@ -61,20 +72,24 @@ class FrameReader {
         const ElfRange live = range.within(code_);
         if (!live.empty())
           keep({std::string(die.name()), type, slot->base, slot->offset, live.start - code_.start,
-                live.end - code_.start});
+                live.end - code_.start},
+               rank);
       }
     }
   }
 
-  // An inlined function's parameter is often just another name for its caller's variable.
-  void keep(Variable variable) {
-    const auto covers = [&](const Variable& old) {
-      return old.base == variable.base && old.offset == variable.offset &&
-             old.type.size == variable.type.size && old.live_from <= variable.live_from &&
-             variable.live_to <= old.live_to;
-    };
-    if (variables_.size() < max_variables && std::ranges::none_of(variables_, covers))
-      variables_.push_back(std::move(variable));
+  // Of the variables that are live in one slot, the first gives the name. An optimiser lends a
+  // variable's slot to the locals of inner blocks, so those rank higher and go before it. An
+  // inlined function's parameter doesn't: it is often just another name for its caller's variable.
+  void keep(Variable variable, int rank) {
+    if (variables_.size() == max_variables) return;
+    size_t place = 0;
+    for (; place < variables_.size(); ++place) {
+      if (ranks_[place] < rank && overlap(variables_[place], variable)) break;
+      if (covers(variables_[place], variable)) return;
+    }
+    variables_.insert(variables_.begin() + static_cast<ptrdiff_t>(place), std::move(variable));
+    ranks_.insert(ranks_.begin() + static_cast<ptrdiff_t>(place), rank);
   }
 
   std::optional<Slot> register_slot(uint64_t number, int64_t offset) const {
@@ -140,6 +155,7 @@ class FrameReader {
   std::map<std::optional<Slot>, uint64_t> cfa_spans_;
   std::optional<Slot> frame_base_;
   std::vector<Variable> variables_;
+  std::vector<int> ranks_;  // one for each variable
 };
 
 }  // namespace

@@ -5,6 +5,7 @@
 
 #include "symbols/code_bytes.h"
 #include "symbols/dwarf/die.h"
+#include "symbols/unwind/cfi_check.h"
 
 namespace ripwalk::symbols {
 namespace {
@@ -62,6 +63,21 @@ RangeIndex<CallFrameInfo::Entry> read_entries(const ElfFile& file, const Section
     if (file.has_code_at(first)) entries.push_back({code, {code, offset}});
   }
   return RangeIndex<CallFrameInfo::Entry>(entries);
+}
+
+bool is_sound_entry(const ElfFile& file, const Section& section, Dwarf_Off offset) {
+  const auto read = [&](Dwarf_Off at) {
+    Dwarf_CFI_Entry entry{};
+    dwarf_next_cfi(file.header().e_ident, section.data(), true, at, &at, &entry);
+    return entry;
+  };
+  const Dwarf_FDE fde = read(offset).fde;
+  const Dwarf_CIE cie = read(fde.CIE_pointer).cie;
+  const std::span<const uint8_t> body(fde.start, fde.end);
+  CodeBytes range(body);
+  for (int field = 0; field < 2; ++field) take_encoded(range, address_encoding(cie, file), file);
+  return is_sound_cfi({cie.initial_instructions, cie.initial_instructions_end}) &&
+         is_sound_cfi(after_augmentation(body.subspan(range.position()), cie));
 }
 
 enum class Yields { value, address };
@@ -128,6 +144,8 @@ CallFrameInfo::CallFrameInfo(const ElfFile& file, std::function<Dwarf_CFI*()> de
       debug_frame_(std::move(debug_frame)) {}
 
 std::optional<CallFrameInfo::Row> CallFrameInfo::row_at(ElfAddress address) const {
+  const Entry* const entry = entries().find(address);
+  if (entry && !is_sound_entry(file_, *section_, entry->offset)) return std::nullopt;
   Dwarf_Frame* frame = nullptr;
   if (dwarf_cfi_addrframe(eh_frame_.get(), address.value, &frame) != 0 &&
       dwarf_cfi_addrframe(debug_frame_(), address.value, &frame) != 0)

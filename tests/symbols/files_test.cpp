@@ -12,6 +12,7 @@
 #include "symbols/binary.h"
 #include "symbols/lookup.h"
 #include "symbols/program_file.h"
+#include "symbols/unwind/call_frame_info.h"
 #include "symbols/unwinder.h"
 #include "tests/support/fake_memory.h"
 #include "tests/support/files.h"
@@ -198,6 +199,25 @@ TEST(DamagedFile, CostsNamesAndNothingElse) {
     }
     EXPECT_GT(costly, 0);
   }
+}
+
+// libdw would fill 1.6 GB for it.
+TEST(DamagedFile, LosesAFrameRuleThatNamesAWildRegister) {
+  const Sample sample("wild_cfi");
+  const CallFrameInfo frames(sample->binary().file(), [] { return nullptr; });
+  const auto row_in = [&](const char* name) {
+    return frames.row_at(ElfAddress{sample.address_of(name).value - Sample::bias + 4});
+  };
+  EXPECT_TRUE(row_in("main"));
+  EXPECT_FALSE(row_in("wild"));
+}
+
+TEST(CallFrameInfo, OfTheCLibraryIsAllAccepted) {
+  const Sample libc("/lib/x86_64-linux-gnu/libc.so.6");
+  const CallFrameInfo frames(libc->binary().file(), [] { return nullptr; });
+  EXPECT_GT(frames.entries().pieces().size(), 1000);
+  for (const auto& piece : frames.entries().pieces())
+    ASSERT_TRUE(frames.row_at(piece.range.start)) << piece.range.start.value;
 }
 
 TEST(DamagedFile, MayBeTruncatedWhileItIsLoaded) {

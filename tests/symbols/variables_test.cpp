@@ -94,6 +94,18 @@ TEST_P(Variables, LocalsAreRelativeToTheCfaAndLiveInTheirBlock) {
   EXPECT_LT(a.live_from, i.live_from);
 }
 
+TEST(SharedSlot, GoesByTheInnermostVariable) {
+  const Sample sample("slots");
+  const Function& function = sample.function("share");
+  const Variable& outer = variable(function, "outer");
+  for (const char* const name : {"in_block", "in_callee"}) {
+    const Variable& inner = variable(function, name);
+    EXPECT_EQ(inner.offset, outer.offset);
+    EXPECT_LE(outer.live_from, inner.live_from);
+    EXPECT_LT(&inner, &outer) << "the first live variable gives the name";
+  }
+}
+
 TEST(GlobalSpans, TileTheModule) {
   const Sample sample("names");
   const AddressRange module = sample->module().range;

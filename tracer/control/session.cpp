@@ -169,6 +169,7 @@ TraceResult Session::finish() {
   engines_.summarize(result);
   result.executed += turns_.system_calls_made();
   result.stepped += turns_.system_calls_made();
+  result.crashed_in_scope = signals_.crashed_in_scope();
   if (result.end.reason != End::Reason::failure) names_.check_all_found(options_.scope);
   return result;
 }

@@ -60,6 +60,7 @@ attach::Stop SignalDelivery::deliver(Thread& thread) {
 
 void SignalDelivery::report_crash(Thread& thread, const siginfo_t& info) {
   Process& process = *thread.process;
+  crashed_in_scope_ = thread.scope.showing != Showing::nothing;
   scope_.stop_showing(process);
   mappings_.refresh(process);
   Signal crash = reporter_.describe_signal(thread, info);

@@ -23,6 +23,8 @@ class SignalDelivery {
   attach::Stop deliver(Thread& thread);
   // The signals that have reached the program since this was last asked.
   attach::SignalSet take_received() { return std::exchange(received_, 0); }
+  // Whether the last fatal signal came to a thread that was being traced or folded.
+  bool crashed_in_scope() const { return crashed_in_scope_; }
 
  private:
   void report_crash(Thread& thread, const siginfo_t& info);
@@ -35,6 +37,7 @@ class SignalDelivery {
   MappingTracker& mappings_;
   SystemCalls& system_calls_;
   attach::SignalSet received_ = 0;
+  bool crashed_in_scope_ = false;
 };
 
 }  // namespace ripwalk::tracer

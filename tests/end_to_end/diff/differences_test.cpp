@@ -25,6 +25,11 @@ TEST_F(Diff, TellsWhereAndWhyClassifyBranches) {
                          "value came from atoi() at decision.c:10"));
 }
 
+TEST_F(Diff, NamesABranchInStrippedCodeByItsOffset) {
+  EXPECT_THAT(text({"--level", "control", "--run", "expr 5 / 1", "expr 5 / 0"}).out,
+              ::testing::ContainsRegex("\n    j[a-z]+ expr\\+0x[0-9a-f]+ +A: "));
+}
+
 TEST_F(Diff, AMovedStackDoesNotHideTheBranch) {
   for (const Words& options : {Words{}, Words{"--aslr"}}) {
     const Comparison result =

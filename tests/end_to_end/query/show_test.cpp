@@ -107,6 +107,11 @@ TEST(Show, SaysWhatWouldBeValid) {
   expect_refusal(trace.ask("show", {"-o", trace.path()}), 2, {"t.jsonl"});
 }
 
+TEST(Last, NamesTheFoldedCallThatAThreadWaitsIn) {
+  const SavedTrace last({"--last", "2"}, {fixture("run/crash"), "thread"});
+  EXPECT_EQ(last.of_type("state").at(0)["backtrace"][0]["loc"].text(), "pthread_join@plt+0x0");
+}
+
 TEST(Last, KeepsTheEndOfTheTraceAndTheStateBeforeIt) {
   const SavedTrace whole({}, {fixture("query/null")});
   const SavedTrace last({"--last", "700"}, {fixture("query/null")});

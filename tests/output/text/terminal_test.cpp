@@ -47,6 +47,12 @@ TEST(Columns, WrapBetweenItemsFirst) {
               ::testing::ElementsAre("eax: 1 → 2", "> x is 5 or so", "> 0123456789abcd", "> efgh"));
 }
 
+TEST(Columns, LeaveNoSpaceAtABreak) {
+  std::string text;
+  append_wrapped(text, "read: A=1   edx: A=1", 14, "");
+  EXPECT_EQ(text, "read: A=1\nedx: A=1");
+}
+
 TEST(Columns, GroupDigits) {
   EXPECT_EQ(grouped(999), "999");
   EXPECT_EQ(counted(1234567, "step"), "1,234,567 steps");

@@ -1,0 +1,51 @@
+// What `run` says on stderr when it is done is true, and its advice works.
+#include <gmock/gmock.h>
+
+#include "tests/support/files.h"
+#include "tests/support/process.h"
+
+namespace ripwalk::testing {
+namespace {
+
+using ::testing::Contains;
+using ::testing::HasSubstr;
+using ::testing::Not;
+
+class Advice : public ::testing::Test {
+ protected:
+  Outcome shell(const std::string& line) const { return run_shell(line, {.folder = folder_ / ""}); }
+
+  // Runs the suggested commands, and gives what they print.
+  std::string follow(const Outcome& crash) const {
+    std::string commands;
+    for (const std::string& line : lines_of(crash.err))
+      if (line.starts_with("  ripwalk ")) commands += line + '\n';
+    return shell(commands).out;
+  }
+
+  TempFolder folder_;
+  const std::string crash_ = fixture("run/crash") + " store";
+};
+
+TEST_F(Advice, LeadsToTheBadPointerWhateverTheScope) {
+  for (const char* const options : {"", "-o a.jsonl ", "--function harmless -o a.jsonl ",
+                                    "--max-steps 3 -o a.jsonl ", "-f env "}) {
+    const Outcome crash = shell("ripwalk run " + (options + crash_));
+    EXPECT_THAT(follow(crash), HasSubstr("edi = 16: a constant, in die")) << options;
+  }
+}
+
+TEST_F(Advice, AsksForNoSecondRunIfTheTraceWillDo) {
+  const Outcome crash = shell("ripwalk run --last 5 -o a.jsonl " + crash_);
+  EXPECT_THAT(lines_of(crash.err), Contains("  ripwalk why a.jsonl end rax"));
+  EXPECT_THAT(crash.err, Not(HasSubstr("ripwalk run")));
+  EXPECT_THAT(crash.err, HasSubstr(" steps traced, the last 5 kept;"));
+}
+
+TEST_F(Advice, WhySaysThatTheTraceMissesTheCrash) {
+  shell("ripwalk run --max-steps 3 -o a.jsonl " + crash_);
+  EXPECT_THAT(shell("ripwalk why a.jsonl end fault").err, HasSubstr("that reaches a crash"));
+}
+
+}  // namespace
+}  // namespace ripwalk::testing
