@@ -3,12 +3,11 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
 #include <sys/syscall.h>
-#include <sys/wait.h>
 
 #include <cerrno>
 
+#include "attach/trial.h"
 #include "model/descriptor.h"
 #include "model/error.h"
 
@@ -95,20 +94,13 @@ void SharedArea::withdraw(attach::Injection& injection) {
 }
 
 bool own_filters_allow_area() {
-  static const bool survived = [] {
-    const pid_t child = fork();
-    if (child == 0) {
-      prctl(PR_SET_DUMPABLE, 0);
-      const int file = memfd_create("ripwalk", MFD_CLOEXEC);
-      void* const start = mmap(nullptr, page_size, PROT_READ | PROT_EXEC, MAP_SHARED, file, 0);
-      madvise(start, page_size, MADV_DONTFORK);
-      madvise(start, page_size, MADV_DONTDUMP);
-      _exit(munmap(start, page_size) | close(file));
-    }
-    int status = -1;
-    while (child > 0 && waitpid(child, &status, 0) < 0 && errno == EINTR) continue;
-    return status == 0;
-  }();
+  static const bool survived = attach::succeeds_in_child([] {
+    const int file = memfd_create("ripwalk", MFD_CLOEXEC);
+    void* const start = mmap(nullptr, page_size, PROT_READ | PROT_EXEC, MAP_SHARED, file, 0);
+    madvise(start, page_size, MADV_DONTFORK);
+    madvise(start, page_size, MADV_DONTDUMP);
+    return munmap(start, page_size) == 0 && close(file) == 0;
+  });
   return survived;
 }
 
