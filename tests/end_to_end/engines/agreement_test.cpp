@@ -75,5 +75,10 @@ TEST(Signals, LeaveNoMarkOnTheStepsAroundThem) {
   expect_same_lines(undisturbed, work_with("1"));
 }
 
+// Folded, it is quick enough for hundreds of them to land there.
+TEST(Signals, LeaveTheResultAlone) {
+  expect_undisturbed({"--skip", "work"}, {fixture("engines/interrupted"), "300000", "1"});
+}
+
 }  // namespace
 }  // namespace ripwalk::testing
