@@ -12,6 +12,8 @@
 namespace ripwalk::attach {
 namespace {
 
+Injection* unfinished = nullptr;
+
 // Any two such bytes will do, even inside another instruction, so no code has to be changed.
 std::optional<Address> find_system_call_instruction(const Tracee& tracee,
                                                     const MemoryReader& memory) {
@@ -42,10 +44,18 @@ Injection::Injection(Tracee& tracee, const ProcessMemory& memory, Waiter& waiter
       saved_registers_(tracee.raw()),
       saved_mask_(tracee.blocked_signals()),
       instruction_(find_system_call_instruction(tracee, memory)) {
+  unfinished = this;
   tracee_.set_blocked_signals(~SignalSet{0});
 }
 
-Injection::~Injection() {
+Injection::~Injection() { undo(); }
+
+void Injection::undo_unfinished() {
+  if (unfinished) unfinished->undo();
+}
+
+void Injection::undo() {
+  unfinished = nullptr;
   if (!alive_) return;
   memory_.write(Address{saved_registers_.rsp - red_zone_size - saved_stack_.size()}, saved_stack_);
   tracee_.write_raw(saved_registers_);

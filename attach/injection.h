@@ -24,7 +24,11 @@ class Injection {
   // Lends the top of the thread's stack for an argument, and puts the old bytes back afterwards.
   Address place(std::span<const uint8_t> bytes);
 
+  // For a crash handler, which never returns to the guard.
+  static void undo_unfinished();
+
  private:
+  void undo();
   bool run_to_system_call_stop();
 
   Tracee& tracee_;

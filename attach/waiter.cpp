@@ -74,6 +74,14 @@ std::optional<Stop> Waiter::poll(pid_t tid) {
   return stop ? stop : ask_kernel(tid, WNOHANG);
 }
 
+void Waiter::recall(pid_t tid) {
+  if (const auto unseen = poll(tid)) return put_back(*unseen);
+  // A signal's own si_code is small; at any other stop it is the wait status's upper part.
+  const siginfo_t info = Tracee(tid).signal_info();
+  const bool is_signal = info.si_code <= SI_KERNEL;
+  if (info.si_signo) put_back(classify(tid, W_STOPCODE(is_signal ? info.si_signo : info.si_code)));
+}
+
 std::optional<Stop> Waiter::take_kept(pid_t tid) {
   const auto found = std::ranges::find(kept_, tid, &Stop::tid);
   if (found == kept_.end()) return std::nullopt;

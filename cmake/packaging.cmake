@@ -5,7 +5,7 @@ install(TARGETS ripwalk)
 install(FILES packaging/ripwalk.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES packaging/ripwalk.bash RENAME ripwalk
         DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
-install(FILES README.md CHANGELOG.md TYPE DOC OPTIONAL)
+install(FILES README.md CHANGELOG.md TYPE DOC)
 install(FILES LICENSE RENAME copyright TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 

@@ -205,6 +205,26 @@ bool Dispatcher::finishes_write(const Thread& thread) const {
   return thread.call && thread.call->cut_write && writes_ == Writes::finish;
 }
 
+void Dispatcher::recover() {
+  for (auto& [number, thread] : with_.roster.threads()) {
+    const pid_t tid = thread.tracee.tid();
+    thread.process->dispositions.note_tracer_trap();
+    if (thread.activity == Activity::dying || thread.pending_signal) continue;
+    with_.waiter.recall(tid);
+    const std::optional<Stop> stop = with_.waiter.poll(tid);
+    if (!stop) continue;
+    const bool is_own_trap = stop->is_signal(SIGTRAP) && thread.tracee.signal_info().si_code > 0;
+    if (is_own_trap) {
+      thread.activity = Activity::stopped;
+    } else if (stop->kind == Stop::Kind::clone) {
+      send_into_kernel(thread);
+    } else {
+      thread.activity = Activity::in_kernel;
+      with_.waiter.put_back(*stop);
+    }
+  }
+}
+
 void Dispatcher::start_leaving(Writes writes) {
   is_leaving_ = true;
   writes_ = writes;

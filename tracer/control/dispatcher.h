@@ -30,6 +30,8 @@ class Dispatcher {
   void review(ProcessNumber number);
   // Lets a stopped thread make, or go on with, its system call.
   void send_into_kernel(Thread& thread);
+  // After a crash of ripwalk, which may have come between any stop and what follows from it.
+  void recover();
   // From here on each thread is detached at its next rest.
   enum class Writes : uint8_t { finish, cut_short };
   void start_leaving(Writes writes);

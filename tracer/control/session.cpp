@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <spdlog/spdlog.h>
 
+#include "attach/injection.h"
 #include "attach/seize.h"
 #include "model/error.h"
 
@@ -61,6 +62,8 @@ void Session::launch(const std::string& path, const attach::LaunchOptions& optio
 void Session::attach(pid_t pid, std::optional<pid_t> only) {
   own_signals_.emplace([this] {
     emitter_.abandon();
+    attach::Injection::undo_unfinished();
+    dispatcher_.recover();
     leave();
   });
   const attach::Seized seized = attach::seize_process(pid, only);

@@ -24,7 +24,8 @@ bool may_recur(const siginfo_t& info, pid_t process) {
 
 void SignalMask::set(const attach::Tracee& tracee, attach::SignalSet signals) {
   // Setting it cancels the kernel's plan to restore it after sigsuspend (hazards/trap_suspend).
-  if (std::exchange(real_, signals) != signals) tracee.set_blocked_signals(signals);
+  if (real_ != signals) tracee.set_blocked_signals(signals);
+  real_ = signals;
 }
 
 void SignalMask::learn(const attach::Tracee& tracee) {
