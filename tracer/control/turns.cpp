@@ -2,6 +2,7 @@
 
 #include <sched.h>
 
+#include <algorithm>
 #include <chrono>
 
 namespace ripwalk::tracer {
@@ -23,7 +24,9 @@ Clock::duration patience_with(const Thread& thread) {
     case 'R':
     case 't': return 1s;
     case 'Z': return tid == thread.process->pid ? 0s : 1s;  // a leader's end is reported last
-    case 'D': return thread.call && thread.call->role == Role::clone ? 0ms : 20ms;  // vfork
+    case 'D':
+      if (thread.call && thread.call->role == Role::exec) return 1s;
+      return thread.call && thread.call->role == Role::clone ? 0ms : 20ms;  // vfork
     default: return 0s;
   }
 }
@@ -90,21 +93,29 @@ void Turns::run_user_code(Thread& thread, KnownSite* site) {
   else if (!with_.scope.is_tracing(process))
     with_.dispatcher.review(process.number);
   since_poll_ += progress.instructions;
-  if (with_.roster.processes().size() > 1 && since_poll_ >= instructions_between_polls)
+  // The others' stops wait for the end of the slice, which is the same under both engines.
+  if (since_poll_ >= instructions_between_polls &&
+      !std::ranges::all_of(with_.roster.processes(), &Process::controlled))
     handle_ready_stops();
 }
 
 void Turns::change_threads() {
-  if (!with_.scheduler.has_ready()) {
-    if (const auto stop = with_.waiter.wait_for_any()) with_.dispatcher.handle(*stop);
-    return;
-  }
+  // Taking whichever stop comes first is quicker, but two threads may be racing to theirs.
+  const bool keeps_order = with_.options.deterministic && with_.roster.threads().size() > 1;
+  if (!with_.scheduler.has_ready() && !keeps_order) return await_any();
   // A system call that doesn't block keeps its thread's turn.
   await_rest(with_.scheduler.current());
   if (with_.scheduler.can_go_on()) return;
   if (std::exchange(may_have_woken_, false)) await_all_woken();
   handle_ready_stops();
-  with_.scheduler.pass_turn();
+  if (with_.scheduler.has_ready())
+    with_.scheduler.pass_turn();
+  else if (!with_.roster.threads().empty())
+    await_any();
+}
+
+void Turns::await_any() {
+  if (const auto stop = with_.waiter.wait_for_any()) with_.dispatcher.handle(*stop);
 }
 
 void Turns::await_rest(ThreadNumber number) {

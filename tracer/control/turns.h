@@ -40,6 +40,7 @@ class Turns {
   void make_system_call(Thread& thread);
   void run_user_code(Thread& thread, KnownSite* site);
   void change_threads();
+  void await_any();
   void await_all_woken();
   void handle_ready_stops();
 

@@ -46,6 +46,11 @@ TEST(Engines, EndSlicesAtTheSameInstruction) {
   expect_engines_agree({}, {fixture("engines/turns")});
 }
 
+TEST(Engines, AgreeAcrossVforkAndExec) {
+  expect_engines_agree({"-f", "--all"},
+                       {"sh", "-c", fixture("engines/changing_code") + "; exit 3"});
+}
+
 class Scopes : public ::testing::TestWithParam<Words> {};
 
 TEST_P(Scopes, AreTheSameUnderBothEngines) {
