@@ -36,6 +36,16 @@ bool is_in_own_frame(const Signal& signal) {
          signal.backtrace[0].cfa - *signal.fault_address < largest_frame;
 }
 
+// The base could be a pointer, and the index leads far away from it.
+bool has_wild_index(const MemoryOperand& operand, const Registers& registers) {
+  constexpr uint64_t page = 4096;
+  constexpr uint64_t user_space_end = uint64_t{1} << 47;
+  const uint64_t base = registers[*operand.base] & operand.address_mask;
+  const uint64_t offset = registers[*operand.index] * operand.scale;
+  return base >= page && base < user_space_end &&
+         ((offset + page) & operand.address_mask) >= 2 * page;
+}
+
 Suspect bad_pointer(const Instruction& instruction, const Signal& signal,
                     const Registers* registers) {
   std::vector<MemoryOperand> operands = instruction.memory;
@@ -50,7 +60,11 @@ Suspect bad_pointer(const Instruction& instruction, const Signal& signal,
                         (operand.base == Register::rbp &&
                          (is_in_own_frame(signal) ||
                           (operand.index && static_cast<int64_t>(operand.displacement) < 0)));
-  const std::optional<Register> pointer = operand.base && !is_local ? operand.base : operand.index;
+  std::optional<Register> pointer = operand.base && !is_local ? operand.base : operand.index;
+  if (operand.index && is_general(*operand.index) && pointer != operand.index) {
+    if (!registers) return std::string(faulting_operand);
+    if (has_wild_index(operand, *registers)) pointer = operand.index;
+  }
   if (!pointer) return std::nullopt;
   return std::string(x86::general_part(*pointer, word_size(instruction.architecture)).name);
 }

@@ -123,7 +123,9 @@ std::string notes_text(const Explanation& explanation) {
     text += counted(chain.left_out, "more link") + " left out; --limit shows more\n";
   if (chain.gave_up) text += "it was made from too many scattered places to follow them all\n";
   const bool begins_late = std::ranges::count(chain.links, Kind::earlier, &Link::kind) > 0;
-  if (begins_late && explanation.machine.header().scope.last != 0)
+  const uint64_t last = explanation.machine.header().scope.last;
+  const bool has_room_left = explanation.position.at_end && explanation.position.step < last;
+  if (begins_late && last != 0 && !has_room_left)
     text += "a larger --last may reach further back\n";
   return text;
 }

@@ -62,10 +62,20 @@ class FrameLines {
   size_t address_width_ = 0;
 };
 
+// Memory so close under the running frame is stack, unless the stack has run out.
+bool is_under_the_stack(const Signal& signal, uint64_t address) {
+  constexpr uint64_t largest_frame = 256 << 10;
+  const uint64_t cfa = signal.backtrace.empty() ? 0 : signal.backtrace[0].cfa.value;
+  return address < cfa && cfa - address < largest_frame && address != signal.rip.value;
+}
+
 std::string segmentation_cause(const Signal& signal, uint64_t address) {
   constexpr uint64_t first_page = 4096;
   if (signal.code == SI_KERNEL)
     return "the CPU refused it: a wild or misaligned address, or a privileged instruction";
+  if (is_under_the_stack(signal, address))
+    return fmt::format("{:#x} is past the end of the stack, which has probably overflowed",
+                       address);
   if (signal.code == SEGV_MAPERR) {
     const char* const hint = address == 0           ? ", a null pointer"
                              : address < first_page ? ", just past a null pointer"
@@ -143,6 +153,8 @@ std::string crash_text(const Signal& signal, const Terminal& terminal,
                                                       signal_summary(signal))));
   const Frame frame{.rip = signal.rip, .loc = signal.loc};
   std::string place = "in " + terminal.paint(Style::function, place_of(frame, terminal.width / 2));
+  if (signal.fault_address == signal.rip && signal.assembly.empty() && signal.loc.empty())
+    place = fmt::format("after a call, jump or return to {:#x}", signal.rip.value);
   if (!signal.src.empty()) place += ", " + brief_src(signal.src);
   if (const size_t start = context.source.find_first_not_of(" \t"); start != std::string::npos)
     place += "  " + terminal.paint(Style::source, shortened(safe_text(context.source.substr(start)),

@@ -114,6 +114,22 @@ INSTANTIATE_TEST_SUITE_P(
                       Crash{"in_a_library", {"null", "library"}, "clears the name"}),
     [](const auto& crash) { return crash.param.name; });
 
+TEST(Why, BlamesTheIndexOrTheArrayWhicheverIsWild) {
+  const auto blamed = [](const Words& arguments) {
+    const SavedTrace trace({}, Words{fixture("query/index")} + arguments);
+    EXPECT_THAT(trace.recording.err, HasSubstr(" end fault\n"));
+    return trace.json("why", {"end", "fault"})["origins"][0]["src"].text();
+  };
+  EXPECT_EQ(blamed({}), line_marked("index.c", "spoils the index"));
+  EXPECT_EQ(blamed({"null"}), line_marked("index.c", "clears the array"));
+}
+
+TEST(Why, SuggestsNoLargerLastIfNothingWasDropped) {
+  const SavedTrace trace({"--last", "100000"}, {fixture("query/null")});
+  EXPECT_EQ(trace.json("why", {"end", "r15"})["origins"][0]["kind"].text(), "earlier");
+  EXPECT_THAT(trace.text("why", {"end", "r15"}), ::testing::Not(HasSubstr("--last")));
+}
+
 TEST(Why, SaysWhenTheStoreFellOutOfALastTrace) {
   const SavedTrace trace({"--last", "100"}, {fixture("query/null")});
   EXPECT_EQ(trace.json("why", {"end", "rax"})["origins"][0]["kind"].text(), "earlier");

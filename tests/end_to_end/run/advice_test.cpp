@@ -42,6 +42,15 @@ TEST_F(Advice, AsksForNoSecondRunIfTheTraceWillDo) {
   EXPECT_THAT(crash.err, HasSubstr(" steps traced, the last 5 kept;"));
 }
 
+TEST_F(Advice, TellsAFullStackAndAWildJumpFromABadPointer) {
+  const auto report = [&](const std::string& how) {
+    return shell("ripwalk run -o a.jsonl " + fixture("run/crash") + " " + how).err;
+  };
+  EXPECT_THAT(report("overflow"), HasSubstr("past the end of the stack"));
+  EXPECT_THAT(report("jump"), HasSubstr("after a call, jump or return to 0x10\n"));
+  EXPECT_THAT(report("store"), HasSubstr("nothing is mapped at 0x10"));
+}
+
 TEST_F(Advice, WhySaysThatTheTraceMissesTheCrash) {
   shell("ripwalk run --max-steps 3 -o a.jsonl " + crash_);
   EXPECT_THAT(shell("ripwalk why a.jsonl end fault").err, HasSubstr("that reaches a crash"));
