@@ -21,11 +21,9 @@ constexpr uint64_t max_leading_unknown = 100;
 
 constexpr std::string_view how_to_make_one = "make one with 'ripwalk run -o FILE.jsonl PROGRAM'";
 
-std::string not_a_trace(std::string_view text) {
-  const bool utf16 = text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff");
-  return fmt::format(
-      "this is not a ripwalk trace; {}",
-      utf16 ? "it is UTF-16, so convert it with 'iconv -f UTF-16 -t UTF-8'" : how_to_make_one);
+std::string not_a_trace() {
+  return fmt::format("this is not a ripwalk trace, which is UTF-8 with one JSON object a line; {}",
+                     how_to_make_one);
 }
 
 }  // namespace
@@ -81,11 +79,14 @@ class JsonlReader::Parser {
     if (const auto problem = parse(text, root)) return reject_syntax(text, problem);
     const JsonValue record(root, "the line");
     if (!pass_.any_known && !(root.is_object() && root["type"].is_string()))
-      throw Error(not_a_trace(text));
+      throw Error(not_a_trace());
     const JsonValue type = record["type"];
     if (!type) type.reject("a string");
     if (read_as(type.raw_text(), record)) return true;
-    if (!pass_.any_known && ++pass_.unknown > max_leading_unknown) throw Error(not_a_trace(text));
+    if (!pass_.any_known && ++pass_.unknown > max_leading_unknown) throw Error(not_a_trace());
+    if (pass_.any_known && !std::exchange(warned_of_unknown_, true))
+      spdlog::warn("{}: warning: passing over this and any other record of an unknown type",
+                   records_.place());
     return false;
   }
 
@@ -145,8 +146,8 @@ class JsonlReader::Parser {
   bool reject_syntax(std::string_view text, simdjson::error_code problem) {
     if (problem == simdjson::DEPTH_ERROR)
       throw Error(fmt::format("the line is nested deeper than the limit of {}", max_nesting));
-    if (!pass_.any_known) throw Error(not_a_trace(text));
-    if (!records_.is_unterminated())
+    if (!pass_.any_known && !text.starts_with(R"({"type")")) throw Error(not_a_trace());
+    if (!pass_.any_known || !records_.is_unterminated())
       throw Error(fmt::format("the line is not valid JSON ({}); mend or remove it",
                               simdjson::error_message(problem)));
     warn_cut("the last line is cut off");
@@ -154,7 +155,7 @@ class JsonlReader::Parser {
   }
 
   void warn_cut(std::string_view how) {
-    if (!std::exchange(warned_, true))
+    if (!std::exchange(warned_of_cut_, true))
       spdlog::warn("{}: warning: {}; using the records before it", records_.place(), how);
   }
 
@@ -168,7 +169,8 @@ class JsonlReader::Parser {
   Catalog::Image image_{};
   Event event_;
   Pass pass_;
-  bool warned_ = false;
+  bool warned_of_cut_ = false;
+  bool warned_of_unknown_ = false;
 };
 
 JsonlReader::JsonlReader(const std::string& path, Passes passes)

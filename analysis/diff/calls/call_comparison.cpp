@@ -68,7 +68,9 @@ bool CallComparison::ready(size_t side) {
   for (CallReader& reader = readers_[side]; reader.ready(); reader.pop()) {
     const CallEdge* const head = reader.head();
     if (!head || !context_.callees[head->callee].is_ignored) return true;
-    if (head->call.result && head->kind == Kind::leave) last_ignored_[side] = *head;
+    if (head->call.result && head->kind == Kind::leave &&
+        !context_.callees[head->callee].is_in_cxx_header)
+      last_ignored_[side] = *head;
   }
   return false;
 }

@@ -95,6 +95,8 @@ SiteRole CallReader::role_of(const Site& site) {
   callees_[callee].has_frame[side_] |= sets_frame_pointer(site);
   if (site.rip != site.function->range.start) return role;
   callees_[callee].is_traced = true;
+  callees_[callee].is_in_cxx_header |=
+      site.function->src.find("/include/c++/") != std::string::npos;
   role.entry_of = callee;
   return role;
 }
@@ -129,9 +131,10 @@ void CallReader::take_folded(Folded folded) {
 }
 
 void CallReader::enter(CalleeId callee, const Step& step) {
-  const bool only_loops =
-      !open_.empty() && open_.back().entry == step.site && open_.back().depth == step.depth;
-  if (only_loops) return;
+  // It loops to its own start, or passes to another variant of itself, as destructors do.
+  if (!open_.empty() && open_.back().callee == callee &&
+      (open_.back().depth == step.depth || open_.back().entry != step.site))
+    return;
   watch_left_ = 0;
   open_.push_back({callee, step.depth, step.site});
   const Function& function = *step.site->function;

@@ -101,7 +101,8 @@ std::string call_text(std::string_view name, const CallEdge& edge, const Process
   for (size_t i = 0; i < edge.call.args.size(); ++i) {
     const Argument& argument = edge.call.args[i];
     if (i != 0) arguments += ", ";
-    if (edge.function) arguments += edge.function->parameters[i].name + '=';
+    if (edge.function && !edge.function->parameters[i].name.empty())
+      arguments += edge.function->parameters[i].name + '=';
     arguments += edge.function && argument.type == ArgumentType::unknown
                      ? "…"
                      : argument_text(argument, process);

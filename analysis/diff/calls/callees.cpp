@@ -1,7 +1,6 @@
 #include "analysis/diff/calls/callees.h"
 
 #include <algorithm>
-#include <functional>
 
 #include "analysis/words.h"
 
@@ -97,11 +96,14 @@ std::vector<std::string> Callees::ignore_inlined() {
 
   std::vector<std::string> names;
   for (Callee& callee : callees_) {
-    if (callee.calls[0] == callee.calls[1]) continue;
-    callee.is_ignored = may_lack_calls(callee, callee.calls[0] < callee.calls[1] ? 0 : 1);
-    if (callee.is_ignored) names.push_back(callee.name);
+    const bool is_accessor =
+        is_implementation_detail(callee.name) && callee.name.ends_with(") const");
+    callee.is_ignored = callee.is_in_cxx_header || is_accessor ||
+                        (callee.calls[0] != callee.calls[1] &&
+                         may_lack_calls(callee, callee.calls[0] < callee.calls[1] ? 0 : 1));
+    if (callee.is_ignored && !callee.is_in_cxx_header && !is_implementation_detail(callee.name))
+      names.push_back(callee.name);
   }
-  std::ranges::stable_partition(names, std::not_fn(is_implementation_detail));
   return names;
 }
 

@@ -20,6 +20,7 @@ class Callees {
     Both<bool> has_frame{};   // it sets rbp to rsp
     bool is_traced = false;
     bool is_in_libm = false;
+    bool is_in_cxx_header = false;  // of the standard library
     bool is_ignored = false;
   };
 
@@ -28,7 +29,7 @@ class Callees {
   Callee& operator[](CalleeId id) { return callees_[id]; }
 
   // Once the calls are counted: ignores the functions whose calls a compiler may have removed from
-  // one build, and gives their names.
+  // one build, and gives the names of those that are the program's own concern.
   std::vector<std::string> ignore_inlined();
   bool is_optimised(size_t side) const { return is_optimised_[side]; }
 

@@ -4,6 +4,8 @@
 #include <cstring>
 #include <utility>
 
+#include "analysis/words.h"
+
 namespace ripwalk::analysis::diff {
 namespace {
 
@@ -26,6 +28,17 @@ bool is_placed_by_system(Register reg, State::Reason reason) {
   using enum Register;
   return reg == fs_base || reg == gs_base ||
          (reason == State::Reason::signal_handler && (reg == rsp || reg == rsi || reg == rdx));
+}
+
+// Before main, glibc draws a key for malloc, and stores pointers that it has mangled.
+bool is_secret_of_libc(Both<uint64_t> values, Address address, const Site& reader,
+                       const ProcessState& process) {
+  if (std::min(values[0], values[1]) >> (8 * word_size(reader.architecture) - 16) == 0)
+    return false;
+  const Module* const module = process.module_at(address);
+  return (module && module->path.ends_with("/libc.so.6") &&
+          reader.architecture == Architecture::x86_64) ||
+         is_any(function_of(reader.loc), {"malloc", "free", "_int_malloc", "_int_free"});
 }
 
 bool is_at_entry(const State& state) {
@@ -152,6 +165,8 @@ Label ThreadLabels::of_unlabelled(const Both<const Access*>& reads, size_t from,
       layout().corresponds_in_part(upper, 4, 4))
     return leftover;
 
+  if (is_secret_of_libc(values, address, site, lanes_[0]->process()))
+    return label_of(Noise::random);
   const Region* const region = lanes_[0]->process().region_at(address);
   if (region && region->kind == Region::Kind::random) return label_of(Noise::random);
 

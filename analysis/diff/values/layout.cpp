@@ -1,6 +1,7 @@
 #include "analysis/diff/values/layout.h"
 
 #include <algorithm>
+#include <set>
 
 #include "analysis/diff/paths/points.h"
 #include "x86/bits.h"
@@ -43,6 +44,7 @@ void Layout::update(const Both<const ProcessState*>& processes) {
     for (const Segment& anchor : anchors) add(anchor.in_a, anchor.in_a.start + anchor.shift);
   }
   pair_modules(processes);
+  pair_mappings(processes);
   pair_regions(processes);
 }
 
@@ -63,13 +65,19 @@ void Layout::pair_modules(const Both<const ProcessState*>& processes) {
     const auto other = in_b.find(name(0, module));
     if (other == in_b.end()) continue;
     add(module.range, other->second->range.start);
-    // Mappings without a name move with the libraries that they lie among.
-    const Address start = module.range.start;
-    for (const Region& region : processes[0]->regions)
-      if (region.kind == Region::Kind::mapping &&
-          (region.range.end == start || region.range.start == module.range.end))
-        add(region.range, region.range.start + (other->second->range.start - start));
   }
+}
+
+// Mappings have no names, but move with the libraries that they lie among.
+void Layout::pair_mappings(const Both<const ProcessState*>& processes) {
+  std::set<uint64_t> shifts;
+  for (const Segment& segment : segments_) shifts.insert(segment.shift);
+  std::set<Address> ends_in_b;
+  for (const Region& region : processes[1]->regions) ends_in_b.insert(region.range.end);
+  for (const Region& region : processes[0]->regions)
+    for (const uint64_t shift : shifts)
+      if (region.kind == Region::Kind::mapping && ends_in_b.contains(region.range.end + shift))
+        add(region.range, region.range.start + shift);
 }
 
 void Layout::pair_regions(const Both<const ProcessState*>& processes) {

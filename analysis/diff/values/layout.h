@@ -46,6 +46,7 @@ class Layout {
 
   void add(AddressRange in_a, Address start_in_b);
   void pair_modules(const Both<const ProcessState*>& processes);
+  void pair_mappings(const Both<const ProcessState*>& processes);
   void pair_regions(const Both<const ProcessState*>& processes);
   void pair_arguments(Both<AddressRange> ranges);
   void pair_environments(Both<AddressRange> ranges);
