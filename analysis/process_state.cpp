@@ -9,10 +9,6 @@
 namespace ripwalk::analysis {
 namespace {
 
-uint64_t argument(const Call& call, size_t index) {
-  return index < call.args.size() ? call.args[index].value : 0;
-}
-
 AddressRange pages_at(uint64_t start, uint64_t size) {
   constexpr uint64_t page_size = 4096;
   return range_at({start}, std::max(size, (size + page_size - 1) / page_size * page_size));

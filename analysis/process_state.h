@@ -17,8 +17,15 @@ enum class AddressKind : uint8_t { unknown, code, static_data, heap, stack, mapp
 // "static data"; empty for unknown.
 std::string_view name_of(AddressKind kind);
 
-inline std::string_view file_name_of(const Module& module) {
-  return std::string_view(module.path).substr(module.path.rfind('/') + 1);
+// "ls" for "/bin/ls".
+inline std::string_view file_name(std::string_view path) {
+  return path.substr(path.rfind('/') + 1);
+}
+inline std::string_view file_name_of(const Module& module) { return file_name(module.path); }
+
+// 0 if the record lacks it.
+inline uint64_t argument(const Call& call, size_t index) {
+  return index < call.args.size() ? call.args[index].value : 0;
 }
 
 struct ProcessState {

@@ -43,8 +43,7 @@ Descriptor open_stream(const std::string& path, int flags) {
 }
 
 Descriptor open_input(const std::string& path) {
-  if (path.empty() || path == "/dev/null")
-    return open_stream(output::ScratchFile().path(), O_RDONLY);
+  if (path.empty() || path == "/dev/null") return open_stream(ScratchFile().path(), O_RDONLY);
   std::error_code missing;
   if (!std::filesystem::is_regular_file(path, missing) && !missing)
     throw Error(path +

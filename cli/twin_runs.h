@@ -5,7 +5,7 @@
 
 #include "analysis/diff/report.h"
 #include "cli/command_words.h"
-#include "output/file/scratch_file.h"
+#include "model/scratch_file.h"
 #include "tracer/options.h"
 
 namespace ripwalk::cli {
@@ -30,7 +30,7 @@ class TwinRuns {
 
  private:
   struct File {
-    std::optional<output::ScratchFile> scratch;
+    std::optional<ScratchFile> scratch;
     std::string path;
   };
 

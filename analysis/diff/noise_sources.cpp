@@ -5,14 +5,11 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "analysis/process_state.h"
 #include "analysis/words.h"
 
 namespace ripwalk::analysis::diff {
 namespace {
-
-uint64_t argument(const Call& call, size_t index) {
-  return index < call.args.size() ? call.args[index].value : 0;
-}
 
 std::unordered_map<std::string_view, Noise> list_sources() {
   std::unordered_map<std::string_view, Noise> sources;

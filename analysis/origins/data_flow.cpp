@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/words.h"
 #include "x86/locate.h"
 
 namespace ripwalk::analysis {
@@ -14,10 +15,6 @@ using x86::Operand;
 using x86::Semantics;
 
 constexpr Port memory_port{};
-
-bool is_any(std::string_view name, std::initializer_list<std::string_view> names) {
-  return std::ranges::find(names, name) != names.end();
-}
 
 bool is_x87(Register reg) { return !is_word(reg) && !is_vector(reg); }
 

@@ -3,9 +3,10 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
-#include "model/descriptor.h"
+#include "model/scratch_file.h"
 
 namespace ripwalk::analysis {
 
@@ -40,7 +41,7 @@ class SpillingStack {
 
   std::vector<uint8_t> block_;
   size_t used_ = 0;
-  Descriptor file_;
+  std::optional<ScratchFile> file_;
   uint64_t spilled_blocks_ = 0;
 };
 

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "output/file/scratch_file.h"
+#include "model/scratch_file.h"
 
 struct ZSTD_DCtx_s;
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "analysis/diff/values/call_comparer.h"
+#include "analysis/diff/values/call_inquiry.h"
 #include "analysis/diff/wording.h"
 
 namespace ripwalk::analysis::diff {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <climits>
 
+#include "analysis/diff/values/system_calls.h"
 #include "analysis/diff/wording.h"
 
 namespace ripwalk::analysis::diff {
@@ -108,7 +109,7 @@ void PathComparison::take_pair() {
   if (a.step()) [[likely]]
     take_steps(*a.step(), *lanes_[1]->step());
   else if (const auto* folded = a.event<Folded>())
-    calls_.compare_folded_calls(place_of_call(folded->call));
+    calls_.compare(place_of_call(folded->call));
   else if (a.event<State>())
     labels_.follow_states();
   else if (a.event<Fork>())
@@ -126,7 +127,7 @@ void PathComparison::take_steps(const Step& a, const Step& b) {
     part_at(a.site, Timing::about_to_run, std::move(*outcomes));
     for (size_t side = 0; side < 2; ++side) labels_.follow_alone(side, parting_->label);
   } else if (a.syscall() && b.syscall()) {
-    calls_.compare_system_calls(place_of_call(*a.syscall()));
+    compare_system_calls(lanes_, labels_, context_.findings, place_of_call(*a.syscall()));
   } else {
     steps_.compare(context_.points.of(0, *a.site));
   }

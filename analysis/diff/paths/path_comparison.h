@@ -5,7 +5,7 @@
 #include "analysis/diff/pairing/pairing.h"
 #include "analysis/diff/paths/detour_notes.h"
 #include "analysis/diff/paths/flow_graph.h"
-#include "analysis/diff/values/call_comparer.h"
+#include "analysis/diff/values/folded_calls.h"
 #include "analysis/diff/values/step_comparer.h"
 
 namespace ripwalk::analysis::diff {
@@ -65,7 +65,7 @@ class PathComparison : public ThreadComparison {
   Lanes lanes_;
   ThreadLabels labels_;
   StepComparer steps_;
-  CallComparer calls_;
+  FoldedCallComparer calls_;
   bool just_branched_ = false;  // the last pair was a branch, call or return
   std::optional<Parting> parting_;
 };

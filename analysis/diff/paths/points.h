@@ -32,9 +32,4 @@ class Points {
   std::unordered_map<std::string, Point> by_name_;
 };
 
-// "ls" for "/bin/ls".
-inline std::string_view file_name(std::string_view path) {
-  return path.substr(path.rfind('/') + 1);
-}
-
 }  // namespace ripwalk::analysis::diff

@@ -187,6 +187,13 @@ void ThreadLabels::note_write(AddressRange range, Label label) {
     process().memory.overwrite(range, label);
 }
 
+void ThreadLabels::note_allocation(Both<Address> starts, const Call& allocator) {
+  const uint64_t size = allocated_size(allocator);
+  layout().pair_allocation(starts, size);
+  if (allocator.name.starts_with("mmap"))
+    process().memory.overwrite(range_at(starts[0], size), Label::unseen);
+}
+
 void ThreadLabels::note_copy(AddressRange from, Address to) {
   ShadowMemory& memory = process().memory;
   const auto runs = memory.explained_runs(from);

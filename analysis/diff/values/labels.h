@@ -86,6 +86,7 @@ class ThreadLabels {
       process().memory.overwrite(write.range(), label);
   }
   void note_write(AddressRange range, Label label);
+  void note_allocation(Both<Address> starts, const Call& allocator);
   void note_copy(AddressRange from, Address to);
   // Code that the trace doesn't show has run with its frames below `cfa`.
   void forget_stack_below(Address cfa);

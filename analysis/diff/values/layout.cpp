@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <set>
 
-#include "analysis/diff/paths/points.h"
 #include "x86/bits.h"
 
 namespace ripwalk::analysis::diff {

@@ -15,7 +15,7 @@ class StepComparer {
                SiteTable<Effects>& effects)
       : lanes_(lanes), labels_(labels), findings_(findings), effects_(effects) {}
 
-  // Takes the steps at the heads. A system call is CallComparer's.
+  // Takes the steps at the heads, unless they are system calls.
   void compare(Point point);
 
   // Why A's instruction at `site`, which has just run or is about to, may go another way in B.

@@ -1,4 +1,4 @@
-#include "output/file/scratch_file.h"
+#include "model/scratch_file.h"
 
 #include <fcntl.h>
 
@@ -6,7 +6,7 @@
 
 #include "model/error.h"
 
-namespace ripwalk::output {
+namespace ripwalk {
 
 ScratchFile::ScratchFile() {
   const char* const chosen = std::getenv("TMPDIR");
@@ -17,4 +17,4 @@ ScratchFile::ScratchFile() {
   ::unlink(path.c_str());
 }
 
-}  // namespace ripwalk::output
+}  // namespace ripwalk

@@ -5,7 +5,7 @@
 
 #include "model/descriptor.h"
 
-namespace ripwalk::output {
+namespace ripwalk {
 
 class ScratchFile {
  public:
@@ -19,4 +19,4 @@ class ScratchFile {
   Descriptor descriptor_;
 };
 
-}  // namespace ripwalk::output
+}  // namespace ripwalk
