@@ -82,23 +82,33 @@ std::string ignored_note(const std::vector<std::string>& names) {
   constexpr size_t most_names = 4;
   std::string list;
   for (size_t i = 0; i < std::min(names.size(), most_names); ++i)
-    list += (i == 0 ? "" : ", ") + function_text(names[i].substr(0, names[i].find_first_of("(<")));
+    list += (i == 0 ? "" : ", ") + function_text(names[i].substr(0, names[i].find_first_of("(<{")));
   if (names.size() > most_names) list += fmt::format(" and {} more", names.size() - most_names);
   return "Calls that a compiler may have inlined in one build were not compared: " + list + ".";
 }
 
 Report compare_calls(const Sources& sources, const Both<Header>& headers, const Options& options) {
   CallContext context;
-  {
+  const auto count_calls = [&] {
+    context.surplus.clear();
     Pairing census(sources, Follow::no_memory, options.budget);
     run<CallCensus>(census, context);
-  }
+  };
+  count_calls();
   std::vector<std::string> ignored;
-  if (are_different_builds(headers)) ignored = context.callees.ignore_inlined();
+  if (are_different_builds(headers)) {
+    if (context.callees.flatten_recursion()) count_calls();
+    ignored = context.callees.ignore_inlined();
+  }
   Pairing pairing(sources, Follow::stacks, options.budget);
   run<CallComparison>(pairing, context);
   Report report = make_report(Level::calls, pairing, context.findings, context.compared);
   if (!ignored.empty()) report.notes.push_back(ignored_note(ignored));
+  if (report.verdict == Verdict::different && context.callees.any_gives_noise() &&
+      !headers[0].deterministic)
+    report.notes.emplace_back(
+        "The runs used clocks, ids or random bytes, which calls alone can't follow; "
+        "--deterministic fixes them.");
   return report;
 }
 

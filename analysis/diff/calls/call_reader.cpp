@@ -131,10 +131,12 @@ void CallReader::take_folded(Folded folded) {
 }
 
 void CallReader::enter(CalleeId callee, const Step& step) {
-  // It loops to its own start, or passes to another variant of itself, as destructors do.
-  if (!open_.empty() && open_.back().callee == callee &&
-      (open_.back().depth == step.depth || open_.back().entry != step.site))
-    return;
+  if (!open_.empty() && open_.back().callee == callee) {
+    // It may only pass to another variant of itself, as destructors do.
+    if (open_.back().entry != step.site) return;
+    callees_[callee].calls_itself = true;
+    if (open_.back().depth == step.depth || callees_[callee].only_outermost) return;
+  }
   watch_left_ = 0;
   open_.push_back({callee, step.depth, step.site});
   const Function& function = *step.site->function;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/diff/noise_sources.h"
 #include "analysis/words.h"
 
 namespace ripwalk::analysis::diff {
@@ -70,6 +71,10 @@ bool is_built_in(const Callees::Callee& callee) {
                                             "__tls_get_addr"});
 }
 
+size_t side_with_fewer_calls(const Callees::Callee& callee) {
+  return callee.calls[0] < callee.calls[1] ? 0 : 1;
+}
+
 bool manages_memory(std::string_view name) {
   return is_any(name, {"malloc", "calloc", "free"}) || name.starts_with("operator new") ||
          name.starts_with("operator delete");
@@ -85,7 +90,7 @@ CalleeId Callees::id_of(const std::string& name) {
   return spelling->second = entry->second;
 }
 
-std::vector<std::string> Callees::ignore_inlined() {
+void Callees::find_optimised_builds() {
   for (const Callee& callee : callees_)
     for (size_t side = 0; side < 2; ++side)
       is_optimised_[side] |= callee.is_traced && callee.calls[side] != 0 &&
@@ -93,14 +98,34 @@ std::vector<std::string> Callees::ignore_inlined() {
   for (size_t side = 0; side < 2; ++side)
     is_optimised_[side] |= std::ranges::any_of(
         callees_, [&](const Callee& callee) { return callee.is_inlined[side]; });
+}
 
+bool Callees::flatten_recursion() {
+  find_optimised_builds();
+  bool any = false;
+  for (Callee& callee : callees_) {
+    callee.only_outermost = callee.calls_itself && callee.calls[0] != callee.calls[1] &&
+                            is_optimised_[side_with_fewer_calls(callee)];
+    any |= callee.only_outermost;
+  }
+  if (any)
+    for (Callee& callee : callees_) callee.calls = {};
+  return any;
+}
+
+bool Callees::any_gives_noise() const {
+  return std::ranges::any_of(
+      callees_, [](const Callee& callee) { return noise_from(callee.name) >= Noise::process_id; });
+}
+
+std::vector<std::string> Callees::ignore_inlined() {
   std::vector<std::string> names;
   for (Callee& callee : callees_) {
     const bool is_accessor =
         is_implementation_detail(callee.name) && callee.name.ends_with(") const");
     callee.is_ignored = callee.is_in_cxx_header || is_accessor ||
                         (callee.calls[0] != callee.calls[1] &&
-                         may_lack_calls(callee, callee.calls[0] < callee.calls[1] ? 0 : 1));
+                         may_lack_calls(callee, side_with_fewer_calls(callee)));
     if (callee.is_ignored && !callee.is_in_cxx_header && !is_implementation_detail(callee.name))
       names.push_back(callee.name);
   }

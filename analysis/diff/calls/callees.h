@@ -21,6 +21,8 @@ class Callees {
     bool is_traced = false;
     bool is_in_libm = false;
     bool is_in_cxx_header = false;  // of the standard library
+    bool calls_itself = false;
+    bool only_outermost = false;  // of those calls count
     bool is_ignored = false;
   };
 
@@ -28,12 +30,17 @@ class Callees {
   CalleeId id_of(const std::string& name);
   Callee& operator[](CalleeId id) { return callees_[id]; }
 
-  // Once the calls are counted: ignores the functions whose calls a compiler may have removed from
+  // Once the calls are counted: an optimiser may turn recursion into a loop, so that only the
+  // outermost calls compare. True if it may have, and the calls must be counted again.
+  bool flatten_recursion();
+  // Then: ignores the functions whose calls a compiler may have removed from
   // one build, and gives the names of those that are the program's own concern.
   std::vector<std::string> ignore_inlined();
   bool is_optimised(size_t side) const { return is_optimised_[side]; }
+  bool any_gives_noise() const;
 
  private:
+  void find_optimised_builds();
   bool may_lack_calls(const Callee& callee, size_t side) const;
 
   std::vector<Callee> callees_;

@@ -62,6 +62,14 @@ TEST_F(Diff, BuildsThatComputeTheSameAreTheSame) {
   }
 }
 
+TEST_F(Diff, PatchedCodeIsNotTheSame) {
+  const std::string original = record("a.jsonl", {}, {fixture("walkthroughs/decision"), "100"});
+  std::string content = read_file(original);
+  content.replace(content.find("837dfc0a"), 8, "837dfc0b");  // cmp with 11, not 10
+  write_file(folder_ / "b.jsonl", content);
+  EXPECT_EQ(compare({original, folder_ / "b.jsonl"}).first()["a"]["loc"].text(), "classify+0x7");
+}
+
 TEST_F(Diff, ACutTraceIsNeverTheSame) {
   const std::string whole = record("whole.jsonl", {}, {"./loops", "1"});
   const std::string content = read_file(whole);
