@@ -21,7 +21,7 @@ std::optional<Address> find_system_call_instruction(const Tracee& tracee,
   const Opcode wanted =
       tracee.architecture() == Architecture::x86_64 ? Opcode{0x0f, 0x05} : Opcode{0xcd, 0x80};
   std::vector<Mapping> mappings = mappings_of(tracee.tid());
-  std::ranges::stable_partition(mappings, [](const Mapping& m) { return m.path == "[vdso]"; });
+  std::ranges::partition(mappings, [](const Mapping& m) { return m.path == "[vdso]"; });
   std::array<uint8_t, 4096> page;
   for (const Mapping& mapping : mappings) {
     if (!mapping.executable || mapping.writable) continue;

@@ -262,7 +262,7 @@ Backtrace read_backtrace(const JsonValue& frames) {
                  .inlined = frame["inlined"].list([](const JsonValue& call) {
                    return InlinedCall{call["function"].text(), call["called_at"].text()};
                  }),
-                 .via = frame["via"].word<Via>(),
+                 .via = frame["rebuilt"].flag() ? Via::call : frame["via"].word<Via>(),
                  .cfa = {hex_or_zero(frame["cfa"])}};
   });
 }

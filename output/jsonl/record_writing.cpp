@@ -327,7 +327,8 @@ void write_backtrace(JsonText& json, const Backtrace& backtrace) {
           json.string_if_any("called_at", call.called_at);
         });
       });
-      json.key("via").string(word_for(frame.via));
+      json.key("via").string(word_for(frame.via == Via::call ? Via::cfi : frame.via));
+      json.flag_if_set("rebuilt", frame.via == Via::call);
       if (frame.cfa.value != 0) json.key("cfa").hex(frame.cfa);
     });
   });

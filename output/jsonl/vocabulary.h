@@ -35,7 +35,7 @@ inline constexpr std::array words_for<TypeKind> = {"unknown", "void",      "sign
 template <>
 inline constexpr std::array words_for<FrameBase> = {"cfa", "rbp", "rsp"};
 template <>
-inline constexpr std::array words_for<Via> = {"rbp", "cfi", "call"};
+inline constexpr std::array words_for<Via> = {"rbp", "cfi"};
 template <>
 inline constexpr std::array words_for<ArgumentType> = {"unknown", "int32",     "int64",   "size",
                                                        "flags",   "character", "float32", "float64",
