@@ -41,7 +41,8 @@ class StepBatch {
 
   // The steps count as added at once.
   [[gnu::always_inline]] Room reserve(size_t steps, size_t registers, size_t accesses) {
-    if ((size_ += steps) > steps_.size()) [[unlikely]]
+    size_ += steps;
+    if (size_ > steps_.size()) [[unlikely]]
       grow();
     return {&steps_[size_ - steps], registers_.allocate(registers), accesses_.allocate(accesses)};
   }

@@ -26,7 +26,8 @@ void fill(StepBatch& batch, Access* access, std::span<const AddressRange> ranges
       const auto size =
           static_cast<uint32_t>(std::min<uint64_t>(range.size() - offset, max_access_size));
       *access = {.address = range.start + offset, .size = size};
-      if ((total += size) > max_valued_bytes) continue;
+      total += size;
+      if (total > max_valued_bytes) continue;
       access->has_value = fetch(batch, values, *access, access->value);
       access->has_old = old && fetch(batch, *old, *access, access->old);
     }

@@ -79,8 +79,8 @@ std::optional<ArgumentType> argument_type(const Type& type) {
 std::optional<Prototype> prototype_of(const Type& result,
                                       const std::vector<Parameter>& parameters) {
   Prototype prototype;
-  if (result.kind != TypeKind::none && !(prototype.result = argument_type(result)))
-    return std::nullopt;
+  prototype.result = argument_type(result);
+  if (result.kind != TypeKind::none && !prototype.result) return std::nullopt;
   for (const Parameter& parameter : parameters) {
     const auto type = argument_type(parameter.type);
     if (!type) return std::nullopt;

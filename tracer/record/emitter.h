@@ -23,7 +23,8 @@ class Emitter {
   }
   // True if the trace has now ended.
   bool count_steps(uint64_t count) {
-    if ((steps_ += count) < max_steps_) [[likely]]
+    steps_ += count;
+    if (steps_ < max_steps_) [[likely]]
       return false;
     end(End::Reason::max_steps);
     return true;

@@ -33,8 +33,10 @@ bool Namer::is_on_other_stack(Address address, const Thread& thread) {
   const Address rsp = thread.registers.rsp();
   Address top = rsp + 2 * word_size(thread.process->architecture);
   const auto calls = thread.calls.activations();
-  for (size_t i = calls.size(); i-- > 0 && address >= top && calls[i].cfa - rsp < largest_frame;)
-    top = calls[i].cfa;
+  for (auto call = calls.rbegin(); call != calls.rend() && address >= top; ++call) {
+    if (call->cfa - rsp >= largest_frame) break;
+    top = call->cfa;
+  }
   return AddressRange{rsp - red_zone_size, top}.contains(address);
 }
 

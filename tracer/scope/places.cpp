@@ -10,7 +10,8 @@ namespace ripwalk::tracer {
 std::vector<AddressRange> Places::update(symbols::AddressSpace& space, const MemoryReader& memory) {
   const auto old_marks = std::exchange(marks_, {});
   const auto old_unfolded = std::exchange(unfolded_, {});
-  if (!executable_ && (executable_ = space.file_at(image_.entry))) {
+  if (!executable_ && space.file_at(image_.entry)) {
+    executable_ = space.file_at(image_.entry);
     space.use_debug_info(*executable_);
     main_ = symbols::find_main(*executable_);
   }
