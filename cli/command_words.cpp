@@ -23,7 +23,8 @@ class Splitter {
         continue;
       }
       take();
-      if (!skip_blanks() || (words.input = word()).empty()) refuse("has no file after its <");
+      words.input = skip_blanks() ? word() : "";
+      if (words.input.empty()) refuse("has no file after its <");
     }
     if (words.argv.empty()) refuse("names no program");
     return words;

@@ -64,17 +64,20 @@ void Findings::hand_over(Report& report) {
   const auto note_beyond = [&](Level kind) {
     report.differs_beyond = std::min(report.differs_beyond.value_or(kind), kind);
   };
+  std::array<std::vector<Difference>, 4> by_kind;
   for (Entry& entry : entries_) {
     Difference& difference = entry.difference;
     const bool is_noise = difference.kind != Level::control && difference.noise;
     if (difference.kind <= report.level)
-      (is_noise ? report.noise : report.differences).push_back(std::move(difference));
+      (is_noise ? report.noise : by_kind[static_cast<size_t>(difference.kind)])
+          .push_back(std::move(difference));
     else if (!is_noise)
       note_beyond(difference.kind);
   }
-  std::ranges::stable_sort(report.differences, {}, &Difference::kind);
+
   for (size_t level = 0; level < unlisted_.size(); ++level) {
     if (static_cast<Level>(level) > report.level) break;
+    std::ranges::move(by_kind[level], std::back_inserter(report.differences));
     report.unlisted += unlisted_[level];
     for (size_t noise = 0; noise < noise_count; ++noise)
       report.set_aside[noise] += set_aside_[level][noise];

@@ -95,7 +95,7 @@ class Wording {
   std::string line_of(const Spot& spot) const {
     const std::string source = safe_text(spot.source);
     const size_t start = source.find_first_not_of(' ');
-    const std::string place = terminal_.paint(Style::function, place_of(spot));
+    std::string place = terminal_.paint(Style::function, place_of(spot));
     if (start == std::string::npos) return place;
     return place + "   " +
            terminal_.paint(Style::source, shortened(source.substr(start), source_width));

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <cstring>
 #include <span>
+#include <string_view>
 
 namespace ripwalk::output {
 
@@ -67,8 +68,10 @@ inline const char* read_hex_number(const char* text, uint64_t& into) {
   return at == text || at - text > 16 ? nullptr : at;
 }
 
-// False unless all is digits.
-inline bool read_hex_bytes(const char* text, std::span<uint8_t> into) {
+// False unless the text starts with enough digits.
+inline bool read_hex_bytes(std::string_view digits, std::span<uint8_t> into) {
+  if (digits.size() < 2 * into.size()) return false;
+  auto text = digits.begin();
   uint8_t seen = 0;
   for (uint8_t& byte : into) {
     const uint8_t high = hex_digit_value(*text++);

@@ -29,7 +29,7 @@ Character first_character(std::string_view bytes) {
   const auto lead = static_cast<uint8_t>(bytes.front());
   if (lead < 0x80) return {lead, 1};
   const size_t size = std::countl_one(lead);
-  if (size > bytes.size() || !simdjson::validate_utf8(bytes.data(), size)) return {};
+  if (size > bytes.size() || !simdjson::validate_utf8(bytes.substr(0, size))) return {};
   char32_t code = lead & (0x7fU >> size);
   for (const char next : bytes.substr(1, size - 1)) code = code << 6 | (next & 0x3fU);
   return {code, size};

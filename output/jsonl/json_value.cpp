@@ -104,7 +104,7 @@ uint64_t JsonValue::hex() const {
 
 void JsonValue::hex_bytes(std::span<uint8_t> into) const {
   const std::string_view digits = raw_text();
-  if (!present_ || digits.size() != 2 * into.size() || !read_hex_bytes(digits.data(), into))
+  if (!present_ || digits.size() != 2 * into.size() || !read_hex_bytes(digits, into))
     reject(fmt::format("{} hexadecimal digits", 2 * into.size()));
 }
 

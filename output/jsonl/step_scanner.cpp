@@ -96,7 +96,7 @@ class StepScanner::Cursor {
   }
 
   bool hex_bytes(std::span<uint8_t> into) {
-    if (rest().size() < 2 * into.size() || !read_hex_bytes(at_, into)) return false;
+    if (!read_hex_bytes(rest(), into)) return false;
     at_ += 2 * into.size();
     return true;
   }

@@ -153,7 +153,7 @@ std::optional<std::string> printed_text(const Call& call) {
     return argument.type == ArgumentType::string || argument.type == ArgumentType::character;
   });
   if (common_name(name) != "printf" || first == call.args.end()) return std::nullopt;
-  const std::optional<std::string> text = text_of(*first);
+  std::optional<std::string> text = text_of(*first);
   if (!text) return std::nullopt;
   if (name == "puts") return *text + '\n';
   if (!name.ends_with("printf") || text->find('%') == std::string::npos) return text;

@@ -76,8 +76,7 @@ void FlowGraph::add_ways_out() {
   flood(exit, predecessors_, can_leave);
   std::vector<bool> explored(successors_.size());
   // Dead ends, such as calls of exit(), come first.
-  std::ranges::stable_partition(unfinished_,
-                                [&](Vertex last) { return successors_[last].empty(); });
+  std::ranges::partition(unfinished_, [&](Vertex last) { return successors_[last].empty(); });
   for (const Vertex last : unfinished_) {
     if (can_leave[last] && !successors_[last].empty()) continue;
     const Vertex way_out = flood(last, successors_, explored);
