@@ -1,5 +1,7 @@
 #include "tests/end_to_end/engines/comparison.h"
 
+#include <algorithm>
+
 namespace ripwalk::testing {
 namespace {
 
@@ -26,7 +28,9 @@ void expect_same_lines(const std::string& one, const std::string& other) {
   const Words first = lines_of(one);
   const Words second = lines_of(other);
   for (size_t i = 0; i < std::min(first.size(), second.size()); ++i)
-    ASSERT_EQ(first[i], second[i]) << "in line " << i + 1;
+    ASSERT_EQ(first[i], second[i])
+        << "in line " << i + 1 << ", from column "
+        << std::ranges::mismatch(first[i], second[i]).in1 - first[i].begin();
   EXPECT_EQ(first.size(), second.size());
 }
 
