@@ -29,7 +29,11 @@ void SignalDelivery::receive(Thread& thread, int signal) {
   received_ |= attach::signal_set(signal);
   if (signal == SIGTRAP && thread.mask.keeps_trap(thread.tracee)) return;
   Dispositions& dispositions = thread.process->dispositions;
-  dispositions.learn(thread.tracee.tid());
+  // The program's own trap can't be ignored natively either (hazards/trap_fatal).
+  if (signal == SIGTRAP && thread.tracee.signal_info().si_code > 0)
+    dispositions.learn_with_trap(thread.tracee.tid());
+  else
+    dispositions.learn(thread.tracee.tid());
   if (dispositions.of(signal) != Disposition::ignore) thread.pending_signal = signal;
 }
 
