@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <chrono>
 
 #include "attach/tracee.h"
 
@@ -12,6 +13,8 @@ namespace ripwalk::attach {
 namespace {
 
 constexpr pid_t any_thread = -1;
+constexpr std::chrono::microseconds longest_spin{50};
+constexpr uint32_t most_sleeps_after_miss = 1000;
 
 Stop classify(pid_t tid, int status) {
   using enum Stop::Kind;
@@ -50,11 +53,29 @@ std::optional<Stop> ask_kernel(pid_t which, int options) {
 
 }  // namespace
 
+// Staying awake for a thread on another core halves the cost of a step. Where that doesn't pay, as
+// on a shared core, it is tried ever more rarely.
+std::optional<Stop> Waiter::await(pid_t which) {
+  if (sleeps_left_ > 0) {
+    --sleeps_left_;
+    return ask_kernel(which, 0);
+  }
+  const auto deadline = std::chrono::steady_clock::now() + longest_spin;
+  do {
+    if (const auto stop = ask_kernel(which, WNOHANG)) {
+      sleeps_after_miss_ /= 2;
+      return stop;
+    }
+  } while (std::chrono::steady_clock::now() < deadline);
+  sleeps_left_ = sleeps_after_miss_ = std::min(2 * sleeps_after_miss_ + 1, most_sleeps_after_miss);
+  return ask_kernel(which, 0);
+}
+
 Stop Waiter::wait_for(pid_t tid) {
   while (true) {
     if (const auto stop = take_kept(tid)) return *stop;
     // Naming the thread spares the kernel a walk over all the others.
-    if (const auto stop = ask_kernel(tid, 0)) return *stop;
+    if (const auto stop = await(tid)) return *stop;
     if (errno == ECHILD) return {tid, Stop::Kind::killed, SIGKILL};
     // The death of a leader isn't reported until the other threads have been waited for.
     while (const auto other = ask_kernel(any_thread, WNOHANG)) kept_.push_back(*other);
@@ -62,7 +83,7 @@ Stop Waiter::wait_for(pid_t tid) {
 }
 
 std::optional<Stop> Waiter::wait_for_any() {
-  return kept_.empty() ? ask_kernel(any_thread, 0) : take_kept(kept_.front().tid);
+  return kept_.empty() ? await(any_thread) : take_kept(kept_.front().tid);
 }
 
 std::optional<Stop> Waiter::poll() {

@@ -24,9 +24,12 @@ class Waiter {
   void put_back(const Stop& stop) { kept_.push_back(stop); }
 
  private:
+  std::optional<Stop> await(pid_t which);
   std::optional<Stop> take_kept(pid_t tid);
 
   std::deque<Stop> kept_;
+  uint32_t sleeps_left_ = 0;
+  uint32_t sleeps_after_miss_ = 0;
 };
 
 }  // namespace ripwalk::attach

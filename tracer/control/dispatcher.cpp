@@ -28,6 +28,7 @@ void Dispatcher::handle(const Stop& stop) {
   const ProcessNumber process = thread->process->number;
   with_.scheduler.remove(thread->number);
   thread->activity = thread->activity == Activity::dying ? Activity::dying : Activity::in_kernel;
+  if (stop.is_death()) with_.core.forget(stop.tid);
   if (stop.is_death())
     with_.lifecycle.follow_death(*thread, stop);
   else if (thread->tracee.fetch())
@@ -77,6 +78,7 @@ void Dispatcher::handle_system_call(Thread& thread) {
   if (const auto request = thread.tracee.system_call_entry()) {
     thread.trap_flag.learn(thread.tracee);
     if (!Engines::postpones(thread, *request)) with_.system_calls.enter(thread, *request);
+    if (thread.call) with_.core.hide_from(*thread.call);
     return send_into_kernel(thread);
   }
   // The interrupt for leaving may have cut it short.
@@ -127,6 +129,7 @@ void Dispatcher::release(Thread& thread) {
   // That is done under control, which tells a crash from a handled signal.
   if (thread.pending_signal) return handle(with_.signals.deliver(thread));
   thread.is_under_engine = false;
+  with_.core.release(thread.tracee.tid());
   process.dispositions.repair(thread.tracee, process.memory, with_.waiter);
   thread.rseq.reveal(process.memory, thread.registers.rip);
   thread.mask.count(UINT64_MAX);

@@ -5,6 +5,7 @@
 #include "tracer/control/lifecycle.h"
 #include "tracer/control/scheduler.h"
 #include "tracer/control/signal_delivery.h"
+#include "tracer/transparency/shared_core.h"
 
 namespace ripwalk::tracer {
 
@@ -13,6 +14,7 @@ class Dispatcher {
   struct Services {
     const TraceOptions& options;
     attach::Waiter& waiter;
+    SharedCore& core;
     Roster& roster;
     Scheduler& scheduler;
     ScopeKeeper& scope;

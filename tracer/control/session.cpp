@@ -37,9 +37,9 @@ Session::Session(const TraceOptions& options, EventSink& sink, Origin origin)
       lifecycle_({options, waiter_, library_, names_, roster_, emitter_, scope_, system_calls_,
                   determinism_}),
       engines_(options, {waiter_, recorder_, scope_, determinism_}),
-      dispatcher_({options, waiter_, roster_, scheduler_, scope_, reporter_, lifecycle_,
+      dispatcher_({options, waiter_, core_, roster_, scheduler_, scope_, reporter_, lifecycle_,
                    system_calls_, signals_}),
-      turns_({options, waiter_, roster_, scheduler_, scope_, reporter_, mappings_, signals_,
+      turns_({options, waiter_, core_, roster_, scheduler_, scope_, reporter_, mappings_, signals_,
               engines_, dispatcher_}) {}
 
 Session::~Session() {
@@ -54,6 +54,7 @@ void Session::launch(const std::string& path, const attach::LaunchOptions& optio
   const auto pids = options_.deterministic ? attach::Pids::repeatable : attach::Pids::ordinary;
   const attach::Launched launched = attach::launch(path, options, pids, waiter_);
   own_signals_.emplace();
+  core_.allow();
   OwnSignals::disregard(pid_ = launched.pid);
   dispatcher_.handle(lifecycle_.adopt_launched(pid_, {.argv = options.argv, .aslr = launched.aslr},
                                                launched.turned_aslr_off));
@@ -77,6 +78,12 @@ void Session::attach(pid_t pid, std::optional<pid_t> only) {
 }
 
 TraceResult Session::run() {
+  // Whoever has attached is waiting to see that it works.
+  if (origin_ == Origin::attached && scheduler_.has_ready()) {
+    scheduler_.pass_turn();
+    turns_.proceed();
+    emitter_.flush();
+  }
   while (!is_done()) turns_.proceed();
   leave();
   return finish();
@@ -109,6 +116,7 @@ void Session::keep_time() {
   if (limit > 0 && Clock::now() - started_ >= std::chrono::duration<double>(limit))
     emitter_.end(End::Reason::duration);
   emitter_.flush();
+  core_.tick();
   if (options_.on_progress) options_.on_progress(emitter_.steps());
   if (origin_ == Origin::launched)
     pass_on_signals();

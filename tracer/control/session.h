@@ -38,6 +38,7 @@ class Session {
   const TraceOptions& options_;
   Origin origin_;
   attach::Waiter waiter_;
+  SharedCore core_;
   symbols::Library library_;
   NameSearch names_;
   Roster roster_;

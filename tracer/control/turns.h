@@ -11,6 +11,7 @@ class Turns {
   struct Services {
     const TraceOptions& options;
     attach::Waiter& waiter;
+    SharedCore& core;
     Roster& roster;
     Scheduler& scheduler;
     ScopeKeeper& scope;
