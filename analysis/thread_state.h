@@ -45,7 +45,8 @@ struct ThreadState {
   [[gnu::always_inline]] void follow(const Step& step) {
     for (const RegisterValue& value : step.registers()) {
       registers.values.set(value);
-      registers.present[index_of(value.reg)] = true;
+      if (!registers.present[index_of(value.reg)]) [[unlikely]]
+        registers.present[index_of(value.reg)] = true;
     }
     if (step.depth != calls.depth()) [[unlikely]]
       calls.set_depth(step.depth);

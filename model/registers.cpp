@@ -1,6 +1,7 @@
 #include "model/registers.h"
 
 #include <algorithm>
+#include <cstring>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -48,8 +49,11 @@ std::optional<Register> find_register(std::string_view name) {
 
 void Registers::set_wide(const RegisterValue& value) {
   auto& storage = wide_[index_of(value.reg) - word_count];
-  std::ranges::copy(value.bytes().first(std::min<size_t>(value.size, storage.size())),
-                    storage.begin());
+  // A size that is known here makes the usual case a few moves.
+  if (value.size == storage.size())
+    std::memcpy(storage.data(), value.value.data, storage.size());
+  else
+    std::memcpy(storage.data(), value.bytes().data(), std::min<size_t>(value.size, storage.size()));
 }
 
 }  // namespace ripwalk

@@ -30,7 +30,7 @@ Datum StepBatch::store(std::span<const uint8_t> bytes) {
   Datum datum{.word = 0};
   auto* into = reinterpret_cast<uint8_t*>(&datum.word);
   if (bytes.size() > 8) datum.data = into = allocate_bytes(bytes.size());
-  std::ranges::copy(bytes, into);
+  std::copy(bytes.begin(), bytes.end(), into);
   return datum;
 }
 

@@ -54,7 +54,7 @@ size_t InputFile::read(std::span<char> into) {
   if (zstd_) return decompress(into);
   if (unused_.empty()) return read_stored(into);
   const size_t size = std::min(into.size(), unused_.size());
-  std::ranges::copy(unused_.first(size), into.begin());
+  std::copy_n(unused_.begin(), size, into.begin());
   unused_ = unused_.subspan(size);
   return size;
 }

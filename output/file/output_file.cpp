@@ -46,7 +46,8 @@ OutputFile::~OutputFile() {
 bool OutputFile::is_terminal() const { return ::isatty(descriptor()) != 0; }
 
 void OutputFile::write(std::string_view text) {
-  commit(std::ranges::copy(text, reserve(text.size())).out);
+  char* const start = reserve(text.size());
+  commit(start + text.copy(start, text.size()));
 }
 
 void OutputFile::flush() { drain(buffered()); }

@@ -1,11 +1,13 @@
 #include "output/text/terminal.h"
 
+#include <emmintrin.h>
 #include <fmt/core.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <clocale>
 #include <cstdlib>
 #include <cwchar>
@@ -64,16 +66,34 @@ Character first_piece(std::string_view text) {
   if (text.size() >= 3 && text[0] == '\xe2' &&
       (text[1] == '\x86' || text[1] == '\x94' || text.starts_with("…")))
     return {0, 3, 1};
+  if (text.starts_with("×")) return {0, 2, 1};
   Character character = first_character(text);
   character.width = std::max(character.width, 0);
   return character;
 }
 
+// How many bytes at the start are plain, and so take a column each.
+size_t plain_prefix(std::string_view text) {
+  size_t size = 0;
+  for (; size + 16 <= text.size(); size += 16) {
+    const __m128i bytes = _mm_loadu_si128(reinterpret_cast<const __m128i*>(&text[size]));
+    // Adding 1 makes DEL negative, as the bytes past it are.
+    const int plain = _mm_movemask_epi8(
+        _mm_cmpgt_epi8(_mm_add_epi8(bytes, _mm_set1_epi8(1)), _mm_set1_epi8(' ')));
+    if (plain != 0xffff) return size + std::countr_one(static_cast<unsigned>(plain));
+  }
+  while (size < text.size() && is_plain(text[size])) ++size;
+  return size;
+}
+
 size_t bytes_that_fit(std::string_view text, size_t width) {
   size_t size = 0;
-  while (size < text.size()) {
-    const Character piece =
-        is_plain(text[size]) ? Character{0, 1, 1} : first_piece(text.substr(size));
+  while (true) {
+    const size_t plain = std::min(plain_prefix(text.substr(size)), width);
+    size += plain;
+    width -= plain;
+    if (size == text.size() || is_plain(text[size])) break;
+    const Character piece = first_piece(text.substr(size));
     if (static_cast<size_t>(piece.width) > width) break;
     width -= piece.width;
     size += piece.size;
@@ -89,11 +109,16 @@ std::string_view open_colour(std::string_view text) {
 }
 
 size_t best_break(std::string_view text, size_t fitting) {
-  for (const std::string_view gap : {"  ", " "}) {
-    const size_t at = text.rfind(gap, fitting);
-    if (at != std::string_view::npos && at > fitting / 4)
-      return std::max<size_t>(text.find_last_not_of(' ', at) + 1, 1);
+  const auto before = [&](size_t gap) {
+    return std::max<size_t>(text.find_last_not_of(' ', gap) + 1, 1);
+  };
+  size_t single_space = 0;
+  for (size_t at = std::min(fitting, text.size() - 1); at > fitting / 4; --at) {
+    if (text[at] != ' ') continue;
+    if (at + 1 < text.size() && text[at + 1] == ' ') return before(at);
+    single_space = std::max(single_space, at);
   }
+  if (single_space != 0) return before(single_space);
   return std::max(fitting, first_piece(text).size);
 }
 
@@ -165,7 +190,11 @@ std::string quoted(std::string_view bytes, char quote) {
 size_t display_width(std::string_view text) {
   size_t width = 0;
   while (!text.empty()) {
-    const Character piece = is_plain(text.front()) ? Character{0, 1, 1} : first_piece(text);
+    const size_t plain = plain_prefix(text);
+    width += plain;
+    text.remove_prefix(plain);
+    if (text.empty()) break;
+    const Character piece = first_piece(text);
     width += piece.width;
     text.remove_prefix(piece.size);
   }
