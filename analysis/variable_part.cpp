@@ -58,7 +58,7 @@ VariablePart part_of(std::string name, const Type& type, uint64_t offset, uint64
                                     : nullptr;
     // Several elements at once, as a vector instruction takes them.
     if (element && element->size != 0 && offset % element->size == 0)
-      part.name += '[' + std::to_string(offset / element->size) + "..]";
+      part.name.append("[").append(std::to_string(offset / element->size)).append("..]");
     else
       part.name += '+' + std::to_string(offset);
   }

@@ -8,8 +8,8 @@ from setting import DISCARD_JSONL, Setting
 def burst(setting: Setting) -> None:
     hot: dict[str, Words] = {
         "gzip": ["gzip", "--keep", "--force", setting.text_file],
-        "fib": setting.fib(22 if setting.quick else 31),
-        "floating point": setting.program("kernel", setting.size(800)),
+        "fib": setting.fib(22 if setting.quick else 33),
+        "floating point": setting.program("kernel", setting.size(2000)),
     }
     cold: dict[str, Words] = {
         "`ls -l`": ["ls", "-l", setting.big_folder],

@@ -7,7 +7,7 @@ from measure import Failure, Words, measure
 from report import Table
 from setting import Setting
 
-FORMATS = ["text", "jsonl", "html", "perfetto", "tenet", "folded", "callgrind"]
+FORMATS = ["text", "jsonl", "perfetto", "tenet", "folded", "callgrind"]
 
 # Makes a command from the options that record a program, the program, and a trace of it.
 Job = Callable[[Words, Words, Path], Words]

@@ -25,6 +25,8 @@ class FrameBuilder {
   FrameBuilder() {
     require(context_ != nullptr, "zstd has memory for a context");
     ZSTD_CCtx_setParameter(context_.get(), ZSTD_c_compressionLevel, level);
+    // The tracer waits for the compression, so its core has time for a share of that too.
+    ZSTD_CCtx_setParameter(context_.get(), ZSTD_c_nbWorkers, 2);
   }
 
   void add(std::string_view bytes) {

@@ -61,11 +61,17 @@ void Page::long_step(std::string_view head, size_t head_width, size_t column,
   const bool fits_beside = head_width + 2 + width <= room();
   const size_t wanted = std::min(std::max(width, least_remark_width), room() * 3 / 4);
   const size_t start = fits_beside ? room() - width : std::min(column, room() - wanted);
-  const std::string margin = margins_[level_] + std::string(start, ' ');
-  text_ += shortened(head, room());
+  remark_margin_.assign(margins_[level_]).append(start, ' ');
+  if (head_width <= room())
+    text_ += head;
+  else
+    text_ += shortened(head, room());
   if (!remark.empty()) {
-    text_ += head_width + 2 > start ? '\n' + margin : std::string(start - head_width, ' ');
-    append_wrapped(text_, remark, room() - start, margin);
+    if (head_width + 2 > start)
+      text_.append("\n").append(remark_margin_);
+    else
+      text_.append(start - head_width, ' ');
+    append_wrapped(text_, remark, room() - start, remark_margin_);
   }
   file_.write(text_ += '\n');
 }

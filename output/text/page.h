@@ -54,6 +54,7 @@ class Page {
   int64_t shallowest_ = 0;
   size_t level_ = 0;
   std::vector<std::string> margins_;  // for each level: a blank gutter and the bars
+  std::string remark_margin_;
   std::string text_;
 };
 
