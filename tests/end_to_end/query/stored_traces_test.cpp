@@ -1,0 +1,26 @@
+// Traces that a released version wrote must open, whole.
+#include "tests/end_to_end/query/saved_trace.h"
+
+namespace ripwalk::testing {
+namespace {
+
+const std::string& version1() {
+  static const std::string path = source_path("fixtures/traces/version1.jsonl");
+  return path;
+}
+
+TEST(Version1, EveryFieldOfEveryRecordIsRead) {
+  const Outcome shown = run_ripwalk({"show", version1(), "--format", "jsonl"});
+  EXPECT_EQ(shown.err, "");
+  EXPECT_EQ(parse_jsonl(shown.out), Trace::read(version1()).records);
+}
+
+TEST(Version1, AnswersQuestions) {
+  const Json stats = Json::parse(run_ripwalk({"stats", version1(), "--format", "json"}).out);
+  EXPECT_EQ(stats["instructions"].number(), 75);
+  EXPECT_NE(run_ripwalk({"show", version1()}).out.find("on_signal(number=10)"), std::string::npos);
+  EXPECT_EQ(run_ripwalk({"diff", version1(), version1()}).status, 0);
+}
+
+}  // namespace
+}  // namespace ripwalk::testing
