@@ -1,5 +1,7 @@
 #include "x86/decoded.h"
 
+#include <algorithm>
+
 #include "model/error.h"
 
 namespace ripwalk::x86 {
@@ -82,6 +84,8 @@ bool Decoded::read(std::span<const uint8_t> bytes, Architecture architecture) {
   if (encoding == ZYDIS_INSTRUCTION_ENCODING_MVEX ||
       !ZYAN_SUCCESS(ZydisDecoderDecodeOperands(&decoder, &context, this, operand, operand_count)))
     return false;
+  // Zydis leaves the rest alone; a look at a missing operand must find it unused.
+  std::fill(operand + operand_count, std::end(operand), ZydisDecodedOperand{});
   correct(*this);
   return true;
 }
