@@ -10,8 +10,7 @@ namespace ripwalk::analysis {
 namespace {
 
 AddressRange pages_at(uint64_t start, uint64_t size) {
-  constexpr uint64_t page_size = 4096;
-  return range_at({start}, std::max(size, (size + page_size - 1) / page_size * page_size));
+  return range_at({start}, std::max(size, round_up_to_pages(size)));
 }
 
 bool is_mmap(const Call& call) { return call.name == "mmap" || call.name == "mmap2"; }

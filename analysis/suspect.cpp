@@ -38,12 +38,11 @@ bool is_in_own_frame(const Signal& signal) {
 
 // The base could be a pointer, and the index leads far away from it.
 bool has_wild_index(const MemoryOperand& operand, const Registers& registers) {
-  constexpr uint64_t page = 4096;
   constexpr uint64_t user_space_end = uint64_t{1} << 47;
   const uint64_t base = registers[*operand.base] & operand.address_mask;
   const uint64_t offset = registers[*operand.index] * operand.scale;
-  return base >= page && base < user_space_end &&
-         ((offset + page) & operand.address_mask) >= 2 * page;
+  return base >= page_size && base < user_space_end &&
+         ((offset + page_size) & operand.address_mask) >= 2 * page_size;
 }
 
 Suspect bad_pointer(const Instruction& instruction, const Signal& signal,

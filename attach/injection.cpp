@@ -22,7 +22,7 @@ std::optional<Address> find_system_call_instruction(const Tracee& tracee,
       tracee.architecture() == Architecture::x86_64 ? Opcode{0x0f, 0x05} : Opcode{0xcd, 0x80};
   std::vector<Mapping> mappings = mappings_of(tracee.tid());
   std::ranges::partition(mappings, [](const Mapping& m) { return m.path == "[vdso]"; });
-  std::array<uint8_t, 4096> page;
+  std::array<uint8_t, page_size> page;
   for (const Mapping& mapping : mappings) {
     if (!mapping.executable || mapping.writable) continue;
     for (Address at = mapping.range.start; at < mapping.range.end; at = at + page.size()) {

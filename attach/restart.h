@@ -7,6 +7,7 @@
 #include <cstdint>
 
 #include "model/address.h"
+#include "model/syscall_request.h"
 
 namespace ripwalk::attach {
 
@@ -31,10 +32,9 @@ constexpr bool is_in_system_call(const user_regs_struct& registers) {
 }
 
 constexpr int64_t result_of(const user_regs_struct& registers, Architecture abi) {
-  constexpr int32_t lowest_error = -4095;
   const auto low = static_cast<int32_t>(registers.rax);
   if (abi == Architecture::x86_64) return static_cast<int64_t>(registers.rax);
-  return lowest_error <= low && low < 0 ? int64_t{low} : int64_t{static_cast<uint32_t>(low)};
+  return -max_errno <= low && low < 0 ? int64_t{low} : int64_t{static_cast<uint32_t>(low)};
 }
 
 // Rip is past the instruction, but the kernel will move it back unless a handler runs first.

@@ -33,6 +33,11 @@ struct AddressRange {
   }
 };
 
+// x86 maps memory in pages of this size. Nothing is ever in the first, which null points to.
+constexpr uint64_t page_size = 4096;
+
+constexpr uint64_t round_up_to_pages(uint64_t size) { return size + -size % page_size; }
+
 // Threads and processes count from 1 in order of appearance, so that two runs number them alike.
 enum class ThreadNumber : uint32_t {};
 enum class ProcessNumber : uint32_t {};

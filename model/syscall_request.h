@@ -8,6 +8,9 @@
 
 namespace ripwalk {
 
+// A result from -max_errno to -1 is an error.
+constexpr int64_t max_errno = 4095;
+
 struct SyscallRequest {
   Architecture abi = Architecture::x86_64;  // x86_32 for int 0x80, in 64-bit code too
   uint64_t number = 0;

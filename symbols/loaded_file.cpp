@@ -44,7 +44,7 @@ LoadedFile::LoadedFile(Binary& binary, const std::string& path, uint64_t bias)
       cache_(std::make_unique<Cache>()) {
   const ElfRange extent = binary.file().extent();
   module_.range = {to_runtime(extent.start - extent.start.value % page_size),
-                   to_runtime(extent.end + -extent.end.value % page_size)};
+                   to_runtime({round_up_to_pages(extent.end.value)})};
   const ElfRange code = binary.file().extent(PF_X);
   module_.code = {to_runtime(code.start), to_runtime(code.end)};
 }

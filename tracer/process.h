@@ -43,7 +43,7 @@ struct Process {
   std::unique_ptr<burst::Engine> bursts;  // from the first burst on
   bool has_unreported_mappings = true;
   std::vector<AddressRange> reported_mappings;
-  Address random_bytes;        // AT_RANDOM
+  AddressRange random_bytes;   // AT_RANDOM
   bool shares_memory = false;  // with another process, as after vfork
 
   Places places;

@@ -53,8 +53,6 @@ class SiteCache {
   void forget(AddressRange range);
 
  private:
-  static constexpr size_t page_size = 4096;
-
   // A page's sites, with its bytes so that each instruction needn't be read by itself.
   struct Page {
     std::vector<uint8_t> code;  // and enough of the next page for its last instruction

@@ -35,13 +35,12 @@ RegisterSet registers_made_by(const Folded& folded) {
 }
 
 RegisterSet null_arguments(const Call& call, const ThreadState& at_entry) {
-  constexpr uint64_t null_page_size = 4096;
   RegisterSet found;
   for (size_t i = 0; i < std::min(call.args.size(), argument_registers.size()); ++i) {
     const Argument& argument = call.args[i];
     const bool is_pointer =
         argument.type == ArgumentType::pointer || argument.type == ArgumentType::string;
-    if (is_pointer && argument.value < null_page_size &&
+    if (is_pointer && argument.value < page_size &&
         at_entry.value_of(argument_registers[i]) == argument.value)
       found.set(index_of(argument_registers[i]));
   }

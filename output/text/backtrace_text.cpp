@@ -70,16 +70,15 @@ bool is_under_the_stack(const Signal& signal, uint64_t address) {
 }
 
 std::string segmentation_cause(const Signal& signal, uint64_t address) {
-  constexpr uint64_t first_page = 4096;
   if (signal.code == SI_KERNEL)
     return "the CPU refused it: a wild or misaligned address, or a privileged instruction";
   if (is_under_the_stack(signal, address))
     return fmt::format("{:#x} is past the end of the stack, which has probably overflowed",
                        address);
   if (signal.code == SEGV_MAPERR) {
-    const char* const hint = address == 0           ? ", a null pointer"
-                             : address < first_page ? ", just past a null pointer"
-                                                    : "";
+    const char* const hint = address == 0          ? ", a null pointer"
+                             : address < page_size ? ", just past a null pointer"
+                                                   : "";
     return fmt::format("nothing is mapped at {:#x}{}", address, hint);
   }
   if (signal.rip.value == address) return fmt::format("{:#x} is not executable", address);

@@ -15,9 +15,6 @@
 
 namespace ripwalk::symbols {
 
-// Segments are mapped in whole pages.
-constexpr uint64_t page_size = 4096;
-
 struct Section {
   std::string_view name;
   GElf_Shdr header{};

@@ -30,7 +30,7 @@ const symbols::LoadedFile* load(symbols::Library& library, const std::string& pa
   const auto file = symbols::ElfFile::open(open_file(path));
   if (!file) return nullptr;
   for (const GElf_Phdr& segment : file->segments()) {
-    const uint64_t slack = segment.p_offset % symbols::page_size;
+    const uint64_t slack = segment.p_offset % page_size;
     if (segment.p_flags & PF_X)
       return library.load({open_file(path), path, Address{bias + segment.p_vaddr - slack},
                            segment.p_offset - slack, root});

@@ -14,7 +14,6 @@
 namespace ripwalk::x86 {
 namespace {
 
-constexpr size_t page_size = 4096;
 constexpr std::array signals = {SIGUSR1, SIGTRAP, SIGSEGV, SIGILL, SIGFPE, SIGBUS};
 constexpr std::array general = {REG_RAX, REG_RCX, REG_RDX, REG_RBX, REG_RSP, REG_RBP,
                                 REG_RSI, REG_RDI, REG_R8,  REG_R9,  REG_R10, REG_R11,

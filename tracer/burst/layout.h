@@ -10,9 +10,9 @@
 #include <cstdint>
 #include <string_view>
 
-namespace ripwalk::tracer::burst {
+#include "model/address.h"
 
-constexpr size_t page_size = 4096;
+namespace ripwalk::tracer::burst {
 
 // Its attach::Mapping::path.
 constexpr std::string_view area_path = "/memfd:ripwalk";

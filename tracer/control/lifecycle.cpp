@@ -59,7 +59,8 @@ Process& Lifecycle::new_image(ProcessNumber number, pid_t pid, pid_t tid,
       number, pid, tid, CodeMap(with_.library, use),
       Places(scope, with_.names, {auxiliary(AT_ENTRY), auxiliary(AT_BASE)}), sites_);
   process.architecture = architecture;
-  process.random_bytes = auxiliary(AT_RANDOM);
+  if (const Address random = auxiliary(AT_RANDOM); random.value)
+    process.random_bytes = {random, random + 16};
   return process;
 }
 

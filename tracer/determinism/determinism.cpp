@@ -13,7 +13,6 @@ namespace ripwalk::tracer {
 namespace {
 
 constexpr uint64_t fixed_seed = 0x72'69'70'77'61'6c'6b;
-constexpr uint64_t random_size = 16;
 constexpr uint64_t cycles_between_readings = 1000;
 
 // Without the vDSO the C library asks the kernel for the time, where the tracer can answer.
@@ -62,14 +61,14 @@ Determinism::Determinism(const TraceOptions& options) {
 
 uint64_t Determinism::next_random() { return std::mt19937_64((*random_)++)(); }
 
-void Determinism::write_random(const Process& process, Address address, uint64_t size) {
-  std::vector<uint64_t> words((size + 7) / 8);
+void Determinism::write_random(const Process& process, AddressRange range) {
+  std::vector<uint64_t> words((range.size() + 7) / 8);
   std::ranges::generate(words, std::mt19937_64(next_random()));
-  process.memory.write(address, {reinterpret_cast<const uint8_t*>(words.data()), size});
+  process.memory.write(range.start, {reinterpret_cast<const uint8_t*>(words.data()), range.size()});
 }
 
 void Determinism::prepare_image(Thread& thread) {
-  if (random_) write_random(*thread.process, thread.process->random_bytes, random_size);
+  if (random_) write_random(*thread.process, thread.process->random_bytes);
   if (clock_) hide_vdso(thread);
 }
 
@@ -112,7 +111,7 @@ void Determinism::after_system_call(Thread& thread) {
   user_regs_struct registers = thread.tracee.raw();
   const int64_t result = attach::result_of(registers, call.request.abi);
   if (call.name() == "getrandom" && result > 0)
-    write_random(*thread.process, {call.request.args[0]}, result);
+    write_random(*thread.process, {{call.request.args[0]}, {call.request.args[0] + result}});
   if (!clock_) return;
   if (call.name() == "getcpu")
     for (const uint64_t cpu_or_node : {call.request.args[0], call.request.args[1]})

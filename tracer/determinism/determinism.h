@@ -26,7 +26,7 @@ class Determinism {
 
  private:
   void answer(Thread& thread, const x86::Instruction& instruction, Registers& after);
-  void write_random(const Process& process, Address address, uint64_t size);
+  void write_random(const Process& process, AddressRange range);
 
   uint64_t next_random();
 

@@ -11,7 +11,6 @@ namespace ripwalk::tracer {
 namespace {
 
 constexpr uint64_t reported_stack_size = 1024;
-constexpr uint64_t random_size = 16;
 
 // The first stack grows on demand, down to its limit or to the mapping below.
 AddressRange first_stack(const Process& process, const attach::Mapping& mapping) {
@@ -86,8 +85,7 @@ void Reporter::report_mappings(Process& process) {
   };
   report(arguments, process.layout.arguments);
   report(environment, process.layout.environment);
-  if (process.random_bytes.value)
-    report(random, {process.random_bytes, process.random_bytes + random_size});
+  if (!process.random_bytes.empty()) report(random, process.random_bytes);
   const auto is_a_stack = [&](AddressRange range) {
     return range.contains(process.layout.initial_rsp) ||
            std::ranges::any_of(process.threads, [&](const Thread* thread) {

@@ -30,7 +30,6 @@ class WrittenRanges {
   void take(std::vector<AddressRange>& into);
 
  private:
-  static constexpr uint64_t page_size = 4096;
   using Page = std::array<uint64_t, page_size / 64>;  // a bit a byte
 
   struct Recent {

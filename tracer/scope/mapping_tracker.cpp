@@ -15,7 +15,7 @@ Effect effect_of(const PendingCall& call, uint64_t result) {
   const auto& args = call.request.args;
   const std::string& name = call.name();
   const auto pages = [](uint64_t start, uint64_t size) {
-    return AddressRange{{start}, {start + (size + 4095) / 4096 * 4096}};
+    return AddressRange{{start}, {start + round_up_to_pages(size)}};
   };
   if (name == "mremap") return {{pages(args[0], args[1]), pages(result, args[2])}};
   if (name == "shmat") return {.may_add_code = (args[2] & SHM_EXEC) != 0};

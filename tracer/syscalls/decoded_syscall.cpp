@@ -11,8 +11,6 @@
 namespace ripwalk::tracer {
 namespace {
 
-constexpr int64_t max_errno = 4095;
-
 ArgumentType narrowed(ArgumentType type, Architecture abi) {
   return abi == Architecture::x86_32 && type == ArgumentType::int64 ? ArgumentType::int32 : type;
 }

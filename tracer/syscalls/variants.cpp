@@ -16,8 +16,6 @@
 namespace ripwalk::tracer::syscalls {
 namespace {
 
-constexpr uint32_t page_size = 4096;
-
 struct Variant {
   Signature& signature;
   const SyscallRequest& request;
@@ -158,7 +156,7 @@ void resolve_mremap(const Variant& call) {
 }
 
 void resolve_mincore(const Variant& call) {
-  call.set(2, out(static_cast<uint32_t>((call.arg(1) + page_size - 1) / page_size)));
+  call.set(2, out(static_cast<uint32_t>(round_up_to_pages(call.arg(1)) / page_size)));
 }
 
 void resolve_clock_nanosleep(const Variant& call) {

@@ -18,7 +18,7 @@ Point Points::add(size_t side, const Site& site) {
   std::string_view loc = site.loc;
   if (function_of(loc) == programs_[side]) loc.remove_prefix(programs_[side].size());
   const auto outline = x86::outline(site.bytes.span(), site.architecture);
-  const uint64_t page_offset = same_build_ || loc.empty() ? site.rip.value % 4096 : 0;
+  const uint64_t page_offset = same_build_ || loc.empty() ? site.rip.value % page_size : 0;
   const std::string name =
       fmt::format("{} {:x} {}", outline ? outline->mnemonic : "", page_offset, loc);
   std::vector<Point>& known = by_site_[side];

@@ -9,8 +9,6 @@
 namespace ripwalk::analysis::diff {
 namespace {
 
-constexpr uint64_t page_size = 4096;
-
 // Smaller pairs of values turn up by chance.
 bool is_distinctive(Both<uint64_t> values) { return std::min(values[0], values[1]) > 0xffffff; }
 
