@@ -1,57 +1,32 @@
 // Runs the commands in the docs; docs/contributing.md has the rules.
 #include <fmt/core.h>
-#include <gmock/gmock.h>
 
 #include <filesystem>
 
-#include "tests/support/files.h"
-#include "tests/support/process.h"
+#include "tests/end_to_end/docs/example.h"
+#include "tests/support/expectations.h"
 
 namespace ripwalk::testing {
 namespace {
 
 namespace fs = std::filesystem;
-using ::testing::HasSubstr;
-using ::testing::Not;
 
-Words commands_in(const std::string& page) {
-  Words commands;
-  bool in_console = false;
-  for (const std::string& line : lines_of(read_file(page))) {
-    if (line.starts_with("```"))
-      in_console = line == "```console";
-    else if (!commands.empty() && commands.back().ends_with('\\'))
-      commands.back() += '\n' + line;
-    else if (in_console && line.starts_with("$ "))
-      commands.push_back(line.substr(2));
-  }
-  return commands;
-}
-
-Words pages_with_commands() {
+Words pages_with_examples() {
   Words pages;
   for (const char* folder : {"", "docs"}) {
     for (const auto& file : fs::directory_iterator(source_path(folder)))
-      if (file.path().extension() == ".md" && !commands_in(file.path()).empty())
+      if (file.path().extension() == ".md" && !examples_in(read_file(file.path())).empty())
         pages.push_back(file.path());
   }
   return pages;
 }
 
-// On a failure, the script prints the command's output and leaves with 1.
-std::string script_for(const Words& commands) {
-  const std::string mark = "# exits with ";
+// Command N leaves what it printed in .output.N, and its status in .status.N.
+std::string script_for(const std::vector<Example>& examples) {
   std::string script = "set +o pipefail\n";
-  for (const std::string& command : commands) {
-    const size_t at = command.rfind(mark);
-    const int status = at == command.npos ? 0 : std::stoi(command.substr(at + mark.size()));
-    script += fmt::format(
-        "{{\n{0}\n}} >.output\nstatus=$?\n"
-        "((status == {1})) || {{ tail .output; echo \"status $status of:\"; cat <<'END'; exit 1; "
-        "}}\n"
-        "{0}\nEND\n",
-        command, status);
-  }
+  for (size_t i = 0; i < examples.size(); ++i)
+    script +=
+        fmt::format("{{\n{0}\n}} &>.output.{1}\necho $? >.status.{1}\n", examples[i].command, i);
   return script;
 }
 
@@ -62,8 +37,9 @@ bool may_attach_to_siblings() {
 
 class Page : public ::testing::TestWithParam<std::string> {};
 
-TEST_P(Page, HasCommandsThatWork) {
-  const std::string script = script_for(commands_in(GetParam()));
+TEST_P(Page, HasCommandsThatPrintWhatItShows) {
+  const std::vector<Example> examples = examples_in(read_file(GetParam()));
+  const std::string script = script_for(examples);
   if (script.find("ripwalk attach") != script.npos && !may_attach_to_siblings())
     GTEST_SKIP() << "Yama forbids attaching";
   const TempFolder folder;
@@ -71,22 +47,31 @@ TEST_P(Page, HasCommandsThatWork) {
   fs::copy(fixture("walkthroughs"), folder.path());
   fs::create_directory_symlink(fixture(""), folder / "fixtures");
 
-  const Outcome outcome = run_shell(script, {.folder = folder.path(), .timeout = 280});
-  const std::string last_errors =
-      outcome.err.substr(std::max<size_t>(outcome.err.size(), 999) - 999);
-  EXPECT_EQ(outcome.status, 0) << outcome.out << last_errors;
-  // A pipeline hides the status of its first commands, but not these.
-  EXPECT_THAT(outcome.err, Not(HasSubstr("--help'")));
-  EXPECT_THAT(outcome.err, Not(HasSubstr("No such file")));
-  EXPECT_THAT(outcome.err, Not(HasSubstr("command not found")));
+  run_shell(script, {.folder = folder.path(), .timeout = 280});
+  for (size_t i = 0; i < examples.size(); ++i) {
+    const std::string output = read_file(folder / fmt::format(".output.{}", i));
+    SCOPED_TRACE(fmt::format("$ {}\n{:.6000}", examples[i].command, output));
+    EXPECT_EQ(std::stoi(read_file(folder / fmt::format(".status.{}", i))), examples[i].status());
+    EXPECT_EQ(examples[i].first_line_missing_from(output), std::nullopt);
+    // A pipeline hides the status of its first commands, but not these.
+    for (const char* complaint : {"--help'", "No such file", "command not found"})
+      EXPECT_EQ(output.find(complaint), output.npos) << complaint;
+  }
 }
 
-INSTANTIATE_TEST_SUITE_P(Docs, Page, ::testing::ValuesIn(pages_with_commands()),
+INSTANTIATE_TEST_SUITE_P(Docs, Page, ::testing::ValuesIn(pages_with_examples()),
                          [](const auto& page) {
                            std::string name = fs::path(page.param).stem();
                            std::erase(name, '-');
                            return name;
                          });
+
+TEST(Example, MustShowLinesThatArePrintedInThatOrder) {
+  const Example example = examples_in("```console\n$ x\neax=14  rsp=…e400\n…\nret\n```\n").at(0);
+  EXPECT_EQ(example.first_line_missing_from("a\neax=14 rsp=…ec70\nb\n ret\n"), std::nullopt);
+  EXPECT_EQ(example.first_line_missing_from("eax=15 rsp=…e400\nret\n"), "eax=14  rsp=…e400");
+  EXPECT_EQ(example.first_line_missing_from("ret\neax=14 rsp=…e400\n"), "ret");
+}
 
 }  // namespace
 }  // namespace ripwalk::testing
