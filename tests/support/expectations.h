@@ -34,6 +34,12 @@ struct EngineTest : ::testing::TestWithParam<std::string> {
   INSTANTIATE_TEST_SUITE_P(Engine, Suite, ::testing::Values("step", "burst"), \
                            [](const auto& engine) { return engine.param; })
 
+// LeakSanitizer needs ptrace itself.
+inline Outcome run_ripwalk_without_ptrace(const Words& arguments) {
+  return run(Words{fixture("run/forbid_ptrace"), ripwalk_path()} + arguments,
+             {.environment = Words{"ASAN_OPTIONS=detect_leaks=0"}});
+}
+
 // Bad input gets one line on stderr, which holds all of `words`.
 inline void expect_refusal(const Outcome& outcome, int status, const Words& words) {
   EXPECT_EQ(outcome.status, status) << outcome.err;

@@ -36,8 +36,7 @@ TEST_F(Refusal, AlreadyTraced) {
 }
 
 TEST_F(Refusal, PtraceIsForbidden) {
-  expect_refusal(run({fixture("run/forbid_ptrace"), ripwalk_path(), "attach", target.id()}), 2,
-                 {"ptrace"});
+  expect_refusal(run_ripwalk_without_ptrace({"attach", target.id()}), 2, {"ptrace"});
 }
 
 // As root, with copies of the programs that any user can run.

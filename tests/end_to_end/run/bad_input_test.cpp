@@ -46,7 +46,7 @@ TEST_F(BadInput, AnotherArchitecture) {
 }
 
 TEST_F(BadInput, PtraceIsForbidden) {
-  const Outcome outcome = run({fixture("run/forbid_ptrace"), ripwalk_path(), "run", scopes});
+  const Outcome outcome = run_ripwalk_without_ptrace({"run", scopes});
   expect_refusal(outcome, 125, {"ptrace", "container"});
   EXPECT_EQ(outcome.out, "");
 }
