@@ -8,7 +8,7 @@
 #include <cstdio>
 #include <cstring>
 
-#include "analysis/suspect.h"
+#include "analysis/origins/suspect.h"
 #include "output/text/backtrace_text.h"
 
 namespace ripwalk::cli {

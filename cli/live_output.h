@@ -5,7 +5,7 @@
 #include <chrono>
 #include <optional>
 
-#include "analysis/last_steps.h"
+#include "analysis/filters/last_steps.h"
 #include "cli/output_options.h"
 #include "tracer/options.h"
 

@@ -1,8 +1,8 @@
 // ripwalk show TRACE
 #include <fmt/core.h>
 
-#include "analysis/excerpt.h"
-#include "analysis/restyler.h"
+#include "analysis/filters/excerpt.h"
+#include "analysis/filters/restyler.h"
 #include "cli/questions.h"
 #include "model/error.h"
 #include "output/jsonl/jsonl_reader.h"

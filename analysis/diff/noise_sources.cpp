@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "analysis/process_state.h"
+#include "analysis/machine/process_state.h"
 #include "analysis/words.h"
 
 namespace ripwalk::analysis::diff {

@@ -7,7 +7,7 @@
 #include <cstring>
 
 #include "analysis/diff/paths/points.h"
-#include "analysis/file_offset.h"
+#include "analysis/machine/file_offset.h"
 #include "x86/bits.h"
 #include "x86/instruction.h"
 

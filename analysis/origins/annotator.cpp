@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "analysis/machine/variable_part.h"
 #include "analysis/origins/history.h"
-#include "analysis/variable_part.h"
 
 namespace ripwalk::analysis {
 namespace {

@@ -4,8 +4,8 @@
 #include <map>
 #include <vector>
 
+#include "analysis/moment/touch_watch.h"
 #include "analysis/origins/link.h"
-#include "analysis/touch_watch.h"
 
 namespace ripwalk::analysis {
 

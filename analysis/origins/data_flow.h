@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "analysis/place.h"
+#include "analysis/moment/place.h"
 
 namespace ripwalk::analysis {
 

@@ -5,9 +5,9 @@
 #include <span>
 #include <vector>
 
+#include "analysis/moment/replay.h"
 #include "analysis/origins/data_flow.h"
 #include "analysis/origins/spilling_stack.h"
-#include "analysis/replay.h"
 
 namespace ripwalk::analysis {
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "analysis/place.h"
+#include "analysis/moment/place.h"
 
 namespace ripwalk::analysis {
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "analysis/origins/annotator.h"
-#include "analysis/suspect.h"
+#include "analysis/origins/suspect.h"
 #include "model/error.h"
 
 namespace ripwalk::analysis {

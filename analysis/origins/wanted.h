@@ -5,8 +5,8 @@
 #include <span>
 #include <vector>
 
+#include "analysis/machine/range_set.h"
 #include "analysis/origins/data_flow.h"
-#include "analysis/range_set.h"
 
 namespace ripwalk::analysis {
 

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "analysis/place.h"
+#include "analysis/moment/place.h"
 #include "output/text/names.h"
 
 namespace ripwalk::output {

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "analysis/replay.h"
+#include "analysis/moment/replay.h"
 #include "output/text/terminal.h"
 
 namespace ripwalk::output {

@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "analysis/stack_picture.h"
+#include "analysis/moment/stack_picture.h"
 #include "output/answers/state_report.h"
 #include "output/jsonl/record_writing.h"
 

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "analysis/snapshot.h"
+#include "analysis/moment/snapshot.h"
 #include "output/text/terminal.h"
 
 namespace ripwalk::output {

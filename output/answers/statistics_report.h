@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "analysis/statistics.h"
+#include "analysis/profile/statistics.h"
 #include "output/text/terminal.h"
 
 namespace ripwalk::output {

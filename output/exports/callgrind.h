@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "analysis/call_follower.h"
+#include "analysis/profile/call_follower.h"
 #include "output/file/output_file.h"
 
 namespace ripwalk::output {

@@ -4,7 +4,7 @@
 #include <map>
 #include <vector>
 
-#include "analysis/call_follower.h"
+#include "analysis/profile/call_follower.h"
 #include "output/file/output_file.h"
 
 namespace ripwalk::output {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "analysis/event_kinds.h"
+#include "analysis/machine/event_kinds.h"
 #include "output/json/hex.h"
 
 namespace ripwalk::output {

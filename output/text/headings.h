@@ -5,7 +5,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "analysis/thread_state.h"
+#include "analysis/machine/thread_state.h"
 #include "output/text/page.h"
 
 namespace ripwalk::output {

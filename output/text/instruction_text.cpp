@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "analysis/file_offset.h"
+#include "analysis/machine/file_offset.h"
 #include "output/text/names.h"
 #include "x86/encoding.h"
 #include "x86/explanation.h"

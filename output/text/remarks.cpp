@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "analysis/variable_part.h"
+#include "analysis/machine/variable_part.h"
 #include "output/text/calls.h"
 #include "output/text/names.h"
 #include "output/text/step_values.h"

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "analysis/variable_part.h"
+#include "analysis/machine/variable_part.h"
 #include "output/text/names.h"
 #include "output/text/values.h"
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "analysis/stack_picture.h"
+#include "analysis/moment/stack_picture.h"
 #include "output/text/terminal.h"
 
 namespace ripwalk::output {

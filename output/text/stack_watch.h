@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "analysis/stack_picture.h"
+#include "analysis/moment/stack_picture.h"
 #include "model/step.h"
 
 namespace ripwalk::output {

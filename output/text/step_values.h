@@ -4,7 +4,7 @@
 #include <optional>
 #include <span>
 
-#include "analysis/thread_state.h"
+#include "analysis/machine/thread_state.h"
 #include "output/text/remark_plan.h"
 
 namespace ripwalk::output {

@@ -4,8 +4,8 @@
 
 #include <unordered_map>
 
-#include "analysis/event_kinds.h"
-#include "analysis/machine.h"
+#include "analysis/machine/event_kinds.h"
+#include "analysis/machine/machine.h"
 #include "output/text/backtrace_text.h"
 #include "output/text/calls.h"
 #include "output/text/headings.h"

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <cstring>
 
-#include "analysis/variable_part.h"
+#include "analysis/machine/variable_part.h"
 #include "output/json/hex.h"
 #include "output/text/names.h"
 #include "output/text/terminal.h"

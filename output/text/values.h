@@ -5,7 +5,7 @@
 #include <span>
 #include <string>
 
-#include "analysis/thread_state.h"
+#include "analysis/machine/thread_state.h"
 
 namespace ripwalk::output {
 

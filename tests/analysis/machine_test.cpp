@@ -1,11 +1,11 @@
-#include "analysis/machine.h"
+#include "analysis/machine/machine.h"
 
 #include <gtest/gtest.h>
 #include <sys/mman.h>
 
 #include <random>
 
-#include "analysis/last_steps.h"
+#include "analysis/filters/last_steps.h"
 #include "tests/support/capturing_sink.h"
 
 namespace ripwalk::analysis {

@@ -4,9 +4,9 @@
 #include <random>
 #include <set>
 
-#include "analysis/known_memory.h"
+#include "analysis/machine/known_memory.h"
+#include "analysis/machine/range_set.h"
 #include "analysis/origins/spilling_stack.h"
-#include "analysis/range_set.h"
 
 namespace ripwalk::analysis {
 namespace {

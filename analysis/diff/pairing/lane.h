@@ -6,7 +6,7 @@
 
 #include "analysis/diff/pairing/kernel_traffic.h"
 #include "analysis/diff/report.h"
-#include "analysis/machine.h"
+#include "analysis/machine/machine.h"
 #include "model/step_batch.h"
 
 namespace ripwalk::analysis::diff {

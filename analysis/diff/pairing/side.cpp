@@ -1,7 +1,7 @@
 #include "analysis/diff/pairing/side.h"
 
 #include <utility>
-#include "analysis/event_kinds.h"
+#include "analysis/machine/event_kinds.h"
 
 namespace ripwalk::analysis::diff {
 

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "analysis/process_state.h"
+#include "analysis/machine/process_state.h"
 #include "x86/operands.h"
 
 namespace ripwalk::analysis::diff {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "analysis/diff/report.h"
-#include "analysis/process_state.h"
+#include "analysis/machine/process_state.h"
 
 namespace ripwalk::analysis::diff {
 

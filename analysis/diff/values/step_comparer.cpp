@@ -6,7 +6,7 @@
 #include <cstring>
 
 #include "analysis/diff/wording.h"
-#include "analysis/place.h"
+#include "analysis/moment/place.h"
 
 namespace ripwalk::analysis::diff {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "analysis/call_follower.h"
+#include "analysis/profile/call_follower.h"
 #include "output/html/data/track.h"
 
 namespace ripwalk::output::html {

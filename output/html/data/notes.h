@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "analysis/thread_state.h"
+#include "analysis/machine/thread_state.h"
 #include "output/html/data/track.h"
 
 namespace ripwalk::output::html {

@@ -3,7 +3,7 @@
 
 #include <array>
 
-#include "analysis/thread_state.h"
+#include "analysis/machine/thread_state.h"
 #include "output/html/data/track.h"
 #include "output/text/remark_plan.h"
 

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "analysis/machine.h"
+#include "analysis/machine/machine.h"
 #include "output/html/data/call_tree.h"
 #include "output/html/data/listing.h"
 #include "output/html/data/notes.h"

@@ -1,8 +1,8 @@
 // Events that no program could cause, as an edited trace may hold, get an answer or an Error.
 #include <gtest/gtest.h>
 
-#include "analysis/excerpt.h"
-#include "analysis/last_steps.h"
+#include "analysis/filters/excerpt.h"
+#include "analysis/filters/last_steps.h"
 #include "model/error.h"
 #include "output/answers/origins_report.h"
 #include "output/answers/state_report.h"

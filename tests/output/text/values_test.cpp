@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include "analysis/variable_part.h"
+#include "analysis/machine/variable_part.h"
 #include "output/text/calls.h"
 #include "output/text/comparison.h"
 

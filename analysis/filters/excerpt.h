@@ -1,0 +1,14 @@
+// Passes on part of a trace, as a trace that makes sense alone.
+#pragma once
+
+#include "analysis/filters/selection.h"
+#include "model/event_stream.h"
+
+namespace ripwalk::analysis {
+
+// Steps keep their numbers. After each gap comes a State that says how many were left out, so that
+// views know the registers, calls and stack again. Descriptive records all pass, and so does a
+// crash. Throws an Error that says what would be valid if no step or call is chosen.
+void copy_excerpt(EventSource& source, const Selection& selection, EventSink& out);
+
+}  // namespace ripwalk::analysis

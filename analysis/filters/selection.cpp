@@ -1,0 +1,120 @@
+#include "analysis/filters/selection.h"
+
+#include <algorithm>
+
+namespace ripwalk::analysis {
+namespace {
+
+// `name` may leave out namespaces and classes before, and template arguments and parameters after.
+bool names_function(std::string_view name, std::string_view function) {
+  constexpr std::string_view anonymous = "(anonymous namespace)::";
+  int nesting = 0;
+  for (size_t at = 0; at < function.size(); ++at) {
+    const std::string_view rest = function.substr(at);
+    const bool starts_part =
+        at == 0 || (nesting == 0 && (function[at - 1] == ':' || function[at - 1] == ' '));
+    if (starts_part && rest.starts_with(name)) {
+      const std::string_view after = rest.substr(name.size());
+      if (after.empty() || after.find_first_of("(<[.@") == 0) return true;
+    }
+    if (rest.starts_with(anonymous))
+      at += anonymous.size() - 1;
+    else
+      nesting += (rest[0] == '(' || rest[0] == '<') - (rest[0] == ')' || rest[0] == '>');
+  }
+  return false;
+}
+
+// "point" names "point.x" too.
+bool names_variable(std::string_view name, std::string_view variable) {
+  return variable.starts_with(name) &&
+         (variable.size() == name.size() || variable.substr(name.size()).find_first_of(".[+") == 0);
+}
+
+bool touches(const x86::Semantics& semantics, const Place& place) {
+  if (place.is_flags()) return ((semantics.flags_read | semantics.flags_written) & place.mask) != 0;
+  const auto is_part = [&](const x86::RegisterPart& part) {
+    return part.reg == place.reg && (mask_of(part) & place.mask) != 0;
+  };
+  return std::ranges::any_of(semantics.value_inputs, is_part) ||
+         std::ranges::any_of(semantics.address_inputs, is_part) ||
+         std::ranges::any_of(semantics.outputs, is_part, &x86::RegisterWrite::part);
+}
+
+}  // namespace
+
+bool StepMatcher::is_chosen(std::string_view function) const {
+  return std::ranges::any_of(selection_.functions, [&](const std::string& name) {
+    return names_function(name, function);
+  });
+}
+
+bool StepMatcher::is_chosen(AddressRange range) const {
+  return std::ranges::any_of(selection_.addresses,
+                             [&](AddressRange chosen) { return chosen.overlaps(range); });
+}
+
+bool StepMatcher::is_chosen(const Name& variable) {
+  if (variable.id >= names_.size()) names_.resize(variable.id + 1);
+  std::optional<bool>& chosen = names_[variable.id];
+  if (!chosen)
+    chosen = std::ranges::any_of(selection_.variables, [&](const std::string& name) {
+      return names_variable(name, variable.text);
+    });
+  return *chosen;
+}
+
+StepMatcher::SiteFacts StepMatcher::facts_of(const Site& site) const {
+  SiteFacts facts{is_chosen(function_of(site.loc)), is_chosen(site.inlined)};
+  if (selection_.registers.empty()) return facts;
+  if (const auto instruction = x86::decode(site.bytes.span(), site.rip, site.architecture)) {
+    const x86::Semantics semantics = x86::describe(*instruction);
+    facts.touches_register = std::ranges::any_of(
+        selection_.registers, [&](const Place& place) { return touches(semantics, place); });
+  }
+  return facts;
+}
+
+bool StepMatcher::matches(const Step& step, Inside& inside) {
+  const SiteFacts& facts = sites_.get(*step.site, [&](const Site& site) { return facts_of(site); });
+  if (!selection_.functions.empty()) {
+    if (inside && step.depth < *inside) inside.reset();
+    if (!inside && facts.in_function) inside = step.depth;
+    if (!inside && !facts.in_inlined) return false;
+    if (step.site->flow == Flow::ret && inside == step.depth) inside.reset();
+  }
+  return !selection_.asks_for_touches() || facts.touches_register ||
+         std::ranges::any_of(step.accesses(), [&](const Access& access) {
+           return is_chosen(access.range()) || (access.var && is_chosen(*access.var));
+         });
+}
+
+bool StepMatcher::matches(const Folded& folded, Inside inside) const {
+  if (!selection_.functions.empty() && !(inside && *inside <= folded.depth) &&
+      !is_chosen(folded.call.name))
+    return false;
+  return !selection_.asks_for_touches() ||
+         std::ranges::any_of(folded.writes, [&](AddressRange range) { return is_chosen(range); }) ||
+         std::ranges::any_of(selection_.registers, [&](const Place& place) {
+           return folded.registers.present[index_of(*place.reg)];
+         });
+}
+
+bool StepMatcher::matches(const Syscall& syscall, Inside inside) const {
+  const auto is_touched = [&](const MemoryBlock& block) {
+    return is_chosen(range_at(block.address, block.bytes.size()));
+  };
+  return (selection_.functions.empty() || inside) &&
+         (!selection_.asks_for_touches() || std::ranges::any_of(syscall.reads, is_touched) ||
+          std::ranges::any_of(syscall.writes, is_touched));
+}
+
+StepMatcher::Inside StepMatcher::inside_after(const State& state, Inside inside) const {
+  if (state.reason != State::Reason::start) return inside;
+  for (size_t i = state.backtrace.size(); i-- > 0;)
+    if (is_chosen(function_of(state.backtrace[i].loc)))
+      return static_cast<int32_t>(state.depth - i);
+  return std::nullopt;
+}
+
+}  // namespace ripwalk::analysis

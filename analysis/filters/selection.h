@@ -1,0 +1,62 @@
+// Which steps of a trace to show.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analysis/moment/place.h"
+
+namespace ripwalk::analysis {
+
+// A step must meet every kind of condition that is given, and any one of each list.
+struct Selection {
+  uint64_t first = 0;
+  std::optional<uint64_t> last;
+  std::optional<ThreadNumber> thread;
+  std::vector<std::string> functions;  // with their callees
+  // It reads or writes one of these.
+  std::vector<AddressRange> addresses;
+  std::vector<std::string> variables;
+  std::vector<Place> registers;
+
+  bool asks_for_touches() const {
+    return !addresses.empty() || !variables.empty() || !registers.empty();
+  }
+  bool takes_all() const {
+    return first == 0 && !last && !thread && functions.empty() && !asks_for_touches();
+  }
+};
+
+// Applies the conditions on functions and touches. It must see every step of a thread, in order.
+class StepMatcher {
+ public:
+  explicit StepMatcher(const Selection& selection) : selection_(selection) {}
+
+  // What it has to remember of a thread: the depth of the chosen function's outermost call.
+  using Inside = std::optional<int32_t>;
+
+  bool matches(const Step& step, Inside& inside);
+  bool matches(const Folded& folded, Inside inside) const;
+  bool matches(const Syscall& syscall, Inside inside) const;
+  Inside inside_after(const State& state, Inside inside) const;
+
+ private:
+  struct SiteFacts {
+    bool in_function = false;
+    bool in_inlined = false;
+    bool touches_register = false;
+  };
+
+  SiteFacts facts_of(const Site& site) const;
+  bool is_chosen(std::string_view function) const;
+  bool is_chosen(AddressRange range) const;
+  bool is_chosen(const Name& variable);
+
+  const Selection& selection_;
+  SiteTable<SiteFacts> sites_;
+  std::vector<std::optional<bool>> names_;  // by id
+};
+
+}  // namespace ripwalk::analysis

@@ -1,0 +1,174 @@
+#include "analysis/machine/machine.h"
+
+#include <algorithm>
+
+namespace ripwalk::analysis {
+
+void Machine::apply(const Event& event) {
+  std::visit([this](const auto& alternative) { on(alternative); }, event);
+}
+
+ThreadState& Machine::thread(ThreadNumber number) {
+  ThreadState& found = threads_[number];
+  if (!found.process) {
+    found.number = number;
+    found.process = &process(ProcessNumber{1});
+    found.registers.values.vector_size = header_.vector_size;
+  }
+  for (const Function* function : new_functions_) found.process->image->add(*function);
+  for (const Global* global : new_globals_) found.process->image->add(*global);
+  new_functions_.clear();
+  new_globals_.clear();
+  return found;
+}
+
+ProcessState& Machine::process(ProcessNumber number) {
+  const auto [entry, added] = processes_.try_emplace(number);
+  if (added) {
+    entry->second.number = number;
+    entry->second.architecture = header_.architecture;
+  }
+  return entry->second;
+}
+
+State Machine::state_of(const ThreadState& thread, const Site* next, uint64_t stack_bytes) const {
+  constexpr size_t most_frames = 1024;
+  State state{
+      .thread = thread.number, .depth = thread.calls.depth(), .registers = thread.registers};
+  state.backtrace = thread.backtrace(next ? frame_at(*next) : thread.next_frame(), most_frames);
+  state.registers.values.rip = state.backtrace.front().rip;
+  if (const auto rsp = thread.value_of(Register::rsp)) {
+    const Address below_red_zone{*rsp - std::min(*rsp, red_zone_size)};
+    state.stack =
+        thread.process->memory.blocks_in({below_red_zone, range_at({*rsp}, stack_bytes).end});
+  }
+  return state;
+}
+
+void Machine::forget_writes_of(const Folded& folded) {
+  ThreadState& folding = thread(folded.thread);
+  KnownMemory& memory = folding.process->memory;
+  memory.forget(folding.stack_below(folded.cfa));
+  for (const AddressRange range : folded.writes) memory.forget(range);
+  if (folded.call.unlisted_writes) memory.forget_all();
+}
+
+bool Machine::is_chosen(AddressRange range) const {
+  return std::ranges::any_of(ranges_, [&](AddressRange chosen) { return chosen.overlaps(range); });
+}
+
+// A write outside what is followed can still hit known bytes, such as another thread's stack.
+void Machine::overwrite(ProcessState& process, const Access& write) {
+  if (write.has_value)
+    learn(process, write);
+  else
+    process.memory.forget(range_at(write.address, write.size));
+}
+
+void Machine::learn(ThreadState& thread, const MemoryBlock& block) {
+  const AddressRange range = range_at(block.address, block.bytes.size());
+  KnownMemory& memory = thread.process->memory;
+  if (follow_ == Follow::no_memory) return;
+  if (follow_ == Follow::all_memory || thread.calls.home().overlaps(range) || is_chosen(range) ||
+      memory.may_know(range)) {
+    memory.learn(block.address, block.bytes);
+    if (thread.process->shared.overlaps(range)) memory.forget(range);
+  }
+}
+
+void Machine::on(const Header& header) {
+  header_ = header;
+  // Untraced threads change memory at any time.
+  if (header.scope.one_thread) {
+    follow_ = std::min(follow_, Follow::stacks);
+    ranges_.clear();
+  }
+}
+
+void Machine::on(const Region& region) {
+  process(region.process).apply(region);
+  if (!region.thread) return;
+  if (region.kind == Region::Kind::stack) thread(*region.thread).calls.set_home(region.range);
+  if (region.kind == Region::Kind::signal_stack)
+    thread(*region.thread).calls.set_signal_stack(region.range);
+}
+
+void Machine::on(const Steps& steps) {
+  ThreadState& stepping = thread(steps.thread);
+  for (const Step& step : steps.steps) advance(stepping, step);
+}
+
+// Once tracing has begun, only --function lets the program run unseen. Otherwise a thread's first
+// State is just a new thread.
+bool Machine::ran_unseen_before(const ThreadState& thread, const State& state) const {
+  return state.reason == State::Reason::start && thread.process->stepped &&
+         (thread.started || state.dropped || !header_.scope.functions.empty());
+}
+
+void Machine::on(const State& state) {
+  ThreadState& stated = thread(state.thread);
+  KnownMemory& memory = stated.process->memory;
+  if (ran_unseen_before(stated, state)) {
+    memory.forget_all();
+    stated.process->stepped = false;
+  }
+  if (state.reason == State::Reason::signal_handler) memory.forget(stated.signal_frame(state));
+  if (state.reason == State::Reason::gap)
+    memory.forget(stated.stack_below(state.registers.values.rsp()));
+  if (follow_ != Follow::no_memory)
+    for (const MemoryBlock& block : state.stack) memory.learn(block.address, block.bytes);
+  stated.follow(state);
+}
+
+void Machine::on(const Folded& folded) {
+  forget_writes_of(folded);
+  thread(folded.thread).follow(folded);
+}
+
+void Machine::on(const Syscall& syscall) {
+  ThreadState& calling = thread(syscall.thread);
+  calling.process->apply(syscall.call);
+  for (const MemoryBlock& block : syscall.reads) learn(calling, block);
+  for (const MemoryBlock& block : syscall.writes) learn(calling, block);
+}
+
+void Machine::on(const ThreadStart& start) {
+  ThreadState& started = threads_[start.thread];
+  started.number = start.thread;
+  started.process = &process(start.process);
+  started.registers.values.vector_size = header_.vector_size;
+}
+
+void Machine::on(const Fork& fork) {
+  ProcessState& child = process(fork.process);
+  old_images_.push_back(child.image);
+  child = process(fork.parent);
+  child.number = fork.process;
+}
+
+void Machine::on(const Exec& exec) {
+  ThreadState& survivor = thread(exec.thread);
+  ProcessState& replaced = process(exec.process);
+  for (auto& [number, other] : threads_) {
+    if (other.process != &replaced && &other != &survivor) continue;
+    other = {.number = number, .process = &replaced, .ended = &other != &survivor};
+    other.registers.values.vector_size = header_.vector_size;
+  }
+  old_images_.push_back(replaced.image);
+  replaced = {.number = exec.process, .architecture = exec.architecture};
+}
+
+void Machine::on(const Exit& exit) {
+  if (exit.thread) {
+    thread(*exit.thread).ended = true;
+    return;
+  }
+  ProcessState& exited = process(exit.process);
+  for (auto& [number, other] : threads_)
+    if (other.process == &exited) other.ended = true;
+  // The state at the end of a trace is that of a process that has exited: the first, or the last.
+  if (last_exited_ && last_exited_ != &exited) last_exited_->memory.forget_all();
+  if (exit.process != ProcessNumber{1}) last_exited_ = &exited;
+}
+
+}  // namespace ripwalk::analysis

@@ -1,0 +1,128 @@
+#include "analysis/machine/process_state.h"
+
+#include <fmt/core.h>
+#include <sched.h>
+#include <sys/mman.h>
+
+#include <algorithm>
+
+namespace ripwalk::analysis {
+namespace {
+
+AddressRange pages_at(uint64_t start, uint64_t size) {
+  return range_at({start}, std::max(size, round_up_to_pages(size)));
+}
+
+bool is_mmap(const Call& call) { return call.name == "mmap" || call.name == "mmap2"; }
+
+AddressRange mapped_by(const Call& call) {
+  if (!call.result || !call.error.empty()) return {};
+  if (is_mmap(call)) return pages_at(call.result->value, argument(call, 1));
+  if (call.name == "mremap") return pages_at(call.result->value, argument(call, 2));
+  return {};
+}
+
+AddressRange unmapped_by(const Call& call) {
+  const bool unmaps = call.error.empty() && (call.name == "munmap" || call.name == "mremap");
+  return unmaps ? pages_at(argument(call, 0), argument(call, 1)) : AddressRange{};
+}
+
+// Such a child writes to its parent's memory, and the parent's events don't show it.
+bool lends_memory(const Call& call) {
+  return call.name == "vfork" ||
+         (call.name == "clone" && (argument(call, 0) & (CLONE_VM | CLONE_THREAD)) == CLONE_VM);
+}
+
+}  // namespace
+
+std::string_view name_of(AddressKind kind) {
+  constexpr std::array<std::string_view, 6> names = {"",     "code",  "static data",
+                                                     "heap", "stack", "mapped memory"};
+  return names[static_cast<size_t>(kind)];
+}
+
+std::vector<AddressRange> unlisted_changes(const Call& call) {
+  if (call.unlisted_writes || lends_memory(call) || call.name == "shmat" || call.name == "shmdt")
+    return {whole_address_space};
+  if (call.name == "madvise") return {pages_at(argument(call, 0), argument(call, 1))};
+  std::vector<AddressRange> ranges;
+  for (const AddressRange range : {unmapped_by(call), mapped_by(call)})
+    if (!range.empty()) ranges.push_back(range);
+  return ranges;
+}
+
+const Module* ProcessState::module_at(Address address) const {
+  const auto found = std::ranges::find_if(
+      modules, [&](const Module& module) { return module.range.contains(address); });
+  return found == modules.end() ? nullptr : &*found;
+}
+
+const Region* ProcessState::region_at(Address address) const {
+  const Region* narrowest = nullptr;
+  for (const Region& region : regions)
+    if (region.range.contains(address) &&
+        (!narrowest || region.range.size() < narrowest->range.size()))
+      narrowest = &region;
+  return narrowest;
+}
+
+AddressKind ProcessState::kind_of(Address address) const {
+  if (const Module* module = module_at(address)) {
+    const bool is_code =
+        function_at(address) || (module->code.contains(address) && !global_at(address));
+    return is_code ? AddressKind::code : AddressKind::static_data;
+  }
+  if (const Region* region = region_at(address)) {
+    switch (region->kind) {
+      case Region::Kind::heap: return AddressKind::heap;
+      case Region::Kind::mapping: return AddressKind::mapping;
+      default: return AddressKind::stack;
+    }
+  }
+  return mappings.overlaps(range_at(address, 1)) ? AddressKind::mapping : AddressKind::unknown;
+}
+
+Frame ProcessState::frame_at(Address rip) const {
+  Frame frame{.rip = rip, .via = Via::call};
+  if (const Function* function = function_at(rip)) {
+    frame.loc = fmt::format("{}+{:#x}", function->name, rip - function->range.start);
+  } else if (const Module* module = module_at(rip)) {
+    frame.loc = fmt::format("{}+{:#x}", file_name_of(*module), rip.value - module->bias);
+  }
+  return frame;
+}
+
+void ProcessState::apply(const Module& module) {
+  std::erase_if(modules, [&](const Module& old) { return old.range.overlaps(module.range); });
+  if (module.unmapped)
+    memory.forget(module.range);
+  else
+    modules.push_back(module);
+}
+
+void ProcessState::apply(const Region& region) {
+  const auto old = std::ranges::find_if(regions, [&](const Region& other) {
+    return other.kind == region.kind && other.thread == region.thread &&
+           (region.kind != Region::Kind::mapping || other.range.overlaps(region.range));
+  });
+  if (old == regions.end()) return regions.push_back(region);
+  // What brk gives back comes again as zeros.
+  if (region.kind == Region::Kind::heap) memory.forget({region.range.end, old->range.end});
+  *old = region;
+}
+
+void ProcessState::apply(const Call& system_call) {
+  for (const AddressRange range : unlisted_changes(system_call)) memory.forget(range);
+
+  const AddressRange unmapped = unmapped_by(system_call);
+  const AddressRange mapped = mapped_by(system_call);
+  const bool is_shared = is_mmap(system_call) ? (argument(system_call, 3) & MAP_SHARED) != 0
+                                              : shared.overlaps(unmapped);
+  mappings.remove(unmapped);
+  mappings.add(mapped);
+  shared.remove(unmapped);
+  shared.remove(mapped);
+  if (is_shared) shared.add(mapped);
+}
+
+}  // namespace ripwalk::analysis

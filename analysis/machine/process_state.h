@@ -1,0 +1,63 @@
+// What a trace has shown of a process: what is mapped where, and the contents of its memory.
+#pragma once
+
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include "analysis/machine/image.h"
+#include "analysis/machine/known_memory.h"
+#include "analysis/machine/range_set.h"
+#include "model/event.h"
+
+namespace ripwalk::analysis {
+
+enum class AddressKind : uint8_t { unknown, code, static_data, heap, stack, mapping };
+
+// "static data"; empty for unknown.
+std::string_view name_of(AddressKind kind);
+
+// "ls" for "/bin/ls".
+inline std::string_view file_name(std::string_view path) {
+  return path.substr(path.rfind('/') + 1);
+}
+inline std::string_view file_name_of(const Module& module) { return file_name(module.path); }
+
+// 0 if the record lacks it.
+inline uint64_t argument(const Call& call, size_t index) {
+  return index < call.args.size() ? call.args[index].value : 0;
+}
+
+struct ProcessState {
+  ProcessNumber number{};
+  Architecture architecture = Architecture::x86_64;
+  std::vector<Module> modules;
+  std::vector<Region> regions;
+  RangeSet mappings;  // what mmap has made
+  RangeSet shared;    // other processes can write here, so it is never known
+  std::shared_ptr<Image> image = std::make_shared<Image>();  // shared with forked children
+  KnownMemory memory;
+  bool stepped = false;  // since the last time that it ran unseen
+
+  const Module* module_at(Address address) const;
+  // The narrowest, since the arguments lie on a stack and a stack may lie in a mapping.
+  const Region* region_at(Address address) const;
+  const Function* function_at(Address address) const { return image->function_at(address); }
+  const Global* global_at(Address address) const { return image->global_at(address); }
+  AddressKind kind_of(Address address) const;
+  // With a `loc` from the functions and modules, and no `src`.
+  Frame frame_at(Address rip) const;
+
+  void apply(const Module& module);
+  void apply(const Region& region);
+  // Follows changes of the address space, and forgets what the call may have changed unlisted.
+  void apply(const Call& system_call);
+};
+
+// The memory that a system call changes without listing it in its writes: what it maps, unmaps or
+// discards, or the whole address space if nothing narrower is sure.
+std::vector<AddressRange> unlisted_changes(const Call& system_call);
+
+constexpr AddressRange whole_address_space = {{0}, {~uint64_t{0}}};
+
+}  // namespace ripwalk::analysis

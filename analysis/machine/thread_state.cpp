@@ -1,0 +1,139 @@
+#include "analysis/machine/thread_state.h"
+
+#include <algorithm>
+
+#include "x86/instruction.h"
+
+namespace ripwalk::analysis {
+namespace {
+
+// More than the kernel's frame with the largest register state, that of AMX.
+constexpr uint64_t largest_signal_frame = 16 << 10;
+
+}  // namespace
+
+Address ThreadState::destination_of(const Site& branch) const {
+  if (branch.flow == Flow::conditional && !last_taken) return branch.next_rip();
+  if (last_loaded != 0) return {last_loaded};
+  const auto instruction = x86::decode(branch.bytes.span(), branch.rip, branch.architecture);
+  return instruction && instruction->target ? *instruction->target : Address{};
+}
+
+Frame ThreadState::next_frame() const {
+  if (!last_site) return position;
+  const bool falls_through = last_site->flow == Flow::next || last_site->flow == Flow::system_call;
+  const Address rip = falls_through ? last_site->next_rip() : destination_of(*last_site);
+  const bool returns = returned_to && returned_to->next_rip() == rip;
+  if (returns) return process->image->caller_frame(*returned_to);
+  Frame frame = process->frame_at(rip);
+  // No record describes a callee that is folded, but a direct call names it.
+  const std::string& callee = last_site->target;
+  const bool is_direct_call = last_site->flow == Flow::call && last_loaded == 0;
+  if (is_direct_call && !callee.empty() && !process->function_at(rip))
+    frame.loc = function_of(callee).size() == callee.size() ? callee + "+0x0" : callee;
+  return frame;
+}
+
+Backtrace ThreadState::backtrace(Frame innermost, size_t most_frames) const {
+  Backtrace frames = {std::move(innermost)};
+  const auto activations = calls.activations();
+  for (size_t i = activations.size(); i-- > 0;) {
+    const Activation& activation = activations[i];
+    frames.back().cfa = activation.cfa;
+    if (frames.size() >= most_frames || (i == 0 && !activation.call)) break;
+    frames.push_back(activation.call ? process->image->caller_frame(*activation.call)
+                                     : Frame{.via = Via::call});
+    frames.back().cfa = {};
+  }
+  return frames;
+}
+
+AddressRange ThreadState::stack_below(Address cfa) const {
+  for (const AddressRange stack : {calls.signal_stack(), calls.home()})
+    if (stack.contains(cfa - 1)) return {stack.start, cfa};
+  // On any other stack, such as a coroutine's, a Folded lists its frames among its writes.
+  return calls.home().empty() ? AddressRange{{0}, cfa} : AddressRange{};
+}
+
+AddressRange ThreadState::signal_frame(const State& handler) const {
+  const Address rsp = handler.registers.values.rsp();
+  AddressRange frame = range_at(rsp, largest_signal_frame);
+  const uint64_t spared = process->architecture == Architecture::x86_64 ? red_zone_size : 0;
+  const Address interrupted = registers.values.rsp() - spared;
+  if (value_of(Register::rsp) && interrupted > rsp) frame.end = std::min(frame.end, interrupted);
+  return frame;
+}
+
+void overlay(RegisterSubset& registers, const RegisterSubset& changed) {
+  for (size_t i = 0; i < register_count; ++i)
+    if (changed.present[i]) registers.values.set(changed.values.get(Register::rax + i));
+  registers.present |= changed.present;
+}
+
+void ThreadState::enter_from(const Frame& caller) {
+  calls.enter({registers.values.rsp() + word_size(process->architecture),
+               &process->image->stand_in(caller), registers.values[Register::rbp]});
+}
+
+void ThreadState::take_calls_from(const State& state) {
+  const Backtrace& frames = state.backtrace;
+  const size_t placed = std::ranges::find(frames, Address{}, &Frame::cfa) - frames.begin();
+  std::vector<Activation> activations;
+  for (size_t i = placed; i-- > 0;) {
+    Activation& activation = activations.emplace_back(Activation{frames[i].cfa});
+    if (i + 1 == frames.size()) continue;
+    activation.call = &process->image->stand_in(frames[i + 1]);
+    // It serves only to place variables that are based on rbp, whose functions keep a frame
+    // pointer.
+    activation.caller_rbp = frames[i + 1].cfa.value - 2 * word_size(process->architecture);
+  }
+  // The backtrace of a deep stack stops short of calls that were seen and still stand.
+  if (state.reason != State::Reason::start && !activations.empty()) {
+    const auto seen = calls.activations();
+    const auto joint = std::ranges::find(seen, activations.front().cfa, &Activation::cfa);
+    if (joint != seen.end()) {
+      activations.front() = *joint;
+      activations.insert(activations.begin(), seen.begin(), joint);
+    }
+  }
+  calls.restart(std::move(activations), state.depth);
+}
+
+void ThreadState::follow(const State& state) {
+  if (state.reason == State::Reason::start) registers.present.reset();
+  overlay(registers, state.registers);
+  if (state.reason == State::Reason::start ||
+      (!state.backtrace.empty() && state.backtrace[0].cfa.value))
+    take_calls_from(state);
+  else if (state.reason == State::Reason::signal_handler)
+    enter_from(position);
+  else
+    calls.unwind_to(registers.values.rsp());
+  calls.set_depth(state.depth);
+  position =
+      state.backtrace.empty() ? Frame{.rip = state.registers.values.rip} : state.backtrace[0];
+  last_site = nullptr;
+  started = true;
+  ended = false;
+}
+
+void ThreadState::follow(const Folded& folded) {
+  overlay(registers, folded.registers);
+  const Frame inside{.loc = folded.call.name, .via = Via::call};
+  if (folded.ending == Folded::Ending::callback)
+    enter_from(inside);
+  else
+    calls.unwind_to(registers.values.rsp());
+  if (folded.ending != Folded::Ending::cut)
+    position = {};
+  else if (last_site || !position.rip.value)
+    position = inside;
+  last_site = nullptr;
+}
+
+void ThreadState::follow(const Signal& signal) {
+  position = {.rip = signal.rip, .loc = signal.loc, .src = signal.src, .via = Via::call};
+  last_site = nullptr;
+}
+
+}  // namespace ripwalk::analysis

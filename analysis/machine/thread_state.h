@@ -1,0 +1,77 @@
+// What a trace has shown of a thread: its registers and the calls that it is inside.
+#pragma once
+
+#include <optional>
+
+#include "analysis/machine/process_state.h"
+#include "model/call_stack.h"
+
+namespace ripwalk::analysis {
+
+void overlay(RegisterSubset& registers, const RegisterSubset& changed);
+
+struct ThreadState {
+  ThreadNumber number{};
+  ProcessState* process = nullptr;
+  RegisterSubset registers;  // `present` are the known ones; rip is not kept here
+  // Calls that weren't seen have a stand-in for their site (Image::stand_in), or none. Folded code
+  // is one frame however many calls it nests, so a step's `depth` may be more than the frames tell.
+  CallStack calls;
+  // The last step's site, if no other event has moved the thread since.
+  const Site* last_site = nullptr;
+  bool last_taken = false;            // of the last branch
+  uint64_t last_loaded = 0;           // what it read from memory, or 0
+  const Site* returned_to = nullptr;  // the call that the last `ret` ended
+  // Where the last State, Folded or Signal left the thread. Its rip is 0 if that is unknown.
+  Frame position;
+  bool started = false;  // it has had a State
+  bool ended = false;
+
+  std::optional<uint64_t> value_of(Register reg) const {
+    return registers.present[index_of(reg)] ? std::optional(registers.values[reg]) : std::nullopt;
+  }
+
+  // Where the thread goes next, as far as its past tells. The rip is 0 if that is unknown.
+  Frame next_frame() const;
+  // The callers under `innermost`, which is the frame that runs: frame_at() of the next step's
+  // site.
+  Backtrace backtrace(Frame innermost, size_t most_frames = ~size_t{0}) const;
+
+  // The part of the stack that code whose frames lie below `cfa` may have changed.
+  AddressRange stack_below(Address cfa) const;
+  // Where the kernel may have built the signal frame for a State of this thread that is to come.
+  AddressRange signal_frame(const State& handler) const;
+
+  [[gnu::always_inline]] void follow(const Step& step) {
+    for (const RegisterValue& value : step.registers()) {
+      registers.values.set(value);
+      if (!registers.present[index_of(value.reg)]) [[unlikely]]
+        registers.present[index_of(value.reg)] = true;
+    }
+    if (step.depth != calls.depth()) [[unlikely]]
+      calls.set_depth(step.depth);
+    if (step.site->flow == Flow::ret) returned_to = innermost_call();
+    calls.follow(*step.site, registers.values);
+    last_site = step.site;
+    if (step.site->flow != Flow::next) {
+      last_taken = step.taken;
+      last_loaded =
+          step.read_count > 0 && step.first_access->has_value && step.first_access->size <= 8
+              ? step.first_access->value.word
+              : 0;
+    }
+  }
+  void follow(const State& state);
+  void follow(const Folded& folded);
+  void follow(const Signal& signal);
+
+ private:
+  const Site* innermost_call() const {
+    return calls.size() > 0 ? calls.activations().back().call : nullptr;
+  }
+  void enter_from(const Frame& caller);
+  void take_calls_from(const State& state);
+  Address destination_of(const Site& branch) const;
+};
+
+}  // namespace ripwalk::analysis

@@ -1,0 +1,85 @@
+#include "analysis/machine/variable_part.h"
+
+#include <algorithm>
+
+namespace ripwalk::analysis {
+namespace {
+
+bool holds(uint64_t whole_size, uint64_t offset, uint64_t size) {
+  return offset < whole_size && size <= whole_size - offset;
+}
+
+// Moves `part` and `offset` one level inwards, if some field or element holds the bytes.
+bool descend(VariablePart& part, uint64_t& offset, uint64_t size) {
+  const std::vector<Field>& fields = part.type->fields;
+  if (part.type->kind == TypeKind::array) {
+    const Type& element = fields.front().type;
+    if (element.size == 0 || !holds(element.size, offset % element.size, size)) return false;
+    part.name.append("[").append(std::to_string(offset / element.size)).append("]");
+    part.type = &element;
+    offset %= element.size;
+    return true;
+  }
+  const auto field = std::ranges::find_if(fields, [&](const Field& candidate) {
+    return holds(candidate.type.size, offset - candidate.offset, size);
+  });
+  if (field == fields.end()) return false;
+  if (!field->name.empty()) part.name.append(".").append(field->name);
+  part.type = &field->type;
+  offset -= field->offset;
+  return true;
+}
+
+struct Whole {
+  const std::string* name = nullptr;
+  const Type* type = nullptr;
+  Address start;
+};
+
+Whole local_at(Address address, const ThreadState& thread, const Site& site) {
+  const PlacedVariable local = thread.calls.variable_at(address, site, thread.registers.values);
+  return local ? Whole{&local.variable->name, &local.variable->type, local.range.start} : Whole{};
+}
+
+Whole global_at(Address address, const ThreadState& thread) {
+  const Global* const global = thread.process->global_at(address);
+  return global ? Whole{&global->name, &global->type, global->address} : Whole{};
+}
+
+}  // namespace
+
+VariablePart part_of(std::string name, const Type& type, uint64_t offset, uint64_t size) {
+  VariablePart part{std::move(name), &type};
+  while (!part.type->fields.empty() && (size != 0 || offset != 0) && descend(part, offset, size)) {
+  }
+  if (offset != 0) {
+    const Type* const element = part.type->kind == TypeKind::array && !part.type->fields.empty()
+                                    ? &part.type->fields.front().type
+                                    : nullptr;
+    // Several elements at once, as a vector instruction takes them.
+    if (element && element->size != 0 && offset % element->size == 0)
+      part.name.append("[").append(std::to_string(offset / element->size)).append("..]");
+    else
+      part.name += '+' + std::to_string(offset);
+  }
+  if (offset != 0 || (size != 0 && size != part.type->size)) part.type = nullptr;
+  return part;
+}
+
+VariablePart variable_at(Address address, uint64_t size, const ThreadState& thread,
+                         const Site* site) {
+  Whole whole = site ? local_at(address, thread, *site) : Whole{};
+  if (!whole.name) whole = global_at(address, thread);
+  return whole.name ? part_of(*whole.name, *whole.type, address - whole.start, size)
+                    : VariablePart{};
+}
+
+VariablePart variable_of(const Access& access, const ThreadState& before, const Site& site) {
+  if (!access.var) return {};
+  const Whole whole =
+      access.on_stack ? local_at(access.address, before, site) : global_at(access.address, before);
+  if (!whole.name || *whole.name != access.var->text) return {access.var->text};
+  return part_of(*whole.name, *whole.type, access.address - whole.start, access.size);
+}
+
+}  // namespace ripwalk::analysis

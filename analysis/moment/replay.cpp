@@ -1,0 +1,127 @@
+#include "analysis/moment/replay.h"
+
+#include <fmt/core.h>
+
+#include <set>
+
+#include "analysis/machine/event_kinds.h"
+#include "model/error.h"
+
+namespace ripwalk::analysis {
+namespace {
+
+Position position_of(Machine& machine, std::optional<ThreadNumber> number, uint64_t step) {
+  const auto& threads = machine.threads();
+  if (!number || threads.empty())
+    throw Error(
+        "the trace holds no instruction and no thread's state; record one with 'ripwalk run -o "
+        "FILE.jsonl'");
+  if (!threads.contains(*number))
+    throw Error(fmt::format("there is no thread {} at step {}; the threads so far are {} to {}",
+                            static_cast<uint32_t>(*number), step,
+                            static_cast<uint32_t>(threads.begin()->first),
+                            static_cast<uint32_t>(threads.rbegin()->first)));
+  ThreadState& thread = machine.thread(*number);
+  const Frame frame = thread.next_frame();
+  return {.step = step,
+          .thread = &thread,
+          .frame = frame,
+          .stand_in = {.architecture = thread.process->architecture,
+                       .rip = frame.rip,
+                       .function = thread.process->function_at(frame.rip),
+                       .loc = frame.loc,
+                       .src = frame.src}};
+}
+
+Position position_before(Machine& machine, const Moment& moment, ThreadNumber stepping,
+                         const Step& step) {
+  Position position = position_of(machine, moment.thread.value_or(stepping), *moment.step);
+  if (position.thread->number == stepping) {
+    position.next = step.site;
+    position.frame = frame_at(*step.site);
+    position.thread->calls.set_depth(step.depth);
+  }
+  return position;
+}
+
+// A crash is reported out of scope too, but then the trace's registers are not those of the crash.
+bool leads_to(const ThreadState& thread, const Signal& signal) {
+  const Address expected = thread.next_frame().rip;
+  return thread.started && (expected.value == 0 || expected == signal.rip ||
+                            (thread.last_site && thread.last_site->rip == signal.rip));
+}
+
+bool may_be_in_fold(const ThreadState& thread) {
+  return !thread.ended && (!thread.last_site || thread.last_site->flow != Flow::next);
+}
+
+}  // namespace
+
+Position replay(EventSource& source, Machine& machine, const Moment& moment,
+                ReplayObserver* observer) {
+  uint64_t count = 0;
+  std::optional<ThreadNumber> last;
+  std::optional<Signal> crash;
+  bool crashed_later = false;
+  while (const Event* event = source.next()) {
+    if (observer) observer->on_event(*event);
+    const auto* steps = std::get_if<Steps>(event);
+    if (!steps) {
+      if (const auto* signal = std::get_if<Signal>(event); signal && signal->fatal) {
+        crashed_later = !leads_to(machine.thread(signal->thread), *signal);
+        if (crashed_later) continue;
+        crash = *signal;
+      }
+      machine.apply(*event);
+      if (!last) last = acting_thread(*event);
+      continue;
+    }
+    last = steps->thread;
+    ThreadState& thread = machine.thread(steps->thread);
+    for (const Step& step : steps->steps) {
+      if (count == moment.step) return position_before(machine, moment, steps->thread, step);
+      if (observer) observer->on_step(thread, step, count);
+      machine.advance(thread, step);
+      ++count;
+    }
+  }
+  if (moment.step > count)
+    throw Error(
+        fmt::format("there is no step {}: the trace has {} steps, so give 0 to {}, or 'end'",
+                    *moment.step, count, count));
+  Position position = position_of(machine,
+                                  moment.thread ? moment.thread
+                                  : crash       ? crash->thread
+                                                : last,
+                                  count);
+  position.at_end = true;
+  position.crashed_later = crashed_later;
+  if (crash && crash->thread == position.thread->number) {
+    position.stand_in.bytes = crash->bytes;
+    position.crash = std::move(crash);
+  }
+  return position;
+}
+
+void forget_unfinished_folds(EventSource& source, Machine& machine, const Position& position) {
+  std::set<ThreadNumber> awaited;
+  for (const auto& [number, thread] : machine.threads())
+    if (thread.process == position.thread->process && may_be_in_fold(thread))
+      awaited.insert(number);
+  if (position.next) awaited.erase(position.thread->number);
+  while (!position.at_end && !awaited.empty()) {
+    const Event* const event = source.next();
+    if (!event) return;
+    const std::optional<ThreadNumber> thread = acting_thread(*event);
+    if (!thread || !awaited.contains(*thread)) continue;
+    if (const auto* syscall = std::get_if<Syscall>(event)) {
+      for (const MemoryBlock& block : syscall->writes)
+        position.thread->process->memory.forget(range_at(block.address, block.bytes.size()));
+    } else if (!std::holds_alternative<Signal>(*event)) {
+      if (const auto* folded = std::get_if<Folded>(event)) machine.forget_writes_of(*folded);
+      awaited.erase(*thread);
+    }
+  }
+}
+
+}  // namespace ripwalk::analysis

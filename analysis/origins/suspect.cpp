@@ -1,0 +1,89 @@
+#include "analysis/origins/suspect.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <csignal>
+
+#include "x86/locate.h"
+#include "x86/operands.h"
+
+namespace ripwalk::analysis {
+namespace {
+
+using x86::Instruction;
+using x86::MemoryOperand;
+
+using Suspect = std::optional<std::string>;
+
+// The value of the first operand, or for `ret` the return address.
+Suspect first_source(const Instruction& instruction, const Registers* registers) {
+  const auto loaded = std::ranges::find_if(instruction.memory, &MemoryOperand::read);
+  if (loaded != instruction.memory.end()) {
+    if (!registers) return std::string(faulting_operand);
+    return fmt::format("{:#x}+{}", x86::effective_address(*loaded, *registers).value, loaded->size);
+  }
+  const std::vector<x86::Operand> operands = x86::describe(instruction).operands;
+  if (operands.empty() || operands[0].kind != x86::Operand::Kind::reg) return std::nullopt;
+  return std::string(operands[0].part.name);
+}
+
+// At such a fault the stack is full, and no one value is to blame.
+bool is_in_own_frame(const Signal& signal) {
+  constexpr uint64_t largest_frame = 64 << 20;
+  return signal.fault_address && !signal.backtrace.empty() &&
+         signal.backtrace[0].cfa > *signal.fault_address &&
+         signal.backtrace[0].cfa - *signal.fault_address < largest_frame;
+}
+
+// The base could be a pointer, and the index leads far away from it.
+bool has_wild_index(const MemoryOperand& operand, const Registers& registers) {
+  constexpr uint64_t user_space_end = uint64_t{1} << 47;
+  const uint64_t base = registers[*operand.base] & operand.address_mask;
+  const uint64_t offset = registers[*operand.index] * operand.scale;
+  return base >= page_size && base < user_space_end &&
+         ((offset + page_size) & operand.address_mask) >= 2 * page_size;
+}
+
+Suspect bad_pointer(const Instruction& instruction, const Signal& signal,
+                    const Registers* registers) {
+  std::vector<MemoryOperand> operands = instruction.memory;
+  std::erase_if(operands, [](const MemoryOperand& operand) { return operand.implicit_stack; });
+  if (operands.size() > 1 && !registers) return std::string(faulting_operand);
+  if (operands.size() > 1 && signal.fault_address &&
+      *signal.fault_address - x86::effective_address(operands[1], *registers) < operands[1].size)
+    operands[0] = operands[1];
+  if (operands.empty()) return std::nullopt;
+  const MemoryOperand& operand = operands[0];
+  const bool is_local = operand.base == Register::rsp ||
+                        (operand.base == Register::rbp &&
+                         (is_in_own_frame(signal) ||
+                          (operand.index && static_cast<int64_t>(operand.displacement) < 0)));
+  std::optional<Register> pointer = operand.base && !is_local ? operand.base : operand.index;
+  if (operand.index && is_general(*operand.index) && pointer != operand.index) {
+    if (!registers) return std::string(faulting_operand);
+    if (has_wild_index(operand, *registers)) pointer = operand.index;
+  }
+  if (!pointer) return std::nullopt;
+  return std::string(x86::general_part(*pointer, word_size(instruction.architecture)).name);
+}
+
+}  // namespace
+
+std::optional<std::string> suspect_of(const Signal& signal, Architecture architecture,
+                                      const Registers* registers) {
+  const bool is_bad_access = signal.number == SIGSEGV || signal.number == SIGBUS;
+  if (signal.code <= 0) return std::nullopt;  // a process sent it
+  if (is_bad_access && signal.fault_address == signal.rip) return "rip";
+  const auto instruction = x86::decode(signal.bytes.span(), signal.rip, architecture);
+  if (!instruction) return std::nullopt;
+  if (signal.number == SIGFPE && signal.code == FPE_INTDIV)
+    return first_source(*instruction, registers);
+  if (!is_bad_access) return std::nullopt;
+  // A branch to a non-canonical address faults before it goes there.
+  if (signal.code == SI_KERNEL && instruction->flow >= Flow::indirect_jump)
+    return first_source(*instruction, registers);
+  return bad_pointer(*instruction, signal, registers);
+}
+
+}  // namespace ripwalk::analysis
