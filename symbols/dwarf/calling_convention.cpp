@@ -47,6 +47,10 @@ class Layout {
   }
 
   bool fits_registers() const { return size <= 2 * eightbyte && !is_misaligned && !has_x87; }
+  // The compiler's options, such as -mavx, decide whether such a vector goes in a register.
+  bool depends_on_options(Architecture architecture) const {
+    return widest_vector == size && size > (architecture == Architecture::x86_64 ? 16 : 0);
+  }
   size_t count(bool integer) const {
     return (used_[0] && integer_[0] == integer) + (used_[1] && integer_[1] == integer);
   }
@@ -57,6 +61,8 @@ class Layout {
   bool is_incomplete = false;
   bool is_misaligned = false;
   bool has_x87 = false;
+  uint64_t stated_alignment = 1;  // by alignas
+  uint64_t widest_vector = 0;
 
  private:
   void visit(const Die& type, uint64_t offset) {
@@ -65,7 +71,9 @@ class Layout {
     if (plain.is_aggregate()) {
       is_incomplete |= plain.has_own(DW_AT_declaration);
       by_reference |= has_nontrivial_method(plain);
+      note_alignment(plain);
       for (const Die& member : data_members(plain)) {
+        note_alignment(member);
         const uint64_t start = offset + member_offset(member).value_or(0);
         if (member.has_own(DW_AT_bit_size))
           mark(start, true);
@@ -81,19 +89,27 @@ class Layout {
     }
   }
 
+  void note_alignment(const Die& die) {
+    stated_alignment = std::max(stated_alignment, die.number(DW_AT_alignment).value_or(1));
+  }
+
   void visit_scalar(const Die& type, uint64_t offset) {
     const uint64_t width = size_of(type);
     const auto encoding = type.number(DW_AT_encoding);
     const bool is_complex = encoding == DW_ATE_complex_float;
-    const bool is_vector = encoding == DW_ATE_float || type.tag() == DW_TAG_array_type;
+    const bool is_vector = type.tag() == DW_TAG_array_type;
+    const bool is_sse = is_vector || encoding == DW_ATE_float || encoding == DW_ATE_decimal_float;
     const bool has_halves = is_complex || (type.tag() == DW_TAG_ptr_to_member_type && width > 8);
     const uint64_t natural = std::max<uint64_t>(has_halves ? width / 2 : width, 1);
     alignment = std::max(alignment, natural);
     is_misaligned |= offset % natural != 0;
-    has_x87 |= type.name().ends_with("long double");
+    // Only the name tells the x87's long double from a 128-bit IEEE number.
+    has_x87 |= (is_complex || encoding == DW_ATE_float) && natural > eightbyte &&
+               !type.name().ends_with("128");
+    if (is_vector) widest_vector = std::max(widest_vector, width);
     // Both halves of a 16-byte vector share one register.
-    mark(offset, !is_vector && !is_complex);
-    if (!is_vector) mark(offset + width - 1, !is_complex);
+    mark(offset, !is_sse && !is_complex);
+    if (!is_sse) mark(offset + width - 1, !is_complex);
   }
 
   void mark(uint64_t offset, bool integer) {
@@ -109,44 +125,54 @@ class Layout {
 
 uint64_t round_up(uint64_t value, uint64_t step) { return (value + step - 1) / step * step; }
 
+bool is_returned_in_memory(const Die& type, const Layout& layout, Architecture architecture) {
+  const Die plain = underlying_type(type);
+  if (architecture == Architecture::x86_32) {
+    constexpr uint64_t long_double_size = 12;
+    return plain.is_aggregate() || layout.size > long_double_size ||
+           (plain.tag() == DW_TAG_ptr_to_member_type && layout.size == eightbyte);
+  }
+  if (!plain.is_aggregate() && layout.has_x87) return false;  // in st0, and st1 if it is complex
+  return layout.by_reference || layout.size > 2 * eightbyte || layout.is_misaligned;
+}
+
 }  // namespace
 
 // A result that doesn't come back in registers takes a hidden first parameter.
 CallingConvention::CallingConvention(Architecture architecture, const Die& result_type)
     : architecture_(architecture) {
-  if (!underlying_type(result_type).is_aggregate()) return;
-  if (architecture == Architecture::x86_32) {
-    stack_ = word_size(architecture);
-    return;
-  }
   const Layout layout(result_type);
-  const bool in_memory = layout.by_reference || layout.size > 2 * eightbyte || layout.is_misaligned;
-  integers_ = in_memory;
-  lost_ = layout.is_incomplete && !in_memory;
+  if (layout.depends_on_options(architecture) && !layout.by_reference)
+    lost_ = true;
+  else if (is_returned_in_memory(result_type, layout, architecture))
+    pass_address();
+  else
+    lost_ = layout.is_incomplete && underlying_type(result_type).is_aggregate();
+}
+
+void CallingConvention::pass_address() {
+  if (architecture_ == Architecture::x86_64 && integers_ < integer_registers.size())
+    ++integers_;
+  else
+    stack_ += word_size(architecture_);
 }
 
 void CallingConvention::place(const Die& type, Parameter& parameter) {
   const Layout layout(type);
   const uint64_t word = word_size(architecture_);
-  lost_ |= layout.is_incomplete && !layout.by_reference;
+  lost_ |=
+      !layout.by_reference && (layout.is_incomplete || layout.depends_on_options(architecture_));
   if (lost_) return;
-  if (layout.by_reference) {
-    if (architecture_ == Architecture::x86_64 && integers_ < integer_registers.size())
-      ++integers_;
-    else
-      stack_ += word;
-    return;
-  }
-  if (architecture_ == Architecture::x86_32) return place_on_stack(layout.size, word, parameter);
+  if (layout.by_reference) return pass_address();
+  if (architecture_ == Architecture::x86_32)
+    return place_on_stack(layout.size, layout.alignment >= 16 ? layout.alignment : word, parameter);
 
-  // Whether a wide vector is in a register depends on the compiler's options.
-  lost_ = underlying_type(type).tag() == DW_TAG_array_type && !layout.fits_registers();
-  if (lost_) return;
   const size_t integers = layout.count(true);
   const size_t vectors = layout.count(false);
   if (!layout.fits_registers() || integers_ + integers > integer_registers.size() ||
       vectors_ + vectors > vector_registers)
-    return place_on_stack(layout.size, std::max(layout.alignment, word), parameter);
+    return place_on_stack(layout.size, std::max({layout.alignment, layout.stated_alignment, word}),
+                          parameter);
   if (integers + vectors == 1)
     parameter.reg = integers ? integer_registers[integers_] : Register::vector0 + vectors_;
   integers_ += integers;

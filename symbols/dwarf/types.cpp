@@ -85,21 +85,29 @@ TypeKind kind_of_encoding(uint64_t encoding) {
   }
 }
 
+TypeKind integer_kind(const Die& base) {
+  const uint64_t encoding = base.number(DW_AT_encoding).value_or(DW_ATE_signed);
+  return encoding == DW_ATE_signed || encoding == DW_ATE_signed_char ? TypeKind::signed_integer
+                                                                     : TypeKind::unsigned_integer;
+}
+
+// uint8_t and its kin are chars only to the compiler.
+bool names_a_small_integer(Die type) {
+  for (int depth = 0; type && depth < max_die_depth; ++depth, type = type.type())
+    if (type.name().find("int") != std::string_view::npos && type.name().ends_with("8_t"))
+      return true;
+  return false;
+}
+
 TypeKind kind_of(const Die& type) {
   const Die plain = underlying_type(type);
   if (!plain) return TypeKind::none;
   if (plain.is_aggregate()) return TypeKind::structure;
   if (is_pointer(plain.tag())) return TypeKind::pointer;
   if (plain.tag() == DW_TAG_array_type) return TypeKind::array;
-  if (plain.tag() == DW_TAG_enumeration_type)
-    return underlying_type(plain.type()).number(DW_AT_encoding) == DW_ATE_unsigned
-               ? TypeKind::unsigned_integer
-               : TypeKind::signed_integer;
+  if (plain.tag() == DW_TAG_enumeration_type) return integer_kind(underlying_type(plain.type()));
   const TypeKind kind = kind_of_encoding(plain.number(DW_AT_encoding).value_or(0));
-  // These are chars only to the compiler.
-  if (kind == TypeKind::character && type.name().ends_with("int8_t"))
-    return type.name().starts_with('u') ? TypeKind::unsigned_integer : TypeKind::signed_integer;
-  return kind;
+  return kind == TypeKind::character && names_a_small_integer(type) ? integer_kind(plain) : kind;
 }
 
 class TypeReader {

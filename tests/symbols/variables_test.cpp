@@ -127,6 +127,39 @@ TEST(Parameters, AreOnTheStackIn32BitCode) {
               ElementsAre("a:cfa+0", "b:cfa+4"));
 }
 
+TEST(Parameters, OfUnusualTypesFollowThePsAbi) {
+  const Sample sample("arguments");
+  const auto in = [&](const char* name) { return places(sample.function(name).parameters); };
+  EXPECT_THAT(in("aligned"), ElementsAre("three:cfa+0", "aligned:cfa+32", "last:rdi"));
+  EXPECT_THAT(in("extended"), ElementsAre("real:cfa+0", "other:xmm0", "last:rdi"));
+  EXPECT_THAT(in("decimal"), ElementsAre("real:xmm0", "last:rdi"));
+  EXPECT_THAT(in("quadruple"), ElementsAre("first:rdi", "real:xmm0", "last:rsi"));
+  EXPECT_THAT(in("wrapped"), ElementsAre("wrapped:?", "other:?", "last:?"));
+  EXPECT_THAT(in("gives_complex"), ElementsAre("last:rdi"));
+  EXPECT_THAT(in("gives_complex_extended"), ElementsAre("last:rdi"));
+  EXPECT_THAT(in("gives_complex_quadruple"), ElementsAre("last:rsi"));
+}
+
+// The compiler leaves a 32-bit argument where it arrived, and says where that is.
+TEST(Parameters, OfUnusualTypesAreWhereTheCompilerFindsThemIn32BitCode) {
+  const Sample sample("arguments_32");
+  for (const char* const name : {"aligned", "extended", "decimal", "quadruple", "gives_complex",
+                                 "gives_complex_extended", "gives_complex_quadruple"}) {
+    const Function& function = sample.function(name);
+    EXPECT_EQ(function.parameters.back().cfa_offset, variable(function, "last").offset) << name;
+  }
+  EXPECT_THAT(places(sample.function("wrapped").parameters).back(), "last:?");
+}
+
+TEST(Types, OfOneByteAreNumbersUnlessTheyAreChars) {
+  const Sample sample("arguments");
+  std::vector<TypeKind> kinds;
+  for (const Parameter& each : sample.function("small").parameters) kinds.push_back(each.type.kind);
+  using enum TypeKind;
+  EXPECT_THAT(kinds, ElementsAre(unsigned_integer, unsigned_integer, unsigned_integer,
+                                 signed_integer, character));
+}
+
 TEST(Parameters, OfACloneComeFromTheDebugInformation) {
   EXPECT_THAT(places(Sample("clones").function("scale.constprop.0").parameters),
               ElementsAre("factor:?", "value:rdi"));
