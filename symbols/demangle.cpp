@@ -1,10 +1,12 @@
 #include "symbols/demangle.h"
 
 #include <cxxabi.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <cstdlib>
 #include <memory>
+#include <optional>
 
 namespace ripwalk::symbols {
 namespace {
@@ -39,18 +41,26 @@ void tidy_rust_path(std::string& name) {
       name.replace(at, escape.size(), text);
 }
 
+std::optional<std::string> demangle_itanium(std::string_view symbol) {
+  const std::unique_ptr<char, void (*)(void*)> plain(
+      abi::__cxa_demangle(std::string(symbol).c_str(), nullptr, nullptr, nullptr), std::free);
+  if (!plain) return std::nullopt;
+  std::string name = plain.get();
+  tidy_rust_path(name);
+  return name;
+}
+
 }  // namespace
 
 std::string demangle(std::string_view symbol) {
-  std::string name(symbol);
   // Without this check a variable called "i" would be taken for the type int.
-  if (!symbol.starts_with("_Z")) return name;
-  const std::unique_ptr<char, void (*)(void*)> plain(
-      abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), std::free);
-  if (!plain) return name;
-  name = plain.get();
-  tidy_rust_path(name);
-  return name;
+  if (!symbol.starts_with("_Z")) return std::string(symbol);
+  if (const auto name = demangle_itanium(symbol)) return *name;
+  // The demangler takes a clone's suffix only after parameters, which Rust's symbols lack.
+  const std::string_view original = without_clone_suffix(symbol);
+  const auto name = demangle_itanium(original);
+  return name ? fmt::format("{} [clone {}]", *name, symbol.substr(original.size()))
+              : std::string(symbol);
 }
 
 std::string_view without_clone_suffix(std::string_view symbol) {

@@ -131,6 +131,8 @@ TEST(CodeNames, ThePublicAliasIsPreferred) {
 TEST(Demangle, LeavesOtherNamesAlone) {
   EXPECT_EQ(symbols::demangle("_Z11return_zerov"), "return_zero()");
   EXPECT_EQ(symbols::demangle("i"), "i");
+  EXPECT_EQ(symbols::demangle("_ZN3app4work17h0123456789abcdefE.llvm.42"),
+            "app::work [clone .llvm.42]");
   EXPECT_EQ(symbols::demangle("_Zbroken"), "_Zbroken");
   EXPECT_EQ(symbols::demangle("_ZN4core3ptr13drop$LT$T$GT$17h0123456789abcdefE"),
             "core::ptr::drop<T>");
