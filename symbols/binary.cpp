@@ -31,7 +31,7 @@ const ElfFile* Binary::debug_file() {
 }
 
 const ElfFile& Binary::dwarf_file() {
-  return file_->has_debug_section("info") || !debug_file() ? *file_ : *debug_file();
+  return file_->debug_section("info") || !debug_file() ? *file_ : *debug_file();
 }
 
 const SymbolTable& Binary::symbols() {
@@ -69,9 +69,10 @@ const ThreadLocals& Binary::thread_locals() {
 
 const CallFrameInfo& Binary::frames() {
   if (!frames_)
-    frames_.emplace(*file_, [this]() -> Dwarf_CFI* {
-      return dwarf_file().has_debug_section("frame") ? dwarf_getcfi(debug_info().handle())
-                                                     : nullptr;
+    frames_.emplace(*file_, [this]() -> CallFrameInfo::DebugFrame {
+      const Section* const section = dwarf_file().debug_section("frame");
+      // libdw unpacks a compressed section in place.
+      return {section, section ? dwarf_getcfi(debug_info().handle()) : nullptr};
     });
   return *frames_;
 }

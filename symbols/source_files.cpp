@@ -9,13 +9,14 @@ constexpr uint64_t max_file_size = 64 << 20;
 constexpr size_t max_line_size = 1000;
 constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
 
+// As for gcc and clang, a line ends at LF, CRLF or CR.
 std::vector<std::string_view> split_lines(std::string_view text) {
   if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
   std::vector<std::string_view> lines;
   while (!text.empty()) {
-    std::string_view line = text.substr(0, text.find('\n'));
-    text.remove_prefix(std::min(line.size() + 1, text.size()));
-    if (line.ends_with('\r')) line.remove_suffix(1);
+    const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
+    text.remove_prefix(line.size());
+    text.remove_prefix(text.starts_with("\r\n") ? 2 : !text.empty());
     lines.push_back(line.substr(0, max_line_size));
   }
   return lines;

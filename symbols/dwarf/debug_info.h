@@ -22,6 +22,7 @@ class DebugInfo {
 
  private:
   std::unique_ptr<Dwarf, int (*)(Dwarf*)> dwarf_;
+  MappedFiles mapped_files_;
   std::deque<Unit> units_;
   RangeIndex<Unit*> code_;
   uint64_t size_ = 0;

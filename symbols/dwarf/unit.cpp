@@ -87,7 +87,9 @@ Die Unit::tree() {
   uint8_t type = 0;
   Dwarf_Die split{};
   dwarf_cu_info(root_.raw()->cu, nullptr, &type, nullptr, &split, nullptr, nullptr, nullptr);
-  return type == DW_UT_skeleton && split.addr ? Die(split) : root_;
+  if (type != DW_UT_skeleton || !split.addr) return root_;
+  mapped_files_.detach(dwarf_cu_getdwarf(split.cu));
+  return Die(split);
 }
 
 Unit::Contents& Unit::contents() {

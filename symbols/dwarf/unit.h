@@ -6,6 +6,7 @@
 
 #include "model/frame.h"
 #include "symbols/dwarf/die.h"
+#include "symbols/dwarf/mapped_files.h"
 #include "symbols/source_files.h"
 
 namespace ripwalk::symbols {
@@ -21,7 +22,7 @@ class Unit {
     bool is_local = false;
   };
 
-  explicit Unit(const Die& root) : root_(root) {}
+  Unit(const Die& root, MappedFiles& mapped_files) : root_(root), mapped_files_(mapped_files) {}
 
   SourcePosition position_at(ElfAddress address);
   SourcePosition definition_of(const Die& die);
@@ -65,6 +66,7 @@ class Unit {
   SourcePosition position(const Die& die, unsigned file_attribute, unsigned line_attribute);
 
   Die root_;
+  MappedFiles& mapped_files_;
   std::optional<Contents> contents_;
   std::optional<std::unordered_map<std::string_view, Die>> declarations_;
   std::unordered_map<const void*, InlineTree> inline_trees_;

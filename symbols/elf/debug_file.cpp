@@ -41,7 +41,7 @@ std::unique_ptr<ElfFile> find_debug_file(const ElfFile& file, const std::string&
   const auto open_if_right = [&](const std::string& place) -> std::unique_ptr<ElfFile> {
     std::unique_ptr<ElfFile> found = ElfFile::open(open_regular_file(place));
     // A link may have the stripped file's own name.
-    if (!found || !(found->has_debug_section("info") || found->section_of_type(SHT_SYMTAB)))
+    if (!found || !(found->debug_section("info") || found->section_of_type(SHT_SYMTAB)))
       return nullptr;
     const bool right =
         id.empty() ? checksum(found->descriptor()) == linked_checksum : found->build_id() == id;

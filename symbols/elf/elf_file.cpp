@@ -47,6 +47,7 @@ bool ElfFile::read_headers(Elf* elf) {
     if (segment.p_type == PT_LOAD) segments_.push_back(segment);
     if (segment.p_type == PT_INTERP) interpreter_ = segment;
     if (segment.p_type == PT_TLS) thread_locals_ = segment;
+    if (segment.p_type == PT_GNU_EH_FRAME) has_eh_frame_segment_ = true;
   }
 
   size_t names = 0;
@@ -97,9 +98,10 @@ const Section* ElfFile::section_of_type(uint32_t type) const {
   return found == sections_.end() ? nullptr : &*found;
 }
 
-bool ElfFile::has_debug_section(std::string_view suffix) const {
+const Section* ElfFile::debug_section(std::string_view suffix) const {
   const std::string name = "debug_" + std::string(suffix);
-  return section("." + name) || section(".z" + name);
+  const Section* const usual = section("." + name);
+  return usual ? usual : section(".z" + name);
 }
 
 std::string_view ElfFile::string(size_t table, size_t offset) const {

@@ -33,6 +33,7 @@ class ElfFile {
   // Null if it isn't ELF.
   static std::unique_ptr<ElfFile> open(Descriptor file);
   static std::unique_ptr<ElfFile> open(std::vector<uint8_t> image);
+  std::unique_ptr<ElfFile> in_memory() const { return open(read_file(0, SIZE_MAX)); }
 
   Elf* handle() const { return elf_.get(); }
   const Descriptor& descriptor() const { return file_; }
@@ -46,11 +47,12 @@ class ElfFile {
   const Section* section(size_t index) const;
   const Section* section(std::string_view name) const;
   const Section* section_of_type(uint32_t type) const;
-  bool has_debug_section(std::string_view suffix) const;  // "info" for .debug_info
+  const Section* debug_section(std::string_view suffix) const;  // "info" for .debug_info
   std::string_view string(size_t table, size_t offset) const;
 
   std::span<const GElf_Phdr> segments() const { return segments_; }  // the loaded ones
   const std::optional<GElf_Phdr>& thread_local_segment() const { return thread_locals_; }
+  bool has_eh_frame_segment() const { return has_eh_frame_segment_; }
   ElfRange extent(uint32_t flags = 0) const;  // of the segments that have these PF_ flags
   bool has_code_at(ElfAddress address) const;
   // Up to `size` bytes, as the file has them.
@@ -69,6 +71,7 @@ class ElfFile {
   std::vector<GElf_Phdr> segments_;
   std::optional<GElf_Phdr> interpreter_;
   std::optional<GElf_Phdr> thread_locals_;
+  bool has_eh_frame_segment_ = false;
 };
 
 }  // namespace ripwalk::symbols

@@ -1,84 +1,11 @@
 #include "symbols/unwind/call_frame_info.h"
 
 #include <cstdlib>
-#include <unordered_map>
 
-#include "symbols/code_bytes.h"
 #include "symbols/dwarf/die.h"
-#include "symbols/unwind/cfi_check.h"
 
 namespace ripwalk::symbols {
 namespace {
-
-// Reads a pointer in one of the fixed-size DW_EH_PE formats, which are all that compilers use.
-std::optional<int64_t> take_encoded(CodeBytes& bytes, uint8_t encoding, const ElfFile& file) {
-  switch (encoding & 0x0f) {
-    case DW_EH_PE_absptr:
-      return file.is_64_bit() ? bytes.take_with<int64_t>({}) : bytes.take_with<uint32_t>({});
-    case DW_EH_PE_udata4: return bytes.take_with<uint32_t>({});
-    case DW_EH_PE_sdata4: return bytes.take_with<int32_t>({});
-    case DW_EH_PE_udata8:
-    case DW_EH_PE_sdata8: return bytes.take_with<int64_t>({});
-    default: return std::nullopt;
-  }
-}
-
-// How a CIE's entries write addresses (Linux Standard Base, "Exception Frames").
-uint8_t address_encoding(const Dwarf_CIE& cie, const ElfFile& file) {
-  CodeBytes data({cie.augmentation_data, cie.augmentation_data_size});
-  for (const char letter : std::string_view(cie.augmentation)) {
-    if (letter != 'L' && letter != 'P' && letter != 'R') continue;
-    const uint8_t encoding = data.take_with<uint8_t>({}).value_or(DW_EH_PE_omit);
-    if (letter == 'R') return encoding;
-    if (letter == 'P') take_encoded(data, encoding, file);
-  }
-  return DW_EH_PE_absptr;
-}
-
-RangeIndex<CallFrameInfo::Entry> read_entries(const ElfFile& file, const Section& section) {
-  Elf_Data* const data = section.data();
-  if (!data) return {};
-  std::vector<RangeIndex<CallFrameInfo::Entry>::Entry> entries;
-  std::unordered_map<Dwarf_Off, uint8_t> encodings;
-  Dwarf_CFI_Entry entry;
-  for (Dwarf_Off offset = 0, next = 0;
-       dwarf_next_cfi(file.header().e_ident, data, true, offset, &next, &entry) == 0 &&
-       next > offset;
-       offset = next) {
-    if (dwarf_cfi_cie_p(&entry)) {
-      encodings[offset] = address_encoding(entry.cie, file);
-      continue;
-    }
-    const auto encoding = encodings.find(entry.fde.CIE_pointer);
-    if (encoding == encodings.end() || entry.fde.end < entry.fde.start) continue;
-    CodeBytes bytes({entry.fde.start, entry.fde.end});
-    const auto start = take_encoded(bytes, encoding->second, file);
-    const auto size = take_encoded(bytes, encoding->second, file);
-    if (!start || !size) continue;
-    const ElfAddress field =
-        section.range().start + (entry.fde.start - static_cast<const uint8_t*>(data->d_buf));
-    const ElfAddress first =
-        ((encoding->second & 0x70) == DW_EH_PE_pcrel ? field : ElfAddress{}) + *start;
-    const ElfRange code{first, first + *size};
-    if (file.has_code_at(first)) entries.push_back({code, {code, offset}});
-  }
-  return RangeIndex<CallFrameInfo::Entry>(entries);
-}
-
-bool is_sound_entry(const ElfFile& file, const Section& section, Dwarf_Off offset) {
-  const auto read = [&](Dwarf_Off at) {
-    Dwarf_CFI_Entry entry{};
-    dwarf_next_cfi(file.header().e_ident, section.data(), true, at, &at, &entry);
-    return entry;
-  };
-  const Dwarf_FDE fde = read(offset).fde;
-  const Dwarf_CIE cie = read(fde.CIE_pointer).cie;
-  const std::span<const uint8_t> body(fde.start, fde.end);
-  CodeBytes range(body);
-  for (int field = 0; field < 2; ++field) take_encoded(range, address_encoding(cie, file), file);
-  return is_sound_cfi({cie.initial_instructions, cie.initial_instructions_end}) &&
-         is_sound_cfi(after_augmentation(body.subspan(range.position()), cie));
-}
 
 enum class Yields { value, address };
 
@@ -134,22 +61,40 @@ std::optional<FrameRule> to_rule(Dwarf_Frame* frame, int return_column, Architec
   return rule;
 }
 
+// Without the section, libdw has libelf load the whole file to find the segment, and libelf then
+// never frees the sections that it had read. A file that is in memory from the start loses none.
+std::unique_ptr<ElfFile> copy_for_libdw(const ElfFile& file) {
+  return !file.section(".eh_frame") && file.has_eh_frame_segment() ? file.in_memory() : nullptr;
+}
+
 }  // namespace
 
-CallFrameInfo::CallFrameInfo(const ElfFile& file, std::function<Dwarf_CFI*()> debug_frame)
+CallFrameInfo::CallFrameInfo(const ElfFile& file, std::function<DebugFrame()> open_debug_frame)
     : file_(file),
       architecture_(*file.architecture()),
       section_(file.section(".eh_frame")),
-      eh_frame_(dwarf_getcfi_elf(file.handle()), dwarf_cfi_end),
-      debug_frame_(std::move(debug_frame)) {}
+      copy_(copy_for_libdw(file)),
+      eh_frame_(dwarf_getcfi_elf((copy_ ? *copy_ : file).handle()), dwarf_cfi_end),
+      open_debug_frame_(std::move(open_debug_frame)) {}
 
 std::optional<CallFrameInfo::Row> CallFrameInfo::row_at(ElfAddress address) const {
-  const Entry* const entry = entries().find(address);
-  if (entry && !is_sound_entry(file_, *section_, entry->offset)) return std::nullopt;
-  Dwarf_Frame* frame = nullptr;
-  if (dwarf_cfi_addrframe(eh_frame_.get(), address.value, &frame) != 0 &&
-      dwarf_cfi_addrframe(debug_frame_(), address.value, &frame) != 0)
+  if (const Entry* const entry = entries().find(address); entry && !entries_->is_sound(*entry))
     return std::nullopt;
+  if (auto row = read_row(eh_frame_.get(), address)) return row;
+
+  if (!debug_entries_) {
+    const DebugFrame opened = open_debug_frame_();
+    debug_frame_ = opened.rules;
+    debug_entries_.emplace(file_, opened.section);
+  }
+  const Entry* const entry = debug_entries_->index().find(address);
+  return entry && debug_entries_->is_sound(*entry) ? read_row(debug_frame_, address) : std::nullopt;
+}
+
+std::optional<CallFrameInfo::Row> CallFrameInfo::read_row(Dwarf_CFI* rules,
+                                                          ElfAddress address) const {
+  Dwarf_Frame* frame = nullptr;
+  if (dwarf_cfi_addrframe(rules, address.value, &frame) != 0) return std::nullopt;
   const std::unique_ptr<Dwarf_Frame, void (*)(void*)> owned(frame, std::free);
   Row row;
   const int return_column = dwarf_frame_info(frame, nullptr, &row.end.value, &row.is_signal_frame);
@@ -158,8 +103,8 @@ std::optional<CallFrameInfo::Row> CallFrameInfo::row_at(ElfAddress address) cons
 }
 
 const RangeIndex<CallFrameInfo::Entry>& CallFrameInfo::entries() const {
-  if (!entries_) entries_ = section_ ? read_entries(file_, *section_) : RangeIndex<Entry>();
-  return *entries_;
+  if (!entries_) entries_.emplace(file_, section_);
+  return entries_->index();
 }
 
 }  // namespace ripwalk::symbols

@@ -5,7 +5,7 @@
 
 #include <functional>
 
-#include "symbols/elf/elf_file.h"
+#include "symbols/unwind/frame_entries.h"
 #include "symbols/unwind/frame_rule.h"
 
 namespace ripwalk::symbols {
@@ -17,27 +17,33 @@ class CallFrameInfo {
     std::optional<FrameRule> rule;  // absent if it takes more than formulas
     bool is_signal_frame = false;
   };
-  // An entry (FDE) of .eh_frame, which covers one function or a piece of one.
-  struct Entry {
-    ElfRange code;
-    uint64_t offset = 0;  // in the section
+  using Entry = FrameEntries::Entry;
+  // Both are null if there is none.
+  struct DebugFrame {
+    const Section* section = nullptr;
+    Dwarf_CFI* rules = nullptr;
   };
 
-  // `debug_frame` is called only for code that .eh_frame lacks, and may give null.
-  CallFrameInfo(const ElfFile& file, std::function<Dwarf_CFI*()> debug_frame);
+  // `open_debug_frame` is called only for code that .eh_frame lacks.
+  CallFrameInfo(const ElfFile& file, std::function<DebugFrame()> open_debug_frame);
 
   Architecture architecture() const { return architecture_; }
   std::optional<Row> row_at(ElfAddress address) const;
   const Section* eh_frame() const { return section_; }
-  const RangeIndex<Entry>& entries() const;
+  const RangeIndex<Entry>& entries() const;  // of .eh_frame
 
  private:
+  std::optional<Row> read_row(Dwarf_CFI* rules, ElfAddress address) const;
+
   const ElfFile& file_;
   Architecture architecture_;
   const Section* section_;
+  std::unique_ptr<ElfFile> copy_;
   std::unique_ptr<Dwarf_CFI, int (*)(Dwarf_CFI*)> eh_frame_;
-  std::function<Dwarf_CFI*()> debug_frame_;
-  mutable std::optional<RangeIndex<Entry>> entries_;
+  mutable std::optional<FrameEntries> entries_;
+  std::function<DebugFrame()> open_debug_frame_;
+  mutable Dwarf_CFI* debug_frame_ = nullptr;
+  mutable std::optional<FrameEntries> debug_entries_;
 };
 
 }  // namespace ripwalk::symbols

@@ -1,4 +1,5 @@
-// libdw makes room for the highest register that call frame information names, up to 2 GiB.
+// Checks call frame information before libdw runs it, since libdw makes room for the highest
+// register that it names, up to 2 GiB.
 #pragma once
 
 #include <elfutils/libdw.h>

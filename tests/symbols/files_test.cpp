@@ -119,6 +119,17 @@ TEST(SourceFiles, GivePlainLinesOfRegularFilesOnly) {
     EXPECT_EQ(sources.line({&other, 1}), nullptr);
 }
 
+// gcc and clang count lines so.
+TEST(SourceFiles, EndALineAtALoneCarriageReturnToo) {
+  const TempFolder folder;
+  write_file(folder / "a.c", "one\r\tcaf\xe9\r\n\nfour\r");
+  SourceFiles sources("");
+  const SourcePath path{"a.c", folder / "a.c"};
+  EXPECT_THAT(sources.line({&path, 2}), Pointee(FieldsAre("a.c:2", "\tcaf\xe9")));
+  EXPECT_THAT(sources.line({&path, 4}), Pointee(FieldsAre("a.c:4", "four")));
+  EXPECT_EQ(sources.line({&path, 5}), nullptr);
+}
+
 TEST(ProgramFile, TellsWhatAFileIsFor) {
   EXPECT_THAT(identify(fixture("symbols/calls_32")),
               Optional(FieldsAre(Architecture::x86_32, _, "/lib/ld-linux.so.2")));
@@ -203,18 +214,30 @@ TEST(DamagedFile, CostsNamesAndNothingElse) {
 
 // libdw would fill 1.6 GB for it.
 TEST(DamagedFile, LosesAFrameRuleThatNamesAWildRegister) {
-  const Sample sample("wild_cfi");
-  const CallFrameInfo frames(sample->binary().file(), [] { return nullptr; });
-  const auto row_in = [&](const char* name) {
-    return frames.row_at(ElfAddress{sample.address_of(name).value - Sample::bias + 4});
-  };
-  EXPECT_TRUE(row_in("main"));
-  EXPECT_FALSE(row_in("wild"));
+  for (const char* const name : {"wild_cfi", "wild_debug_frame"}) {
+    const Sample sample(name);
+    const auto row_in = [&](const char* function) {
+      return sample->binary().frames().row_at(sample->to_elf(sample.address_of(function) + 4));
+    };
+    EXPECT_TRUE(row_in("main")) << name;
+    EXPECT_FALSE(row_in("wild")) << name;
+  }
+}
+
+// Under LeakSanitizer this also shows that no section is lost track of.
+TEST(CallFrameInfo, IsFoundByItsSegmentIfItsSectionHasNoName) {
+  const TempFolder folder;
+  ASSERT_EQ(run({"objcopy", "--rename-section", ".eh_frame=.other", fixture("symbols/calls_no_cfi"),
+                 folder / "program"})
+                .status,
+            0);
+  const Sample sample(folder / "program");
+  EXPECT_TRUE(sample->binary().frames().row_at(sample->to_elf(sample.address_of("_start"))));
 }
 
 TEST(CallFrameInfo, OfTheCLibraryIsAllAccepted) {
   const Sample libc("/lib/x86_64-linux-gnu/libc.so.6");
-  const CallFrameInfo frames(libc->binary().file(), [] { return nullptr; });
+  const CallFrameInfo& frames = libc->binary().frames();
   EXPECT_GT(frames.entries().pieces().size(), 1000);
   for (const auto& piece : frames.entries().pieces())
     ASSERT_TRUE(frames.row_at(piece.range.start)) << piece.range.start.value;
@@ -227,6 +250,19 @@ TEST(DamagedFile, MayBeTruncatedWhileItIsLoaded) {
   const std::vector<Address> code = sample.instructions();
   std::filesystem::resize_file(folder / "program", 0);
   EXPECT_EQ(ask_everything(*sample, code), 0);
+}
+
+TEST(DamagedFile, MayHaveItsSplitDwarfTruncatedWhileItIsLoaded) {
+  const TempFolder folder;
+  write_file(folder / "a.c", "int first(int one) { return one; }\nint main(int two) {}\n");
+  ASSERT_EQ(
+      run_shell("gcc -g -gsplit-dwarf -c a.c && gcc a.o -o program", {.folder = folder.path()})
+          .status,
+      0);
+  const Sample sample(folder / "program");
+  EXPECT_EQ(sample.function("first").parameters.at(0).name, "one");
+  std::filesystem::resize_file(folder / "a.dwo", 0);
+  EXPECT_EQ(sample.function("main").parameters.at(0).name, "two");
 }
 
 }  // namespace
