@@ -47,6 +47,10 @@ void InputFile::start() {
     more = read_stored(std::span(stored_).subspan(size));
   unused_ = std::span(stored_).first(size);
   zstd_.reset(starts_zstd(unused_) ? ZSTD_createDCtx() : nullptr);
+  // zstd --long makes frames that need more than the default allows.
+  if (zstd_)
+    ZSTD_DCtx_setParameter(zstd_.get(), ZSTD_d_windowLogMax,
+                           ZSTD_dParam_getBounds(ZSTD_d_windowLogMax).upperBound);
   in_frame_ = false;
 }
 

@@ -1,6 +1,6 @@
 #include "output/jsonl/json_value.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
@@ -87,9 +87,7 @@ size_t JsonValue::index_in(std::span<const char* const> words) const {
   if (!present_) return 0;
   const auto found = std::ranges::find(words, raw_text());
   if (found != words.end()) return found - words.begin();
-  std::string choices;
-  for (const char* word : words) choices.append(choices.empty() ? "one of " : ", ").append(word);
-  reject(choices);
+  reject(fmt::format("one of {}", fmt::join(words, ", ")));
 }
 
 uint64_t JsonValue::hex() const {
