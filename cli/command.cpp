@@ -1,5 +1,6 @@
 #include "cli/command.h"
 
+#include <fmt/format.h>
 #include <spdlog/cfg/helpers.h>
 #include <spdlog/sinks/stdout_sinks.h>
 #include <spdlog/spdlog.h>
@@ -7,6 +8,7 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <charconv>
 #include <cstdlib>
 #include <utility>
 
@@ -16,10 +18,21 @@
 namespace ripwalk::cli {
 namespace {
 
-template <typename T>
-CLI::Option* add(CLI::App& app, const char* names, const char* value, T& into, const char* help) {
-  CLI::Option* option = app.add_option(names, into, help)->option_text(value);
-  return option->required(option->get_positional());
+CLI::Option* describe(CLI::Option* option, const std::string& value) {
+  return option->option_text(value)->required(option->get_positional());
+}
+
+// CLI11's own conversion reads 010 as 8, and takes "", "nan" and numbers that overflow.
+template <typename Number>
+void add_number(CLI::App& app, const char* names, const char* value, Number& into, Number most,
+                const char* expected, const char* help) {
+  const auto read = [=, &into](const std::string& text) {
+    const char* const end = text.data() + text.size();
+    const auto [stop, error] = std::from_chars(text.data(), end, into);
+    if (error != std::errc() || stop != end || !(Number{} <= into && into <= most))
+      throw CLI::ValidationError(names, fmt::format("'{}' is not {}", text, expected));
+  };
+  describe(app.add_option_function<std::string>(names, read, help), value);
 }
 
 // Messages quote paths and names, which may hold anything.
@@ -71,28 +84,25 @@ void Command::flag(const char* names, bool& into, const char* help) {
 }
 
 void Command::option(const char* names, const char* value, std::string& into, const char* help) {
-  add(*app_, names, value, into, help);
+  describe(app_->add_option(names, into, help), value);
 }
 
 void Command::option(const char* names, const char* value, uint64_t& into, const char* help) {
-  add(*app_, names, value, into, help)->check([](const std::string& text) {
-    const bool whole = text.find_first_not_of("0123456789") == std::string::npos;
-    return whole ? std::string() : text + " is not a whole number of 0 or more";
-  });
+  add_number(*app_, names, value, into, UINT64_MAX, "a whole number of 0 or more", help);
 }
 
 void Command::option(const char* names, const char* value, double& into, const char* help) {
-  add(*app_, names, value, into, help)->check(CLI::Range(0.0, 1e9));
+  add_number(*app_, names, value, into, 1e9, "a number from 0 to 1e9", help);
 }
 
 void Command::option(const char* names, const char* value, std::vector<std::string>& into,
                      const char* help) {
-  add(*app_, names, value, into, help)->allow_extra_args(false);
+  describe(app_->add_option(names, into, help), value)->allow_extra_args(false);
 }
 
 void Command::choice(const char* names, const std::vector<std::string>& choices, std::string& into,
                      const char* help) {
-  add(*app_, names, CLI::detail::join(choices, "|").c_str(), into, help)
+  describe(app_->add_option(names, into, help), fmt::to_string(fmt::join(choices, "|")))
       ->check(CLI::IsMember(choices));
 }
 
@@ -137,7 +147,7 @@ int run_command_line(const std::vector<CommandEntry>& commands, int argc, char**
   if (chosen == commands.end()) {
     spdlog::error("{}; see 'ripwalk --help'",
                   name.empty() ? "a command is needed" : "'" + name + "' is not a command");
-    return 2;
+    return trouble_status;
   }
   return perform(actions[chosen - commands.begin()], *chosen);
 }

@@ -41,6 +41,10 @@ class Command {
 // Runs a command once its arguments are parsed, and gives the exit status.
 using Action = std::function<int()>;
 
+// As for env(1) and timeout(1), apart from any status that the program is likely to have.
+constexpr int run_failure_status = 125;
+constexpr int trouble_status = 2;
+
 struct CommandEntry {
   const char* name;
   const char* summary;

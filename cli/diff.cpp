@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "attach/find_program.h"
+#include "analysis/filters/restyler.h"
 #include "cli/questions.h"
 #include "cli/scope_options.h"
 #include "cli/twin_runs.h"
@@ -11,6 +11,7 @@
 #include "output/answers/diff_report.h"
 #include "output/html/diff_page.h"
 #include "output/jsonl/jsonl_reader.h"
+#include "output/jsonl/jsonl_writer.h"
 
 namespace ripwalk::cli {
 namespace {
@@ -24,13 +25,13 @@ struct DiffOptions {
   Both<std::string> subjects;
   std::string level;
   AnswerOptions answer;
+  SyntaxOption syntax;
   uint64_t places = output::DiffView().most_places;
   bool show_noise = false;
 
   bool run = false;
   std::string input;
   Both<std::string> inputs;
-  std::string syntax;
   bool deterministic = false;
   ScopeOptions scope;
   TwinOptions twins;
@@ -40,7 +41,7 @@ TwinOptions twin_options(const DiffOptions& options) {
   TwinOptions twins = options.twins;
   twins.trace = options.scope.trace_options();
   twins.trace.deterministic = options.deterministic;
-  twins.trace.syntax = options.syntax == "att" ? Syntax::att : Syntax::intel;
+  twins.trace.syntax = options.syntax.chosen();
   for (size_t side = 0; side < 2; ++side) {
     CommandWords& command = twins.commands[side] = split_command(options.subjects[side]);
     if (command.input.empty())
@@ -49,25 +50,26 @@ TwinOptions twin_options(const DiffOptions& options) {
   return twins;
 }
 
-// Any argument may name a file that the program is to read.
-std::vector<std::string> files_used_by(const TwinOptions& twins) {
-  std::vector<std::string> files;
-  for (const CommandWords& command : twins.commands) {
-    files.insert(files.end(), {attach::find_program(command.argv.front()), command.input});
-    files.insert(files.end(), command.argv.begin() + 1, command.argv.end());
-  }
-  return files;
-}
-
 void refuse_run_options(const DiffOptions& options) {
   if (options.scope.trace_options().scope != Scope{} || options.twins.aslr ||
-      options.deterministic ||
+      options.deterministic || options.scope.engine != ScopeOptions().engine ||
       !(options.input + options.inputs[0] + options.inputs[1] + options.twins.keep_in).empty())
     throw Error(
         "scope and run options need --run; saved traces have the scope that they were recorded "
         "with");
   if (options.subjects[0] == "-" && options.subjects[1] == "-")
     throw Error("only one trace can come from standard input; give the other as a file");
+}
+
+ScratchFile copy_in_syntax(const std::string& trace, Syntax syntax) {
+  output::JsonlReader reader(trace);
+  ScratchFile copy;
+  output::OutputFile file({.path = copy.path(), .always_compress = true});
+  output::JsonlWriter writer(file);
+  analysis::Restyler restyler({.syntax = syntax}, writer);
+  copy_events(reader, restyler);
+  file.close();
+  return copy;
 }
 
 Report compare(EventSource& a, EventSource& b, std::string_view level) {
@@ -89,12 +91,19 @@ int diff(const DiffOptions& options) {
   const TwinOptions twins = options.run ? twin_options(options) : TwinOptions();
   output::OutputFile file(
       {.path = options.answer.path,
-       .protected_paths = options.run ? files_used_by(twins)
+       .protected_paths = options.run ? twins.files_used()
                                       : std::vector{options.subjects[0], options.subjects[1]}});
   std::optional<TwinRuns> runs;
   if (options.run) runs.emplace(twins);
-  output::JsonlReader a(runs ? runs->trace_path(0) : options.subjects[0], output::Passes::several);
-  output::JsonlReader b(runs ? runs->trace_path(1) : options.subjects[1], output::Passes::several);
+  Both<std::optional<ScratchFile>> copies;
+  const auto trace_path = [&](size_t side) -> std::string {
+    if (runs) return runs->trace_path(side);
+    const std::optional<Syntax> syntax = options.syntax.given();
+    if (!syntax) return options.subjects[side];
+    return copies[side].emplace(copy_in_syntax(options.subjects[side], *syntax)).path();
+  };
+  output::JsonlReader a(trace_path(0), output::Passes::several);
+  output::JsonlReader b(trace_path(1), output::Passes::several);
   std::optional<output::DiffPage> page;
   if (options.answer.wants_page()) page.emplace(a, b);
 
@@ -118,6 +127,7 @@ Action declare_diff(Command& command) {
                  "What counts: the path, also addresses, also values (the default), or only calls "
                  "(the default for different builds)");
   options->answer.declare(command, {"text", "json", "html"});
+  options->syntax.declare(command);
   command.option("--places", "N", options->places,
                  "How many places the text lists: 12 by default, 0 for all");
   command.flag("--show-noise", options->show_noise, "List what was set aside as noise");
@@ -128,8 +138,6 @@ Action declare_diff(Command& command) {
   command.option("--stdin-a", "FILE", options->inputs[0], "The input of A, like 'COMMAND < FILE'");
   command.option("--stdin-b", "FILE", options->inputs[1], "The input of B");
   command.option("--keep", "FOLDER", options->twins.keep_in, "Save both traces and outputs there");
-  command.choice("--syntax", {"intel", "att"}, options->syntax,
-                 "Assembly syntax; intel by default");
   command.flag("--aslr", options->twins.aslr, "Keep address randomisation on");
   command.flag("--deterministic", options->deterministic,
                "Also fix clocks, the CPU number and the pid");

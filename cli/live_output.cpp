@@ -67,7 +67,7 @@ LiveOutput::LiveOutput(const OutputOptions& options, output::OutputSettings sett
   if (options.chosen_format() == "jsonl" && !output_.is_standard_stream())
     saved_trace_ = options.path;
   if (trace.scope.last) last_.emplace(trace.scope.last, output_);
-  trace.syntax = options.chosen_syntax();
+  trace.syntax = options.syntax.chosen();
   trace.backtrace = options.backtrace;
   if (isatty(STDERR_FILENO) && (last_ || !(output_.is_terminal() || output_.is_default_stream())))
     trace.on_progress = [this](uint64_t steps) { show_progress(steps); };

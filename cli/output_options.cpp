@@ -37,13 +37,23 @@ output::OutputSettings with_path(output::OutputSettings settings, const std::str
 
 }  // namespace
 
+void SyntaxOption::declare(Command& command) {
+  command.choice("--syntax", {"intel", "att"}, name,
+                 "Assembly syntax; intel, or a saved trace's own, by default");
+}
+
+std::optional<Syntax> SyntaxOption::given() const {
+  if (name.empty()) return std::nullopt;
+  return name == "att" ? Syntax::att : Syntax::intel;
+}
+
 void OutputOptions::declare(Command& command) {
   command.section("Output");
   command.option("-o,--output", "FILE", path,
                  "Write to FILE: .jsonl, .jsonl.zst, .html, else text; - is stdout");
   command.choice("--format", {"text", "jsonl", "html", "perfetto", "tenet", "folded", "callgrind"},
                  format, "The format, whatever the file's name");
-  command.choice("--syntax", {"intel", "att"}, syntax, "Assembly syntax; intel by default");
+  syntax.declare(command);
   command.flag("--backtrace", backtrace, "A backtrace with every instruction");
   command.flag("--stack", stack, "Text only: draw the stack as it changes");
   command.flag("--explain", explain, "Text only: explain each instruction and its encoding");

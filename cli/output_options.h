@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "cli/command.h"
@@ -10,10 +11,18 @@
 
 namespace ripwalk::cli {
 
+struct SyntaxOption {
+  std::string name;  // empty if not given
+
+  void declare(Command& command);
+  std::optional<Syntax> given() const;
+  Syntax chosen() const { return given().value_or(Syntax::intel); }
+};
+
 struct OutputOptions {
   std::string path;
   std::string format;  // if empty, the path's extension decides
-  std::string syntax;  // empty if not given
+  SyntaxOption syntax;
   bool backtrace = false;
   bool stack = false;
   bool explain = false;
@@ -21,7 +30,6 @@ struct OutputOptions {
   void declare(Command& command);
 
   std::string chosen_format() const;
-  Syntax chosen_syntax() const { return syntax == "att" ? Syntax::att : Syntax::intel; }
 };
 
 // The file, and the writer of the chosen format. finish() closes the file; without it, a file that

@@ -63,9 +63,7 @@ int show(const ShowOptions& options) {
   const analysis::Selection selection = selection_of(options);
   output::JsonlReader reader(options.trace);
   EventOutput out(options.output, {.protected_paths = {options.trace}});
-  analysis::Styling styling{.backtraces = options.output.backtrace};
-  if (!options.output.syntax.empty()) styling.syntax = options.output.chosen_syntax();
-  analysis::Restyler restyler(styling, out);
+  analysis::Restyler restyler({options.output.syntax.given(), options.output.backtrace}, out);
   analysis::copy_excerpt(reader, selection, restyler);
   return 0;
 }

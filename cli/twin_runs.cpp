@@ -37,7 +37,7 @@ Both<std::vector<std::string>> paddings(const Both<CommandWords>& commands) {
 }
 
 Descriptor open_stream(const std::string& path, int flags) {
-  Descriptor stream(::open(path.c_str(), flags | O_CLOEXEC, 0600));
+  Descriptor stream(::open(path.c_str(), flags | O_CLOEXEC));
   if (!stream) throw_errno("can't open " + path);
   return stream;
 }
@@ -73,6 +73,31 @@ std::optional<uint64_t> first_differing_line(const std::string& a, const std::st
 
 }  // namespace
 
+// Any argument may name a file that the program is to read.
+std::vector<std::string> TwinOptions::files_used() const {
+  std::vector<std::string> files;
+  for (const CommandWords& command : commands) {
+    files.insert(files.end(), {attach::find_program(command.argv.front()), command.input});
+    files.insert(files.end(), command.argv.begin() + 1, command.argv.end());
+  }
+  return files;
+}
+
+// Names and empties them first, so that no run starts unless all can be written.
+void TwinRuns::prepare_files(const TwinOptions& options) {
+  if (!options.keep_in.empty()) std::filesystem::create_directories(options.keep_in);
+  for (size_t side = 0; side < 2; ++side) {
+    Run& run = runs_[side];
+    for (const auto& [file, ending] :
+         {std::pair{&run.trace, "jsonl.zst"}, {&run.out, "stdout"}, {&run.err, "stderr"}}) {
+      file->path = options.keep_in.empty()
+                       ? file->scratch.emplace().path()
+                       : fmt::format("{}/{}.{}", options.keep_in, "ab"[side], ending);
+      output::OutputFile({.path = file->path, .protected_paths = options.files_used()}).close();
+    }
+  }
+}
+
 TwinRuns::TwinRuns(const TwinOptions& options) {
   const Both<std::vector<std::string>> padding = paddings(options.commands);
   const Both<Descriptor> inputs = {open_input(options.commands[0].input),
@@ -80,17 +105,12 @@ TwinRuns::TwinRuns(const TwinOptions& options) {
   tracer::TraceOptions trace = options.trace;
   std::random_device entropy;
   if (!trace.deterministic) trace.random_seed = uint64_t{entropy()} << 32 | entropy();
-  if (!options.keep_in.empty()) std::filesystem::create_directories(options.keep_in);
+  prepare_files(options);
 
   for (size_t side = 0; side < 2; ++side) {
-    Run& run = runs_[side];
-    for (const auto& [file, ending] :
-         {std::pair{&run.trace, "jsonl.zst"}, {&run.out, "out"}, {&run.err, "err"}})
-      file->path = options.keep_in.empty()
-                       ? file->scratch.emplace().path()
-                       : fmt::format("{}/{}.{}", options.keep_in, "ab"[side], ending);
-    const Descriptor out = open_stream(run.out.path, O_WRONLY | O_CREAT | O_TRUNC);
-    const Descriptor err = open_stream(run.err.path, O_WRONLY | O_CREAT | O_TRUNC);
+    const Run& run = runs_[side];
+    const Descriptor out = open_stream(run.out.path, O_WRONLY);
+    const Descriptor err = open_stream(run.err.path, O_WRONLY);
     trace_into(run.trace.path,
                {options.commands[side].argv,
                 options.aslr,

@@ -17,6 +17,9 @@ struct TwinOptions {
   tracer::TraceOptions trace;
   bool aslr = false;
   std::string keep_in;  // a folder for the traces and outputs; without it they are temporary
+
+  // The programs and their inputs, which no output may replace.
+  std::vector<std::string> files_used() const;
 };
 
 // Both have the same stack position and random seed, and regular files for their streams.
@@ -39,6 +42,8 @@ class TwinRuns {
     File out;
     File err;
   };
+
+  void prepare_files(const TwinOptions& options);
 
   Both<Run> runs_;
 };

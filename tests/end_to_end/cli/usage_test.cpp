@@ -1,11 +1,8 @@
-#include <gmock/gmock.h>
-
-#include "tests/support/process.h"
+#include "tests/support/expectations.h"
 
 namespace ripwalk::testing {
 namespace {
 
-using ::testing::HasSubstr;
 using ::testing::MatchesRegex;
 
 TEST(Usage, PrintsItsVersion) {
@@ -18,6 +15,19 @@ TEST(Usage, AnUnknownCommandPointsToHelp) {
   const Outcome outcome = run_ripwalk({"stroll"});
   EXPECT_EQ(outcome.status, 2);
   EXPECT_THAT(outcome.err, HasSubstr("'stroll' is not a command; see 'ripwalk --help'"));
+}
+
+TEST(Usage, ANumberIsDecimalWhateverItsFirstDigit) {
+  for (const char* const ten : {"10", "010"})
+    EXPECT_EQ(trace({"--max-steps", ten}, {fixture("walkthroughs/sum")}).steps.size(), 10) << ten;
+}
+
+TEST(Usage, WhatIsNoNumberIsRefused) {
+  const std::string program = fixture("walkthroughs/call");
+  for (const char* const steps : {"", "1e3", "0x10", "18446744073709551616"})
+    expect_refusal(run_ripwalk({"run", "--max-steps", steps, program}), 125, {"--max-steps"});
+  for (const char* const seconds : {"", "nan", "inf", "-1", "2s"})
+    expect_refusal(run_ripwalk({"run", "--duration", seconds, program}), 125, {"--duration"});
 }
 
 }  // namespace
