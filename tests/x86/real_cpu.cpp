@@ -3,7 +3,7 @@
 #include <sys/mman.h>
 #include <ucontext.h>
 
-#include <csetjmp>
+#include <algorithm>
 #include <csignal>
 #include <cstring>
 #include <vector>
@@ -26,7 +26,9 @@ constexpr uint64_t code_64 = 0x33;
 struct Run {
   const Instruction* instruction;
   RealCpu::Outcome outcome;
-  sigjmp_buf done;
+  // Where the test was. A longjmp back costs AddressSanitizer a read of /proc/self/maps each time.
+  mcontext_t caller;
+  _libc_fpstate caller_fpu;
 };
 Run current;
 
@@ -57,6 +59,8 @@ void for_each_place(mcontext_t& context, Registers& registers, const Visit& visi
 }
 
 void enter(mcontext_t& context) {
+  current.caller = context;
+  current.caller_fpu = *context.fpregs;
   for_each_place(context, current.outcome.registers, [](std::span<uint8_t> bytes, void* place) {
     std::memcpy(place, bytes.data(), bytes.size());
   });
@@ -67,6 +71,12 @@ void enter(mcontext_t& context) {
   if (this_cpu().enabled_state)
     reinterpret_cast<_xstate*>(context.fpregs)->xstate_hdr.xstate_bv |=
         this_cpu().enabled_state & 0xe7;
+}
+
+// The other vector state needn't last through a call of raise.
+void leave(mcontext_t& context) {
+  std::ranges::copy(current.caller.gregs, context.gregs);
+  *context.fpregs = current.caller_fpu;
 }
 
 void on_signal(int number, siginfo_t* /*info*/, void* frame) {
@@ -83,7 +93,7 @@ void on_signal(int number, siginfo_t* /*info*/, void* frame) {
   });
   registers[Register::rflags] &= ~(flag::trap | flag::resume);
   current.outcome.faulted = number != SIGTRAP;
-  siglongjmp(current.done, 1);
+  leave(context);
 }
 
 void* pointer(Address address) { return reinterpret_cast<void*>(address.value); }
@@ -141,7 +151,7 @@ RealCpu::Outcome RealCpu::run(const Instruction& instruction, const Registers& b
   current.outcome.registers = before;
   // 32-bit code needs data segments, which a 64-bit process starts without.
   asm volatile("mov %k0, %%ds; mov %k0, %%es" : : "r"(user_data));
-  if (sigsetjmp(current.done, 0) == 0) std::raise(SIGUSR1);
+  std::raise(SIGUSR1);
   return current.outcome;
 }
 
