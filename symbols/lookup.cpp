@@ -62,19 +62,20 @@ std::vector<Address> find_line(const LoadedFile& file, const std::string& source
   std::map<const void*, ElfAddress> firsts;  // for each function or inlined copy
   DebugInfo& debug_info = file.binary().debug_info();
   for (Unit& unit : debug_info.units()) {
-    for (const Unit::Row& row : unit.statements_in(source)) {
-      // Rows of code that the linker discarded stay behind.
+    for (const LineRow& row : unit.statements_in(source)) {
+      // Several units may claim an inline function.
       if (row.line < line || row.line > nearest.value_or(row.line) ||
-          debug_info.unit_at(row.address) != &unit)
+          debug_info.unit_at(row.code.start) != &unit)
         continue;
       if (row.line != nearest) firsts.clear();
       nearest = row.line;
       // A function's cold piece may lie before it.
-      const auto code = file.binary().code_at(row.address);
-      const auto [entry, is_new] = firsts.try_emplace(unit.instance_at(row.address), row.address);
+      const auto code = file.binary().code_at(row.code.start);
+      const auto [entry, is_new] =
+          firsts.try_emplace(unit.instance_at(row.code.start), row.code.start);
       const auto chosen = file.binary().code_at(entry->second);
       if (code && chosen && is_cold_piece(chosen->symbol) && !is_cold_piece(code->symbol))
-        entry->second = row.address;
+        entry->second = row.code.start;
     }
   }
   std::set<Address> found;

@@ -11,6 +11,7 @@ constexpr uint64_t max_searched_size = 16 << 20;
 DebugInfo::DebugInfo(const ElfFile& file)
     : dwarf_(dwarf_begin_elf(file.handle(), DWARF_C_READ, nullptr), dwarf_end) {
   mapped_files_.detach(dwarf_getalt(handle()));
+  const Section* const lines = file.debug_section("line");
   // The units' own ranges are used, since clang writes no .debug_aranges.
   std::vector<RangeIndex<Unit*>::Entry> ranges;
   Dwarf_CU* unit = nullptr;
@@ -19,7 +20,8 @@ DebugInfo::DebugInfo(const ElfFile& file)
   while (dwarf_ && dwarf_get_units(handle(), unit, &unit, nullptr, &type, &root, nullptr) == 0) {
     if (type != DW_UT_compile && type != DW_UT_skeleton) continue;
     size_ = dwarf_dieoffset(&root);
-    units_.emplace_back(Die(root), mapped_files_);
+    units_.emplace_back(Die(root), lines ? lines->bytes() : std::span<const uint8_t>(),
+                        mapped_files_);
     for (const ElfRange range : Die(root).ranges()) ranges.push_back({range, &units_.back()});
   }
   // Several units may claim an inline function; the linker kept the first one's code.

@@ -22,8 +22,7 @@ std::vector<ElfRange> Die::ranges() const {
   if (!*this) return found;
   Dwarf_Addr base = 0, start = 0, end = 0;
   for (ptrdiff_t next = 0; (next = dwarf_ranges(&die_, next, &base, &start, &end)) > 0;) {
-    // Linkers move the ranges of the code that they discard to address 0 or 1.
-    if (start <= 1 || end <= start) continue;
+    if (is_discarded({{start}, {end}})) continue;
     if (!found.empty() && found.back().end.value == start)
       found.back().end = {end};
     else

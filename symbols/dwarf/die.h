@@ -17,6 +17,9 @@ namespace ripwalk::symbols {
 // Bounds every recursion over entries, since damaged ones can refer to themselves.
 constexpr int max_die_depth = 64;
 
+// Linkers move the code that they discard to address 0 or 1, or to -1, where it wraps around.
+inline bool is_discarded(ElfRange code) { return code.start.value <= 1 || code.empty(); }
+
 class Die {
  public:
   Die() = default;

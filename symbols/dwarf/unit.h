@@ -6,6 +6,7 @@
 
 #include "model/frame.h"
 #include "symbols/dwarf/die.h"
+#include "symbols/dwarf/line_table.h"
 #include "symbols/dwarf/mapped_files.h"
 #include "symbols/source_files.h"
 
@@ -13,21 +14,19 @@ namespace ripwalk::symbols {
 
 class Unit {
  public:
-  struct Row {
-    ElfAddress address;
-    uint64_t line;
-  };
   struct StaticVariable {
     Die die;
     bool is_local = false;
   };
 
-  Unit(const Die& root, MappedFiles& mapped_files) : root_(root), mapped_files_(mapped_files) {}
+  // `line_section` is all of .debug_line.
+  Unit(const Die& root, std::span<const uint8_t> line_section, MappedFiles& mapped_files)
+      : root_(root), line_section_(line_section), mapped_files_(mapped_files) {}
 
   SourcePosition position_at(ElfAddress address);
   SourcePosition definition_of(const Die& die);
-  // The statements of the files whose path ends with `file`.
-  std::vector<Row> statements_in(std::string_view file);
+  // The statements of the files whose path ends with `file`, by address.
+  std::vector<LineRow> statements_in(std::string_view file);
 
   Die function_at(ElfAddress address);
   std::vector<InlinedCall> inlined_at(ElfAddress address);  // innermost first
@@ -62,11 +61,14 @@ class Unit {
   Die tree();
   Contents& contents();
   InlineTree& inline_tree(const Die& function);
-  const SourcePath* path(const char* recorded);
+  std::vector<LineRow> line_rows() const;
+  const SourcePath* path(const Die& owner, uint64_t index);
   SourcePosition position(const Die& die, unsigned file_attribute, unsigned line_attribute);
 
   Die root_;
+  std::span<const uint8_t> line_section_;
   MappedFiles& mapped_files_;
+  std::optional<RangeIndex<std::pair<uint32_t, uint32_t>>> lines_;  // file and line
   std::optional<Contents> contents_;
   std::optional<std::unordered_map<std::string_view, Die>> declarations_;
   std::unordered_map<const void*, InlineTree> inline_trees_;

@@ -1,4 +1,4 @@
-// The part of Unit that reads the line table.
+// The part of Unit that gives files and lines.
 #include <filesystem>
 
 #include "symbols/dwarf/unit.h"
@@ -17,7 +17,10 @@ bool path_ends_with(std::string_view path, std::string_view end) {
 }  // namespace
 
 // libdw puts the compiler's working folder before a file in it, whether or not the user did.
-const SourcePath* Unit::path(const char* recorded) {
+const SourcePath* Unit::path(const Die& owner, uint64_t index) {
+  Dwarf_Files* files = nullptr;
+  if (dwarf_getsrcfiles(owner.raw(), &files, nullptr) != 0) return nullptr;
+  const char* const recorded = dwarf_filesrc(files, index, nullptr, nullptr);
   if (!recorded) return nullptr;
   const auto [entry, is_new] = paths_.try_emplace(recorded);
   if (!is_new) return &entry->second;
@@ -35,11 +38,20 @@ const SourcePath* Unit::path(const char* recorded) {
   return &entry->second;
 }
 
+std::vector<LineRow> Unit::line_rows() const {
+  return read_line_table(line_section_, root_.number(DW_AT_stmt_list).value_or(UINT64_MAX));
+}
+
 SourcePosition Unit::position_at(ElfAddress address) {
-  Dwarf_Line* const row = dwarf_getsrc_die(root_.raw(), address.value);
-  int line = 0;
-  if (!row || dwarf_lineno(row, &line) != 0 || line <= 0) return {};
-  return {path(dwarf_linesrc(row, nullptr, nullptr)), static_cast<uint64_t>(line)};
+  if (!lines_) {
+    std::vector<RangeIndex<std::pair<uint32_t, uint32_t>>::Entry> entries;
+    for (const LineRow& row : line_rows()) entries.push_back({row.code, {row.file, row.line}});
+    lines_.emplace(entries);
+  }
+  const auto* const found = lines_->find(address);
+  if (!found) return {};
+  const auto [file, line] = *found;
+  return {path(root_, file), line};
 }
 
 SourcePosition Unit::definition_of(const Die& die) {
@@ -51,44 +63,26 @@ SourcePosition Unit::position(const Die& die, unsigned file_attribute, unsigned 
   auto file = die.attribute(file_attribute);
   Dwarf_Word index = 0;
   Dwarf_Die owner;  // with link-time optimisation, another unit than this
-  Dwarf_Files* files = nullptr;
   if (!file || dwarf_formudata(&*file, &index) != 0 ||
-      !dwarf_cu_die(file->cu, &owner, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr) ||
-      dwarf_getsrcfiles(&owner, &files, nullptr) != 0)
+      !dwarf_cu_die(file->cu, &owner, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr))
     return {};
-  return {path(dwarf_filesrc(files, index, nullptr, nullptr)),
-          die.number(line_attribute).value_or(0)};
+  return {path(Die(owner), index), die.number(line_attribute).value_or(0)};
 }
 
-std::vector<Unit::Row> Unit::statements_in(std::string_view file) {
-  Dwarf_Lines* rows = nullptr;
-  size_t count = 0;
-  if (dwarf_getsrclines(root_.raw(), &rows, &count) != 0) return {};
-
+std::vector<LineRow> Unit::statements_in(std::string_view file) {
   const std::string wanted = resolve("", file);
-  std::unordered_map<const char*, bool> verdicts;
-  const auto is_wanted = [&](const char* recorded) {
-    const auto [entry, is_new] = verdicts.try_emplace(recorded);
-    if (is_new && recorded) {
-      const SourcePath& source = *path(recorded);
-      entry->second = source.shown == file || path_ends_with(resolve("", source.full), wanted);
-    }
+  std::unordered_map<uint32_t, bool> verdicts;
+  const auto is_wanted = [&](uint32_t index) {
+    const auto [entry, is_new] = verdicts.try_emplace(index);
+    if (const SourcePath* const source = is_new ? path(root_, index) : nullptr)
+      entry->second = source->shown == file || path_ends_with(resolve("", source->full), wanted);
     return entry->second;
   };
 
-  std::vector<Row> found;
-  for (size_t index = 0; index < count; ++index) {
-    Dwarf_Line* const row = dwarf_onesrcline(rows, index);
-    bool is_statement = false, is_end = false;
-    int line = 0;
-    Dwarf_Addr address = 0;
-    dwarf_linebeginstatement(row, &is_statement);
-    dwarf_lineendsequence(row, &is_end);
-    dwarf_lineno(row, &line);
-    dwarf_lineaddr(row, &address);
-    if (is_statement && !is_end && line > 0 && is_wanted(dwarf_linesrc(row, nullptr, nullptr)))
-      found.push_back({{address}, static_cast<uint64_t>(line)});
-  }
+  std::vector<LineRow> found;
+  for (const LineRow& row : line_rows())
+    if (row.is_statement && row.line != 0 && is_wanted(row.file)) found.push_back(row);
+  std::ranges::sort(found, {}, [](const LineRow& row) { return row.code.start; });
   return found;
 }
 

@@ -1,6 +1,6 @@
 #include "symbols/elf/linkage.h"
 
-#include "symbols/code_bytes.h"
+#include "symbols/byte_cursor.h"
 
 namespace ripwalk::symbols {
 namespace {
@@ -58,11 +58,17 @@ std::string_view ifunc_name(const SymbolTable& symbols, ElfAddress resolver) {
   return found == aliases.end() ? std::string_view() : found->name;
 }
 
+bool is_linked_by_mold(const ElfFile& file) {
+  const Section* const comment = file.section(".comment");
+  return comment && !std::ranges::search(comment->bytes(), std::string_view("mold ")).empty();
+}
+
 }  // namespace
 
+// mold points it to .got, though its _GLOBAL_OFFSET_TABLE_ is .got.plt as usual.
 ElfAddress got_base(const ElfFile& file) {
   const Section* got = file.section(".got.plt");
-  if (!got) got = file.section(".got");
+  if (!got || is_linked_by_mold(file)) got = file.section(".got");
   return got ? got->range().start : ElfAddress{};
 }
 
@@ -107,7 +113,7 @@ Linkage::Linkage(const ElfFile& file, const SymbolTable& symbols) {
 
 std::string_view Linkage::symbol_of_stub(const ElfFile& file, ElfAddress start,
                                          std::span<const uint8_t> code) const {
-  CodeBytes bytes(code);
+  ByteCursor bytes(code);
   // With indirect branch tracking, the lazy half of a stub is `endbr; push INDEX; jmp`.
   if (bytes.take_endbr()) {
     if (const auto pushed = bytes.take_with<uint32_t>({0x68})) {
@@ -121,6 +127,9 @@ std::string_view Linkage::symbol_of_stub(const ElfFile& file, ElfAddress start,
   if (const auto operand = bytes.take_with<int32_t>({0xff, 0x25}))  // jmp [rip+N], or jmp [N]
     return slot_symbol(file.is_64_bit() ? start + bytes.position() + *operand
                                         : ElfAddress{static_cast<uint32_t>(*operand)});
+  // mov r11,[rip+N], before lld's retpoline
+  if (const auto operand = bytes.take_with<int32_t>({0x4c, 0x8b, 0x1d}))
+    return slot_symbol(start + bytes.position() + *operand);
   if (const auto operand = bytes.take_with<int32_t>({0xff, 0xa3}))  // jmp [ebx+N]
     return slot_symbol(got_base(file) + *operand);
   return {};

@@ -1,6 +1,6 @@
 #include "symbols/elf/start_up.h"
 
-#include "symbols/code_bytes.h"
+#include "symbols/byte_cursor.h"
 #include "symbols/elf/linkage.h"
 #include "x86/instruction.h"
 
@@ -15,22 +15,22 @@ std::optional<x86::Instruction> decode_at(const ElfFile& file, ElfAddress addres
                      *file.architecture());
 }
 
-bool starts_with(const ElfFile& file, ElfAddress address, CodeBytes::Pattern pattern) {
+bool starts_with(const ElfFile& file, ElfAddress address, ByteCursor::Pattern pattern) {
   const std::vector<uint8_t> code = file.read(address, max_instruction_size);
-  CodeBytes bytes(code);
+  ByteCursor bytes(code);
   bytes.take_endbr();
   if (file.is_64_bit()) bytes.take_rex_w();
   return bytes.take(pattern);
 }
 
-std::optional<ElfAddress> constant(CodeBytes& bytes, CodeBytes::Pattern opcode) {
+std::optional<ElfAddress> constant(ByteCursor& bytes, ByteCursor::Pattern opcode) {
   const auto value = bytes.take_with<uint32_t>(opcode);
   return value ? std::optional(ElfAddress{static_cast<uint64_t>(*value)}) : std::nullopt;
 }
 
 // The address that an instruction puts in rdi.
 std::optional<ElfAddress> argument_64(const ElfFile& file, const x86::Instruction& instruction) {
-  CodeBytes bytes(instruction.bytes.span());
+  ByteCursor bytes(instruction.bytes.span());
   const ElfAddress next{instruction.next_rip().value};
   bytes.take_rex_w();
   if (const auto offset = bytes.take_with<int32_t>({0x8d, 0x3d})) return next + *offset;  // lea
@@ -42,7 +42,7 @@ std::optional<ElfAddress> argument_64(const ElfFile& file, const x86::Instructio
 
 // The address that an instruction pushes, or puts in eax to be pushed.
 std::optional<ElfAddress> argument_32(const ElfFile& file, const x86::Instruction& instruction) {
-  CodeBytes bytes(instruction.bytes.span());
+  ByteCursor bytes(instruction.bytes.span());
   if (const auto offset = bytes.take_with<int32_t>({0x8d, 0x83}))  // lea eax,[ebx+N]
     return got_base(file) + *offset;
   if (const auto offset = bytes.take_with<int32_t>({0xff, 0xb3}))  // push [ebx+N]
@@ -55,7 +55,7 @@ std::optional<ElfAddress> argument_32(const ElfFile& file, const x86::Instructio
 ElfAddress skip_wrapper(const ElfFile& file, ElfAddress function) {
   if (function.value - file.header().e_entry >= max_start_size) return function;
   const std::vector<uint8_t> code = file.read(function, max_instruction_size);
-  CodeBytes bytes(code);
+  ByteCursor bytes(code);
   bytes.take_endbr();
   const auto offset = bytes.take_with<int32_t>({0xe9});
   return offset ? function + bytes.position() + *offset : function;

@@ -8,8 +8,6 @@
 namespace ripwalk::symbols {
 namespace {
 
-using Bytes = std::span<const uint8_t>;
-
 constexpr uint64_t last_register = 255;  // the psABI's numbers end below this
 constexpr uint8_t high_bits = 0xc0;
 
@@ -47,48 +45,25 @@ std::optional<std::string_view> operands_of(uint8_t opcode) {
   }
 }
 
-bool skip(Bytes& bytes, std::optional<uint64_t> count) {
-  if (!count || *count > bytes.size()) return false;
-  bytes = bytes.subspan(*count);
-  return true;
-}
-
-std::optional<uint64_t> take_leb128(Bytes& bytes) {
-  uint64_t number = 0;
-  for (unsigned shift = 0; shift < 64 && !bytes.empty(); shift += 7) {
-    const uint8_t byte = bytes.front();
-    bytes = bytes.subspan(1);
-    number |= uint64_t{byte & 0x7fU} << shift;
-    if (byte < 0x80) return number;
-  }
-  return std::nullopt;
-}
-
-bool take_operand(Bytes& bytes, char kind) {
+bool take_operand(ByteCursor& bytes, char kind) {
   switch (kind) {
-    case 'r': return take_leb128(bytes).value_or(UINT64_MAX) <= last_register;
-    case 'n': return take_leb128(bytes).has_value();
-    case 'b': return skip(bytes, take_leb128(bytes));
-    default: return skip(bytes, kind - '0');
+    case 'r': return bytes.take_leb128().value_or(UINT64_MAX) <= last_register;
+    case 'n': return bytes.take_leb128().has_value();
+    case 'b': return bytes.take_block().has_value();
+    default: return bytes.take_bytes(kind - '0').has_value();
   }
 }
 
 }  // namespace
 
-bool is_sound_cfi(Bytes instructions) {
-  while (!instructions.empty()) {
-    const auto operands = operands_of(instructions.front());
+bool is_sound_cfi(ByteCursor instructions) {
+  while (const auto opcode = instructions.take_number<uint8_t>()) {
+    const auto operands = operands_of(*opcode);
     if (!operands) return false;
-    instructions = instructions.subspan(1);
     for (const char kind : *operands)
       if (!take_operand(instructions, kind)) return false;
   }
   return true;
-}
-
-Bytes after_augmentation(Bytes rest, const Dwarf_CIE& cie) {
-  if (cie.augmentation[0] == 'z') take_operand(rest, 'b');
-  return rest;
 }
 
 }  // namespace ripwalk::symbols

@@ -2,16 +2,11 @@
 // register that it names, up to 2 GiB.
 #pragma once
 
-#include <elfutils/libdw.h>
-
-#include <span>
+#include "symbols/byte_cursor.h"
 
 namespace ripwalk::symbols {
 
 // Whether the instructions of a CIE or FDE are well formed and name only registers that exist.
-bool is_sound_cfi(std::span<const uint8_t> instructions);
-
-// The instructions in what follows an FDE's address range.
-std::span<const uint8_t> after_augmentation(std::span<const uint8_t> rest, const Dwarf_CIE& cie);
+bool is_sound_cfi(ByteCursor instructions);
 
 }  // namespace ripwalk::symbols

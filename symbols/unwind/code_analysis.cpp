@@ -3,7 +3,7 @@
 #include <deque>
 #include <unordered_set>
 
-#include "symbols/code_bytes.h"
+#include "symbols/byte_cursor.h"
 #include "symbols/unwind/code_patterns.h"
 #include "x86/instruction.h"
 
@@ -45,7 +45,7 @@ class StackState {
  private:
   bool run_frame_instruction(const x86::Instruction& instruction) {
     const int64_t word = word_size(instruction.architecture);
-    CodeBytes bytes(instruction.bytes.span());
+    ByteCursor bytes(instruction.bytes.span());
     const auto pop_rbp = [&] {
       load_rbp(rsp);
       rsp = plus(rsp, word);
@@ -65,8 +65,8 @@ class StackState {
     return true;
   }
 
-  bool run_move(CodeBytes& bytes) {
-    const auto number = [&](CodeBytes::Pattern with_8_bits, CodeBytes::Pattern with_32_bits) {
+  bool run_move(ByteCursor& bytes) {
+    const auto number = [&](ByteCursor::Pattern with_8_bits, ByteCursor::Pattern with_32_bits) {
       const auto small = bytes.take_with<int8_t>(with_8_bits);
       return small ? small : bytes.take_with<int32_t>(with_32_bits);
     };

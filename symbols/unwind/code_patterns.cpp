@@ -1,6 +1,6 @@
 #include "symbols/unwind/code_patterns.h"
 
-#include "symbols/code_bytes.h"
+#include "symbols/byte_cursor.h"
 #include "x86/instruction.h"
 
 namespace ripwalk::symbols {
@@ -74,7 +74,7 @@ bool follows_call(Address address, const MemoryReader& memory, Architecture arch
 
 bool opens_with_frame_pointer(Address function, const MemoryReader& memory) {
   Window window;
-  CodeBytes bytes(read(function, window.size(), memory, window));
+  ByteCursor bytes(read(function, window.size(), memory, window));
   bytes.take_endbr();
   if (!bytes.take({0x55})) return false;
   bytes.take_rex_w();

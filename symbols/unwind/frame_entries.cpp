@@ -4,31 +4,31 @@
 
 #include <unordered_map>
 
-#include "symbols/code_bytes.h"
+#include "symbols/byte_cursor.h"
 #include "symbols/unwind/cfi_check.h"
 
 namespace ripwalk::symbols {
 namespace {
 
 // Reads a pointer in one of the fixed-size DW_EH_PE formats, which are all that compilers use.
-std::optional<int64_t> take_encoded(CodeBytes& bytes, uint8_t encoding, const ElfFile& file) {
+std::optional<int64_t> take_encoded(ByteCursor& bytes, uint8_t encoding, const ElfFile& file) {
   switch (encoding & 0x0f) {
     case DW_EH_PE_absptr:
-      return file.is_64_bit() ? bytes.take_with<int64_t>({}) : bytes.take_with<uint32_t>({});
-    case DW_EH_PE_udata4: return bytes.take_with<uint32_t>({});
-    case DW_EH_PE_sdata4: return bytes.take_with<int32_t>({});
+      return file.is_64_bit() ? bytes.take_number<int64_t>() : bytes.take_number<uint32_t>();
+    case DW_EH_PE_udata4: return bytes.take_number<uint32_t>();
+    case DW_EH_PE_sdata4: return bytes.take_number<int32_t>();
     case DW_EH_PE_udata8:
-    case DW_EH_PE_sdata8: return bytes.take_with<int64_t>({});
+    case DW_EH_PE_sdata8: return bytes.take_number<int64_t>();
     default: return std::nullopt;
   }
 }
 
 // How a CIE's entries write addresses (Linux Standard Base, "Exception Frames").
 uint8_t address_encoding(const Dwarf_CIE& cie, const ElfFile& file) {
-  CodeBytes data({cie.augmentation_data, cie.augmentation_data_size});
+  ByteCursor data({cie.augmentation_data, cie.augmentation_data_size});
   for (const char letter : std::string_view(cie.augmentation)) {
     if (letter != 'L' && letter != 'P' && letter != 'R') continue;
-    const uint8_t encoding = data.take_with<uint8_t>({}).value_or(DW_EH_PE_omit);
+    const uint8_t encoding = data.take_number<uint8_t>().value_or(DW_EH_PE_omit);
     if (letter == 'R') return encoding;
     if (letter == 'P') take_encoded(data, encoding, file);
   }
@@ -50,7 +50,7 @@ FrameEntries::FrameEntries(const ElfFile& program, const Section* section)
     const Dwarf_FDE& fde = entry->fde;
     const auto encoding = encodings.find(fde.CIE_pointer);
     if (encoding == encodings.end() || fde.end < fde.start) continue;
-    CodeBytes bytes({fde.start, fde.end});
+    ByteCursor bytes({fde.start, fde.end});
     const auto start = take_encoded(bytes, encoding->second, program);
     const auto size = take_encoded(bytes, encoding->second, program);
     if (!start || !size) continue;
@@ -67,12 +67,12 @@ bool FrameEntries::is_sound(const Entry& entry) const {
   const auto read = [&](Dwarf_Off offset) { return take_entry(offset).value(); };
   const Dwarf_FDE fde = read(entry.offset).fde;
   const Dwarf_CIE cie = read(fde.CIE_pointer).cie;
-  const std::span<const uint8_t> body(fde.start, fde.end);
-  CodeBytes range(body);
+  ByteCursor body({fde.start, fde.end});
   const uint8_t encoding = address_encoding(cie, program_);
-  for (int field = 0; field < 2; ++field) take_encoded(range, encoding, program_);
-  return is_sound_cfi({cie.initial_instructions, cie.initial_instructions_end}) &&
-         is_sound_cfi(after_augmentation(body.subspan(range.position()), cie));
+  for (int field = 0; field < 2; ++field) take_encoded(body, encoding, program_);
+  if (cie.augmentation[0] == 'z') body.take_block();
+  return is_sound_cfi(ByteCursor({cie.initial_instructions, cie.initial_instructions_end})) &&
+         is_sound_cfi(body);
 }
 
 std::optional<Dwarf_CFI_Entry> FrameEntries::take_entry(Dwarf_Off& offset) const {

@@ -20,7 +20,7 @@ class EachBuild : public TestWithParam<const char*> {};
 INSTANTIATE_TEST_SUITE_P(Symbols, EachBuild,
                          Values("names", "names_O2", "names_dwarf4", "names_split", "names_clang",
                                 "names_clang_O2", "calls_O2", "calls_ibt", "calls_lld", "calls_32",
-                                "calls_32_fixed", "clones"));
+                                "calls_32_fixed", "calls_dwarf2", "calls_dwarf64", "clones"));
 
 TEST_P(EachBuild, FunctionsAndStubsAreNamedAsObjdumpNamesThem) {
   const Sample sample(GetParam());
@@ -82,6 +82,17 @@ TEST_P(EachNamesBuild, InlinedCallsAreListedInnermostFirst) {
   EXPECT_THAT(deepest.source->text, HasSubstr("int innermost(int value)"));
 }
 
+TEST(CodeNames, LinesOfCodeThatTheLinkerDiscardedAreIgnored) {
+  const Sample sample("discarded");
+  const AddressRange main = sample.function("main").range;
+  std::vector<std::string> lines;
+  for (Address at = main.start; at < main.end; at = at + 1)
+    if (const std::string src = sample.describe(at).src; lines.empty() || src != lines.back())
+      lines.push_back(src);
+  EXPECT_THAT(lines,
+              ElementsAre("discarded.c:8", "discarded.c:9", "discarded.c:10", "discarded.c:11"));
+}
+
 TEST(CodeNames, AHeaderIsShownAsItWasIncluded) {
   const Sample sample("names");
   EXPECT_EQ(sample.function("geometry::twice(int)").src, "shapes.h:10");
@@ -115,6 +126,8 @@ TEST(CodeNames, StrippedCodeHasAModuleOffsetAndBounds) {
 
 TEST(CodeNames, StubsOfEveryLinkerAreFound) {
   for (const auto& [name, stub] : {std::pair{"calls_mold_stripped", "qsort@plt"},
+                                   {"calls_32_mold", "qsort@plt"},
+                                   {"calls_retpoline", "qsort@plt"},
                                    {"calls_static", "strnlen@plt"},
                                    {"calls_32_static", "strnlen@plt"}})
     EXPECT_THAT(symbols::read_code(Sample(name).path()).functions,
