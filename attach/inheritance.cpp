@@ -10,11 +10,7 @@ namespace ripwalk::attach {
 
 void restore_aslr(Tracee& child, Waiter& waiter) {
   constexpr uint64_t personality_32 = 136;
-  // A seccomp filter of the program's own might kill it for the call.
-  const auto filters = [](pid_t tid) {
-    return status_of(tid).value_or(ThreadStatus{}).seccomp_filters;
-  };
-  if (filters(child.tid()) != filters(getpid())) return;
+  if (has_own_filter(child.tid())) return;
   const ProcessMemory memory(child.tid());
   Injection injection(child, memory, waiter);
   injection.call(child.architecture() == Architecture::x86_64 ? SYS_personality : personality_32,

@@ -16,11 +16,11 @@ Injection* unfinished = nullptr;
 
 // Any two such bytes will do, even inside another instruction, so no code has to be changed.
 std::optional<Address> find_system_call_instruction(const Tracee& tracee,
-                                                    const MemoryReader& memory) {
+                                                    const ProcessMemory& memory) {
   using Opcode = std::array<uint8_t, 2>;
   const Opcode wanted =
       tracee.architecture() == Architecture::x86_64 ? Opcode{0x0f, 0x05} : Opcode{0xcd, 0x80};
-  std::vector<Mapping> mappings = mappings_of(tracee.tid());
+  std::vector<Mapping> mappings = memory.mappings(tracee.tid());
   std::ranges::partition(mappings, [](const Mapping& m) { return m.path == "[vdso]"; });
   std::array<uint8_t, page_size> page;
   for (const Mapping& mapping : mappings) {

@@ -31,7 +31,6 @@ struct Readiness {
 std::vector<char*> pointers_to(const std::vector<std::string>& words, char** rest = nullptr) {
   std::vector<char*> pointers;
   pointers.reserve(words.size() + 1);
-
   for (const std::string& word : words) pointers.push_back(const_cast<char*>(word.c_str()));
   for (; rest && *rest; ++rest) pointers.push_back(*rest);
   pointers.push_back(nullptr);

@@ -17,9 +17,12 @@ class OwnSignals {
  public:
   static constexpr std::chrono::milliseconds tick_period{20};
 
+  // After a first crash ripwalk can still leave in good order, unless that crashes or hangs too.
+  enum class Crash : uint8_t { first, second };
+
   // For a launched program, signals are meant for it. Otherwise they ask ripwalk to leave, and if
-  // ripwalk crashes, `on_crash` is the last thing that it does.
-  explicit OwnSignals(std::function<void()> on_crash = nullptr);
+  // ripwalk crashes, `on_crash` is the last thing that it does, on the thread that called this.
+  explicit OwnSignals(std::function<void(Crash)> on_crash = nullptr);
   OwnSignals(const OwnSignals&) = delete;
   ~OwnSignals();
 
@@ -31,7 +34,7 @@ class OwnSignals {
   static const std::atomic<bool>& leave_request();
 
  private:
-  void handle(int signal, void (*handler)(int, siginfo_t*, void*));
+  void handle(int signal, void (*handler)(int, siginfo_t*, void*), int flags = 0);
 
   std::vector<std::pair<int, struct sigaction>> replaced_;
   sigset_t old_mask_{};

@@ -54,10 +54,35 @@ std::string_view stat_field(std::string_view stat, int position) {
   return take(stat, ' ');
 }
 
-std::string without_deleted_mark(std::string_view path) {
-  constexpr std::string_view mark = " (deleted)";
-  if (path.ends_with(mark)) path.remove_suffix(mark.size());
-  return std::string(path);
+// Of a field such as NSpid, which has an id for each pid namespace, the innermost last.
+pid_t innermost(std::string_view ids) {
+  return static_cast<pid_t>(number(ids.substr(ids.rfind('\t') + 1)));
+}
+
+uint64_t inode_of(const std::string& path) {
+  struct stat file{};
+  return stat(path.c_str(), &file) == 0 ? file.st_ino : 0;
+}
+
+// The kernel marks a deleted file and escapes a newline, but a file may also be called just that.
+std::string true_path(std::string_view shown, uint64_t inode) {
+  constexpr std::string_view deleted = " (deleted)";
+  constexpr std::string_view newline = "\\012";
+  std::string path(shown);
+  if (path.ends_with(deleted)) path.resize(path.size() - deleted.size());
+  for (size_t at = 0; (at = path.find(newline, at)) != std::string::npos;)
+    path.replace(at, newline.size(), 1, '\n');
+  const bool is_literal = path != shown && inode && inode_of(std::string(shown)) == inode;
+  return is_literal ? std::string(shown) : path;
+}
+
+std::string read_all(const Descriptor& file) {
+  std::string text;
+  std::array<char, 16384> block;
+  for (ssize_t size = 0;
+       (size = pread(file.get(), block.data(), block.size(), std::ssize(text))) > 0;)
+    text.append(block.data(), size);
+  return text;
 }
 
 Mapping parse_mapping(std::string_view line) {
@@ -72,26 +97,24 @@ Mapping parse_mapping(std::string_view line) {
   mapping.offset = number(take(line, ' '), 16);
   take(line, ' ');
   mapping.inode = number(take(line, ' '));
-  mapping.path = without_deleted_mark(without_indent(line));
-  constexpr std::string_view escaped_newline = "\\012";
-  for (size_t at = 0; (at = mapping.path.find(escaped_newline, at)) != std::string::npos;)
-    mapping.path.replace(at, escaped_newline.size(), 1, '\n');
+  mapping.path = true_path(without_indent(line), mapping.inode);
   return mapping;
 }
 
 }  // namespace
 
 std::string read_text(const std::string& path) {
-  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  std::string text;
-  std::array<char, 16384> block;
-  for (ssize_t size = 0; (size = read(file.get(), block.data(), block.size())) > 0;)
-    text.append(block.data(), size);
-  return text;
+  return read_all(Descriptor(open(path.c_str(), O_RDONLY | O_CLOEXEC)));
 }
 
-std::vector<Mapping> mappings_of(pid_t tid) {
-  const std::string text = read_text(proc_path(tid, "maps"));
+std::vector<Mapping> mappings_of(pid_t tid) { return mappings_in(open_maps(tid)); }
+
+Descriptor open_maps(pid_t tid) {
+  return Descriptor(open(proc_path(tid, "maps").c_str(), O_RDONLY | O_CLOEXEC));
+}
+
+std::vector<Mapping> mappings_in(const Descriptor& maps) {
+  const std::string text = read_all(maps);
   std::vector<Mapping> mappings;
   for (std::string_view rest = text; !rest.empty();)
     mappings.push_back(parse_mapping(take(rest, '\n')));
@@ -102,21 +125,31 @@ std::optional<ThreadStatus> status_of(pid_t tid) {
   const std::string text = read_text(proc_path(tid, "status"));
   if (field(text, "State:").empty()) return std::nullopt;
   const bool is_strict = field(text, "Seccomp:") == "1";
+  const auto signals = [&](std::string_view key) { return number(field(text, key), 16); };
   return ThreadStatus{
       .process = static_cast<pid_t>(number(field(text, "Tgid:"))),
+      .is_init = innermost(field(text, "NStgid:")) == 1,
       .tracer = static_cast<pid_t>(number(field(text, "TracerPid:"))),
       .user = static_cast<uid_t>(number(field(text, "Uid:"))),
       .state = field(text, "State:").front(),
-      .ignored = number(field(text, "SigIgn:"), 16),
-      .caught = number(field(text, "SigCgt:"), 16),
+      .due = (signals("SigPnd:") | signals("ShdPnd:")) & ~signals("SigBlk:"),
+      .ignored = signals("SigIgn:"),
+      .caught = signals("SigCgt:"),
       .seccomp_filters = static_cast<int>(number(field(text, "Seccomp_filters:"))) + is_strict,
       .capabilities = number(field(text, "CapEff:"), 16)};
 }
 
+bool has_own_filter(pid_t tid) {
+  const auto filters = [](pid_t whose) {
+    return status_of(whose).value_or(ThreadStatus{}).seccomp_filters;
+  };
+  const int count = filters(tid);
+  return count > 0 && count != filters(getpid());
+}
+
 pid_t inner_id_of(pid_t tid) {
-  const std::string text = read_text(proc_path(tid, "status"));
-  const std::string_view ids = field(text, "NSpid:");
-  return ids.empty() ? tid : static_cast<pid_t>(number(ids.substr(ids.rfind('\t') + 1)));
+  const pid_t id = innermost(field(read_text(proc_path(tid, "status")), "NSpid:"));
+  return id ? id : tid;
 }
 
 char state_of(pid_t tid) {
@@ -154,9 +187,10 @@ std::vector<std::string> arguments_of(pid_t tid) {
 }
 
 std::string executable_of(pid_t tid) {
+  const std::string link = proc_path(tid, "exe");
   std::array<char, PATH_MAX> path;
-  const ssize_t size = readlink(proc_path(tid, "exe").c_str(), path.data(), path.size());
-  return without_deleted_mark({path.data(), static_cast<size_t>(std::max<ssize_t>(size, 0))});
+  const size_t size = std::max<ssize_t>(0, readlink(link.c_str(), path.data(), path.size()));
+  return true_path({path.data(), size}, inode_of(link));
 }
 
 Address auxiliary_value(pid_t tid, Architecture architecture, uint64_t type) {

@@ -26,9 +26,11 @@ struct Mapping {
 
 struct ThreadStatus {
   pid_t process = 0;
+  bool is_init = false;  // its process is pid 1 of a namespace
   pid_t tracer = 0;
   uid_t user = 0;
-  char state = 0;  // R, S, D, T, t, Z...
+  char state = 0;     // R, S, D, T, t, Z...
+  SignalSet due = 0;  // pending for it or its process, and not blocked
   SignalSet ignored = 0;
   SignalSet caught = 0;
   int seccomp_filters = 0;  // strict mode counts as one
@@ -47,7 +49,12 @@ struct ImageLayout {
 std::string read_text(const std::string& path);
 
 std::vector<Mapping> mappings_of(pid_t tid);
+// The same in two parts. The kernel checks the right to read only when the file is opened.
+Descriptor open_maps(pid_t tid);
+std::vector<Mapping> mappings_in(const Descriptor& maps);
 std::optional<ThreadStatus> status_of(pid_t tid);
+// A seccomp filter that ripwalk doesn't share, and that might kill it for an injected call.
+bool has_own_filter(pid_t tid);
 // Only ThreadStatus::state, which is quicker; 0 if the thread is gone.
 char state_of(pid_t tid);
 // The id that the thread knows itself by, in its own pid namespace.

@@ -8,7 +8,15 @@
 namespace ripwalk::attach {
 
 ProcessMemory::ProcessMemory(pid_t tid)
-    : file_(open(fmt::format("/proc/{}/mem", tid).c_str(), O_RDWR | O_CLOEXEC)) {}
+    : file_(open(fmt::format("/proc/{}/mem", tid).c_str(), O_RDWR | O_CLOEXEC)),
+      maps_(open_maps(tid)) {}
+
+// The file that was opened first goes blank when its thread ends, and another can't be opened once
+// the program is non-dumpable.
+std::vector<Mapping> ProcessMemory::mappings(pid_t tid) const {
+  std::vector<Mapping> found = mappings_in(maps_);
+  return found.empty() ? mappings_of(tid) : found;
+}
 
 size_t ProcessMemory::read(Address address, std::span<uint8_t> into) const {
   return std::max<ssize_t>(0, pread(file_.get(), into.data(), into.size(), address.value));

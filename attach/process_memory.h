@@ -4,8 +4,9 @@
 
 #include <sys/types.h>
 
-#include <string>
+#include <vector>
 
+#include "attach/proc.h"
 #include "model/descriptor.h"
 #include "model/memory_reader.h"
 
@@ -16,6 +17,8 @@ class ProcessMemory final : public MemoryReader {
   explicit ProcessMemory(pid_t tid);
 
   bool is_open() const { return static_cast<bool>(file_); }
+  // `tid` is one of its live threads.
+  std::vector<Mapping> mappings(pid_t tid) const;
   size_t read(Address address, std::span<uint8_t> into) const override;
   // Writes to read-only private pages too.
   bool write(Address address, std::span<const uint8_t> bytes) const;
@@ -27,6 +30,7 @@ class ProcessMemory final : public MemoryReader {
 
  private:
   Descriptor file_;
+  Descriptor maps_;
 };
 
 }  // namespace ripwalk::attach

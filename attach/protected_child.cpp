@@ -25,6 +25,7 @@ int run_in_protected_child(const std::function<int()>& work) {
   if (child < 0) throw_errno("can't start the tracer");
   if (child == 0) {
     setsid();
+    prctl(PR_SET_NAME, "tracer");  // so that killing ripwalk by name spares it
     prctl(PR_SET_PDEATHSIG, SIGTERM);
     return getppid() == command ? work() : 0;
   }

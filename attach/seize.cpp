@@ -30,29 +30,31 @@ bool seize(pid_t tid, IfTracerDies fate) {
   return ptrace(PTRACE_SEIZE, tid, nullptr, options) == 0;
 }
 
-Seized seize_process(pid_t pid, std::optional<pid_t> only) {
+pid_t process_to_seize(pid_t pid, std::optional<pid_t> only) {
   const auto status = status_of(pid);
   if (!status) throw Error(explain_attach_refusal(pid, ESRCH));
-  Seized seized{.process = status->process};
-  if (only && status_of(*only).value_or(ThreadStatus{}).process != seized.process)
+  if (only && status_of(*only).value_or(ThreadStatus{}).process != status->process)
     throw Error(fmt::format("process {} has no thread {}; its threads are listed in /proc/{}/task",
                             pid, *only, pid));
+  return status->process;
+}
 
+std::vector<pid_t> seize_threads(pid_t process, std::optional<pid_t> only) {
+  std::vector<pid_t> seized;
   // Threads can be born until the last of them is seized.
   std::set<pid_t> seen;
   for (size_t before = SIZE_MAX; before != seen.size();) {
     before = seen.size();
-    for (const pid_t tid : only ? std::vector{*only} : threads_of(seized.process)) {
+    for (const pid_t tid : only ? std::vector{*only} : threads_of(process)) {
       if (!seen.insert(tid).second) continue;
       if (seize(tid, IfTracerDies::go_on))
-        seized.threads.push_back(tid);
+        seized.push_back(tid);
       else if (const int error = errno; !needs_no_seizing(tid))
         throw Error(explain_attach_refusal(tid, error));
     }
   }
-  if (seized.threads.empty()) throw Error(explain_attach_refusal(only.value_or(pid), ESRCH));
   // Only now, so that a refusal disturbs none of them.
-  for (const pid_t tid : seized.threads) Tracee(tid).interrupt();
+  for (const pid_t tid : seized) Tracee(tid).interrupt();
   return seized;
 }
 

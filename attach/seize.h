@@ -15,13 +15,13 @@ enum class IfTracerDies : uint8_t { go_on, die };
 // refused.
 bool seize(pid_t tid, IfTracerDies fate);
 
-struct Seized {
-  pid_t process = 0;
-  std::vector<pid_t> threads;  // each has been interrupted, and has that stop still to report
-};
+// Both throw an Error that says why, if there is no such thread or the system refuses.
 
-// Every live thread of the process that `pid` belongs to, or `only` that one. Threads born from
-// here on report themselves. Throws an Error that says why, if it is refused.
-Seized seize_process(pid_t pid, std::optional<pid_t> only);
+// The process that `pid` belongs to, as `only` must too.
+pid_t process_to_seize(pid_t pid, std::optional<pid_t> only);
+// Every live thread that isn't held yet, or `only` that one. Each has been interrupted, and has
+// that stop still to report. The threads that they go on to make report themselves, but not one
+// whose clone had already begun.
+std::vector<pid_t> seize_threads(pid_t process, std::optional<pid_t> only);
 
 }  // namespace ripwalk::attach

@@ -18,6 +18,7 @@ struct Stop {
     exiting,  // it runs no more, and has already been let go on
     exited,
     killed,
+    vanished,  // it will never report its end, like a leader whose id an exec has taken
   };
 
   pid_t tid = 0;

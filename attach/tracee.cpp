@@ -6,6 +6,7 @@
 #include <sys/uio.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <cstddef>
 
 #include "attach/restart.h"
@@ -57,7 +58,9 @@ void Tracee::interrupt() const { ptrace(PTRACE_INTERRUPT, tid_, nullptr, nullptr
 
 void Tracee::listen() const { ptrace(PTRACE_LISTEN, tid_, nullptr, nullptr); }
 
-bool Tracee::detach() const { return ptrace(PTRACE_DETACH, tid_, nullptr, nullptr) == 0; }
+bool Tracee::detach(int signal) const {
+  return ptrace(PTRACE_DETACH, tid_, nullptr, long{signal}) == 0;
+}
 
 bool Tracee::fetch() { return ptrace(PTRACE_GETREGS, tid_, nullptr, &raw_) == 0; }
 
@@ -140,6 +143,8 @@ pid_t Tracee::event_tid() const {
 }
 
 std::optional<SyscallRequest> Tracee::system_call_entry() const {
+  // The kernel puts this in rax before each entry, so nearly every exit needs no request.
+  if (static_cast<int32_t>(raw_.rax) != -ENOSYS) return std::nullopt;
   const __ptrace_syscall_info info = system_call_info(tid_);
   if (info.op != PTRACE_SYSCALL_INFO_ENTRY) return std::nullopt;
   SyscallRequest entry{.abi = abi_of(info), .number = info.entry.nr};

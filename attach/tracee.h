@@ -30,7 +30,7 @@ class Tracee {
   void interrupt() const;
   // Leaves it in its group stop, to report again when that ends.
   void listen() const;
-  bool detach() const;
+  bool detach(int signal = 0) const;
 
   // Rip, the general registers, rflags and the segments. fetch() must come first at each stop.
   bool fetch();

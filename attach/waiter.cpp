@@ -60,6 +60,8 @@ std::optional<Stop> Waiter::await(pid_t which) {
     --sleeps_left_;
     return ask_kernel(which, 0);
   }
+  // On a shared core the thread has often run already, which says nothing for spinning.
+  if (const auto stop = ask_kernel(which, WNOHANG)) return stop;
   const auto deadline = std::chrono::steady_clock::now() + longest_spin;
   do {
     if (const auto stop = ask_kernel(which, WNOHANG)) {
@@ -76,7 +78,7 @@ Stop Waiter::wait_for(pid_t tid) {
     if (const auto stop = take_kept(tid)) return *stop;
     // Naming the thread spares the kernel a walk over all the others.
     if (const auto stop = await(tid)) return *stop;
-    if (errno == ECHILD) return {tid, Stop::Kind::killed, SIGKILL};
+    if (errno == ECHILD) return {tid, Stop::Kind::vanished};
     // The death of a leader isn't reported until the other threads have been waited for.
     while (const auto other = ask_kernel(any_thread, WNOHANG)) kept_.push_back(*other);
   }
@@ -95,12 +97,19 @@ std::optional<Stop> Waiter::poll(pid_t tid) {
   return stop ? stop : ask_kernel(tid, WNOHANG);
 }
 
-void Waiter::recall(pid_t tid) {
-  if (const auto unseen = poll(tid)) return put_back(*unseen);
+bool Waiter::has_tracees() const {
+  // With __WCLONE an ordinary child counts only if it is traced.
+  siginfo_t unused;
+  return !kept_.empty() || waitid(P_ALL, 0, &unused, WEXITED | WNOHANG | WNOWAIT | __WCLONE) == 0;
+}
+
+std::optional<Stop> Waiter::recall(pid_t tid) {
+  if (const auto unseen = poll(tid)) return unseen;
   // A signal's own si_code is small; at any other stop it is the wait status's upper part.
   const siginfo_t info = Tracee(tid).signal_info();
   const bool is_signal = info.si_code <= SI_KERNEL;
-  if (info.si_signo) put_back(classify(tid, W_STOPCODE(is_signal ? info.si_signo : info.si_code)));
+  if (!info.si_signo) return std::nullopt;
+  return classify(tid, W_STOPCODE(is_signal ? info.si_signo : info.si_code));
 }
 
 std::optional<Stop> Waiter::take_kept(pid_t tid) {

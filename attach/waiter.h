@@ -18,8 +18,10 @@ class Waiter {
   std::optional<Stop> wait_for_any();
   std::optional<Stop> poll();
   std::optional<Stop> poll(pid_t tid);
-  // After a crash of ripwalk: reports again the stop that the thread is at, if it is at one.
-  void recall(pid_t tid);
+  // Whether any thread, known or not, can still report.
+  bool has_tracees() const;
+  // After a crash of ripwalk: the stop that the thread is at, even if that was reported before.
+  std::optional<Stop> recall(pid_t tid);
   // Keeps a stop that was taken too early.
   void put_back(const Stop& stop) { kept_.push_back(stop); }
 

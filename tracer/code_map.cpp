@@ -25,8 +25,8 @@ const symbols::LoadedFile* CodeMap::load(pid_t tid, const attach::Mapping& mappi
                          mapping.offset, attach::foreign_root_of(tid)});
 }
 
-CodeMap::Change CodeMap::refresh(pid_t tid, const MemoryReader& memory) {
-  std::vector<attach::Mapping> mappings = attach::mappings_of(tid);
+CodeMap::Change CodeMap::refresh(pid_t tid, const attach::ProcessMemory& memory) {
+  std::vector<attach::Mapping> mappings = memory.mappings(tid);
   if (mappings.empty()) return {};  // it has just died
   std::erase_if(mappings,
                 [](const attach::Mapping& mapping) { return mapping.path == burst::area_path; });

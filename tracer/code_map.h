@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "attach/proc.h"
+#include "attach/process_memory.h"
 #include "model/memory_reader.h"
 #include "symbols/address_space.h"
 #include "symbols/library.h"
@@ -20,7 +20,7 @@ class CodeMap {
 
   CodeMap(symbols::Library& library, symbols::DebugInfoUse use) : library_(&library), names_(use) {}
 
-  Change refresh(pid_t tid, const MemoryReader& memory);
+  Change refresh(pid_t tid, const attach::ProcessMemory& memory);
   // Whether a change to this range calls for a refresh.
   bool concerns(AddressRange range) const;
 

@@ -53,6 +53,7 @@ struct Thread {
 
   std::optional<PendingCall> call;
   int pending_signal = 0;    // it is stopped at this signal's delivery
+  int fatal_fault = 0;       // a signal that can kill its process only once the thread is detached
   bool is_new = false;       // it was found running, and has not stopped yet
   bool runs_freely = false;  // with no stop at system calls
   bool is_under_engine = false;

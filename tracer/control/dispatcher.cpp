@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "tracer/engines.h"
-
 namespace ripwalk::tracer {
 namespace {
 
@@ -27,12 +25,13 @@ void Dispatcher::handle(const Stop& stop) {
   if (!thread) return with_.lifecycle.keep_early(stop);
   const ProcessNumber process = thread->process->number;
   with_.scheduler.remove(thread->number);
-  thread->activity = thread->activity == Activity::dying ? Activity::dying : Activity::in_kernel;
-  if (stop.is_death()) with_.core.forget(stop.tid);
-  if (stop.is_death())
+  if (thread->activity != Activity::dying) thread->activity = Activity::in_kernel;
+  if (stop.is_death()) {
+    with_.core.forget(stop.tid);
     with_.lifecycle.follow_death(*thread, stop);
-  else if (thread->tracee.fetch())
+  } else if (thread->tracee.fetch()) {
     handle_stopped(*thread, stop);
+  }
   review(process);
 }
 
@@ -55,6 +54,7 @@ void Dispatcher::handle_stopped(Thread& thread, const Stop& stop) {
   }
   with_.system_calls.notice_interruption(thread);
   thread.load_registers();
+  if (thread.is_under_engine) thread.load_extended_registers();
   if (std::exchange(thread.is_new, false)) meet(thread);
   if (stop.kind == Stop::Kind::group_stop) with_.system_calls.notice_group_stop(thread);
   if (stop.kind == Stop::Kind::group_stop && !is_leaving_) {
@@ -89,6 +89,7 @@ void Dispatcher::handle_system_call(Thread& thread) {
     with_.scheduler.spend(UINT64_MAX);
   // The signal or interrupt that woke a call that is to be restarted is reported next.
   if (thread.call && (!is_leaving_ || !thread.call->cut_write)) return send_into_kernel(thread);
+  // A call leaves the extended registers alone, but for sigreturn, which has reloaded them.
   thread.load_registers();
   if (std::exchange(thread.is_new, false)) meet(thread);
   place(thread);
@@ -116,10 +117,9 @@ void Dispatcher::send_into_kernel(Thread& thread) {
 void Dispatcher::place(Thread& thread) {
   Process& process = *thread.process;
   thread.activity = Activity::stopped;
-  if (is_leaving_ || !needs_engine(process)) return release(thread);
-  thread.is_under_engine = true;
+  if (leaves(thread) || !needs_engine(process)) return release(thread);
+  if (!std::exchange(thread.is_under_engine, true)) thread.load_extended_registers();
   thread.tracee.clear_breakpoints();
-  thread.load_extended_registers();
   if (!process.is_ending) with_.scheduler.add(thread.number);
 }
 
@@ -133,16 +133,22 @@ void Dispatcher::release(Thread& thread) {
   process.dispositions.repair(thread.tracee, process.memory, with_.waiter);
   thread.rseq.reveal(process.memory, thread.registers.rip);
   thread.mask.count(UINT64_MAX);
-  if (is_leaving_ || !with_.scope.is_live(process)) Engines::leave(thread);
-  if (!is_leaving_) return let_run(thread);
+  if (leaves(thread) || !with_.scope.is_live(process)) Engines::leave(thread);
+  if (!leaves(thread)) return let_run(thread);
   if (finishes_write(thread)) return send_into_kernel(thread);
+  detach(thread);
+}
 
+void Dispatcher::detach(Thread& thread) {
   thread.tracee.clear_breakpoints();
   thread.mask.reveal(thread.tracee);
   thread.trap_flag.restore(thread.tracee);
   // If that fails it has been killed, and is kept until it reports so.
   thread.activity = Activity::in_kernel;
-  if (thread.tracee.detach()) with_.lifecycle.forget(thread);
+  if (!thread.tracee.detach()) return;
+  if (!thread.fatal_fault) return with_.lifecycle.forget(thread);
+  with_.lifecycle.follow_death(thread,
+                               {thread.tracee.tid(), Stop::Kind::killed, thread.fatal_fault});
 }
 
 // While tracing may still start, system calls stop it too: they load code and block SIGTRAP.
@@ -206,26 +212,6 @@ void Dispatcher::review(ProcessNumber number) {
 
 bool Dispatcher::finishes_write(const Thread& thread) const {
   return thread.call && thread.call->cut_write && writes_ == Writes::finish;
-}
-
-void Dispatcher::recover() {
-  for (auto& [number, thread] : with_.roster.threads()) {
-    const pid_t tid = thread.tracee.tid();
-    thread.process->dispositions.note_tracer_trap();
-    if (thread.activity == Activity::dying || thread.pending_signal) continue;
-    with_.waiter.recall(tid);
-    const std::optional<Stop> stop = with_.waiter.poll(tid);
-    if (!stop) continue;
-    const bool is_own_trap = stop->is_signal(SIGTRAP) && thread.tracee.signal_info().si_code > 0;
-    if (is_own_trap) {
-      thread.activity = Activity::stopped;
-    } else if (stop->kind == Stop::Kind::clone) {
-      send_into_kernel(thread);
-    } else {
-      thread.activity = Activity::in_kernel;
-      with_.waiter.put_back(*stop);
-    }
-  }
 }
 
 void Dispatcher::start_leaving(Writes writes) {

@@ -2,9 +2,11 @@
 
 #include <elf.h>
 #include <fmt/core.h>
-#include <sys/syscall.h>
+#include <sched.h>
+#include <spdlog/spdlog.h>
 
 #include "attach/inheritance.h"
+#include "attach/seize.h"
 #include "model/error.h"
 #include "tracer/syscalls/names.h"
 #include "x86/cpu.h"
@@ -16,16 +18,20 @@ using attach::Stop;
 
 constexpr ProcessNumber first_process{1};
 
-bool is_thread_of(pid_t pid, pid_t tid) { return syscall(SYS_tgkill, pid, tid, 0) == 0; }
+// A parent reports its child within microseconds, if it ever does.
+constexpr uint32_t most_ticks_for_parent = 50;
+
+pid_t process_of(pid_t tid) {
+  return attach::status_of(tid).value_or(attach::ThreadStatus{}).process;
+}
 
 bool shares_memory(const Thread& parent) {
-  constexpr uint64_t clone_vm = 0x100;
   if (!parent.call) return true;
   const SyscallRequest& request = parent.call->request;
   const std::string& name = parent.call->name();
   if (name == "clone3")
-    return parent.process->memory.read_value<uint64_t>({request.args[0]}).value_or(0) & clone_vm;
-  return name == "vfork" || (name == "clone" && (request.args[0] & clone_vm));
+    return parent.process->memory.read_value<uint64_t>({request.args[0]}).value_or(0) & CLONE_VM;
+  return name == "vfork" || (name == "clone" && (request.args[0] & CLONE_VM));
 }
 
 // Under --deterministic only the ids in the program's own namespace are the same in every run.
@@ -44,7 +50,8 @@ void learn_thread(Thread& thread) {
 
 ExitStatus exit_status_of(const Stop& death) {
   if (death.kind == Stop::Kind::killed) return {.signal = signal_name(death.signal)};
-  return {.code = death.exit_code};
+  if (death.kind == Stop::Kind::exited) return {.code = death.exit_code};
+  return {};
 }
 
 Process& Lifecycle::new_image(ProcessNumber number, pid_t pid, pid_t tid,
@@ -64,15 +71,15 @@ Process& Lifecycle::new_image(ProcessNumber number, pid_t pid, pid_t tid,
   return process;
 }
 
-void Lifecycle::send_header(Header header, Process& process) {
+void Lifecycle::send_header(Header header, const Process& process, pid_t tid) {
   // A copy, so that the files are still news to the process afterwards.
   CodeMap files = process.code;
-  files.refresh(process.live_tid(), process.memory);
-  const Address entry = attach::auxiliary_value(process.live_tid(), process.architecture, AT_ENTRY);
+  files.refresh(tid, process.memory);
+  const Address entry = attach::auxiliary_value(tid, process.architecture, AT_ENTRY);
   if (const symbols::LoadedFile* executable = files.names().file_at(entry))
     header.build_id = executable->module().build_id;
   header.architecture = process.architecture;
-  header.program = attach::executable_of(process.live_tid());
+  header.program = attach::executable_of(tid);
   header.scope = with_.options.scope;
   header.cpu = x86::this_cpu().model;
   header.vector_size = x86::this_cpu().vector_size;
@@ -118,7 +125,7 @@ Stop Lifecycle::adopt_launched(pid_t pid, Header header, bool turned_aslr_off) {
     throw Error(
         fmt::format("can't read the memory of {}; make the file readable, or run ripwalk with sudo",
                     header.argv.front()));
-  send_header(std::move(header), process);
+  send_header(std::move(header), process, pid);
   announce(thread);
   with_.scope.begin_image(process);
   with_.determinism.prepare_image(thread);
@@ -128,28 +135,40 @@ Stop Lifecycle::adopt_launched(pid_t pid, Header header, bool turned_aslr_off) {
 void Lifecycle::adopt_running(pid_t pid, const std::vector<pid_t>& threads, Header header) {
   Process& process = new_image(with_.roster.next_process_number(), pid, threads.front(),
                                attach::architecture_of(threads.front()));
+  header.argv = attach::arguments_of(threads.front());
+  header.aslr = attach::has_aslr(threads.front());
+  send_header(std::move(header), process, threads.front());
+  add_running(process, threads);
+  with_.scope.begin_image(process);
+}
+
+bool Lifecycle::adopt_missed_threads(pid_t pid) {
+  const auto process = std::ranges::find(with_.roster.processes(), pid, &Process::pid);
+  if (process == with_.roster.processes().end()) return false;
+  const std::vector<pid_t> missed = attach::seize_threads(pid, std::nullopt);
+  add_running(*process, missed);
+  return !missed.empty();
+}
+
+void Lifecycle::add_running(Process& process, const std::vector<pid_t>& threads) {
   for (const pid_t tid : threads) {
     Thread& thread = with_.roster.add_thread(with_.roster.next_thread_number(), process, tid);
     thread.is_new = thread.runs_freely = true;
+    announce(thread);
   }
-  header.argv = attach::arguments_of(process.live_tid());
-  header.aslr = attach::has_aslr(process.live_tid());
-  send_header(std::move(header), process);
-  for (Thread* thread : process.threads) announce(*thread);
-  with_.scope.begin_image(process);
 }
 
 std::optional<Stop> Lifecycle::follow_birth(Thread& parent) {
   const pid_t tid = parent.tracee.event_tid();
   if (tid == 0) return std::nullopt;
   const auto early = early_.extract(tid);
-  const Stop first = early ? early.mapped() : with_.waiter.wait_for(tid);
+  const Stop first = early ? early.mapped().stop : with_.waiter.wait_for(tid);
   if (first.is_death()) return std::nullopt;
 
-  const Scope& scope = with_.options.scope;
-  const bool is_thread = is_thread_of(parent.process->pid, tid);
-  if (scope.one_thread || (!is_thread && (!scope.follow_forks || with_.emitter.ending()))) {
-    release_child(parent, first);
+  const bool is_thread = process_of(tid) == parent.process->pid;
+  if (with_.options.scope.one_thread || (!is_thread && !follows_child(tid))) {
+    parent.mask.inherited().reveal(attach::Tracee(tid));
+    release_child(attach::Tracee(tid));
     return std::nullopt;
   }
   Thread& child =
@@ -164,6 +183,16 @@ std::optional<Stop> Lifecycle::follow_birth(Thread& parent) {
     with_.scope.inherit(child, parent);
   }
   return first;
+}
+
+bool Lifecycle::follows_child(pid_t pid) const {
+  if (!with_.options.scope.follow_forks || with_.emitter.ending()) return false;
+  if (attach::ProcessMemory(pid).is_open()) return true;
+  spdlog::warn(
+      "can't read the memory of child {}, so it isn't traced; if the program is not dumpable, run "
+      "ripwalk with sudo",
+      pid);
+  return false;
 }
 
 Thread& Lifecycle::adopt_child(Thread& parent, pid_t pid) {
@@ -181,15 +210,31 @@ Thread& Lifecycle::adopt_child(Thread& parent, pid_t pid) {
   return with_.roster.add_thread(with_.roster.next_thread_number(), process, pid);
 }
 
-void Lifecycle::release_child(const Thread& parent, const Stop& first) {
-  attach::Tracee child(first.tid);
-  parent.mask.inherited().reveal(child);
+void Lifecycle::release_child(attach::Tracee child) {
   if (turned_aslr_off_) attach::restore_aslr(child, with_.waiter);
   child.detach();
 }
 
+void Lifecycle::keep_early(const Stop& stop) {
+  // A dead child's id may be given to another.
+  if (stop.is_death())
+    early_.erase(stop.tid);
+  else
+    early_[stop.tid] = {stop};
+}
+
+void Lifecycle::tick() {
+  std::vector<pid_t> orphans;
+  for (auto& [tid, early] : early_)
+    if (++early.ticks >= most_ticks_for_parent && process_of(tid) == tid) orphans.push_back(tid);
+  for (const pid_t pid : orphans) {
+    early_.erase(pid);
+    release_child(attach::Tracee(pid));
+  }
+}
+
 void Lifecycle::release_early() {
-  for (const auto& [tid, stop] : std::exchange(early_, {})) attach::Tracee(tid).detach();
+  for (const auto& [tid, early] : std::exchange(early_, {})) release_child(attach::Tracee(tid));
 }
 
 Stop Lifecycle::follow_exec(pid_t pid) {
@@ -225,13 +270,15 @@ void Lifecycle::follow_death(Thread& thread, const Stop& stop) {
     if (thread.is_exiting_alone && process.threads.size() > 1 && with_.scope.is_live(process))
       with_.emitter.emit(Exit{process.number, thread.number});
   }
-  if (stop.kind == Stop::Kind::exiting) return;
+  const bool ends_alone = with_.options.scope.one_thread &&
+                          (thread.is_exiting_alone || stop.kind == Stop::Kind::vanished);
+  // The end of a leader is reported only after that of all the other threads, traced or not.
+  if (stop.kind == Stop::Kind::exiting && !(ends_alone && stop.tid == process.pid)) return;
   if (process.threads.size() == 1) {
-    const bool is_whole_process = !with_.options.scope.one_thread || !thread.is_exiting_alone;
     with_.emitter.emit(Exit{process.number,
-                            is_whole_process ? std::nullopt : std::optional(thread.number),
+                            ends_alone ? std::optional(thread.number) : std::nullopt,
                             exit_status_of(stop)});
-    if (process.number == first_process && is_whole_process) outcome_ = stop;
+    if (process.number == first_process && !ends_alone) outcome_ = stop;
   }
   forget(thread);
 }

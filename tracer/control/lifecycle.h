@@ -29,11 +29,15 @@ class Lifecycle {
   // its first exec, and gives the stop that it is at afterwards.
   attach::Stop adopt_launched(pid_t pid, Header header, bool turned_aslr_off);
   void adopt_running(pid_t pid, const std::vector<pid_t>& threads, Header header);
+  // Seizes any of its threads that aren't held yet. Gives whether there were any.
+  bool adopt_missed_threads(pid_t pid);
 
   // At Stop::Kind::clone. Gives the child's first stop, unless the child is left to itself.
   std::optional<attach::Stop> follow_birth(Thread& parent);
-  // A new thread can report before its parent does.
-  void keep_early(const attach::Stop& stop) { early_[stop.tid] = stop; }
+  // A child can report before its parent does, and a parent that is killed just then never does.
+  void keep_early(const attach::Stop& stop);
+  // Lets go of the children that have waited too long for their parents.
+  void tick();
   void release_early();
   // Gives the stop at which the new image starts.
   attach::Stop follow_exec(pid_t pid);
@@ -45,17 +49,24 @@ class Lifecycle {
   const std::optional<attach::Stop>& outcome() const { return outcome_; }
 
  private:
+  struct Early {
+    attach::Stop stop;
+    uint32_t ticks = 0;
+  };
+
   Process& new_image(ProcessNumber number, pid_t pid, pid_t tid, Architecture architecture);
   attach::Stop leave_exec(attach::Tracee& tracee);
   Thread& start_image(ProcessNumber number, ThreadNumber thread_number, attach::Tracee& tracee);
-  void send_header(Header header, Process& process);
+  void send_header(Header header, const Process& process, pid_t tid);
   void announce(Thread& thread);
   Thread& adopt_child(Thread& parent, pid_t pid);
-  void release_child(const Thread& parent, const attach::Stop& first);
+  void add_running(Process& process, const std::vector<pid_t>& threads);
+  bool follows_child(pid_t pid) const;
+  void release_child(attach::Tracee child);
 
   Services with_;
   SiteStore sites_;
-  std::map<pid_t, attach::Stop> early_;
+  std::map<pid_t, Early> early_;
   std::optional<attach::Stop> outcome_;
   bool turned_aslr_off_ = false;
 };

@@ -21,6 +21,7 @@ enum class Role : uint8_t {
   mapping,
   heap,
   signal_action,
+  signal_mask,
   signal_stack,
   signal_return,
   rseq,
@@ -46,6 +47,7 @@ struct PendingCall {
   MemorySnapshot old;  // of the buffers that it may fill
 
   std::optional<CutWrite> cut_write;
+  uint32_t unexplained_failures = 0;  // with EINTR, while no signal was due
 
   // Under --deterministic.
   struct Timeout {

@@ -3,9 +3,10 @@
 #include <fmt/format.h>
 #include <spdlog/spdlog.h>
 
-#include "attach/injection.h"
+#include "attach/refusal.h"
 #include "attach/seize.h"
 #include "model/error.h"
+#include "tracer/control/recovery.h"
 
 namespace ripwalk::tracer {
 namespace {
@@ -22,25 +23,8 @@ constexpr auto patience_on_leaving = 2s;
 }  // namespace
 
 Session::Session(const TraceOptions& options, EventSink& sink, Origin origin)
-    : options_(options),
-      origin_(origin),
-      scheduler_(origin == Origin::attached ? attached_slice : launched_slice),
-      emitter_(sink, options.scope.max_steps),
-      namer_(emitter_, library_, options.syntax),
-      reporter_(emitter_, options.syntax),
-      mappings_(emitter_),
-      scope_(options.scope, roster_, emitter_, namer_, reporter_, mappings_),
-      recorder_(emitter_, namer_, scope_),
-      determinism_(options),
-      system_calls_(emitter_, recorder_, scope_, mappings_, determinism_),
-      signals_(waiter_, emitter_, reporter_, scope_, mappings_, system_calls_),
-      lifecycle_({options, waiter_, library_, names_, roster_, emitter_, scope_, system_calls_,
-                  determinism_}),
-      engines_(options, {waiter_, recorder_, scope_, determinism_}),
-      dispatcher_({options, waiter_, core_, roster_, scheduler_, scope_, reporter_, lifecycle_,
-                   system_calls_, signals_}),
-      turns_({options, waiter_, core_, roster_, scheduler_, scope_, reporter_, mappings_, signals_,
-              engines_, dispatcher_}) {}
+    : origin_(origin),
+      with_(options, sink, origin == Origin::attached ? attached_slice : launched_slice) {}
 
 Session::~Session() {
   try {
@@ -51,73 +35,90 @@ Session::~Session() {
 }
 
 void Session::launch(const std::string& path, const attach::LaunchOptions& options) {
-  const auto pids = options_.deterministic ? attach::Pids::repeatable : attach::Pids::ordinary;
-  const attach::Launched launched = attach::launch(path, options, pids, waiter_);
+  const auto pids = with_.options.deterministic ? attach::Pids::repeatable : attach::Pids::ordinary;
+  const attach::Launched launched = attach::launch(path, options, pids, with_.waiter);
   own_signals_.emplace();
-  core_.allow();
+  with_.core.allow();
   OwnSignals::disregard(pid_ = launched.pid);
-  dispatcher_.handle(lifecycle_.adopt_launched(pid_, {.argv = options.argv, .aslr = launched.aslr},
-                                               launched.turned_aslr_off));
+  dispatcher_.handle(with_.lifecycle.adopt_launched(
+      pid_, {.argv = options.argv, .aslr = launched.aslr}, launched.turned_aslr_off));
 }
 
 void Session::attach(pid_t pid, std::optional<pid_t> only) {
-  own_signals_.emplace([this] {
-    emitter_.abandon();
-    attach::Injection::undo_unfinished();
-    dispatcher_.recover();
-    leave();
-  });
-  const attach::Seized seized = attach::seize_process(pid, only);
-  lifecycle_.adopt_running(pid_ = seized.process, seized.threads, {.attached = true});
-  for (size_t i = 1; i <= seized.threads.size(); ++i) turns_.await_rest(ThreadNumber(i));
-  emitter_.flush();
-  for (const std::string& function : options_.scope.functions)
-    if (!names_.was_found(function))
+  own_signals_.emplace([this](OwnSignals::Crash crash) { survive_crash(crash); });
+  pid_ = attach::process_to_seize(pid, only);
+  const std::vector<pid_t> threads = attach::seize_threads(pid_, only);
+  if (threads.empty()) throw Error(attach::explain_attach_refusal(only.value_or(pid), ESRCH));
+  with_.lifecycle.adopt_running(pid_, threads, {.attached = true});
+  meet_threads(only);
+  with_.emitter.flush();
+  for (const std::string& function : with_.options.scope.functions)
+    if (!with_.names.was_found(function))
       spdlog::warn("{}; waiting for it to be loaded",
-                   names_.explain_missing("--function", function));
+                   with_.names.explain_missing("--function", function));
+}
+
+// A clone that began before its caller was seized has ended once that caller has come to rest.
+void Session::meet_threads(std::optional<pid_t> only) {
+  do {
+    std::vector<ThreadNumber> unmet;
+    for (const auto& [number, thread] : with_.roster.threads())
+      if (thread.is_new) unmet.push_back(number);
+    for (const ThreadNumber number : unmet) turns_.await_rest(number);
+  } while (!only && with_.lifecycle.adopt_missed_threads(pid_));
+}
+
+void Session::survive_crash(OwnSignals::Crash crash) {
+  if (crash == OwnSignals::Crash::second) return drop_threads(with_);
+  with_.emitter.abandon();
+  recover_stops(with_, dispatcher_);
+  leave();
 }
 
 TraceResult Session::run() {
   // Whoever has attached is waiting to see that it works.
-  if (origin_ == Origin::attached && scheduler_.has_ready()) {
-    scheduler_.pass_turn();
+  if (origin_ == Origin::attached && with_.scheduler.has_ready()) {
+    with_.scheduler.pass_turn();
     turns_.proceed();
-    emitter_.flush();
+    with_.emitter.flush();
   }
   while (!is_done()) turns_.proceed();
   leave();
+  if (origin_ == Origin::launched) release_last_orphans();
   return finish();
 }
 
 bool Session::is_done() {
   if (OwnSignals::take_tick()) keep_time();
-  if (OwnSignals::leave_request()) emitter_.end(End::Reason::interrupted);
-  if (origin_ == Origin::attached && scope_.has_reached_to()) emitter_.end(End::Reason::to);
-  if (roster_.threads().empty()) return true;
-  if (!emitter_.ending()) return false;
+  if (OwnSignals::leave_request()) with_.emitter.end(End::Reason::interrupted);
+  if (origin_ == Origin::attached && with_.scope.has_reached_to())
+    with_.emitter.end(End::Reason::to);
+  if (with_.roster.threads().empty()) return true;
+  if (!with_.emitter.ending()) return false;
   // A launched program stays attached, for its exit status and for a crash's backtrace.
-  if (origin_ == Origin::attached || lifecycle_.outcome()) return true;
+  if (origin_ == Origin::attached || with_.lifecycle.outcome()) return true;
   if (!std::exchange(has_wound_down_, true)) {
-    scope_.stop_showing_all();
-    emitter_.flush();
+    with_.scope.stop_showing_all();
+    with_.emitter.flush();
     review_all();
   }
-  return roster_.threads().empty();
+  return with_.roster.threads().empty();
 }
 
 void Session::review_all() {
   std::vector<ProcessNumber> numbers;
-  for (const Process& process : roster_.processes()) numbers.push_back(process.number);
+  for (const Process& process : with_.roster.processes()) numbers.push_back(process.number);
   for (const ProcessNumber number : numbers) dispatcher_.review(number);
 }
 
 void Session::keep_time() {
-  const double limit = options_.scope.duration;
+  const double limit = with_.options.scope.duration;
   if (limit > 0 && Clock::now() - started_ >= std::chrono::duration<double>(limit))
-    emitter_.end(End::Reason::duration);
-  emitter_.flush();
-  core_.tick();
-  if (options_.on_progress) options_.on_progress(emitter_.steps());
+    with_.emitter.end(End::Reason::duration);
+  with_.emitter.flush();
+  with_.core.tick();
+  with_.lifecycle.tick();
+  if (with_.options.on_progress) with_.options.on_progress(with_.emitter.steps());
   if (origin_ == Origin::launched)
     pass_on_signals();
   else if (turns_.take_activity())
@@ -127,15 +128,15 @@ void Session::keep_time() {
 }
 
 void Session::pass_on_signals() {
-  const attach::SignalSet due = relay_.tick(OwnSignals::take_sent(), signals_.take_received());
-  if (due && lifecycle_.outcome()) return emitter_.end(End::Reason::interrupted);
+  const attach::SignalSet due = relay_.tick(OwnSignals::take_sent(), with_.signals.take_received());
+  if (due && with_.lifecycle.outcome()) return with_.emitter.end(End::Reason::interrupted);
   for (int signal = 1; signal < NSIG; ++signal)
     if (due & attach::signal_set(signal)) kill(pid_, signal);
 }
 
 void Session::say_if_all_blocked() {
   std::map<std::string, std::vector<uint32_t>> by_call;
-  for (const auto& [number, thread] : roster_.threads()) {
+  for (const auto& [number, thread] : with_.roster.threads()) {
     const bool is_stopped = thread.activity == Activity::listening;
     if (!is_stopped && !thread.call && thread.activity != Activity::dying) return;
     if (is_stopped || thread.call)
@@ -152,36 +153,45 @@ void Session::say_if_all_blocked() {
 }
 
 void Session::leave() {
-  if (!roster_.threads().empty()) emitter_.end(End::Reason::interrupted);
-  scope_.stop_showing_all();
+  if (!with_.roster.threads().empty()) with_.emitter.end(End::Reason::interrupted);
+  with_.scope.stop_showing_all();
   // A thread that nothing can wake is let go by the kernel when ripwalk ends.
   const auto is_held = [](const auto& entry) { return entry.second.activity != Activity::dying; };
   for (const auto writes : {Dispatcher::Writes::finish, Dispatcher::Writes::cut_short}) {
     dispatcher_.start_leaving(writes);
     const Clock::time_point deadline = Clock::now() + patience_on_leaving;
-    while (std::ranges::any_of(roster_.threads(), is_held) && Clock::now() < deadline)
-      if (const auto stop = waiter_.wait_for_any()) dispatcher_.handle(*stop);
+    while (std::ranges::any_of(with_.roster.threads(), is_held) && Clock::now() < deadline)
+      if (const auto stop = with_.waiter.wait_for_any()) dispatcher_.handle(*stop);
   }
-  lifecycle_.release_early();
+  with_.lifecycle.release_early();
+}
+
+// One that has yet to reach its first stop would be killed when ripwalk ends.
+void Session::release_last_orphans() {
+  const Clock::time_point deadline = Clock::now() + patience_on_leaving;
+  while (with_.roster.threads().empty() && with_.waiter.has_tracees() && Clock::now() < deadline) {
+    if (const auto stop = with_.waiter.wait_for_any()) dispatcher_.handle(*stop);
+    with_.lifecycle.release_early();
+  }
 }
 
 TraceResult Session::finish() {
   TraceResult result;
   ExitStatus status;
-  if (const auto& death = lifecycle_.outcome()) {
+  if (const auto& death = with_.lifecycle.outcome()) {
     status = exit_status_of(*death);
     result.exit_status =
         death->kind == attach::Stop::Kind::killed ? 128 + death->signal : death->exit_code;
   }
-  const End::Reason reason = scope_.has_reached_to() ? End::Reason::to
-                             : status.signal.empty() ? End::Reason::exit
-                                                     : End::Reason::signal;
-  result.end = emitter_.finish(reason, status);
-  engines_.summarize(result);
-  result.executed += turns_.system_calls_made();
-  result.stepped += turns_.system_calls_made();
-  result.crashed_in_scope = signals_.crashed_in_scope();
-  if (result.end.reason != End::Reason::failure) names_.check_all_found(options_.scope);
+  const End::Reason reason = with_.scope.has_reached_to() ? End::Reason::to
+                             : status.signal.empty()      ? End::Reason::exit
+                                                          : End::Reason::signal;
+  result.end = with_.emitter.finish(reason, status);
+  with_.engines.summarize(result);
+  result.executed += with_.system_calls.made();
+  result.stepped += with_.system_calls.made();
+  result.crashed_in_scope = with_.signals.crashed_in_scope();
+  if (result.end.reason != End::Reason::failure) with_.names.check_all_found(with_.options.scope);
   return result;
 }
 

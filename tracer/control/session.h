@@ -1,4 +1,4 @@
-// One trace from start to end: it owns the tracer's parts, and runs the loop that drives them.
+// One trace from start to end: it takes hold of the program, runs the loop, and leaves.
 #pragma once
 
 #include <chrono>
@@ -7,7 +7,6 @@
 #include "attach/own_signals.h"
 #include "tracer/control/signal_relay.h"
 #include "tracer/control/turns.h"
-#include "tracer/engines.h"
 
 namespace ripwalk::tracer {
 
@@ -27,35 +26,21 @@ class Session {
  private:
   using Clock = std::chrono::steady_clock;
 
+  void meet_threads(std::optional<pid_t> only);
+  void survive_crash(attach::OwnSignals::Crash crash);
   bool is_done();
   void keep_time();
   void review_all();
   void pass_on_signals();
   void say_if_all_blocked();
   void leave();
+  void release_last_orphans();
   TraceResult finish();
 
-  const TraceOptions& options_;
   Origin origin_;
-  attach::Waiter waiter_;
-  SharedCore core_;
-  symbols::Library library_;
-  NameSearch names_;
-  Roster roster_;
-  Scheduler scheduler_;
-  Emitter emitter_;
-  Namer namer_;
-  Reporter reporter_;
-  MappingTracker mappings_;
-  ScopeKeeper scope_;
-  Recorder recorder_;
-  Determinism determinism_;
-  SystemCalls system_calls_;
-  SignalDelivery signals_;
-  Lifecycle lifecycle_;
-  Engines engines_;
-  Dispatcher dispatcher_;
-  Turns turns_;
+  Parts with_;
+  Dispatcher dispatcher_{with_};
+  Turns turns_{with_, dispatcher_};
   SignalRelay relay_;
   std::optional<attach::OwnSignals> own_signals_;
 

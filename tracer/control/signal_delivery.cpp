@@ -23,18 +23,25 @@ Address saved_rip(const Thread& thread) {
   return {thread.process->memory.read_word({slot}, architecture).value_or(0)};
 }
 
+// Not if the thread has been killed since its stop: it is then at its exit stop, or at none.
+bool is_about(const siginfo_t& info, int signal) {
+  return info.si_signo == signal && info.si_code <= SI_KERNEL;
+}
+
 }  // namespace
 
 void SignalDelivery::receive(Thread& thread, int signal) {
   received_ |= attach::signal_set(signal);
   if (signal == SIGTRAP && thread.mask.keeps_trap(thread.tracee)) return;
   Dispositions& dispositions = thread.process->dispositions;
+  const siginfo_t info = thread.tracee.signal_info();
   // The program's own trap can't be ignored natively either (hazards/trap_fatal).
-  if (signal == SIGTRAP && thread.tracee.signal_info().si_code > 0)
+  if (signal == SIGTRAP && info.si_code > 0)
     dispositions.learn_with_trap(thread.tracee.tid());
   else
     dispositions.learn(thread.tracee.tid());
-  if (dispositions.of(signal) != Disposition::ignore) thread.pending_signal = signal;
+  if (is_about(info, signal) && dispositions.of(info) != Disposition::ignore)
+    thread.pending_signal = signal;
 }
 
 attach::Stop SignalDelivery::deliver(Thread& thread) {
@@ -42,7 +49,8 @@ attach::Stop SignalDelivery::deliver(Thread& thread) {
   const int signal = std::exchange(thread.pending_signal, 0);
   const siginfo_t info = thread.tracee.signal_info();
   const user_regs_struct before = thread.tracee.raw();
-  const Disposition disposition = process.dispositions.of(signal);
+  const Disposition disposition =
+      is_about(info, signal) ? process.dispositions.of(info) : Disposition::ignore;
   if (disposition == Disposition::kill) report_crash(thread, info);
   if (disposition == Disposition::stop && thread.scope.showing != Showing::nothing)
     emitter_.emit(reporter_.describe_signal(thread, info));
@@ -58,6 +66,9 @@ attach::Stop SignalDelivery::deliver(Thread& thread) {
   } else if (stop.kind != attach::Stop::Kind::exec && thread.tracee.fetch()) {
     thread.mask.learn(thread.tracee);
     if (thread.tracee.raw().rsp != before.rsp) enter_handler(thread, info, before);
+    // A trap isn't raised again, so nothing makes that one fatal.
+    if (disposition == Disposition::kill && process.dispositions.is_init() && signal != SIGTRAP)
+      thread.fatal_fault = signal;
   }
   return stop;
 }

@@ -87,10 +87,12 @@ Role SystemCalls::exit(Thread& thread) {
   if (thread.call && thread.call->cut_write && thread.call->cut_write->end_piece(thread.tracee))
     return Role::none;
   if (thread.call && thread.call->role != Role::signal_return &&
-      arrange_restart(thread.tracee, thread.call->request.abi, thread.call->role))
+      arrange_restart_at_exit(thread.tracee, *thread.call))
     return Role::none;
   const Role role = thread.call ? thread.call->role : Role::none;
-  if (thread.mask.is_revealed()) thread.mask.learn(thread.tracee);
+  const bool may_have_new_mask =
+      !thread.call || role == Role::signal_mask || role == Role::signal_return;
+  if (may_have_new_mask && thread.mask.is_revealed()) thread.mask.learn(thread.tracee);
   thread.trap_flag.learn(thread.tracee);
   if (role == Role::signal_return) {
     return_from_handler(thread);
@@ -156,6 +158,7 @@ void SystemCalls::record_unfinished(Thread& thread) {
 void SystemCalls::record(Thread& thread, const Registers& after, FinishedSyscall finished) {
   Process& process = *thread.process;
   KnownSite* site = thread.scope.showing == Showing::nothing ? nullptr : site_of_call(thread);
+  made_ += site || thread.is_under_engine;
   if (!site) {
     thread.registers = after;
     return;

@@ -27,6 +27,8 @@ class SystemCalls {
   void finish_interrupted(Thread& thread, const user_regs_struct& interrupted);
   // For a call that doesn't return.
   void record_unfinished(Thread& thread);
+  // Those that were recorded or ran under an engine.
+  uint64_t made() const { return made_; }
 
  private:
   void begin(Thread& thread, const SyscallRequest& request);
@@ -40,6 +42,7 @@ class SystemCalls {
   ScopeKeeper& scope_;
   MappingTracker& mappings_;
   Determinism& determinism_;
+  uint64_t made_ = 0;
 };
 
 }  // namespace ripwalk::tracer

@@ -42,7 +42,7 @@ void Turns::proceed() {
 
 void Turns::advance(Thread& thread) {
   was_active_ = true;
-  if (thread.pending_signal) return with_.dispatcher.handle(with_.signals.deliver(thread));
+  if (thread.pending_signal) return dispatcher_.handle(with_.signals.deliver(thread));
   KnownSite* site = next_site(thread);
   with_.scope.arrive(thread, site);
   if (with_.options.backtrace && thread.scope.showing != Showing::nothing && site &&
@@ -68,13 +68,12 @@ KnownSite* Turns::next_site(Thread& thread) {
 void Turns::make_system_call(Thread& thread) {
   Process& process = *thread.process;
   may_have_woken_ = true;
-  system_calls_made_ += !thread.call;
   if (with_.roster.threads().size() == 1) with_.scheduler.renew();
   // Else a sleeper would spend its slice on a fast timer's handlers.
   with_.scheduler.spend(thread.mask.held() ? UINT64_MAX : 1);
   process.dispositions.repair(thread.tracee, process.memory, with_.waiter);
   if (!thread.call) thread.mask.disguise(thread.tracee);
-  with_.dispatcher.send_into_kernel(thread);
+  dispatcher_.send_into_kernel(thread);
 }
 
 void Turns::run_user_code(Thread& thread, KnownSite* site) {
@@ -90,9 +89,9 @@ void Turns::run_user_code(Thread& thread, KnownSite* site) {
   if (thread.rseq.is_inside(process.memory, thread.registers.rip)) with_.scheduler.extend();
 
   if (progress.stop)
-    with_.dispatcher.handle(*progress.stop);
+    dispatcher_.handle(*progress.stop);
   else if (!with_.scope.is_tracing(process))
-    with_.dispatcher.review(process.number);
+    dispatcher_.review(process.number);
   since_poll_ += progress.instructions;
   // The others' stops wait for the end of the slice, which is the same under both engines.
   if (since_poll_ >= instructions_between_polls &&
@@ -116,7 +115,11 @@ void Turns::change_threads() {
 }
 
 void Turns::await_any() {
-  if (const auto stop = with_.waiter.wait_for_any()) with_.dispatcher.handle(*stop);
+  if (const auto stop = with_.waiter.wait_for_any()) return dispatcher_.handle(*stop);
+  if (with_.waiter.has_tracees()) return;
+  // As after an exec by a thread that isn't traced.
+  const pid_t tid = with_.roster.threads().begin()->second.tracee.tid();
+  dispatcher_.handle({tid, attach::Stop::Kind::vanished});
 }
 
 void Turns::await_rest(ThreadNumber number) {
@@ -124,7 +127,7 @@ void Turns::await_rest(ThreadNumber number) {
   while (const Thread* thread = with_.roster.find(number)) {
     if (thread->activity != Activity::in_kernel && thread->activity != Activity::dying) return;
     if (const auto stop = with_.waiter.poll(thread->tracee.tid()))
-      with_.dispatcher.handle(*stop);
+      dispatcher_.handle(*stop);
     else if (const Clock::duration patience = patience_with(*thread);
              Clock::now() - since >= patience)
       return;
@@ -148,7 +151,7 @@ void Turns::handle_ready_stops() {
   for (size_t left = with_.roster.threads().size() + 1; left > 0; --left) {
     const auto stop = with_.waiter.poll();
     if (!stop) return;
-    with_.dispatcher.handle(*stop);
+    dispatcher_.handle(*stop);
   }
 }
 

@@ -2,27 +2,12 @@
 #pragma once
 
 #include "tracer/control/dispatcher.h"
-#include "tracer/engines.h"
 
 namespace ripwalk::tracer {
 
 class Turns {
  public:
-  struct Services {
-    const TraceOptions& options;
-    attach::Waiter& waiter;
-    SharedCore& core;
-    Roster& roster;
-    Scheduler& scheduler;
-    ScopeKeeper& scope;
-    Reporter& reporter;
-    MappingTracker& mappings;
-    SignalDelivery& signals;
-    Engines& engines;
-    Dispatcher& dispatcher;
-  };
-
-  explicit Turns(const Services& services) : with_(services) {}
+  Turns(Parts& parts, Dispatcher& dispatcher) : with_(parts), dispatcher_(dispatcher) {}
 
   // One step, burst, system call, signal, change of threads or wait. A signal to ripwalk ends a
   // wait.
@@ -31,7 +16,6 @@ class Turns {
   // kernel is doesn't decide who runs next.
   void await_rest(ThreadNumber number);
 
-  uint64_t system_calls_made() const { return system_calls_made_; }
   // Whether any thread has had a turn since this was last asked.
   bool take_activity() { return std::exchange(was_active_, false); }
 
@@ -45,10 +29,10 @@ class Turns {
   void await_all_woken();
   void handle_ready_stops();
 
-  Services with_;
+  Parts& with_;
+  Dispatcher& dispatcher_;
   bool was_active_ = false;
   bool may_have_woken_ = false;  // a system call has run since the last change of threads
-  uint64_t system_calls_made_ = 0;
   uint64_t since_poll_ = 0;
 };
 

@@ -14,22 +14,27 @@ constexpr seconds calendar_start{1'700'000'000};
 constexpr seconds uptime_start{1000};
 constexpr nanoseconds time_between_readings = 1ms;
 
+// In the 32-bit ABI too.
+bool has_64_bit_times(std::string_view call) {
+  return call.ends_with("64") || call == "epoll_pwait2" || call == "futex_waitv";
+}
+
 // A struct timespec or timeval in the program's memory.
 class TimeField {
  public:
   TimeField(const PendingCall& call, uint64_t address, nanoseconds unit = 1ns)
       : address_{address},
-        width_(call.name().ends_with("64") ? Architecture::x86_64 : call.request.abi),
+        width_(has_64_bit_times(call.name()) ? Architecture::x86_64 : call.request.abi),
         unit_(unit) {}
 
-  Address address() const { return address_; }
-
-  nanoseconds read(const MemoryReader& memory) const {
-    // Any longer would overflow, and is for ever anyway.
-    constexpr uint64_t longest = uint64_t{1} << 32;
-    return seconds(std::min(longest, memory.read_word(address_, width_).value_or(0))) +
-           unit_ *
-               (memory.read_word(address_ + word_size(width_), width_).value_or(0) & UINT32_MAX);
+  // Nothing if the kernel will refuse it, or if it is so long as to mean for ever.
+  std::optional<nanoseconds> read(const MemoryReader& memory) const {
+    const auto whole = memory.read_word(address_, width_);
+    const auto part = memory.read_word(address_ + word_size(width_), width_);
+    const uint64_t longest = width_ == Architecture::x86_64 ? UINT32_MAX : INT32_MAX;
+    if (!whole || !part || *whole > longest) return std::nullopt;
+    const nanoseconds fraction = unit_ * static_cast<uint32_t>(*part);
+    return fraction < 1s ? std::optional(seconds(*whole) + fraction) : std::nullopt;
   }
   void write(const attach::ProcessMemory& memory, nanoseconds time) const {
     write_word(memory, address_, time / 1s);
@@ -76,12 +81,28 @@ std::optional<Wait> wait_of(const PendingCall& call) {
   if (is_call(call, "epoll_wait") || is_call(call, "epoll_pwait")) return plain(args[3]);
   if (is_call(call, "ppoll")) return Wait{field(args[2])};
   if (is_call(call, "pselect6")) return Wait{field(args[4])};
-  if (is_call(call, "select")) return Wait{field(args[4], 1us)};
-  const uint64_t operation = args[1] & FUTEX_CMD_MASK & UINT32_MAX;
-  if (!is_call(call, "futex") || (operation != FUTEX_WAIT && operation != FUTEX_WAIT_BITSET))
-    return std::nullopt;
-  const clockid_t clock = args[1] & FUTEX_CLOCK_REALTIME ? CLOCK_REALTIME : CLOCK_MONOTONIC;
-  return Wait{field(args[3]), {}, clock_if(operation == FUTEX_WAIT_BITSET, clock), -ETIMEDOUT};
+  if (is_call(call, call.request.abi == Architecture::x86_64 ? "select" : "_newselect"))
+    return Wait{field(args[4], 1us)};
+  if (is_call(call, "epoll_pwait2")) return Wait{field(args[3])};
+  if (is_call(call, "rt_sigtimedwait")) return Wait{field(args[2]), {}, {}, -EAGAIN};
+  if (is_call(call, "semtimedop")) return Wait{field(args[3]), {}, {}, -EAGAIN};
+
+  const auto until = [&](uint64_t address, uint64_t clock) {
+    return Wait{field(address), {}, static_cast<clockid_t>(clock), -ETIMEDOUT};
+  };
+  if (is_call(call, "mq_timedsend") || is_call(call, "mq_timedreceive"))
+    return until(args[4], CLOCK_REALTIME);
+  if (is_call(call, "futex_waitv")) return until(args[3], args[4]);
+  if (!is_call(call, "futex")) return std::nullopt;
+  switch (args[1] & FUTEX_CMD_MASK & UINT32_MAX) {
+    case FUTEX_WAIT: return Wait{field(args[3]), {}, {}, -ETIMEDOUT};
+    case FUTEX_LOCK_PI: return until(args[3], CLOCK_REALTIME);
+    case FUTEX_LOCK_PI2:
+    case FUTEX_WAIT_BITSET:
+    case FUTEX_WAIT_REQUEUE_PI:
+      return until(args[3], args[1] & FUTEX_CLOCK_REALTIME ? CLOCK_REALTIME : CLOCK_MONOTONIC);
+    default: return std::nullopt;
+  }
 }
 
 }  // namespace
@@ -105,10 +126,11 @@ nanoseconds VirtualClock::read(clockid_t clock) {
 
 void VirtualClock::before(PendingCall& call, const attach::ProcessMemory& memory) {
   const std::optional<Wait> wait = wait_of(call);
-  if (!wait || (wait->field && !wait->field->address().value)) return;
-  const nanoseconds given = wait->field ? wait->field->read(memory) : wait->plain;
-  const nanoseconds length = std::max(0ns, given - (wait->clock ? now(*wait->clock) : 0ns));
-  call.timeout = {given, elapsed_ + length};
+  if (!wait) return;
+  const std::optional<nanoseconds> given = wait->field ? wait->field->read(memory) : wait->plain;
+  if (!given) return;
+  const nanoseconds length = std::max(0ns, *given - (wait->clock ? now(*wait->clock) : 0ns));
+  call.timeout = {*given, elapsed_ + length};
   if (!wait->clock) return;
   timespec real{};
   clock_gettime(*wait->clock, &real);

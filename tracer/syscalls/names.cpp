@@ -4,6 +4,7 @@
 #include <csignal>
 #include <cstring>
 #include <span>
+#include <vector>
 
 namespace ripwalk::tracer {
 namespace {
@@ -31,15 +32,20 @@ std::span<const Named> syscalls_of(Architecture abi) {
   return syscalls_32;
 }
 
-std::string name_in(std::span<const Named> table, uint64_t number, const char* prefix) {
-  const auto found = std::ranges::find(table, number, &Named::number);
-  return found != table.end() ? std::string(found->name) : prefix + std::to_string(number);
+std::vector<std::string_view> by_number(std::span<const Named> table) {
+  std::vector<std::string_view> names(std::ranges::max(table, {}, &Named::number).number + 1);
+  for (const Named& each : table) names[each.number] = each.name;
+  return names;
 }
 
 }  // namespace
 
 std::string syscall_name(Architecture abi, uint64_t number) {
-  return name_in(syscalls_of(abi), number, "syscall_");
+  static const std::vector names_64 = by_number(syscalls_64);
+  static const std::vector names_32 = by_number(syscalls_32);
+  const auto& names = abi == Architecture::x86_64 ? names_64 : names_32;
+  if (number < names.size() && !names[number].empty()) return std::string(names[number]);
+  return "syscall_" + std::to_string(number);
 }
 
 std::optional<uint64_t> syscall_number(Architecture abi, std::string_view name) {
@@ -49,8 +55,9 @@ std::optional<uint64_t> syscall_number(Architecture abi, std::string_view name) 
 }
 
 std::string errno_name(int number) {
-  const char* name = strerrorname_np(number);
-  return name ? name : name_in(restart_codes, number, "E");
+  if (const char* name = strerrorname_np(number)) return name;
+  const Named* code = std::ranges::find(restart_codes, uint64_t(number), &Named::number);
+  return code != std::end(restart_codes) ? std::string(code->name) : "E" + std::to_string(number);
 }
 
 std::string signal_name(int number) {

@@ -165,7 +165,7 @@ const Row common_rows[] = {
     {"execve", {text, pointer, pointer}},
     {"execveat", {fd, text, pointer, pointer, flags}},
     {"wait4", {integer, out(4, positive), flags, out(rusage_size, positive)}},
-    {"waitid", {integer, integer, out(28), flags, out(rusage_size)}},
+    {"waitid", {integer, integer, out({28, 24}), flags, out(rusage_size)}},
     {"getpid getppid gettid getpgrp setsid getuid geteuid getgid getegid sched_yield pause sync "
      "munlockall inotify_init vhangup rt_sigreturn sigreturn", {}},
     {"restart_syscall", {}, unlisted},
@@ -181,7 +181,7 @@ const Row common_rows[] = {
     {"capset", {in(8), pointer}},
     {"personality unshare", {flags}},
     {"prctl", {integer, word, word, word, word}, unlisted},
-    {"arch_prctl", {flags, pointer}},
+    {"arch_prctl", {flags, pointer}, unlisted},
     {"ptrace", {offset, integer, pointer, word}, unlisted},
     {"seccomp", {integer, flags, pointer}, unlisted},
     {"set_tid_address shmdt", {pointer}},

@@ -104,10 +104,15 @@ void resolve_prctl(const Variant& call) {
 }
 
 void resolve_arch_prctl(const Variant& call) {
-  const uint32_t code = call.int_arg(0);
-  if (code == ARCH_GET_FS || code == ARCH_GET_GS || code == ARCH_GET_XCOMP_SUPP ||
-      code == ARCH_GET_XCOMP_PERM)
-    call.set(1, out(8));
+  // clang-format off
+  switch (call.int_arg(0)) {
+    case ARCH_GET_FS: case ARCH_GET_GS: case ARCH_GET_XCOMP_SUPP: case ARCH_GET_XCOMP_PERM:
+      return call.end_with(1, {out(8)});
+    case ARCH_SET_FS: case ARCH_SET_GS: case ARCH_GET_CPUID: case ARCH_SET_CPUID:
+    case ARCH_REQ_XCOMP_PERM: return call.end_with(1, {pointer});
+    default: return;
+  }
+  // clang-format on
 }
 
 void resolve_futex(const Variant& call) {

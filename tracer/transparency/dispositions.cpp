@@ -23,6 +23,7 @@ void Dispositions::learn_with_trap(pid_t tid) {
   if (!status) return;
   ignored_ = status->ignored;
   caught_ = status->caught;
+  is_init_ = status->is_init;
 }
 
 void Dispositions::learn(pid_t tid) {
@@ -32,18 +33,23 @@ void Dispositions::learn(pid_t tid) {
 }
 
 attach::SignalSet Dispositions::ignored() const {
-  return ignored_ | (ignored_by_default & ~caught_);
+  const attach::SignalSet by_default =
+      is_init_ ? ~signal_set(SIGKILL, SIGSTOP) : ignored_by_default;
+  return ignored_ | (by_default & ~caught_);
 }
 
-Disposition Dispositions::of(int signal) const {
-  if (caught_ & signal_set(signal)) return Disposition::handle;
-  if (ignored() & signal_set(signal)) return Disposition::ignore;
-  return stopping & signal_set(signal) ? Disposition::stop : Disposition::kill;
+Disposition Dispositions::of(const siginfo_t& info) const {
+  const attach::SignalSet signal = signal_set(info.si_signo);
+  if (caught_ & signal) return Disposition::handle;
+  if ((ignored() & signal) && !attach::is_exception(info)) return Disposition::ignore;
+  return stopping & signal ? Disposition::stop : Disposition::kill;
 }
 
 void Dispositions::repair(attach::Tracee& tracee, const attach::ProcessMemory& memory,
                           attach::Waiter& waiter) {
   if (!std::exchange(is_damaged_, false) || !ignores_trap()) return;
+  // Better that it stays fatal than that a filter kills for the call (hazards/trap_ignored_filter).
+  if (attach::has_own_filter(tracee.tid())) return;
   attach::Injection injection(tracee, memory, waiter);
   const uint64_t sigaction =
       tracee.architecture() == Architecture::x86_64 ? SYS_rt_sigaction : rt_sigaction_32;

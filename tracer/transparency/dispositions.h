@@ -19,7 +19,9 @@ class Dispositions {
   // For when no trap of the tracer's can have come since the program last set SIGTRAP.
   void learn_with_trap(pid_t tid);
   void learn(pid_t tid);
-  Disposition of(int signal) const;
+  Disposition of(const siginfo_t& info) const;
+  // Pid 1 of a namespace drops the signals that it has no handler for: if traced, even its faults.
+  bool is_init() const { return is_init_; }
   // Natively these never interrupt a system call; under ptrace they do.
   attach::SignalSet ignored() const;
 
@@ -31,6 +33,7 @@ class Dispositions {
  private:
   attach::SignalSet ignored_ = 0;
   attach::SignalSet caught_ = 0;
+  bool is_init_ = false;
   bool is_damaged_ = false;
 };
 

@@ -3,12 +3,16 @@
 #include <algorithm>
 #include <cerrno>
 
+#include "attach/proc.h"
 #include "attach/restart.h"
 
 namespace ripwalk::tracer {
 namespace {
 
 constexpr size_t epoll_timeout_argument = 3;
+// A wake-up can leave no signal behind, as when another thread takes it. But this many in one call
+// mean that EINTR is the call's own answer.
+constexpr uint32_t most_unexplained_failures = 1000;
 
 bool is_fragile(Role role) { return role == Role::fragile || role == Role::fragile_with_own_mask; }
 
@@ -24,6 +28,13 @@ void set_timeout(attach::Tracee& tracee, const PendingCall& call, uint64_t value
   tracee.write_raw(registers);
 }
 
+void fail_for_good(attach::Tracee& tracee) {
+  user_regs_struct registers = tracee.raw();
+  registers.rax = -EINTR;
+  registers.orig_rax = attach::no_system_call;  // so that no later stop arranges a restart
+  tracee.write_raw(registers);
+}
+
 }  // namespace
 
 bool arrange_restart(attach::Tracee& tracee, Architecture abi, Role role) {
@@ -35,14 +46,23 @@ bool arrange_restart(attach::Tracee& tracee, Architecture abi, Role role) {
   return attach::will_restart(registers, abi);
 }
 
+bool arrange_restart_at_exit(attach::Tracee& tracee, PendingCall& call) {
+  if (is_fragile(call.role) && attach::result_of(tracee.raw(), call.request.abi) == -EINTR &&
+      !attach::status_of(tracee.tid()).value_or(attach::ThreadStatus{}).due) {
+    if (++call.unexplained_failures > most_unexplained_failures) {
+      fail_for_good(tracee);
+      return false;
+    }
+    tracee.interrupt();
+  }
+  return arrange_restart(tracee, call.request.abi, call.role);
+}
+
 bool cancel_restart(attach::Tracee& tracee, const PendingCall& call) {
-  user_regs_struct registers = tracee.raw();
   if (!is_fragile(call.role) ||
-      attach::result_of(registers, call.request.abi) != attach::restart_unless_handled)
+      attach::result_of(tracee.raw(), call.request.abi) != attach::restart_unless_handled)
     return false;
-  registers.rax = -EINTR;
-  registers.orig_rax = attach::no_system_call;  // so that no later stop arranges it again
-  tracee.write_raw(registers);
+  fail_for_good(tracee);
   return true;
 }
 

@@ -149,7 +149,34 @@ TEST_P(Attach, ToOneThreadLeavesTheOthersUntouched) {
   EXPECT_EQ(target.finish().status, 0);
 }
 
+TEST_P(Attach, CountsTheCallThatItFoundBlocked) {
+  const Echo target;
+  const Attached ripwalk(target, with_engine({"--max-steps", "1"}));
+  target.ask('a');
+  EXPECT_THAT(ripwalk.result().err, HasSubstr("; 1 instruction run"));
+}
+
+TEST_P(Attach, ToOneThreadEndsWithThatThreadThoughItIsTheLeader) {
+  for (const char* request : {"q", "x"}) {
+    Echo target({fixture("attach/usurper")});
+    const Attached ripwalk(target, with_engine({"--thread", target.id()}));
+    target.send(request);
+    EXPECT_EQ(ripwalk.result().of_type("exit").at(0)["thread"].number(), 1);
+    EXPECT_EQ(target.ask('a'), 'a');
+    EXPECT_EQ(target.finish().status, 0);
+  }
+}
+
 INSTANTIATE_FOR_EACH_ENGINE(Attach);
+
+TEST(Attaching, FindsAThreadThatWasBeingMade) {
+  for (int round = 0; round < 10; ++round) {
+    const Target target({fixture("attach/cloner")});
+    target.wait_for_err("ready");
+    run_ripwalk({"attach", "-o", "/dev/null", "--function", "main", target.id()});
+    ASSERT_EQ(target.wait().status, 0);
+  }
+}
 
 class AttachHazard : public ::testing::TestWithParam<std::string> {};
 

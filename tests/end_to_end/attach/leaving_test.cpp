@@ -40,9 +40,15 @@ struct Round {
     EXPECT_EQ(Trace::read(folder / "t.jsonl").end()["reason"].text(), "interrupted");
   }
 
-  void crash() const {
+  void signal_tracer(int number) const {
+    const Attached ripwalk(target, options + Words{"--max-steps", "0", "--skip", "*"});
+    kill(target.tracer(), number);
+    EXPECT_EQ(ripwalk.wait().status, 0) << ripwalk.err();
+  }
+
+  void crash(const std::string& place) const {
     const Words environment = {"LD_PRELOAD=" + fixture("attach/libsabotage.so"),
-                               "CRASH_AT=" + std::to_string(100 + delay / 20),
+                               "CRASH_AT=" + std::to_string(100 + delay / 20), "CRASH_IN=" + place,
                                "ASAN_OPTIONS=verify_asan_link_order=0"};
     const Outcome outcome =
         run_ripwalk(attach({"--max-steps", "0", "-o", "/dev/null"}), {.environment = environment});
@@ -85,7 +91,9 @@ const WayOut ways_out[] = {
     {"sigkill", [](const Round& round) { round.signal_command(SIGKILL); }},
     {"closed_pipe", [](const Round& round) { round.close_pipe(); }},
     {"full_disk", [](const Round& round) { round.fill_disk(); }},
-    {"crash", [](const Round& round) { round.crash(); }},
+    {"crash", [](const Round& round) { round.crash("allocation"); }},
+    {"crash_in_thread", [](const Round& round) { round.crash("thread"); }},
+    {"signal_to_tracer", [](const Round& round) { round.signal_tracer(SIGRTMIN); }},
 };
 
 // With --function, breakpoints are armed for most of the time.
@@ -122,6 +130,29 @@ TEST_P(Leaving, DoesTheProcessNoHarm) {
 
 INSTANTIATE_TEST_SUITE_P(By, Leaving, ::testing::ValuesIn(ways_out),
                          ::testing::PrintToStringParamName());
+
+// Ripwalk can then neither end a burst nor make SIGTRAP ignored again.
+TEST(ACorruptHeap, DoesTheProcessNoHarm) {
+  Target target({fixture("attach/busy"), "default SIGTRAP"});
+  target.ask('?');
+  for (const useconds_t delay : {2000, 9000, 30000}) {
+    for (const Words& options : {Words{}, Words{"--function", "compute"}}) {
+      Round{target, options, delay}.crash("heap");
+      target.wait_until_untraced();
+      target.ask('?');
+    }
+  }
+  EXPECT_EQ(target.finish().status, 0) << target.err();
+}
+
+TEST(TheTracer, IsNotFoundByRipwalksName) {
+  const Target target({fixture("attach/echo")});
+  target.wait_for_err("ready");
+  const Attached ripwalk(target);
+  EXPECT_THAT(read_file("/proc/" + std::to_string(target.tracer()) + "/comm"),
+              Not(HasSubstr("ripwalk")));
+  ripwalk.interrupt();
+}
 
 TEST(BlockedOutput, DoesNotHoldTheProcessForEver) {
   Target target({fixture("attach/busy")});

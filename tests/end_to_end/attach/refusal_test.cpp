@@ -68,6 +68,14 @@ TEST_F(OtherUser, CanRunAndAttachToTheirOwn) {
   EXPECT_EQ(own.ask('a'), 'b');
 }
 
+TEST_F(OtherUser, CanTraceAProgramThatTurnsNonDumpable) {
+  std::filesystem::copy(fixture("attach/secretive"), folder.path());
+  const Outcome outcome =
+      run(as_nobody + Words{folder / "ripwalk", "run", "-f", folder / "secretive"});
+  EXPECT_EQ(outcome.status, 0) << outcome.out;
+  EXPECT_THAT(outcome.err, AllOf(HasSubstr("getpid()"), HasSubstr("isn't traced")));
+}
+
 TEST_F(OtherUser, IsOutOfReachOfARootWithoutTheCapability) {
   const Target theirs(as_nobody + Words{folder / "echo"});
   theirs.wait_for_err("ready");

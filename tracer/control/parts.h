@@ -1,0 +1,37 @@
+// The parts of a tracer, each after those that it uses. Dispatcher and Turns drive them.
+#pragma once
+
+#include "tracer/control/lifecycle.h"
+#include "tracer/control/scheduler.h"
+#include "tracer/control/signal_delivery.h"
+#include "tracer/engines.h"
+#include "tracer/transparency/shared_core.h"
+
+namespace ripwalk::tracer {
+
+struct Parts {
+  Parts(const TraceOptions& trace_options, EventSink& sink, uint64_t slice)
+      : options(trace_options), scheduler(slice), emitter(sink, options.scope.max_steps) {}
+
+  const TraceOptions& options;
+  attach::Waiter waiter;
+  SharedCore core;
+  symbols::Library library;
+  NameSearch names;
+  Roster roster;
+  Scheduler scheduler;
+  Emitter emitter;
+  Namer namer{emitter, library, options.syntax};
+  Reporter reporter{emitter, options.syntax};
+  MappingTracker mappings{emitter};
+  ScopeKeeper scope{options.scope, roster, emitter, namer, reporter, mappings};
+  Recorder recorder{emitter, namer, scope};
+  Determinism determinism{options};
+  SystemCalls system_calls{emitter, recorder, scope, mappings, determinism};
+  SignalDelivery signals{waiter, emitter, reporter, scope, mappings, system_calls};
+  Lifecycle lifecycle{
+      {options, waiter, library, names, roster, emitter, scope, system_calls, determinism}};
+  Engines engines{options, {waiter, recorder, scope, determinism}};
+};
+
+}  // namespace ripwalk::tracer
