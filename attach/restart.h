@@ -37,11 +37,14 @@ constexpr int64_t result_of(const user_regs_struct& registers, Architecture abi)
   return -max_errno <= low && low < 0 ? int64_t{low} : int64_t{static_cast<uint32_t>(low)};
 }
 
+// ERESTARTSYS, ERESTARTNOINTR, ERESTARTNOHAND and ERESTART_RESTARTBLOCK, which only a tracer sees.
+constexpr bool is_restart_code(int64_t result) {
+  return result == -512 || result == -513 || result == restart_unless_handled || result == -516;
+}
+
 // Rip is past the instruction, but the kernel will move it back unless a handler runs first.
 constexpr bool will_restart(const user_regs_struct& registers, Architecture abi) {
-  const int64_t result = result_of(registers, abi);
-  return is_in_system_call(registers) &&
-         (result == -512 || result == -513 || result == restart_unless_handled || result == -516);
+  return is_in_system_call(registers) && is_restart_code(result_of(registers, abi));
 }
 
 }  // namespace ripwalk::attach

@@ -15,16 +15,18 @@ bool is_tracer_trap(const Thread& thread, const Stop& stop) {
   return stop.is_signal(SIGTRAP) && thread.tracee.signal_info().si_code > 0;
 }
 
+Stop bring_to_stop(const attach::Tracee& tracee, attach::Waiter& waiter) {
+  if (const std::optional<Stop> stop = waiter.recall(tracee.tid())) return *stop;
+  tracee.interrupt();
+  return waiter.wait_for(tracee.tid());
+}
+
 // Not at a system call's entry: detaching would wake the call, which might then fail with EINTR.
 Stop bring_to_rest(Thread& thread, attach::Waiter& waiter) {
   attach::Tracee& tracee = thread.tracee;
-  std::optional<Stop> stop = waiter.recall(tracee.tid());
-  if (!stop) {
-    tracee.interrupt();
-    stop = waiter.wait_for(tracee.tid());
-  }
-  if (stop->kind != Stop::Kind::system_call || !tracee.fetch() || !tracee.system_call_entry())
-    return *stop;
+  const Stop stop = bring_to_stop(tracee, waiter);
+  if (stop.kind != Stop::Kind::system_call || !tracee.fetch() || !tracee.system_call_entry())
+    return stop;
   thread.mask.reveal(tracee);
   tracee.interrupt();
   tracee.resume(attach::Resume::to_system_call);
@@ -38,7 +40,10 @@ void recover_stops(Parts& parts, Dispatcher& dispatcher) {
   for (auto& [number, thread] : parts.roster.threads()) {
     thread.process->dispositions.note_tracer_trap();
     if (thread.activity == Activity::dying || thread.pending_signal) continue;
-    const std::optional<Stop> stop = parts.waiter.recall(thread.tracee.tid());
+    // A thread counts as stopped all through its step.
+    const std::optional<Stop> stop = thread.activity == Activity::stopped
+                                         ? bring_to_stop(thread.tracee, parts.waiter)
+                                         : parts.waiter.recall(thread.tracee.tid());
     if (!stop) continue;
     if (is_tracer_trap(thread, *stop)) {
       thread.activity = Activity::stopped;

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cerrno>
 
+#include "attach/restart.h"
+
 namespace ripwalk::tracer {
 namespace {
 
@@ -16,11 +18,7 @@ using syscalls::When;
 constexpr uint64_t max_transfer = 0x7ffff000;
 constexpr uint64_t socklen_size = 4;
 
-bool was_interrupted(int64_t result) {
-  constexpr int64_t first_restart_code = 512;
-  constexpr int64_t last_restart_code = 516;
-  return result == -EINTR || (-result >= first_restart_code && -result <= last_restart_code);
-}
+bool was_interrupted(int64_t result) { return result == -EINTR || attach::is_restart_code(result); }
 
 bool applies(When when, int64_t result) {
   switch (when) {

@@ -170,7 +170,7 @@ TEST_P(Attach, ToOneThreadEndsWithThatThreadThoughItIsTheLeader) {
 INSTANTIATE_FOR_EACH_ENGINE(Attach);
 
 TEST(Attaching, FindsAThreadThatWasBeingMade) {
-  for (int round = 0; round < 10; ++round) {
+  for (int round = 0; round < 30; ++round) {
     const Target target({fixture("attach/cloner")});
     target.wait_for_err("ready");
     run_ripwalk({"attach", "-o", "/dev/null", "--function", "main", target.id()});

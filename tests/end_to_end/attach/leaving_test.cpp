@@ -145,6 +145,22 @@ TEST(ACorruptHeap, DoesTheProcessNoHarm) {
   EXPECT_EQ(target.finish().status, 0) << target.err();
 }
 
+TEST(ALockedHeap, DoesTheProcessNoHarm) {
+  Target target({fixture("attach/busy"), "default SIGTRAP"});
+  target.ask('?');
+  Round{target, {}, 9000}.crash("lock");
+  target.ask('?');
+  EXPECT_EQ(target.finish().status, 0) << target.err();
+}
+
+TEST(ACrashDuringAStep, DoesTheProcessNoHarm) {
+  Target target({"sh", "-c", "echo ready; while :; do :; done"});
+  target.wait_for_out("ready");
+  for (useconds_t delay = 0; delay < 400; delay += 20) Round{target, {}, delay}.crash("step");
+  target.signal(SIGTERM);
+  EXPECT_EQ(target.wait().status, 128 + SIGTERM);
+}
+
 TEST(TheTracer, IsNotFoundByRipwalksName) {
   const Target target({fixture("attach/echo")});
   target.wait_for_err("ready");
