@@ -68,6 +68,10 @@ LiveOutput::LiveOutput(const OutputOptions& options, output::OutputSettings sett
     saved_trace_ = options.path;
   if (trace.scope.last) last_.emplace(trace.scope.last, output_);
   trace.syntax = options.syntax.chosen();
+  if (last_)
+    trace.sites_held_by_sink = [this] { return last_->sites_held(); };
+  else if (options.chosen_format() == "jsonl")
+    trace.sites_held_by_sink = [] { return std::unordered_set<const Site*>(); };
   trace.backtrace = options.backtrace;
   if (isatty(STDERR_FILENO) && (last_ || !(output_.is_terminal() || output_.is_default_stream())))
     trace.on_progress = [this](uint64_t steps) { show_progress(steps); };

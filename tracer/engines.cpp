@@ -9,6 +9,14 @@ namespace {
 // A short trace leaves the process wholly untouched, and still takes only a moment.
 constexpr uint64_t steps_before_bursts = 10'000;
 
+// Going native and back costs as much as running a few thousand instructions with the output off.
+constexpr uint64_t lingering_budget = 2000;
+
+bool stands_at_start(const Thread& thread) {
+  const KnownSite* site = thread.process->sites.at(thread.registers.rip, Architecture::x86_64);
+  return site && (site->traits & thread.scope.alert & trait::starting);
+}
+
 // Empty if there is none.
 std::string_view standing_obstacle(const TraceOptions& options, const Process& process) {
   if (options.backtrace) return "--backtrace looks at the live stack at each instruction";
@@ -20,10 +28,18 @@ std::string_view standing_obstacle(const TraceOptions& options, const Process& p
 }  // namespace
 
 Progress Engines::run(Thread& thread, KnownSite* site, uint64_t budget) {
+  Process& process = *thread.process;
+  if (std::exchange(process.lingers, false) && process.busy_threads == 0)
+    budget = std::min(budget, lingering_budget);
   if (site && budget > 1 && wants_bursts()) {
+    const bool was_in_scope = thread.scope.showing != Showing::nothing;
     const Progress progress = run_burst(thread, budget);
     in_bursts_ += progress.instructions;
-    if (progress.instructions > 0) thread.steps_in_vdso = 0;
+    if (progress.instructions > 0) {
+      thread.steps_in_vdso = 0;
+      process.lingers = process.busy_threads == 0 && !options_.scope.functions.empty() &&
+                        (was_in_scope || stands_at_start(thread));
+    }
     if (progress.instructions > 0 || progress.stop) return progress;
   }
   const Progress progress = step_.step(thread, site);

@@ -5,6 +5,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <unordered_set>
 
 #include "model/event.h"
 
@@ -24,6 +25,9 @@ struct TraceOptions {
   std::function<void(uint64_t)> on_progress;
   // Called for each thread that was found in a running process.
   std::function<void(ThreadNumber, int tid, const Backtrace&)> on_attached;
+  // Gives the sites that the sink still points to, so that others can be freed. Without it, none
+  // is.
+  std::function<std::unordered_set<const Site*>()> sites_held_by_sink;
 };
 
 struct TraceResult {

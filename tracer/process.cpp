@@ -30,4 +30,9 @@ void Process::forget_code(AddressRange range) {
   if (bursts) bursts->forget_code(range);
 }
 
+void Process::forget_all_code() {
+  sites.forget_all();
+  if (bursts) bursts->forget_all_code();
+}
+
 }  // namespace ripwalk::tracer

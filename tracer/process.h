@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "attach/process_memory.h"
-#include "tracer/code_map.h"
+#include "tracer/code/code_map.h"
+#include "tracer/code/site_cache.h"
 #include "tracer/scope/places.h"
-#include "tracer/site_cache.h"
 #include "tracer/transparency/dispositions.h"
 
 namespace ripwalk::tracer {
@@ -30,6 +30,7 @@ struct Process {
   pid_t live_tid() const;
   // The code in this range, or its place in the scope, has changed.
   void forget_code(AddressRange range);
+  void forget_all_code();
 
   ProcessNumber number;
   pid_t pid;
@@ -49,6 +50,7 @@ struct Process {
   Places places;
   Window window = Window::ahead;
   int busy_threads = 0;  // those that are in scope, or are followed through an IFUNC resolver
+  bool lingers = false;  // under the engine for one burst after a --function, which may soon recur
 
   // Its threads run under an engine, one at a time; otherwise they run natively.
   bool controlled = false;

@@ -31,6 +31,18 @@ void LastSteps::finish() {
   out_.finish();
 }
 
+std::unordered_set<const Site*> LastSteps::sites_held() const {
+  std::unordered_set<const Site*> sites;
+  for (const Held& held : held_)
+    if (held.batch)
+      for (const Step& step : held.steps()) sites.insert(step.site);
+  for (const auto& [number, thread] : machine_.threads()) {
+    sites.insert({thread.last_site, thread.returned_to});
+    for (const Activation& activation : thread.calls.activations()) sites.insert(activation.call);
+  }
+  return sites;
+}
+
 StepBatch& LastSteps::open_batch() {
   if (spare_batches_.empty()) spare_batches_.push_back(std::make_unique<StepBatch>());
   batches_.push_back(std::move(spare_batches_.back()));

@@ -3,6 +3,7 @@
 
 #include <deque>
 #include <memory>
+#include <unordered_set>
 #include <vector>
 
 #include "analysis/machine/machine.h"
@@ -20,6 +21,9 @@ class LastSteps : public EventSink {
   void accept(const Event& event) override;
   void flush() override { out_.flush(); }
   void finish() override;
+
+  // All that it points to. Until the End, `out` has been given none.
+  std::unordered_set<const Site*> sites_held() const;
 
  private:
   // A run of one thread's steps, or else another event.

@@ -35,6 +35,10 @@ char* put_stored(char* out, std::string_view text) {
   return out + text.size();
 }
 
+// Past these, texts are dropped, and made again if they are needed again.
+constexpr size_t most_texts = 1 << 18;
+constexpr size_t most_text_bytes = 24 << 20;
+
 constexpr size_t usual_site_text = 128;
 constexpr size_t usual_name_text = 32;
 
@@ -187,22 +191,31 @@ const StepWriter::Piece<64>& StepWriter::opening(ThreadNumber thread, int32_t de
 }
 
 template <typename Named>
-std::string_view StepWriter::text_of(const Named& named, std::vector<std::string_view>& texts) {
-  if (named.id < texts.size() && !texts[named.id].empty()) [[likely]]
-    return texts[named.id];
+std::string_view StepWriter::text_of(const Named& named, std::vector<Text>& texts) {
+  const size_t place = named.id % most_texts;
+  if (place < texts.size() && texts[place].id == named.id && texts[place].data) [[likely]]
+    return {texts[place].data, texts[place].size};
   return make_text(named, texts);
 }
 
 template <typename Named>
 [[gnu::noinline]] std::string_view StepWriter::make_text(const Named& named,
-                                                         std::vector<std::string_view>& texts) {
+                                                         std::vector<Text>& texts) {
   JsonText json;
   write_members(json, named);
   const size_t size = 1 + json.text().size();
+  if ((text_bytes_ += size) > most_text_bytes) {
+    site_texts_.clear();
+    name_texts_.clear();
+    texts_.clear();
+    text_bytes_ = size;
+  }
   char* const stored = texts_.allocate(std::max(size, usual_site_text));
   texts_.give_back(std::ranges::copy(json.text(), put(stored, ",")).out);
-  if (named.id >= texts.size()) texts.resize(named.id + 1);
-  return texts[named.id] = {stored, size};
+  const size_t place = named.id % most_texts;
+  if (place >= texts.size()) texts.resize(place + 1);
+  texts[place] = {stored, static_cast<uint32_t>(size), named.id};
+  return {stored, size};
 }
 
 }  // namespace ripwalk::output

@@ -40,6 +40,13 @@ class StepWriter {
     Piece<64> piece;
   };
 
+  // The members that a site or a name stands for. Its place in a table follows from the id.
+  struct Text {
+    const char* data = nullptr;
+    uint32_t size = 0;
+    uint32_t id = 0;
+  };
+
   void write_portable(const Steps& steps);
   void write_avx2(const Steps& steps);
   template <typename Hex>
@@ -54,18 +61,19 @@ class StepWriter {
   const Piece<64>& opening(ThreadNumber thread, int32_t depth);
   static void make_opening(Opening& opening, uint64_t key);
   template <typename Named>
-  std::string_view text_of(const Named& named, std::vector<std::string_view>& texts);
+  std::string_view text_of(const Named& named, std::vector<Text>& texts);
   template <typename Named>
-  std::string_view make_text(const Named& named, std::vector<std::string_view>& texts);
+  std::string_view make_text(const Named& named, std::vector<Text>& texts);
 
   OutputFile& file_;
   void (StepWriter::*write_)(const Steps&);
   uint64_t count_ = 0;
   std::array<Opening, 64> openings_;
   std::array<std::array<Piece<16>, register_count>, 3> register_keys_;  // by vector size
-  std::vector<std::string_view> site_texts_;                            // by id, like the next
-  std::vector<std::string_view> name_texts_;
+  std::vector<Text> site_texts_;
+  std::vector<Text> name_texts_;
   Arena<char> texts_;
+  size_t text_bytes_ = 0;
 };
 
 }  // namespace ripwalk::output

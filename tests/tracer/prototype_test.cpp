@@ -26,6 +26,10 @@ TEST(Prototype, KnowsGlibcsVariants) {
   EXPECT_EQ(prototype("__snprintf_chk").format->index, 4U);
   EXPECT_EQ(prototype("__isoc99_sscanf").format->family, scan);
   EXPECT_EQ(prototype("__memcpy_chk").parameters, (Types{pointer, pointer, size}));
+  EXPECT_EQ(prototype("__recv_chk").parameters, (Types{int32, pointer, size, size, int32}));
+  EXPECT_EQ(prototype("__recvfrom_chk").parameters.at(4), int32);
+  EXPECT_EQ(prototype("__fgets_unlocked_chk").parameters, (Types{pointer, size, int32, pointer}));
+  EXPECT_EQ(prototype("__fread_unlocked_chk").parameters.size(), 5U);
   EXPECT_EQ(prototype("lseek64", x86_32).parameters, (Types{int32, int64, int32}));
   EXPECT_EQ(prototype("fputs_unlocked").parameters, (Types{string, pointer}));
   EXPECT_EQ(prototype("powf").parameters, (Types{float32, float32}));

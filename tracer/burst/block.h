@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "tracer/burst/layout.h"
-#include "tracer/known_site.h"
+#include "tracer/code/known_site.h"
 #include "x86/relocation.h"
 
 namespace ripwalk::tracer::burst {

@@ -19,6 +19,8 @@ class CodeCache {
   void expect_indirect(Address target);
   // Blocks that are forgotten can't be entered any more, but keep their ids.
   void forget(AddressRange range);
+  // Drops all blocks. The log must be empty.
+  void restart();
 
   const Block& by_id(uint64_t id) const {
     require(id < blocks_.size(), log_is_intact);
@@ -40,7 +42,6 @@ class CodeCache {
   void copy_successors(const Block& block, int lookahead);
   void add_link(const Link& link);
   void remove(Destination& destination);
-  void restart();
 
   Translator translator_;
   uint32_t vector_size_;

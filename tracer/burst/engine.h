@@ -26,6 +26,7 @@ class Engine {
   // Leaves nothing behind in the process. The thread must be fit for an attach::Injection.
   void withdraw(Thread& thread);
   void forget_code(AddressRange range) { cache_.forget(range); }
+  void forget_all_code() { cache_.restart(); }
 
   // Empty unless it has given up.
   const std::string& obstacle() const { return obstacle_; }

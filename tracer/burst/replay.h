@@ -2,7 +2,7 @@
 #pragma once
 
 #include "tracer/burst/code_cache.h"
-#include "tracer/recorder.h"
+#include "tracer/record/recorder.h"
 #include "x86/locate.h"
 
 namespace ripwalk::tracer::burst {

@@ -64,7 +64,7 @@ Process& Lifecycle::new_image(ProcessNumber number, pid_t pid, pid_t tid,
                                                            : symbols::DebugInfoUse::everywhere;
   Process& process = with_.roster.processes().emplace_back(
       number, pid, tid, CodeMap(with_.library, use),
-      Places(scope, with_.names, {auxiliary(AT_ENTRY), auxiliary(AT_BASE)}), sites_);
+      Places(scope, with_.names, {auxiliary(AT_ENTRY), auxiliary(AT_BASE)}), with_.sites);
   process.architecture = architecture;
   if (const Address random = auxiliary(AT_RANDOM); random.value)
     process.random_bytes = {random, random + 16};
@@ -197,8 +197,8 @@ bool Lifecycle::follows_child(pid_t pid) const {
 
 Thread& Lifecycle::adopt_child(Thread& parent, pid_t pid) {
   const Process& model = *parent.process;
-  Process& process = with_.roster.processes().emplace_back(with_.roster.next_process_number(), pid,
-                                                           pid, model.code, model.places, sites_);
+  Process& process = with_.roster.processes().emplace_back(
+      with_.roster.next_process_number(), pid, pid, model.code, model.places, with_.sites);
   process.architecture = model.architecture;
   process.window = model.window;
   process.random_bytes = model.random_bytes;

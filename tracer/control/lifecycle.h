@@ -16,6 +16,7 @@ class Lifecycle {
     attach::Waiter& waiter;
     symbols::Library& library;
     NameSearch& names;
+    SiteStore& sites;
     Roster& roster;
     Emitter& emitter;
     ScopeKeeper& scope;
@@ -65,7 +66,6 @@ class Lifecycle {
   void release_child(attach::Tracee child);
 
   Services with_;
-  SiteStore sites_;
   std::map<pid_t, Early> early_;
   std::optional<attach::Stop> outcome_;
   bool turned_aslr_off_ = false;

@@ -1,6 +1,7 @@
 // The parts of a tracer, each after those that it uses. Dispatcher and Turns drive them.
 #pragma once
 
+#include "tracer/code/site_sweeper.h"
 #include "tracer/control/lifecycle.h"
 #include "tracer/control/scheduler.h"
 #include "tracer/control/signal_delivery.h"
@@ -18,6 +19,7 @@ struct Parts {
   SharedCore core;
   symbols::Library library;
   NameSearch names;
+  SiteStore sites;
   Roster roster;
   Scheduler scheduler;
   Emitter emitter;
@@ -30,7 +32,8 @@ struct Parts {
   SystemCalls system_calls{emitter, recorder, scope, mappings, determinism};
   SignalDelivery signals{waiter, emitter, reporter, scope, mappings, system_calls};
   Lifecycle lifecycle{
-      {options, waiter, library, names, roster, emitter, scope, system_calls, determinism}};
+      {options, waiter, library, names, sites, roster, emitter, scope, system_calls, determinism}};
+  SiteSweeper sweeper{options, sites, roster, emitter};
   Engines engines{options, {waiter, recorder, scope, determinism}};
 };
 

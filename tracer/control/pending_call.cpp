@@ -2,8 +2,8 @@
 
 #include <unordered_map>
 
+#include "tracer/prototypes/words.h"
 #include "tracer/syscalls/names.h"
-#include "tracer/words.h"
 
 namespace ripwalk::tracer {
 

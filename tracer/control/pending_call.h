@@ -4,7 +4,7 @@
 #include <chrono>
 #include <optional>
 
-#include "tracer/known_site.h"
+#include "tracer/code/known_site.h"
 #include "tracer/record/accesses.h"
 #include "tracer/syscalls/decoded_syscall.h"
 #include "tracer/transparency/cut_write.h"

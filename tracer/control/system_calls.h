@@ -2,7 +2,7 @@
 #pragma once
 
 #include "tracer/determinism/determinism.h"
-#include "tracer/recorder.h"
+#include "tracer/record/recorder.h"
 
 namespace ripwalk::tracer {
 

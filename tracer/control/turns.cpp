@@ -42,7 +42,10 @@ void Turns::proceed() {
 
 void Turns::advance(Thread& thread) {
   was_active_ = true;
-  if (thread.pending_signal) return dispatcher_.handle(with_.signals.deliver(thread));
+  if (thread.pending_signal) {
+    return dispatcher_.handle(with_.signals.deliver(thread));
+  }
+  with_.sweeper.sweep_if_due();
   KnownSite* site = next_site(thread);
   with_.scope.arrive(thread, site);
   if (with_.options.backtrace && thread.scope.showing != Showing::nothing && site &&

@@ -4,7 +4,7 @@
 #include <string>
 #include <unordered_map>
 
-#include "tracer/words.h"
+#include "tracer/prototypes/words.h"
 
 namespace ripwalk::tracer {
 namespace {
@@ -57,11 +57,11 @@ constexpr Row rows[] = {
     {"p:", "tmpfile __errno_location __ctype_b_loc __ctype_tolower_loc __ctype_toupper_loc "
            "localeconv pthread_self __cxa_get_globals"},
     {"s:pip", "fgets"},
-    {"s:pzip", "__fgets_chk"},
+    {"s:pzip", "__fgets_chk __fgets_unlocked_chk"},
     {"l:ppp", "getline"},
     {"l:ppcp", "getdelim __getdelim"},
     {"z:pzzp", "fread fwrite"},
-    {"z:pzzzp", "__fread_chk"},
+    {"z:pzzzp", "__fread_chk __fread_unlocked_chk"},
     {"i:pli", "fseek"},
     {"i:poi", "fseeko"},
     {"l:p", "ftell time mktime timegm times"},
@@ -159,6 +159,8 @@ constexpr Row rows[] = {
     {"l:ipzi", "send recv"},
     {"l:ipzipi", "sendto"},
     {"l:ipzipp", "recvfrom"},
+    {"l:ipzzi", "__recv_chk"},
+    {"l:ipzzipp", "__recvfrom_chk"},
     {"l:pzi", "getrandom"},
     {"l:spz", "readlink"},
     {"l:i", "sysconf"},

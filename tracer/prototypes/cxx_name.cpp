@@ -4,7 +4,7 @@
 #include <string>
 
 #include "tracer/prototypes/c_library.h"
-#include "tracer/words.h"
+#include "tracer/prototypes/words.h"
 
 namespace ripwalk::tracer {
 namespace {

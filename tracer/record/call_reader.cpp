@@ -3,8 +3,9 @@
 #include <bit>
 #include <cstring>
 
-#include "tracer/argument.h"
 #include "tracer/process.h"
+#include "tracer/prototypes/argument.h"
+#include "x86/bits.h"
 
 namespace ripwalk::tracer {
 namespace {
@@ -55,51 +56,40 @@ class ArgumentCursor {
   size_t floats_ = 0;
 };
 
-// Nothing for what doesn't travel in one register.
-std::optional<ArgumentType> argument_type(const Type& type) {
-  switch (type.kind) {
-    case TypeKind::pointer:
-      return type.name.starts_with("const char") && type.name.find("**") == std::string::npos
-                 ? ArgumentType::string
-                 : ArgumentType::pointer;
-    case TypeKind::character:
-    case TypeKind::boolean: return type.size == 1 ? ArgumentType::character : ArgumentType::int32;
-    case TypeKind::signed_integer:
-    case TypeKind::unsigned_integer:
-      if (type.size > 8) return std::nullopt;
-      if (type.size < 8) return ArgumentType::int32;
-      return type.kind == TypeKind::signed_integer ? ArgumentType::int64 : ArgumentType::size;
-    case TypeKind::floating:
-      if (type.size > 8) return std::nullopt;
-      return type.size == 4 ? ArgumentType::float32 : ArgumentType::float64;
-    default: return std::nullopt;
-  }
-}
-
-std::optional<Prototype> prototype_of(const Type& result,
-                                      const std::vector<Parameter>& parameters) {
-  Prototype prototype;
-  prototype.result = argument_type(result);
-  if (result.kind != TypeKind::none && !prototype.result) return std::nullopt;
-  for (const Parameter& parameter : parameters) {
-    const auto type = argument_type(parameter.type);
-    if (!type) return std::nullopt;
-    prototype.parameters.push_back(*type);
-  }
-  return prototype;
-}
-
-std::optional<Prototype> declared_prototype(const KnownSite& site, const KnownSite* caller,
-                                            const Process& process) {
+std::optional<Prototype> prototype_from_debug_info(const KnownSite& site, const KnownSite* caller,
+                                                   const Process& process) {
   const symbols::Routine* routine = site.file->routine_at(site.rip);
   if (!routine) return std::nullopt;
   if (site.file == process.places.executable() && !routine->is_plt) {
     const Function* skipped = process.code.names().describe(site.rip).function;
-    if (skipped && !skipped->src.empty()) return prototype_of(skipped->result, skipped->parameters);
+    if (skipped && !skipped->src.empty())
+      return declared_prototype(skipped->result, skipped->parameters, site.architecture);
   }
   if (!caller || caller->src.empty() || !caller->file) return std::nullopt;
   const symbols::Signature* declared = caller->file->declaration(routine->symbol, caller->rip);
-  return declared ? prototype_of(declared->result, declared->parameters) : std::nullopt;
+  return declared ? declared_prototype(declared->result, declared->parameters, site.architecture)
+                  : std::nullopt;
+}
+
+const Callee& callee_at(const KnownSite& site, const Thread& thread) {
+  // Without a PLT, the GOT slot still has the name that the source used: strlen, not __strlen_avx2.
+  constexpr std::string_view got = "@got";
+  const KnownSite* caller = thread.scope.last_site;
+  const bool is_through_got = caller && caller->target.ends_with(got);
+  std::unique_ptr<Callee>& callee = (is_through_got ? *caller : site).callee;
+  if (callee) return *callee;
+  callee = std::make_unique<Callee>();
+  callee->name = is_through_got ? caller->target.substr(0, caller->target.size() - got.size())
+                                : CallReader::function_at(site);
+  callee->prototype = find_prototype(callee->name, site.architecture);
+  if (!callee->prototype && site.file)
+    callee->prototype = prototype_from_debug_info(site, caller, *thread.process);
+  return *callee;
+}
+
+uint64_t widened(uint64_t value, Widening widening) {
+  return widening.is_signed ? x86::sign_extend(value, widening.from_size)
+                            : x86::truncate(value, widening.from_size);
 }
 
 }  // namespace
@@ -108,21 +98,6 @@ std::string CallReader::function_at(const KnownSite& site) {
   const symbols::Routine* routine = site.file ? site.file->routine_at(site.rip) : nullptr;
   if (routine && !routine->name.empty()) return std::string(routine->callee());
   return site.file ? site.file->loc(site.rip) : "?";
-}
-
-const CallReader::Callee& CallReader::callee_at(const KnownSite& site, const Thread& thread) {
-  // Without a PLT, the GOT slot still has the name that the source used: strlen, not __strlen_avx2.
-  constexpr std::string_view got = "@got";
-  const KnownSite* caller = thread.scope.last_site;
-  const bool is_through_got = caller && caller->target.ends_with(got);
-  return callees_.get(is_through_got ? *caller : site, [&](const Site&) {
-    Callee callee{is_through_got ? caller->target.substr(0, caller->target.size() - got.size())
-                                 : function_at(site)};
-    callee.prototype = find_prototype(callee.name, site.architecture);
-    if (!callee.prototype && site.file)
-      callee.prototype = declared_prototype(site, caller, *thread.process);
-    return callee;
-  });
 }
 
 const Argument* CallReader::constant_at(Address address, const Process& process) {
@@ -150,6 +125,8 @@ void CallReader::read_call(OpenCall& open, const KnownSite& site, Thread& thread
     return;
   }
 
+  open.result_widening = callee.prototype->result_widening;
+  args.reserve(callee.prototype->parameters.size());
   ArgumentCursor cursor(thread, site.architecture);
   const auto read_all = [&](const std::vector<ArgumentType>& types) {
     for (const ArgumentType type : types) {
@@ -167,15 +144,16 @@ void CallReader::read_call(OpenCall& open, const KnownSite& site, Thread& thread
     read_all(format_arguments(*args[format->index].text, format->family, site.architecture));
 }
 
-Argument CallReader::read_result(ArgumentType type, const Thread& thread) {
+Argument CallReader::read_result(const OpenCall& open, const Thread& thread) {
   const Registers& registers = thread.registers;
-  if (thread.process->architecture == Architecture::x86_64)
-    return make_argument(type, is_floating(type) ? low_word(registers.bytes(Register::vector0))
-                                                 : registers[Register::rax]);
-  if (!is_floating(type))
-    return make_argument(type,
-                         registers[Register::rax] |
-                             (type == ArgumentType::int64 ? registers[Register::rdx] << 32 : 0));
+  const ArgumentType type = *open.result_type;
+  const bool is_64_bit = thread.process->architecture == Architecture::x86_64;
+  if (!is_floating(type)) {
+    const uint64_t high =
+        !is_64_bit && type == ArgumentType::int64 ? registers[Register::rdx] << 32 : 0;
+    return make_argument(type, high | widened(registers[Register::rax], open.result_widening));
+  }
+  if (is_64_bit) return make_argument(type, low_word(registers.bytes(Register::vector0)));
   long double top = 0;
   std::memcpy(&top, registers.bytes(Register::st0).data(), x87_size);
   return {std::bit_cast<uint64_t>(static_cast<double>(top)), ArgumentType::float64};

@@ -3,7 +3,6 @@
 
 #include <unordered_map>
 
-#include "tracer/prototypes/prototype.h"
 #include "tracer/thread.h"
 
 namespace ripwalk::tracer {
@@ -14,22 +13,16 @@ class CallReader {
   // Strings that may change are left for thread.fold to watch.
   void read_call(OpenCall& open, const KnownSite& site, Thread& thread);
   static std::string function_at(const KnownSite& site);
-  static Argument read_result(ArgumentType type, const Thread& thread);
+  static Argument read_result(const OpenCall& open, const Thread& thread);
 
  private:
-  struct Callee {
-    std::string name;
-    std::optional<Prototype> prototype;
-  };
   struct Constant {
     const symbols::LoadedFile* file = nullptr;
     Argument string;
   };
 
-  const Callee& callee_at(const KnownSite& site, const Thread& thread);
   const Argument* constant_at(Address address, const Process& process);
 
-  SiteTable<Callee> callees_;
   std::unordered_map<uint64_t, Constant> constants_;
 };
 

@@ -1,8 +1,36 @@
 #include "tracer/record/fold.h"
 
 #include <algorithm>
+#include <cstring>
 
 namespace ripwalk::tracer {
+namespace {
+
+// This is much of a short call's cost. Sizes that are constants spare it a memcmp a register.
+template <size_t size>
+void add_changed(Register first, Register end, const Registers& before, const Registers& after,
+                 RegisterSet& changed) {
+  for (Register reg = first; reg != end; reg = reg + 1)
+    if (std::memcmp(before.bytes(reg).data(), after.bytes(reg).data(), size) != 0)
+      changed[index_of(reg)] = true;
+}
+
+RegisterSet changed_registers(const Registers& before, const Registers& after) {
+  using enum Register;
+  uint64_t words = 0;
+  for (Register reg = rax; reg != st0; reg = reg + 1)
+    words |= uint64_t{before[reg] != after[reg]} << index_of(reg);
+  RegisterSet changed(words);
+  add_changed<x87_size>(st0, vector0, before, after, changed);
+  switch (after.vector_size) {
+    case 16: add_changed<16>(vector0, end, before, after, changed); break;
+    case 32: add_changed<32>(vector0, end, before, after, changed); break;
+    default: add_changed<max_vector_size>(vector0, end, before, after, changed);
+  }
+  return changed;
+}
+
+}  // namespace
 
 OpenCall& Fold::open(int32_t depth) {
   innermost(depth - 1);
@@ -71,11 +99,7 @@ const Event& Fold::end(ThreadNumber thread, Folded::Ending ending, const Registe
   folded.count = count_;
   folded.cfa = open.cfa;
   writes_.take(folded.writes);
-  for (Register reg = Register::rax; reg != Register::end; reg = reg + 1)
-    folded.registers.present[index_of(reg)] =
-        is_word(reg)
-            ? folded.registers.values[reg] != registers[reg]
-            : !std::ranges::equal(folded.registers.values.bytes(reg), registers.bytes(reg));
+  folded.registers.present = changed_registers(folded.registers.values, registers);
   folded.registers.values = registers;
   return event_;
 }

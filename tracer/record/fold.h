@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "model/event.h"
+#include "tracer/prototypes/prototype.h"
 #include "tracer/record/string_watch.h"
 #include "tracer/record/written_ranges.h"
 
@@ -14,6 +15,7 @@ struct OpenCall {
   Call call;
   std::string module;
   std::optional<ArgumentType> result_type;
+  Widening result_widening;
   int32_t depth = 0;
   Address cfa;
   bool is_signal_return = false;  // it stands for the code that a signal handler returns to

@@ -38,7 +38,7 @@ void Folder::end(Thread& thread, Folded::Ending ending) {
   if (open.module.empty() && last && last->file) open.module = last->file->name();
   std::optional<Argument> result;
   if (ending == Folded::Ending::returned && open.result_type)
-    result = CallReader::read_result(*open.result_type, thread);
+    result = CallReader::read_result(open, thread);
   const bool is_empty = thread.fold.is_empty();
   const Event& folded = thread.fold.end(thread.number, ending, thread.registers, result);
   if (!is_empty) emitter_.emit(folded);

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <bit>
 
+#include "x86/bits.h"
+
 namespace ripwalk::tracer {
 namespace {
 
-constexpr uint64_t low_bits(uint64_t count) {
-  return count >= 64 ? ~uint64_t{0} : (uint64_t{1} << count) - 1;
-}
+using x86::low_bits;
 
 void append(std::vector<AddressRange>& ranges, AddressRange range, uint64_t widest_gap) {
   if (!ranges.empty() && range.start - ranges.back().end <= widest_gap)

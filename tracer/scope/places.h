@@ -9,7 +9,7 @@
 #include "model/memory_reader.h"
 #include "model/scope.h"
 #include "symbols/address_space.h"
-#include "tracer/known_site.h"
+#include "tracer/code/known_site.h"
 #include "tracer/scope/name_search.h"
 
 namespace ripwalk::tracer {

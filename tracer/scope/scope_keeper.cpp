@@ -47,8 +47,8 @@ void ScopeKeeper::inherit(Thread& child, const Thread& parent) {
 }
 
 bool ScopeKeeper::is_tracing(const Process& process) const {
-  return is_live(process) &&
-         (process.busy_threads > 0 || (process.window == Window::open && scope_.functions.empty()));
+  return is_live(process) && (process.busy_threads > 0 || process.lingers ||
+                              (process.window == Window::open && scope_.functions.empty()));
 }
 
 std::vector<Address> ScopeKeeper::places_to_watch(const Process& process) const {

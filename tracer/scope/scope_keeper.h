@@ -30,7 +30,7 @@ class ScopeKeeper {
   bool is_live(const Process& process) const {
     return process.window != Window::closed && !emitter_.ending();
   }
-  // Whether its threads are all in scope or, with --function, some of them.
+  // Whether its threads are all in scope or, with --function, some are or soon may be.
   bool is_tracing(const Process& process) const;
   // Where a process that runs natively must be stopped.
   std::vector<Address> places_to_watch(const Process& process) const;

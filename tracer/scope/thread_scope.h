@@ -1,11 +1,11 @@
 // Where a thread stands in the scope.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 #include <limits>
 
-#include "tracer/known_site.h"
+#include "tracer/code/known_site.h"
+#include "tracer/scope/return_points.h"
 
 namespace ripwalk::tracer {
 
@@ -32,8 +32,9 @@ struct ThreadScope {
 
   const KnownSite* last_site = nullptr;  // null just after a State
   bool is_at_entry = false;              // that State was at the start of a function
-  uint16_t set_registers =
-      0;  // general_writes since the last return: a guess at a call's arguments
+  // The general_writes since the last return: a guess at a call's arguments.
+  uint16_t set_registers = 0;
+  ReturnPoints return_points;  // in 32-bit code
 };
 
 }  // namespace ripwalk::tracer

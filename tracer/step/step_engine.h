@@ -4,7 +4,7 @@
 
 #include "attach/waiter.h"
 #include "tracer/determinism/determinism.h"
-#include "tracer/recorder.h"
+#include "tracer/record/recorder.h"
 
 namespace ripwalk::tracer {
 

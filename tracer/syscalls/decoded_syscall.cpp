@@ -4,7 +4,7 @@
 #include <cerrno>
 #include <climits>
 
-#include "tracer/argument.h"
+#include "tracer/prototypes/argument.h"
 #include "tracer/syscalls/names.h"
 #include "tracer/syscalls/variants.h"
 

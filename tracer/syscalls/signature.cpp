@@ -4,7 +4,7 @@
 #include <span>
 #include <unordered_map>
 
-#include "tracer/words.h"
+#include "tracer/prototypes/words.h"
 
 namespace ripwalk::tracer::syscalls {
 namespace {

@@ -18,6 +18,18 @@ TEST(Auto, GoesOverToBurstsAfterTenThousandInstructions) {
   EXPECT_LT(summary.stepped, 10'100);
 }
 
+TEST(Bursts, BridgeTheGapsBetweenCloseCallsOfAFunction) {
+  const auto trace_with = [](const std::string& engine) {
+    return trace({"--engine", engine, "--function", "work_leaf"},
+                 {fixture("engines/interrupted"), "200", "0"});
+  };
+  const TracedRun stepped = trace_with("step");
+  const TracedRun burst = trace_with("burst");
+  EXPECT_EQ(burst.of_type("state").size(), 200U);
+  EXPECT_EQ(column(burst.steps, "rip"), column(stepped.steps, "rip"));
+  EXPECT_GT(Summary::of(burst).executed, 2 * burst.steps.size());
+}
+
 TEST(Bursts, GiveWayToBacktraces) {
   const Outcome outcome = trace_work({"--engine", "burst", "--backtrace"}, "1");
   EXPECT_THAT(outcome.err, HasSubstr("all of them single-stepped; no bursts: --backtrace"));

@@ -2,8 +2,10 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 
 #include "model/site.h"
+#include "tracer/prototypes/prototype.h"
 #include "x86/instruction.h"
 
 namespace ripwalk::symbols {
@@ -49,6 +51,7 @@ struct KnownSite : Site {
   KnownSite* older = nullptr;    // at the same address
   x86::Instruction instruction;  // `written` has only registers that this CPU has
   VariableHint hint;
+  mutable std::unique_ptr<Callee> callee;  // of the folded calls that start here, or go from here
 };
 
 }  // namespace ripwalk::tracer

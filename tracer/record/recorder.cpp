@@ -1,4 +1,4 @@
-#include "tracer/recorder.h"
+#include "tracer/record/recorder.h"
 
 namespace ripwalk::tracer {
 namespace {
@@ -12,6 +12,15 @@ std::vector<MemoryBlock> blocks_of(std::span<const Access> accesses) {
 }
 
 }  // namespace
+
+void Recorder::follow_32_bit_branch(Thread& thread, const Site& branch) {
+  const size_t open_calls = thread.calls.size();
+  thread.calls.follow(branch, thread.registers);
+  if (branch.flow == Flow::ret)
+    thread.scope.return_points.note(thread.registers, thread.calls);
+  else if (branch.flow == Flow::indirect_jump && thread.calls.size() < open_calls)
+    thread.scope.return_points.land(thread.registers, thread.calls);
+}
 
 void Recorder::commit_system_call(Thread& thread, KnownSite& site, Step& step) {
   const bool is_folded = thread.scope.showing == Showing::folded;

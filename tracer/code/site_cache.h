@@ -2,11 +2,13 @@
 #pragma once
 
 #include <array>
-#include <deque>
 #include <map>
+#include <memory>
 #include <unordered_map>
+#include <unordered_set>
+#include <vector>
 
-#include "tracer/known_site.h"
+#include "tracer/code/known_site.h"
 
 namespace ripwalk::tracer {
 
@@ -32,15 +34,20 @@ class SiteIndex {
   Line* latest_ = nullptr;
 };
 
-// Sinks keep pointers to sites, so none is ever freed. Code that comes back, in another process or
-// after a change, gets its old site.
+// Code that comes back, in another process or after a change, gets its old site.
 class SiteStore {
  public:
   KnownSite& intern(KnownSite&& site);
+  size_t size() const { return sites_.size(); }
+  // Frees all the others. Their ids aren't given out again.
+  void keep_only(const std::unordered_set<const Site*>& kept);
 
  private:
-  std::deque<KnownSite> sites_;
+  void add_to_index(KnownSite& site);
+
+  std::vector<std::unique_ptr<KnownSite>> sites_;
   SiteIndex newest_;
+  uint32_t next_id_ = 0;
 };
 
 class SiteCache {
@@ -51,6 +58,7 @@ class SiteCache {
   KnownSite* at(Address rip, Architecture architecture);
   // The code there, or its place in the scope, has changed.
   void forget(AddressRange range);
+  void forget_all() { pages_.clear(); }
 
  private:
   // A page's sites, with its bytes so that each instruction needn't be read by itself.

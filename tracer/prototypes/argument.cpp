@@ -1,4 +1,4 @@
-#include "tracer/argument.h"
+#include "tracer/prototypes/argument.h"
 
 #include <algorithm>
 #include <array>

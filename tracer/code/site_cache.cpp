@@ -1,6 +1,7 @@
-#include "tracer/site_cache.h"
+#include "tracer/code/site_cache.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "tracer/process.h"
 #include "x86/cpu.h"
@@ -45,16 +46,25 @@ KnownSite site_of(x86::Instruction instruction) {
 }  // namespace
 
 KnownSite& SiteStore::intern(KnownSite&& site) {
-  KnownSite*& newest = newest_[site.rip];
-  KnownSite* old = newest;
+  KnownSite* old = newest_[site.rip];
   for (int i = 0; old && i < most_versions_to_compare; ++i, old = old->older)
     if (old->bytes == site.bytes && old->architecture == site.architecture &&
         old->file == site.file && old->changeable == site.changeable &&
         (old->traits | trait::unnamed) == site.traits)
       return *old;
-  site.id = static_cast<uint32_t>(sites_.size());
-  site.older = newest;
-  return *(newest = &sites_.emplace_back(std::move(site)));
+  site.id = next_id_++;
+  add_to_index(*sites_.emplace_back(std::make_unique<KnownSite>(std::move(site))));
+  return *sites_.back();
+}
+
+void SiteStore::add_to_index(KnownSite& site) {
+  site.older = std::exchange(newest_[site.rip], &site);
+}
+
+void SiteStore::keep_only(const std::unordered_set<const Site*>& kept) {
+  std::erase_if(sites_, [&](const auto& site) { return !kept.contains(site.get()); });
+  newest_ = {};
+  for (const auto& site : sites_) add_to_index(*site);
 }
 
 KnownSite* SiteCache::at(Address rip, Architecture architecture) {

@@ -75,7 +75,10 @@ class Recorder {
     if (scope.showing == Showing::steps && emitter_.count_steps(count)) [[unlikely]]
       scope_.stop_showing_all();
     if (last.flow >= Flow::indirect_jump) {
-      thread.calls.follow(last, thread.registers);
+      if (last.architecture == Architecture::x86_64) [[likely]]
+        thread.calls.follow(last, thread.registers);
+      else
+        follow_32_bit_branch(thread, last);
       if (last.flow == Flow::ret) scope.set_registers = 0;
       if (thread.calls.depth() < scope.floor) [[unlikely]]
         scope_.pass_floor(thread, last);
@@ -83,6 +86,8 @@ class Recorder {
   }
 
  private:
+  static void follow_32_bit_branch(Thread& thread, const Site& branch);
+
   Emitter& emitter_;
   Namer& namer_;
   ScopeKeeper& scope_;

@@ -1,4 +1,4 @@
-#include "tracer/code_map.h"
+#include "tracer/code/code_map.h"
 
 #include <algorithm>
 

@@ -1,0 +1,33 @@
+// Keeps memory bounded however much code runs, by freeing the sites that nothing points to.
+#pragma once
+
+#include "tracer/control/roster.h"
+#include "tracer/options.h"
+#include "tracer/record/emitter.h"
+
+namespace ripwalk::tracer {
+
+class SiteSweeper {
+ public:
+  SiteSweeper(const TraceOptions& options, SiteStore& store, Roster& roster, Emitter& emitter)
+      : options_(options), store_(store), roster_(roster), emitter_(emitter) {}
+
+  // Only between turns, when no function holds a site. Code that runs again is decoded again.
+  void sweep_if_due() {
+    if (store_.size() >= due_at_ && options_.sites_held_by_sink) sweep();
+  }
+
+ private:
+  // About 150 MB, and a little more than the burst engine's code cache holds.
+  static constexpr size_t usual_limit = 150'000;
+
+  void sweep();
+
+  const TraceOptions& options_;
+  SiteStore& store_;
+  Roster& roster_;
+  Emitter& emitter_;
+  size_t due_at_ = usual_limit;
+};
+
+}  // namespace ripwalk::tracer
