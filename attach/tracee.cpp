@@ -91,7 +91,18 @@ Architecture Tracee::architecture() const {
 void Tracee::read_extended_registers(Registers& into) const {
   XsaveArea area;
   iovec buffer{area.bytes.data(), XsaveArea::needed_size()};
-  if (ptrace(PTRACE_GETREGSET, tid_, NT_X86_XSTATE, &buffer) == 0) area.copy_registers(into);
+  // A CPU with only SSE may lack xsave. Its fxsave image is the start of such an area.
+  if (ptrace(PTRACE_GETREGSET, tid_, NT_X86_XSTATE, &buffer) == 0 ||
+      ptrace(PTRACE_GETFPREGS, tid_, nullptr, area.bytes.data()) == 0)
+    area.copy_registers(into);
+}
+
+void Tracee::mark_zeroed_registers_unused() const {
+  XsaveArea area;
+  iovec buffer{area.bytes.data(), area.bytes.size()};
+  if (ptrace(PTRACE_GETREGSET, tid_, NT_X86_XSTATE, &buffer) != 0) return;
+  area.mark_zeros_unused();
+  ptrace(PTRACE_SETREGSET, tid_, NT_X86_XSTATE, &buffer);
 }
 
 user_fpregs_struct Tracee::x87_state() const {

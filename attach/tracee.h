@@ -41,6 +41,8 @@ class Tracee {
   Architecture architecture() const;
   // The x87, vector and mask registers, and mxcsr.
   void read_extended_registers(Registers& into) const;
+  // Whether the CPU still counts them as in use otherwise depends on interrupts and scheduling.
+  void mark_zeroed_registers_unused() const;
   user_fpregs_struct x87_state() const;
   void set_x87_state(const user_fpregs_struct& state) const;
 

@@ -9,16 +9,18 @@
 namespace ripwalk::attach {
 namespace {
 
+constexpr size_t header_offset = 512;
 constexpr size_t legacy_and_header_size = 576;
 
 struct Component {
+  unsigned number = 0;
   uint32_t offset = 0;
   uint32_t size = 0;
 };
 
 // Offsets differ between vendors, so cpuid is asked.
 Component component(unsigned number) {
-  Component found;
+  Component found{number};
   unsigned unused = 0;
   __get_cpuid_count(0xd, number, &found.size, &found.offset, &unused, &unused);
   return found;
@@ -43,6 +45,13 @@ size_t XsaveArea::needed_size() {
   for (const Component& part : {layout().ymm_high, layout().zmm_16_to_31})
     size = std::max<size_t>(size, part.offset + part.size);
   return size;
+}
+
+void XsaveArea::mark_zeros_unused() {
+  for (const Component& part :
+       {layout().ymm_high, layout().masks, layout().zmm_high, layout().zmm_16_to_31})
+    if (std::ranges::count(std::span(bytes).subspan(part.offset, part.size), 0) == part.size)
+      bytes[header_offset] &= ~(1U << part.number);
 }
 
 void XsaveArea::copy_registers(Registers& into) const {

@@ -12,8 +12,11 @@ struct XsaveArea {
   // Up to the end of the last component that a trace follows.
   static size_t needed_size();
   void copy_registers(Registers& into) const;
+  // Clears the header's bit for each vector or mask component that holds only zeros.
+  void mark_zeros_unused();
 
-  alignas(64) std::array<uint8_t, 4096> bytes;
+  // The kernel takes back only a whole area, which has 11,008 bytes with AMX.
+  alignas(64) std::array<uint8_t, 16384> bytes;
 };
 
 }  // namespace ripwalk::attach

@@ -43,6 +43,7 @@ void Turns::proceed() {
 void Turns::advance(Thread& thread) {
   was_active_ = true;
   if (thread.pending_signal) {
+    with_.determinism.before_saving_registers(thread);
     return dispatcher_.handle(with_.signals.deliver(thread));
   }
   with_.sweeper.sweep_if_due();

@@ -19,6 +19,10 @@ class Determinism {
   void after_instruction(Thread& thread, const x86::Instruction& instruction, Registers& after) {
     if (clock_ && instruction.quirk != x86::Quirk::none) answer(thread, instruction, after);
   }
+  // By an xsave, or by the kernel for a signal handler (engines/unused_state).
+  void before_saving_registers(const Thread& thread) const {
+    if (clock_) thread.tracee.mark_zeroed_registers_unused();
+  }
   // These three are for thread.call.
   void before_system_call(Thread& thread);
   void after_system_call(Thread& thread);

@@ -1,5 +1,7 @@
 #include "tracer/step/step_engine.h"
 
+#include <algorithm>
+
 #include "tracer/step/stepper.h"
 
 namespace ripwalk::tracer {
@@ -18,6 +20,11 @@ bool is_dead(const Outcome& outcome) {
 
 bool writes_extended_registers(const x86::Instruction& instruction) {
   return !instruction.written.empty() && instruction.written.back() >= Register::mxcsr;
+}
+
+bool saves_state(const x86::MemoryOperand& operand) {
+  using enum x86::Selection::Rule;
+  return operand.selection.rule == saved_state || operand.selection.rule == compacted_state;
 }
 
 // hazards/tf_pushf. The flag is in the second byte at either width.
@@ -42,6 +49,8 @@ Progress StepEngine::step(Thread& thread, KnownSite* site) {
     before_.capture(memory, footprint_.reads);
     before_.capture(memory, footprint_.writes);
   }
+  if (std::ranges::any_of(instruction.memory, saves_state))
+    with_.determinism.before_saving_registers(thread);
   const Outcome outcome = Stepper(thread, with_.waiter).step(instruction);
   const bool is_divisible = instruction.quirk == Quirk::rep || instruction.quirk == Quirk::gather;
   if (is_dead(outcome) || (!outcome.finished && !is_divisible)) return {0, outcome.stop};

@@ -42,6 +42,21 @@ TEST(Engines, AgreeAfterTheCodeCacheHasBeenFull) {
   expect_engines_agree({"--all"}, {fixture("engines/changing_code"), "fill"});
 }
 
+TEST(Engines, AgreeOnAGatherThatFaultsHalfway) {
+  if (!__builtin_cpu_supports("avx2")) GTEST_SKIP() << "this CPU has no gathers";
+  expect_engines_agree({"--all"}, {fixture("engines/gather_fault")});
+  EXPECT_EQ(expect_undisturbed({"--all"}, {fixture("engines/gather_fault")}).out, "1234\n");
+}
+
+// The bitmap is in each signal frame, and so in the `state` of each handler.
+TEST(Deterministic, RegistersThatHoldOnlyZerosNeverCountAsInUse) {
+  if (!__builtin_cpu_supports("avx")) GTEST_SKIP() << "this CPU has no upper halves";
+  const Outcome outcome =
+      run_ripwalk({"run", "--deterministic", "--engine", "burst", "--format", "jsonl", "-o",
+                   "/dev/null", fixture("engines/unused_state")});
+  EXPECT_EQ(outcome.out, "xsave 0, frame 0\n");
+}
+
 TEST(Engines, EndSlicesAtTheSameInstruction) {
   expect_engines_agree({}, {fixture("engines/turns")});
 }
