@@ -40,15 +40,11 @@ std::string path_of(pid_t tid, uint64_t descriptor) {
 // A filter may answer a call by killing the process, and can't be read back. In a container ripwalk
 // has the same filters, and can try them on a child of its own.
 bool has_risky_filter(pid_t tid) {
-  const auto filters_of = [](pid_t whose) {
-    return attach::status_of(whose).value_or(attach::ThreadStatus{}).seccomp_filters;
-  };
-  const int filters = filters_of(tid);
+  if (attach::status_of(tid).value_or(attach::ThreadStatus{}).seccomp_filters == 0) return false;
   std::error_code unknown;
-  return filters > 0 &&
-         (filters != filters_of(getpid()) ||
-          !std::filesystem::equivalent(fmt::format("/proc/{}/root", tid), "/", unknown) ||
-          !own_filters_allow_area());
+  return attach::has_own_filter(tid) ||
+         !std::filesystem::equivalent(fmt::format("/proc/{}/root", tid), "/", unknown) ||
+         !own_filters_allow_area();
 }
 
 uint64_t limit_of(pid_t pid, __rlimit_resource resource) {
