@@ -70,9 +70,12 @@ Report make_report(Level level, const Pairing& pairing, Findings& findings, uint
 Report compare_paths(const Sources& sources, const Both<Header>& headers, const Options& options,
                      Level level) {
   Points points(headers);
+  // 32-bit code passes arguments on the stack.
+  const Follow follow =
+      headers[0].architecture == Architecture::x86_32 ? Follow::stacks : Follow::no_memory;
   for (std::optional<FlowGraph> graph;; graph.emplace(sources, points)) {
     PathContext context{points, graph ? &*graph : nullptr, RunLabels(headers)};
-    Pairing pairing(sources, Follow::no_memory, options.budget);
+    Pairing pairing(sources, follow, options.budget);
     if (run<PathComparison>(pairing, context))
       return make_report(level, pairing, context.findings, context.compared);
   }

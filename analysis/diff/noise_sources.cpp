@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "analysis/machine/process_state.h"
+#include "analysis/machine/known_calls.h"
 #include "analysis/words.h"
 
 namespace ripwalk::analysis::diff {
@@ -66,11 +66,6 @@ uint64_t allocated_size(const Call& call) {
   return argument(call, is_second ? 1 : 0);
 }
 
-bool is_copier(std::string_view name) {
-  return is_any(name,
-                {"memcpy", "memmove", "mempcpy", "__memcpy_chk", "__memmove_chk", "__mempcpy_chk"});
-}
-
 bool is_input(std::string_view name) {
   return is_any(name, {"read", "pread64", "readv", "preadv", "preadv2", "recvfrom", "recvmsg",
                        "readlink", "readlinkat", "getcwd"});
@@ -78,11 +73,6 @@ bool is_input(std::string_view name) {
 
 bool is_output(std::string_view name) {
   return is_any(name, {"write", "pwrite64", "writev", "pwritev", "pwritev2", "sendto", "sendmsg"});
-}
-
-bool is_vector_of(const Call& call, Address address) {
-  return address.value == argument(call, 1) &&
-         is_any(call.name, {"writev", "pwritev", "pwritev2", "sendmsg"});
 }
 
 bool mixes_noise_and_data(std::string_view name) {

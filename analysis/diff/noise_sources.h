@@ -15,14 +15,10 @@ std::optional<Noise> noise_from(std::string_view function_or_system_call);
 // It returns new memory, at an address of its own choice.
 bool is_allocator(std::string_view name);
 uint64_t allocated_size(const Call& call);  // 0 if unknown
-// It copies its third argument's count of bytes from its second to its first.
-bool is_copier(std::string_view name);
 
 // System calls that carry a program's data in or out.
 bool is_input(std::string_view name);
 bool is_output(std::string_view name);
-// The address is that of the call's iovec array or message header.
-bool is_vector_of(const Call& call, Address address);
 
 // Memory that the kernel filled with noise, or with data.
 struct Mark {

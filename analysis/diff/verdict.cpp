@@ -61,6 +61,15 @@ void judge_limits(Report& report) {
     report.notes.push_back(fmt::format("Only the last {} steps were kept.", a.header.scope.last));
 }
 
+// Between equal commands, what untraced code hands to the scope may be noise that nothing shows.
+bool may_be_unseen_noise(const Report& report) {
+  const Header& a = report.traces[0].header;
+  const Header& b = report.traces[1].header;
+  const bool starts_late = !a.scope.functions.empty() || !a.scope.from.empty();
+  return starts_late && !a.attached && a.argv == b.argv && !are_different_builds({a, b}) &&
+         !(a.deterministic && b.deterministic) && !report.differences.empty();
+}
+
 }  // namespace
 
 bool are_different_builds(const Both<Header>& headers) {
@@ -88,6 +97,10 @@ void pass_verdict(Report& report) {
   if (a.header.cpu != b.header.cpu)
     report.notes.emplace_back(
         "The runs were on different CPUs, for which libraries choose different code.");
+  if (may_be_unseen_noise(report))
+    report.notes.emplace_back(
+        "What ran outside the scope is unseen, so a value from there may be a clock, an id or "
+        "random bytes; --deterministic fixes those.");
   const bool differs = !report.differences.empty() || !report.endings.empty();
   report.verdict = differs               ? Verdict::different
                    : report.gaps.empty() ? Verdict::same

@@ -4,11 +4,11 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstring>
 
-#include "analysis/diff/paths/points.h"
 #include "analysis/machine/file_offset.h"
+#include "analysis/machine/number_in.h"
 #include "x86/bits.h"
+#include "x86/conditions.h"
 #include "x86/instruction.h"
 
 namespace ripwalk::analysis::diff {
@@ -142,10 +142,8 @@ Both<std::string> bytes_text(Both<std::span<const uint8_t>> bytes, const Lanes& 
   Both<std::string_view> raw;
   for (size_t side = 0; side < 2; ++side) {
     raw[side] = {reinterpret_cast<const char*>(bytes[side].data()), bytes[side].size()};
-    uint64_t value = 0;
-    if (raw[side].empty() || raw[side].size() > sizeof value) continue;
-    std::memcpy(&value, raw[side].data(), raw[side].size());
-    texts[side] = number_text(value, raw[side].size(), lanes[side]->process());
+    if (!raw[side].empty() && raw[side].size() <= 8)
+      texts[side] = number_text(number_in(bytes[side]), raw[side].size(), lanes[side]->process());
   }
   if (!texts[0].empty() && !texts[1].empty()) return texts;
   const auto is_text = [](std::string_view all) {
@@ -171,13 +169,8 @@ Both<std::string> stream_text(const Both<const ByteStream*>& streams) {
 }
 
 std::string flags_text(uint64_t rflags, uint64_t which) {
-  constexpr std::pair<uint64_t, const char*> names[] = {
-      {flag::zero, "ZF"},   {flag::sign, "SF"},   {flag::overflow, "OF"}, {flag::carry, "CF"},
-      {flag::parity, "PF"}, {flag::adjust, "AF"}, {flag::direction, "DF"}};
   std::string text;
-  for (const auto& [bit, name] : names)
-    if (which & bit)
-      text += fmt::format("{}{}={:d}", text.empty() ? "" : " ", name, (rflags & bit) != 0);
+  x86::append_flags(text, rflags, which);
   return text;
 }
 

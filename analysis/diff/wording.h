@@ -17,7 +17,7 @@ Spot last_spot(const Lane& lane);
 void place_at(Difference& difference, const Lanes& lanes, const Site* site, Both<Spot> spots);
 void place_at_heads(Difference& difference, const Lanes& lanes);
 
-// "table+0x40", "libc.so.6+0x1f20", "stack 0x7ffe1230"; empty if it points nowhere known.
+// "&table+0x40", "libc.so.6+0x1f20", "0x7ffe1230 (stack)"; empty if it points nowhere known.
 std::string address_text(Address address, const ProcessState& process);
 // By what it looks like: an address, a small signed number, or bits.
 std::string number_text(uint64_t value, uint32_t size, const ProcessState& process);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "analysis/machine/image.h"
+#include "analysis/machine/known_calls.h"
 #include "analysis/machine/known_memory.h"
 #include "analysis/machine/range_set.h"
 #include "model/event.h"
@@ -22,11 +23,6 @@ inline std::string_view file_name(std::string_view path) {
   return path.substr(path.rfind('/') + 1);
 }
 inline std::string_view file_name_of(const Module& module) { return file_name(module.path); }
-
-// 0 if the record lacks it.
-inline uint64_t argument(const Call& call, size_t index) {
-  return index < call.args.size() ? call.args[index].value : 0;
-}
 
 struct ProcessState {
   ProcessNumber number{};

@@ -35,8 +35,10 @@ Frame ThreadState::next_frame() const {
 }
 
 Backtrace ThreadState::backtrace(Frame innermost, size_t most_frames) const {
-  Backtrace frames = {std::move(innermost)};
   const auto activations = calls.activations();
+  Backtrace frames;
+  frames.reserve(std::min(most_frames, activations.size() + 1));
+  frames.push_back(std::move(innermost));
   for (size_t i = activations.size(); i-- > 0;) {
     const Activation& activation = activations[i];
     frames.back().cfa = activation.cfa;
@@ -113,6 +115,7 @@ void ThreadState::follow(const State& state) {
   position =
       state.backtrace.empty() ? Frame{.rip = state.registers.values.rip} : state.backtrace[0];
   last_site = nullptr;
+  unfinished_call.clear();
   started = true;
   ended = false;
 }
@@ -124,6 +127,7 @@ void ThreadState::follow(const Folded& folded) {
     enter_from(inside);
   else
     calls.unwind_to(registers.values.rsp());
+  unfinished_call = folded.ending == Folded::Ending::cut ? folded.call.name : "";
   if (folded.ending != Folded::Ending::cut)
     position = {};
   else if (last_site || !position.rip.value)

@@ -24,6 +24,8 @@ struct ThreadState {
   const Site* returned_to = nullptr;  // the call that the last `ret` ended
   // Where the last State, Folded or Signal left the thread. Its rip is 0 if that is unknown.
   Frame position;
+  // The folded function that it was in when it or the trace ended, however deep inside.
+  std::string unfinished_call;
   bool started = false;  // it has had a State
   bool ended = false;
 

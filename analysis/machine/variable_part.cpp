@@ -52,16 +52,15 @@ VariablePart part_of(std::string name, const Type& type, uint64_t offset, uint64
   VariablePart part{std::move(name), &type};
   while (!part.type->fields.empty() && (size != 0 || offset != 0) && descend(part, offset, size)) {
   }
-  if (offset != 0) {
-    const Type* const element = part.type->kind == TypeKind::array && !part.type->fields.empty()
-                                    ? &part.type->fields.front().type
-                                    : nullptr;
-    // Several elements at once, as a vector instruction takes them.
-    if (element && element->size != 0 && offset % element->size == 0)
-      part.name.append("[").append(std::to_string(offset / element->size)).append("..]");
-    else
-      part.name += '+' + std::to_string(offset);
+  // Several elements at once, as a vector instruction takes them.
+  if (part.type->kind == TypeKind::array && !part.type->fields.empty()) {
+    const Type& element = part.type->fields.front().type;
+    if (element.size != 0 && offset % element.size == 0) part.element = &element;
   }
+  if (offset != 0 && part.element)
+    part.name.append("[").append(std::to_string(offset / part.element->size)).append("..]");
+  else if (offset != 0)
+    part.name += '+' + std::to_string(offset);
   if (offset != 0 || (size != 0 && size != part.type->size)) part.type = nullptr;
   return part;
 }

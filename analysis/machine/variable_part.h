@@ -8,8 +8,9 @@
 namespace ripwalk::analysis {
 
 struct VariablePart {
-  std::string name;            // "p.x", "a[3]"; "a[3]+1" for bytes inside a number
-  const Type* type = nullptr;  // null unless the bytes are exactly one whole part
+  std::string name;               // "p.x", "a[3]"; "a[3]+1" for bytes inside a number
+  const Type* type = nullptr;     // null unless the bytes are exactly one whole part
+  const Type* element = nullptr;  // if they start at one of an array, and go past it
 
   explicit operator bool() const { return !name.empty(); }
 };

@@ -47,12 +47,6 @@ RegisterSet null_arguments(const Call& call, const ThreadState& at_entry) {
   return found;
 }
 
-bool only_copies(const Call& call) {
-  return call.args.size() >= 3 &&
-         (call.name == "memcpy" || call.name == "memmove" || call.name == "mempcpy" ||
-          call.name == "__memcpy_chk" || call.name == "__memmove_chk");
-}
-
 }  // namespace
 
 void History::on_event(const Event& event) {
@@ -199,9 +193,9 @@ void History::add(const Folded& folded) {
   episode.registers |= registers_made_by(folded);
   episode.restored &= ~episode.registers;
   episode.unlisted_writes = call.unlisted_writes;
-  if (folded.ending == Folded::Ending::returned && only_copies(call)) {
-    episode.copied = range_at({call.args[1].value}, call.args[2].value);
-    episode.copied_to = {call.args[0].value};
+  if (const auto copy = copy_made_by(call); copy && folded.ending == Folded::Ending::returned) {
+    episode.copied = copy->from;
+    episode.copied_to = copy->to;
   }
   if (folded.ending == Folded::Ending::cut && !folded.resumed)
     episode.suspects = null_arguments(call, thread);

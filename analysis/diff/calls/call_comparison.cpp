@@ -1,6 +1,7 @@
 #include "analysis/diff/calls/call_comparison.h"
 
 #include <utility>
+
 #include "analysis/diff/wording.h"
 
 namespace ripwalk::analysis::diff {

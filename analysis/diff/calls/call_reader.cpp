@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <climits>
 
-#include "analysis/diff/values/labels.h"
+#include "analysis/machine/number_in.h"
+#include "x86/bits.h"
 
 namespace ripwalk::analysis::diff {
 namespace {
@@ -33,7 +34,7 @@ std::optional<Argument> typed(const Type& type, uint64_t bits, Architecture arch
 Argument argument_for(const Parameter& parameter, const Lane& lane, Architecture architecture) {
   uint64_t bits = 0;
   if (parameter.reg) {
-    bits = first_word(lane.registers().bytes(*parameter.reg));
+    bits = number_in(lane.registers().bytes(*parameter.reg));
   } else {
     const auto bytes =
         std::span(reinterpret_cast<uint8_t*>(&bits), std::min<size_t>(parameter.type.size, 8));
@@ -52,7 +53,7 @@ std::optional<Argument> result_of(const Site& entry, const Registers& registers)
   if (type.kind != TypeKind::floating)
     return typed(type, registers[Register::rax], entry.architecture);
   if (entry.architecture == Architecture::x86_32) return std::nullopt;
-  return typed(type, first_word(registers.bytes(Register::vector0)), entry.architecture);
+  return typed(type, number_in(registers.bytes(Register::vector0)), entry.architecture);
 }
 
 bool sets_frame_pointer(const Site& site) {

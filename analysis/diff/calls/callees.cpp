@@ -37,38 +37,14 @@ bool is_implementation_detail(std::string_view name) {
 // Compilers know these, and expand them or work them out, even without -O.
 bool is_built_in(const Callees::Callee& callee) {
   const std::string_view name = callee.name;
-  return callee.is_in_libm || is_any(name, {"memcpy",
-                                            "memmove",
-                                            "memset",
-                                            "memcmp",
-                                            "memchr",
-                                            "mempcpy",
-                                            "strlen",
-                                            "strnlen",
-                                            "strcpy",
-                                            "stpcpy",
-                                            "strncpy",
-                                            "strcat",
-                                            "strcmp",
-                                            "strncmp",
-                                            "strchr",
-                                            "strrchr",
-                                            "strstr",
-                                            "abs",
-                                            "labs",
-                                            "llabs",
-                                            "toupper",
-                                            "tolower",
-                                            "isdigit",
-                                            "htons",
-                                            "htonl",
-                                            "ntohs",
-                                            "ntohl",
-                                            "__ctype_b_loc",
-                                            "__ctype_tolower_loc",
-                                            "__ctype_toupper_loc",
-                                            "__errno_location",
-                                            "__tls_get_addr"});
+  return callee.is_in_libm ||
+         is_any(name, {"memcpy", "memmove", "memset", "memcmp", "memchr", "mempcpy"}) ||
+         is_any(name, {"strlen", "strnlen", "strcpy", "stpcpy", "strncpy", "strcat", "strcmp",
+                       "strncmp", "strchr", "strrchr", "strstr"}) ||
+         is_any(name, {"abs", "labs", "llabs", "toupper", "tolower", "isdigit", "htons", "htonl",
+                       "ntohs", "ntohl"}) ||
+         is_any(name, {"__ctype_b_loc", "__ctype_tolower_loc", "__ctype_toupper_loc",
+                       "__errno_location", "__tls_get_addr"});
 }
 
 size_t side_with_fewer_calls(const Callees::Callee& callee) {

@@ -46,9 +46,7 @@ void KernelTraffic::add(const Syscall& syscall, std::optional<Noise> source,
   } else if (is_input(call.name)) {
     input.add(syscall.writes);
   } else if (is_output(call.name)) {
-    // A vectored write also lists its vector, which holds pointers.
-    for (const MemoryBlock& block : syscall.reads)
-      if (!is_vector_of(call, block.address)) output.add({block});
+    output.add(syscall.reads);
   }
 }
 

@@ -1,19 +1,21 @@
 #include "analysis/diff/pairing/side.h"
 
 #include <utility>
+
 #include "analysis/machine/event_kinds.h"
 
 namespace ripwalk::analysis::diff {
 
 Side::Side(EventSource& source, Follow follow) : source_(source), machine_(follow) {
   source_.rewind();
+  // The header comes now, since the other side may ask for a lane before this one is read.
+  if (const Event* const header = next()) machine_.apply(*header);
 }
 
 void Side::rewind() {
   for (auto& [number, lane] : lanes_) lane.start_over();
   source_.rewind();
   processes_.clear();
-
   last_to_act_.clear();
   summary_ = {};
   at_end_ = false;
@@ -53,7 +55,6 @@ std::optional<ThreadNumber> Side::owner_of(const Event& event) {
     return region->thread ? region->thread : speaker_for(region->process, event);
   if (const auto* start = std::get_if<ThreadStart>(&event)) {
     processes_[start->thread] = start->process;
-
     last_to_act_.try_emplace(start->process, start->thread);
     machine_.apply(event);
     lane(start->thread).set_tid(start->tid);

@@ -11,6 +11,7 @@ namespace ripwalk::analysis::diff {
 
 class Side {
  public:
+  // The source starts with a Header.
   Side(EventSource& source, Follow follow);
 
   // Reads an event, and gives the threads whose lanes it changed. Only wanted lanes are filled.
@@ -36,7 +37,6 @@ class Side {
   std::map<ThreadNumber, Lane> lanes_;
   Lane* lender_ = nullptr;  // it may hold the source's steps
   std::map<ThreadNumber, ProcessNumber> processes_;
-
   std::map<ProcessNumber, ThreadNumber> last_to_act_;
   std::map<ProcessNumber, ExitStatus> exits_;
   TraceSummary summary_;

@@ -46,7 +46,6 @@ void CallInquiry::compare_arguments() {
       seen_.add(label);
       continue;
     }
-    has_odd_argument_ = true;
     if (*label != leftover) add_input(*label);
     add_difference(*label, {fmt::format("argument {}", i + 1), argument_texts({&a, &b}, lanes_)});
   }
@@ -66,7 +65,7 @@ Label CallInquiry::argument_label(Both<uint64_t> values, ArgumentType type) {
        {rdi, rsi, rdx, rcx, r8, r9, r10, rbx, rbp, rax, vector0, vector0 + 1, vector0 + 2,
         vector0 + 3, vector0 + 4, vector0 + 5, vector0 + 6, vector0 + 7}) {
     const auto holds_it = [&](size_t side) {
-      const uint64_t held = first_word(lanes_[side]->registers().bytes(reg));
+      const uint64_t held = number_in(lanes_[side]->registers().bytes(reg));
       return x86::truncate(held ^ values[side], size_of(type)) == 0;
     };
     if (holds_it(0) && holds_it(1)) return labels_[reg];

@@ -32,8 +32,6 @@ class CallInquiry {
 
   Label inputs() const { return inputs_; }
   bool found_any() const { return seen_.any(); }
-  // One differs by more than where its object lies.
-  bool has_odd_argument() const { return has_odd_argument_; }
 
  private:
   Label argument_label(Both<uint64_t> values, ArgumentType type);
@@ -44,7 +42,6 @@ class CallInquiry {
   Label inputs_ = Label::unseen;  // the highest of all that may steer the call
   Cause seen_;                    // of all that the records show differently
   std::vector<NamedValues> values_;
-  bool has_odd_argument_ = false;
   bool has_own_cause_ = false;  // something differs that no label explains
   bool took_other_data_ = false;
   std::optional<Label> result_;  // if the results differ

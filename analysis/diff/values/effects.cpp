@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "analysis/diff/values/labels.h"
 #include "analysis/diff/wording.h"
+#include "analysis/machine/number_in.h"
 
 namespace ripwalk::analysis::diff {
 namespace {
@@ -58,7 +58,7 @@ NamedValues describe_register(const Effects& effects, const Both<RegisterValue>&
   NamedValues described{std::string(operand.part.name), bytes_text(bytes, lanes)};
   if (operand.floating && (operand.size == 4 || operand.size == 8))
     for (size_t side = 0; side < 2; ++side)
-      described.values[side] = floating_text(first_word(bytes[side]), operand.size);
+      described.values[side] = floating_text(number_in(bytes[side]), operand.size);
   return described;
 }
 
@@ -106,17 +106,17 @@ void OperandValues::take(const Effects& effects, const Lanes& lanes) {
     Value value{operand.part.name, {}, operand.size, operand.floating && operand.size >= 4};
     if (operand.kind == Operand::Kind::reg) {
       for (size_t side = 0; side < 2; ++side)
-        value.bits[side] = first_word(lanes[side]
-                                          ->registers()
-                                          .bytes(operand.part.reg)
-                                          .subspan(operand.part.offset, operand.size));
+        value.bits[side] = number_in(lanes[side]
+                                         ->registers()
+                                         .bytes(operand.part.reg)
+                                         .subspan(operand.part.offset, operand.size));
     } else if (operand.kind == Operand::Kind::memory &&
                next_read < std::min(steps[0]->read_count, steps[1]->read_count)) {
       const Name* const var = steps[0]->reads()[next_read].var;
       value.name = var ? std::string_view(var->text) : "memory";
       for (size_t side = 0; side < 2; ++side)
         if (const Access& read = steps[side]->reads()[next_read]; read.has_value)
-          value.bits[side] = first_word(read.bytes());
+          value.bits[side] = number_in(read.bytes());
       ++next_read;
     } else {
       continue;
@@ -194,7 +194,7 @@ std::string register_text(const Site& site, const RegisterValue& value,
   const Operand operand = written_operand(Effects::of(site), value);
   const auto bytes = bytes_of(operand, value);
   return fmt::format("{}={}", operand.part.name,
-                     number_text(first_word(bytes), bytes.size(), process));
+                     number_text(number_in(bytes), bytes.size(), process));
 }
 
 }  // namespace ripwalk::analysis::diff

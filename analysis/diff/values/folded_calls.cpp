@@ -22,6 +22,33 @@ AddressRange object_behind(const Argument& pointer, const Call& call, const Lane
   return range_at(start, size == 0 ? usual_object_size : std::min(size, largest_object_size));
 }
 
+// Of the first three, for a call that is about to run. The System V psABIs say where they are.
+std::array<uint64_t, 3> arguments_at_entry(const Lane& lane, Address cfa) {
+  const Registers& registers = lane.registers();
+  if (lane.process().architecture == Architecture::x86_64)
+    return {registers[Register::rdi], registers[Register::rsi], registers[Register::rdx]};
+  const auto words = lane.process().memory.read_value<std::array<uint32_t, 3>>(cfa).value_or(
+      std::array<uint32_t, 3>{});
+  return {words[0], words[1], words[2]};
+}
+
+// Through a pointer, memcpy is a variant for the CPU, which a stripped library doesn't name and
+// no prototype describes. It is known by what it does: it fills just the bytes that it is told to,
+// and returns one end of them.
+std::optional<Copy> copy_made_in(const Folded& folded, const Lane& lane) {
+  if (folded.ending != Folded::Ending::returned || folded.resumed) return std::nullopt;
+  if (const auto copy = copy_made_by(folded.call)) return copy;
+  if (folded.writes.size() != 1 || !folded.call.result ||
+      folded.call.result->type != ArgumentType::unknown)
+    return std::nullopt;
+  const auto [to, from, size] = arguments_at_entry(lane, folded.cfa);
+  const uint64_t result = folded.call.result->value;
+  if (folded.writes[0] != range_at({to}, size) || (result != to && result != to + size) ||
+      lane.process().kind_of({from}) == AddressKind::unknown)
+    return std::nullopt;
+  return Copy{range_at({from}, size), {to}};
+}
+
 bool may_hold_result(Register reg) {
   using enum Register;
   return reg == rax || reg == rdx || reg == vector0 || reg == vector0 + 1 || reg == st0;
@@ -96,7 +123,7 @@ void FoldedCallComparer::label_registers(Label cause, const Both<const Folded*>&
     if (!changed[index_of(reg)]) continue;
     const auto value = [&](size_t side) {
       const RegisterSubset& after = folded[side]->registers;
-      return first_word(
+      return number_in(
           (after.present[index_of(reg)] ? after.values : lanes_[side]->registers()).bytes(reg));
     };
     const Both<uint64_t> values = {value(0), value(1)};
@@ -111,12 +138,22 @@ void FoldedCallComparer::label_registers(Label cause, const Both<const Folded*>&
   }
 }
 
+// A's copy, if B makes the same.
+std::optional<Copy> FoldedCallComparer::common_copy(const Both<const Folded*>& folded) {
+  const std::optional<Copy> a = copy_made_in(*folded[0], *lanes_[0]);
+  const std::optional<Copy> b = a ? copy_made_in(*folded[1], *lanes_[1]) : std::nullopt;
+  const auto are_alike = [&](Address in_a, Address in_b) {
+    return in_a == in_b || labels_.are_same_pointer({in_a.value, in_b.value});
+  };
+  const bool is_common = b && a->from.size() == b->from.size() &&
+                         are_alike(a->from.start, b->from.start) && are_alike(a->to, b->to);
+  return is_common ? a : std::nullopt;
+}
+
 void FoldedCallComparer::label_writes(CallInquiry& inquiry, const Both<const Folded*>& folded) {
   const Call& call = folded[0]->call;
   labels_.forget_stack_below(folded[0]->cfa);
-  if (is_copier(call.name) && !inquiry.has_odd_argument() && call.args.size() >= 3)
-    return labels_.note_copy(range_at({call.args[1].value}, call.args[2].value),
-                             {call.args[0].value});
+  if (const std::optional<Copy> copy = common_copy(folded)) return labels_.note_copy(*copy);
   const Label label = std::max(inquiry.label(), Label::written);
   for (const AddressRange range : folded[0]->writes) labels_.note_write(range, label);
   if (is_explained(label))

@@ -21,6 +21,7 @@ class FoldedCallComparer {
   void add_hidden_inputs(CallInquiry& inquiry, const Folded& folded);
   void compare_traffic(CallInquiry& inquiry);
   void label_registers(Label cause, const Both<const Folded*>& folded);
+  std::optional<Copy> common_copy(const Both<const Folded*>& folded);
   void label_writes(CallInquiry& inquiry, const Both<const Folded*>& folded);
 
   Lanes lanes_;

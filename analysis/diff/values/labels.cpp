@@ -1,7 +1,6 @@
 #include "analysis/diff/values/labels.h"
 
 #include <algorithm>
-#include <cstring>
 #include <utility>
 
 #include "analysis/words.h"
@@ -12,12 +11,15 @@ namespace {
 // Smaller pairs of values turn up by chance.
 bool is_distinctive(Both<uint64_t> values) { return std::min(values[0], values[1]) > 0xffffff; }
 
-// The System V psABIs pass nothing to a function in these.
-bool is_unset_at_entry(Register reg, Architecture architecture) {
+// The System V psABIs pass nothing to a function in these. In 32-bit code, compilers use three
+// registers for a function that other files don't see.
+bool is_unset_at_entry(Register reg, const State& entry, Architecture architecture) {
   using enum Register;
   if (reg == rsp || reg == fs_base || reg == gs_base) return false;
   if (is_vector(reg)) return reg >= vector0 + 8;
-  if (architecture == Architecture::x86_32) return true;
+  if (architecture == Architecture::x86_32)
+    return function_of(entry.backtrace[0].loc) == "main" ||
+           (reg != rax && reg != rdx && reg != rcx);
   return reg != rdi && reg != rsi && reg != rdx && reg != rcx && reg != r8 && reg != r9;
 }
 
@@ -54,12 +56,6 @@ uint64_t differing_bytes(std::span<const uint8_t> a, std::span<const uint8_t> b)
 
 bool is_in_vdso(const Site& site) {
   return site.function ? site.function->module == "[vdso]" : site.loc.starts_with("[vdso]");
-}
-
-uint64_t first_word(std::span<const uint8_t> bytes) {
-  uint64_t word = 0;
-  std::memcpy(&word, bytes.data(), std::min(bytes.size(), sizeof word));
-  return word;
 }
 
 RunLabels::RunLabels(const Both<Header>& headers)
@@ -101,6 +97,7 @@ Label ThreadLabels::recognise(Both<uint64_t> values) {
   if (run_.are_ids(values)) return label_of(Noise::process_id);
   const Label known = run_.recall(values);
   if (is_real(known) || (is_explained(known) && is_distinctive(values))) return known;
+  if (is_distinctive(values) && layout().are_made_from_pointer(values)) return moved;
   // Mappings move by whole pages, and those that libraries make for themselves aren't paired.
   const auto is_in_mapping = [&](size_t side) {
     return lanes_[side]->process().kind_of({values[side]}) == AddressKind::mapping;
@@ -149,8 +146,8 @@ Label ThreadLabels::of_place(const Access& read, const Site& site) const {
 Label ThreadLabels::of_unlabelled(const Both<const Access*>& reads, size_t from, size_t size,
                                   const Site& site) {
   const Address address = reads[0]->address + from;
-  const Both<uint64_t> values = {first_word(reads[0]->bytes().subspan(from, size)),
-                                 first_word(reads[1]->bytes().subspan(from, size))};
+  const Both<uint64_t> values = {number_in(reads[0]->bytes().subspan(from, size)),
+                                 number_in(reads[1]->bytes().subspan(from, size))};
   if (const Label known = size >= 4 ? recognise(values) : Label::unseen; is_explained(known))
     return known;
   const size_t word = word_size(site.architecture);
@@ -192,7 +189,8 @@ void ThreadLabels::note_allocation(Both<Address> starts, const Call& allocator) 
     process().memory.overwrite(range_at(starts[0], size), Label::unseen);
 }
 
-void ThreadLabels::note_copy(AddressRange from, Address to) {
+void ThreadLabels::note_copy(const Copy& copy) {
+  const auto [from, to] = copy;
   ShadowMemory& memory = process().memory;
   const auto runs = memory.explained_runs(from);
   note_write(range_at(to, from.size()), Label::written);
@@ -228,11 +226,11 @@ void ThreadLabels::follow_states() {
 void ThreadLabels::label_registers(const Both<const State*>& states) {
   const bool starts = states[0]->reason == State::Reason::start;
   for (Register reg = Register::rax; reg != Register::end; reg = reg + 1) {
-    const Both<uint64_t> values = {first_word(states[0]->registers.values.bytes(reg)),
-                                   first_word(states[1]->registers.values.bytes(reg))};
-    const bool is_unset =
-        !starts || reg == Register::rflags ||
-        (is_at_entry(*states[0]) && is_unset_at_entry(reg, lanes_[0]->process().architecture));
+    const Both<uint64_t> values = {number_in(states[0]->registers.values.bytes(reg)),
+                                   number_in(states[1]->registers.values.bytes(reg))};
+    const bool is_unset = !starts || reg == Register::rflags ||
+                          (is_at_entry(*states[0]) &&
+                           is_unset_at_entry(reg, *states[0], lanes_[0]->process().architecture));
     Label label = starts ? Label::unseen : run_.recall(values);
     if (values[0] != values[1] && !is_explained(label)) label = recognise(values);
     if (is_placed_by_system(reg, states[0]->reason)) label = moved;

@@ -8,6 +8,7 @@
 #include "analysis/diff/pairing/lane.h"
 #include "analysis/diff/values/layout.h"
 #include "analysis/diff/values/shadow_memory.h"
+#include "analysis/machine/number_in.h"
 
 namespace ripwalk::analysis::diff {
 
@@ -87,7 +88,7 @@ class ThreadLabels {
   }
   void note_write(AddressRange range, Label label);
   void note_allocation(Both<Address> starts, const Call& allocator);
-  void note_copy(AddressRange from, Address to);
+  void note_copy(const Copy& copy);
   // Code that the trace doesn't show has run with its frames below `cfa`.
   void forget_stack_below(Address cfa);
 
@@ -115,6 +116,5 @@ class ThreadLabels {
 uint64_t differing_bytes(std::span<const uint8_t> a,
                          std::span<const uint8_t> b);  // of the first 64
 bool is_in_vdso(const Site& site);
-uint64_t first_word(std::span<const uint8_t> bytes);
 
 }  // namespace ripwalk::analysis::diff

@@ -1,6 +1,7 @@
 #include "analysis/diff/values/layout.h"
 
 #include <algorithm>
+#include <cstdlib>
 #include <set>
 
 #include "x86/bits.h"
@@ -145,6 +146,31 @@ bool Layout::corresponds_in_part(Both<uint64_t> values, size_t offset, size_t si
     const uint64_t carry =
         x86::truncate(values[1] - values[0] - (segment.shift >> 8 * offset), size);
     return carry == 0 || (offset != 0 && carry == 1);
+  });
+}
+
+bool Layout::are_made_from_pointer(Both<uint64_t> values) const {
+  constexpr int most_lost_bits = 12;
+  constexpr int64_t least_random_shift = 1 << 16;
+  constexpr int address_bits = 48;
+  const uint64_t distance = values[1] - values[0];
+  const bool are_ints = std::ranges::all_of(values, [](uint64_t value) {
+    return value <= UINT32_MAX || static_cast<int64_t>(value) == x86::sign_extend(value, 4);
+  });
+  return std::ranges::any_of(segments_, [&](const Segment& segment) {
+    if (distance == segment.shift && segment.holds({values[0] & x86::low_bits(address_bits)}))
+      return true;
+    // Numbers so narrow may well differ by a small shift, by chance.
+    if (are_ints && std::abs(x86::sign_extend(segment.shift, 4)) < least_random_shift) return false;
+    if (are_ints && x86::truncate(distance - segment.shift, 4) == 0 &&
+        x86::truncate(values[0] - segment.in_a.start.value, 4) <= segment.in_a.size())
+      return true;
+    for (int lost = 1; lost <= most_lost_bits && values[0] >> address_bits == 0; ++lost) {
+      const uint64_t carry = distance - (static_cast<int64_t>(segment.shift) >> lost);
+      const bool may_carry = (segment.shift & x86::low_bits(lost)) != 0;
+      if (carry <= uint64_t{may_carry} && segment.holds({values[0] << lost})) return true;
+    }
+    return false;
   });
 }
 

@@ -29,6 +29,9 @@ class Layout {
   bool corresponds(Address a, Address b);
   // The same for the `size` bytes at `offset` in a pointer.
   bool corresponds_in_part(Both<uint64_t> values, size_t offset, size_t size) const;
+  // The values are what programs make of one pointer: it has lost its low bits, as in a hash or a
+  // page number, or its high half, or it has a tag in its top 16 bits.
+  bool are_made_from_pointer(Both<uint64_t> values) const;
   // It stays as it is if nothing is known of it.
   Address in_a(Address in_b) const;
   // Which of A's arguments holds the address.

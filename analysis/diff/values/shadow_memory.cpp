@@ -12,28 +12,10 @@ constexpr size_t most_runs = 1 << 20;
 
 }  // namespace
 
-ShadowMemory::Page* ShadowMemory::look_up(uint64_t number) {
-  const auto found = pages_.find(number);
-  Page* const page = found == pages_.end() ? nullptr : &found->second;
-  recent_[number % recent_.size()] = {number, page};
-  return page;
-}
-
 void ShadowMemory::for_each_run(AddressRange range, const auto& visit) {
-  if (range.start >= range.end) return;
-  const uint64_t first = range.start.value / page_size;
-  const uint64_t last = (range.end.value - 1) / page_size;
-  const auto visit_page = [&](uint64_t number, Page& page) {
-    const uint64_t from = number == first ? range.start.value % page_size : 0;
-    const uint64_t to = number == last ? (range.end.value - 1) % page_size + 1 : page_size;
-    visit(std::span(page).subspan(from, to - from), Address{number * page_size + from});
-  };
-  if (first != last) {
-    for (auto page = pages_.lower_bound(first); page != pages_.end() && page->first <= last; ++page)
-      visit_page(page->first, page->second);
-  } else if (Page* const page = find(first)) {
-    visit_page(first, *page);
-  }
+  pages_.for_each_in(range, [&](Page& page, SparsePages<Page>::Part part) {
+    visit(std::span(page).subspan(part.offset, part.size), part.start);
+  });
 }
 
 Label ShadowMemory::highest(AddressRange range) {
@@ -52,11 +34,11 @@ void ShadowMemory::set(AddressRange range, Label label) {
   if (range.start >= range.end) return;
   // Real labels only name an origin, so they leave room for noise.
   const size_t spared = is_real(label) ? usual_pages / 2 : 0;
-  const uint64_t last = (range.start.value + std::min(range.size(), longest_run) - 1) / page_size;
-  for (uint64_t number = range.start.value / page_size; number <= last && *pages_left_ > spared;
-       ++number) {
-    if (find(number)) continue;
-    recent_[number % recent_.size()].page = &pages_[number];
+  const Address first = range.start - offset_in_page(range.start);
+  const uint64_t size = offset_in_page(range.start) + std::min(range.size(), longest_run);
+  for (uint64_t at = 0; at < size && *pages_left_ > spared; at += page_span) {
+    if (pages_.find(first + at)) continue;
+    pages_.add(first + at);
     --*pages_left_;
   }
   overwrite(range, label);
@@ -87,7 +69,6 @@ void ShadowMemory::copy_all(const ShadowMemory& other) {
 void ShadowMemory::clear() {
   *pages_left_ += pages_.size();
   pages_.clear();
-  recent_ = {};
 }
 
 }  // namespace ripwalk::analysis::diff

@@ -2,10 +2,10 @@
 #pragma once
 
 #include <array>
-#include <map>
 #include <vector>
 
 #include "analysis/diff/label.h"
+#include "analysis/machine/sparse_pages.h"
 
 namespace ripwalk::analysis::diff {
 
@@ -18,8 +18,8 @@ class ShadowMemory {
   ~ShadowMemory() { clear(); }
 
   Label at(Address address) {
-    const Page* const page = find(address.value / page_size);
-    return page ? (*page)[address.value % page_size] : Label::unseen;
+    const Page* const page = pages_.find(address);
+    return page ? (*page)[offset_in_page(address)] : Label::unseen;
   }
   Label highest(AddressRange range);
   std::vector<std::pair<AddressRange, Label>> explained_runs(AddressRange range);
@@ -30,28 +30,16 @@ class ShadowMemory {
   void copy_all(const ShadowMemory& other);
   void clear();
 
-  static constexpr uint64_t page_size = 512;
-  static constexpr size_t usual_pages = (96 << 20) / (page_size * sizeof(Label));
+  static constexpr size_t usual_pages = (96 << 20) / (page_span * sizeof(Label));
 
  private:
-  using Page = std::array<Label, page_size>;
+  using Page = std::array<Label, page_span>;
 
-  struct Recent {
-    uint64_t number = ~uint64_t{0};
-    Page* page = nullptr;
-  };
-
-  Page* find(uint64_t number) {
-    const Recent& recent = recent_[number % recent_.size()];
-    return recent.number == number ? recent.page : look_up(number);
-  }
-  Page* look_up(uint64_t number);
   // Visits the part of each existing page that lies in the range.
   void for_each_run(AddressRange range, const auto& visit);
 
   size_t* pages_left_;
-  std::map<uint64_t, Page> pages_;
-  std::array<Recent, 256> recent_;
+  SparsePages<Page> pages_;
 };
 
 }  // namespace ripwalk::analysis::diff

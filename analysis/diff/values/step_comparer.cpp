@@ -188,7 +188,12 @@ std::optional<Label> StepComparer::memory_output(const Pair& pair, size_t index,
   if (!a.has_value && is_explained(inputs.label())) return inputs.label();
   if (values_agree(a, b)) return std::nullopt;
   const bool is_word = a.size == word_size(pair.a.site->architecture);
-  return is_word ? word_output({a.value.word, b.value.word}, inputs) : inputs.label();
+  if (!is_word) return inputs.label();
+  const Both<uint64_t> values = {a.value.word, b.value.word};
+  // The layout tells a pointer wherever unseen code takes it, but not what is computed from one.
+  if (inputs.label() == moved && !labels_.are_same_pointer(values))
+    labels_.run().remember(values, moved);
+  return word_output(values, inputs);
 }
 
 Label StepComparer::word_output(Both<uint64_t> values, const Cause& inputs) {

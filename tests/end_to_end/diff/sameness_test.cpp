@@ -46,6 +46,61 @@ TEST_F(Diff, SetsEachKindOfNoiseAside) {
   }
 }
 
+class Handed : public Diff {
+ protected:
+  Outcome compare_runs(const Words& scope, const Words& a, const Words& b) const {
+    const Words options = Words{"--aslr"} + scope;
+    return text({record("a.jsonl", options, a), record("b.jsonl", options, b)});
+  }
+};
+
+TEST_F(Handed, NoiseStaysNoiseWhereFoldedCodeTakesIt) {
+  for (const char* program : {"./handed", "./handed32"})
+    for (const char* way : {"copy", "move"}) {
+      const Outcome outcome = compare_runs({}, {program, way}, {program, way});
+      EXPECT_EQ(outcome.status, 0) << program << ' ' << way << '\n' << outcome.out;
+    }
+}
+
+TEST_F(Handed, DataThatIsCopiedBesideNoiseStillDiffers) {
+  for (const char* program : {"./handed", "./handed32"}) {
+    const Comparison result = compare({record("a.jsonl", {"--aslr"}, {program, "copy", "x"}),
+                                       record("b.jsonl", {"--aslr"}, {program, "copy", "y"})});
+    std::vector<Json> in_use = result.of_kind("data");
+    std::erase_if(in_use,
+                  [](const Json& place) { return !place["a"]["loc"].text().starts_with("use+"); });
+    ASSERT_FALSE(in_use.empty()) << program;
+    for (const Json& place : in_use) {
+      EXPECT_EQ(place["count"].number(), 1) << program;
+      EXPECT_EQ(place["origin"]["what"].text(), "argv[2]") << program;
+    }
+  }
+}
+
+TEST_F(Handed, ValuesMadeFromAddressesBetweenCallsAreNoise) {
+  const Words command = {"./handed", "addresses"};
+  const Outcome outcome = compare_runs({"--function", "use"}, command, command);
+  EXPECT_EQ(outcome.status, 0) << outcome.out;
+}
+
+TEST_F(Handed, AnArgumentInARegisterIsNoLeftover) {
+  for (const char* program : {"./handed", "./handed32"}) {
+    const Outcome outcome =
+        compare_runs({"--function", "use"}, {program, "plain", "x"}, {program, "plain", "y"});
+    EXPECT_EQ(outcome.status, 1) << program;
+    EXPECT_THAT(outcome.out, ::testing::Not(HasSubstr("--deterministic")));
+  }
+}
+
+TEST_F(Handed, RandomBytesFromOutsideTheScopeComeWithTheWayOut) {
+  const Words command = {"./handed", "random"};
+  const Outcome outcome = compare_runs({"--function", "use"}, command, command);
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.out, HasSubstr("--deterministic"));
+  const Words fixed = {"--function", "use", "--deterministic"};
+  EXPECT_EQ(text({record("a.jsonl", fixed, command), record("b.jsonl", fixed, command)}).status, 0);
+}
+
 TEST_F(Diff, RunGivesBothTheSameSeedAndStack) {
   EXPECT_EQ(text({"--run", "./noisy branch", "./noisy branch"}).status, 0);
   const Comparison result =
