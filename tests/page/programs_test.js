@@ -24,6 +24,18 @@ test("markup in source, names, arguments, memory and output stays text", async (
   assert.match(await screen.page.innerText("footer"), /memory values and source/);
 });
 
+test("a gathered write shows as one piece of output", async () => {
+  const screen = await openPage("run", fixture("page/gather"));
+  await screen.press("End");
+  assert.equal(await screen.text(".output .body"), "in pieces");
+});
+
+test("a line is found by a file name that has capitals", async () => {
+  const screen = await openPage("run", fixture("page/gather"));
+  await screen.search("Gather.c:6");
+  assert.match(await screen.text(".line.current"), /writev/);
+});
+
 test("the page's own policy refuses markup", async () => {
   const { page } = await openPage("run", fixture("walkthroughs/call"));
   page.removeAllListeners("console");

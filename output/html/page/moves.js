@@ -71,7 +71,9 @@ export function matcherOf(run, query) {
 
   const lines = new Set(run.data.source.filter((line) => has(line.text)).map((line) => line.src));
   const inCode = run.data.sites.map((each) => has(each.assembly) || each.rip === wanted);
-  const inLine = run.data.sites.map(({ src = "" }) => lines.has(src) || src.endsWith(wanted));
+  const inLine = run.data.sites.map(
+    ({ src = "" }) => lines.has(src) || squeeze(src).endsWith(wanted),
+  );
   const inName = run.data.sites.map((each) => has(each.routine));
   const events = new Set([...notes, ...output].filter((it) => has(it.text)).map((it) => it.at));
   const inRemark = new Int8Array(run.pool.length);

@@ -92,7 +92,7 @@ export class RegistersView {
       parts && span("digits", span("zeros", digits.slice(0, zeros)), digits.slice(zeros)),
       span("value", !repeatsDigits && value?.text),
     );
-    made.dataset.value = value?.bits;
+    if (value) made.dataset.value = value.bits;
     made.title = (value ? `${value.part} = ${value.text}\n` : "") + run.writerText(writer);
     if (parts) made.onpointermove = made.onfocus = () => this.drawAnatomy(register);
     return made;
