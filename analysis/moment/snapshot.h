@@ -17,7 +17,7 @@ struct Snapshot {
 // Whether any of these is a variable, whose address takes a pass of its own to find.
 bool names_variables(const std::vector<std::string>& memory);
 
-// `memory` holds address ranges and variables, as in analysis/place.h. Throws an Error for a step
+// `memory` holds address ranges and variables, as in place.h. Throws an Error for a step
 // or place that the trace doesn't have.
 Snapshot take_snapshot(EventSource& source, const Moment& moment,
                        const std::vector<std::string>& memory);

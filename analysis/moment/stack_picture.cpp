@@ -1,10 +1,11 @@
 #include "analysis/moment/stack_picture.h"
 
 #include <algorithm>
-#include <cstring>
+#include <map>
+#include <memory_resource>
 #include <utility>
 
-#include "analysis/machine/variable_part.h"
+#include "analysis/machine/number_in.h"
 #include "x86/instruction.h"
 
 namespace ripwalk::analysis {
@@ -15,12 +16,13 @@ using Role = StackSlot::Role;
 constexpr uint64_t most_bytes = 256;
 // An array or structure with more numbers than this is one slot.
 constexpr size_t most_parts = 8;
+constexpr size_t usual_slots = 12;  // of a frame
 // A frame's ends are further apart only if they lie on different stacks.
 constexpr uint64_t largest_frame = 1 << 30;
 
 // In a prologue the variables lie below rsp only because it has yet to move, and after an epilogue
 // they are gone.
-bool uses_red_zone(const Site& next) {
+bool has_variables_below_rsp(const Site& next) {
   const auto instruction = x86::decode(next.bytes.span(), next.rip, next.architecture);
   if (!instruction || next.architecture != Architecture::x86_64) return false;
   if (instruction->mnemonic == "pop" || instruction->mnemonic == "leave") return true;
@@ -30,33 +32,48 @@ bool uses_red_zone(const Site& next) {
   return !writes(Register::rsp) && !is_in_prologue;
 }
 
-std::vector<StackSlot> slots_of(const Variable& variable, AddressRange range) {
-  std::vector<StackSlot> parts;
-  for (Address at = range.start; at < range.end && parts.size() <= most_parts;) {
-    const uint64_t offset = at - range.start;
-    if (offset > most_bytes) return {{Role::variable, range, {}, variable.name, &variable.type}};
+}  // namespace
+
+std::vector<StackPainter::Piece> StackPainter::split(const Variable& variable) {
+  const Piece whole{0, variable.type.size, {variable.name, &variable.type}};
+  std::vector<Piece> pieces;
+  for (uint64_t offset = 0; offset < whole.size;) {
+    if (offset > most_bytes || pieces.size() > most_parts) return {whole};
     VariablePart part;
     uint64_t size = 16;
     for (; size > 0; size /= 2) {
       part = part_of(variable.name, variable.type, offset, size);
       if (part.type && part.type->fields.empty()) break;
     }
-    if (size > 0) parts.push_back({Role::variable, {at, at + size}, {}, part.name, part.type});
-    at = at + std::max<uint64_t>(size, 1);
+    if (size > 0) pieces.push_back({offset, size, std::move(part)});
+    offset += std::max<uint64_t>(size, 1);
   }
-  const bool is_text = !parts.empty() && parts.front().type->kind == TypeKind::character &&
+  const bool is_text = !pieces.empty() && pieces.front().part.type->kind == TypeKind::character &&
                        variable.type.kind == TypeKind::array;
-  if (parts.empty() || parts.size() > most_parts || is_text)
-    return {{Role::variable, range, {}, variable.name, &variable.type}};
-  return parts;
+  if (pieces.empty() || pieces.size() > most_parts || is_text) return {whole};
+  return pieces;
 }
 
-class Painter {
+const std::vector<StackPainter::Piece>& StackPainter::pieces_of(const Variable& variable) {
+  const auto [entry, added] = pieces_.try_emplace(&variable);
+  if (added) entry->second = split(variable);
+  return entry->second;
+}
+
+bool StackPainter::uses_red_zone(const Site& next) {
+  const auto [entry, added] = red_zone_users_.try_emplace(&next);
+  if (added) entry->second = has_variables_below_rsp(next);
+  return entry->second;
+}
+
+// The making of one picture.
+class StackPainter::Painting {
  public:
-  Painter(const ThreadState& thread, const Site* next, StackLimits limits)
-      : thread_(thread),
+  Painting(StackPainter& painter, const ThreadState& thread, const Site* next, StackLimits limits)
+      : painter_(painter),
+        thread_(thread),
         process_(*thread.process),
-        next_(next),
+        next_(thread.unfinished_call.empty() ? next : nullptr),
         limits_(limits),
         word_(word_size(process_.architecture)),
         rsp_(thread.registers.values.rsp()) {}
@@ -66,31 +83,37 @@ class Painter {
  private:
   void mark(StackSlot slot);
   void mark_variables(const FramePosition& position, Address lowest);
+  void mark_return_addresses(const Backtrace& frames);
   void mark_saved_rbps(const Backtrace& frames);
   std::optional<uint64_t> word_at(Address address) const {
     return process_.memory.read_word(address, process_.architecture);
   }
   StackSlot filled(StackSlot slot) const;
+  StackSlot unnamed_slot(AddressRange word) const;
   void add_unnamed(AddressRange gap, std::vector<StackSlot>& slots) const;
   std::vector<StackSlot> slots_in(AddressRange range) const;
   Address bottom() const;
+  Frame innermost_frame() const;
 
+  StackPainter& painter_;
   const ThreadState& thread_;
   const ProcessState& process_;
   const Site* next_;
   StackLimits limits_;
   uint64_t word_;
   Address rsp_;
-  std::map<Address, StackSlot> marked_;  // by their start; none overlap
+  std::array<std::byte, 8192> room_;  // enough for the marks of a few frames
+  std::pmr::monotonic_buffer_resource arena_{room_.data(), room_.size()};
+  std::pmr::map<Address, StackSlot> marked_{&arena_};  // by their start; none overlap
 };
 
-void Painter::mark(StackSlot slot) {
+void StackPainter::Painting::mark(StackSlot slot) {
   const auto after = marked_.lower_bound(slot.range.end);
   if (after != marked_.begin() && std::prev(after)->second.range.overlaps(slot.range)) return;
   if (slot.range.start < slot.range.end) marked_.emplace(slot.range.start, std::move(slot));
 }
 
-void Painter::mark_variables(const FramePosition& position, Address lowest) {
+void StackPainter::Painting::mark_variables(const FramePosition& position, Address lowest) {
   if (!position.site || !position.site->function) return;
   for (const Variable& variable : position.site->function->variables) {
     const AddressRange range = position.range_of(variable);
@@ -98,13 +121,26 @@ void Painter::mark_variables(const FramePosition& position, Address lowest) {
     // Until its prologue has set rbp, a variable based on it seems to lie in the caller's frame.
     const bool is_misplaced = variable.base == FrameBase::rbp && position.cfa.value != 0 &&
                               !(position.rsp <= position.rbp && position.rbp < position.cfa);
-    if (is_placed && !is_misplaced && position.is_live(variable) && range.start >= lowest)
-      for (StackSlot& slot : slots_of(variable, range)) mark(std::move(slot));
+    if (!is_placed || is_misplaced || !position.is_live(variable) || range.start < lowest) continue;
+    for (const auto& [offset, size, part] : painter_.pieces_of(variable))
+      mark({Role::variable, {range.start + offset, range.start + offset + size}, &part});
+  }
+}
+
+void StackPainter::Painting::mark_return_addresses(const Backtrace& frames) {
+  const auto calls = thread_.calls.activations();
+  for (size_t i = 0; i < std::min(frames.size(), calls.size()); ++i) {
+    const Site* const call = calls[calls.size() - 1 - i].call;
+    const Address cfa = frames[i].cfa;
+    // Nothing called a thread's first function.
+    const bool was_called = call || i + 1 < calls.size();
+    if (was_called && cfa > rsp_ && cfa - rsp_ >= word_)
+      mark({.role = Role::return_address, .range = {cfa - word_, cfa}, .call = call});
   }
 }
 
 // A slot is a saved rbp if the chain from rbp leads to it and a return address lies above it.
-void Painter::mark_saved_rbps(const Backtrace& frames) {
+void StackPainter::Painting::mark_saved_rbps(const Backtrace& frames) {
   std::optional<uint64_t> link = thread_.value_of(Register::rbp);
   Address low = rsp_;
   for (const Frame& frame : frames) {
@@ -124,18 +160,30 @@ void Painter::mark_saved_rbps(const Backtrace& frames) {
   }
 }
 
-StackSlot Painter::filled(StackSlot slot) const {
+StackSlot StackPainter::Painting::filled(StackSlot slot) const {
   slot.in_red_zone = slot.range.start < rsp_;
   if (slot.role == Role::left_out) return slot;
-  slot.bytes.resize(std::min(slot.range.size(), most_bytes));
-  slot.bytes.resize(process_.memory.read(slot.range.start, slot.bytes));
-  const bool may_point = !slot.type || slot.type->kind == TypeKind::pointer;
+  std::array<uint8_t, most_bytes> bytes;
+  slot.known = process_.memory.read(
+      slot.range.start, std::span(bytes).first(std::min(slot.range.size(), most_bytes)));
+  slot.word = number_in(std::span(bytes).first(slot.known));
+  if (slot.known > 8) slot.long_bytes.assign(bytes.begin(), bytes.begin() + slot.known);
+  const bool may_point = !slot.variable || slot.variable->type->kind == TypeKind::pointer;
   if (may_point && slot.range.size() == word_ && slot.value())
-    slot.points_to = process_.kind_of({*slot.value()});
+    slot.points_to = thread_.calls.home().contains({slot.word}) ? AddressKind::stack
+                                                                : process_.kind_of({slot.word});
   return slot;
 }
 
-void Painter::add_unnamed(AddressRange gap, std::vector<StackSlot>& slots) const {
+// Only the upper half of a word of which half is known, since most variables have 4 bytes.
+StackSlot StackPainter::Painting::unnamed_slot(AddressRange word) const {
+  StackSlot whole = filled({Role::unnamed, word});
+  if (word.size() != 8 || whole.known == 8) return whole;
+  StackSlot upper = filled({Role::unnamed, {word.start + 4, word.end}});
+  return (whole.known >= 4) != (upper.known == 4) ? upper : whole;
+}
+
+void StackPainter::Painting::add_unnamed(AddressRange gap, std::vector<StackSlot>& slots) const {
   const size_t first = slots.size();
   const uint64_t kept = std::max<size_t>(limits_.unnamed_words / 2, 1) * word_;
   for (Address top = gap.end; top > gap.start;) {
@@ -144,25 +192,19 @@ void Painter::add_unnamed(AddressRange gap, std::vector<StackSlot>& slots) const
       slots.push_back(filled({Role::left_out, {resume, top}}));
       top = resume;
     }
-    Address start = std::max(gap.start, Address{(top.value - 1) / word_ * word_});
-    // Half a word may be known, since most variables have 4 bytes.
-    const Address middle = top - 4;
-    const auto is_known = [&](Address half) {
-      return process_.memory.read_value<uint32_t>(half).has_value();
-    };
-    if (top - start == 8 && is_known(start) != is_known(middle)) start = middle;
-    StackSlot slot = filled({Role::unnamed, {start, top}});
-    if (slots.size() > first && slot.bytes.empty() && slots.back().role == Role::unnamed &&
-        slots.back().bytes.empty())
-      slots.back().range.start = start;
+    StackSlot slot = unnamed_slot({std::max(gap.start, Address{(top.value - 1) & -word_}), top});
+    top = slot.range.start;
+    if (slots.size() > first && slot.known == 0 && slots.back().role == Role::unnamed &&
+        slots.back().known == 0)
+      slots.back().range.start = top;
     else
       slots.push_back(std::move(slot));
-    top = start;
   }
 }
 
-std::vector<StackSlot> Painter::slots_in(AddressRange range) const {
+std::vector<StackSlot> StackPainter::Painting::slots_in(AddressRange range) const {
   std::vector<StackSlot> slots;
+  slots.reserve(usual_slots);
   Address top = range.end;
   const auto fill_down_to = [&](Address low) {
     if (low < rsp_ && rsp_ < top) add_unnamed({rsp_, std::exchange(top, rsp_)}, slots);
@@ -179,40 +221,40 @@ std::vector<StackSlot> Painter::slots_in(AddressRange range) const {
   return slots;
 }
 
-Address Painter::bottom() const {
+Address StackPainter::Painting::bottom() const {
   const bool has_red_zone = process_.architecture == Architecture::x86_64;
   const uint64_t below = has_red_zone ? std::min(limits_.red_zone_bytes, red_zone_size) : 0;
   const Address lowest = rsp_ - std::min(below, rsp_.value);
   return marked_.empty() ? lowest : std::min(lowest, marked_.begin()->first);
 }
 
-StackPicture Painter::paint() {
+// A folded call is one frame, wherever inside it the thread stands.
+Frame StackPainter::Painting::innermost_frame() const {
+  if (!thread_.unfinished_call.empty()) return {.loc = thread_.unfinished_call};
+  return next_ ? frame_at(*next_) : thread_.next_frame();
+}
+
+StackPicture StackPainter::Painting::paint() {
   StackPicture picture;
   if (!thread_.value_of(Register::rsp)) return picture;
   picture.rsp = rsp_;
   if (const auto rbp = thread_.value_of(Register::rbp)) picture.rbp = Address{*rbp};
 
   const CallStack& calls = thread_.calls;
-  Backtrace frames = thread_.backtrace(next_ ? frame_at(*next_) : thread_.next_frame(),
-                                       std::max<size_t>(limits_.frames, 1));
+  Backtrace frames = thread_.backtrace(innermost_frame(), std::max<size_t>(limits_.frames, 1));
   if (frames.size() > 1 && frames.back().cfa.value == 0) frames.pop_back();
   picture.outer_frames = calls.size() - std::min(calls.size(), frames.size());
 
-  for (const Frame& frame : frames) {
-    // Nothing called a thread's first function.
-    const bool was_called = &frame != &frames.back() || picture.outer_frames > 0 ||
-                            (!calls.activations().empty() && calls.activations().front().call);
-    if (was_called && frame.cfa > rsp_ && frame.cfa - rsp_ >= word_)
-      mark({Role::return_address, {frame.cfa - word_, frame.cfa}});
-  }
+  mark_return_addresses(frames);
   mark_saved_rbps(frames);
   if (next_)
     mark_variables(calls.innermost(*next_, thread_.registers.values),
-                   uses_red_zone(*next_) ? rsp_ - red_zone_size : rsp_);
+                   painter_.uses_red_zone(*next_) ? rsp_ - red_zone_size : rsp_);
   for (size_t i = 1; i < std::min(frames.size(), calls.size()); ++i)
     mark_variables(calls.outer(calls.size() - 1 - i), frames[i - 1].cfa);
 
   Address low = bottom();
+  picture.frames.reserve(frames.size());
   for (Frame& frame : frames) {
     const bool has_top = frame.cfa >= low && frame.cfa - low < largest_frame;
     const Address top =
@@ -225,17 +267,8 @@ StackPicture Painter::paint() {
   return picture;
 }
 
-}  // namespace
-
-std::optional<uint64_t> StackSlot::value() const {
-  if (bytes.empty() || bytes.size() > 8 || bytes.size() != range.size()) return std::nullopt;
-  uint64_t number = 0;
-  std::memcpy(&number, bytes.data(), bytes.size());
-  return number;
-}
-
-StackPicture picture_stack(const ThreadState& thread, const Site* next, StackLimits limits) {
-  return Painter(thread, next, limits).paint();
+StackPicture StackPainter::paint(const ThreadState& thread, const Site* next, StackLimits limits) {
+  return Painting(*this, thread, next, limits).paint();
 }
 
 }  // namespace ripwalk::analysis

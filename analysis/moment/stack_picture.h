@@ -2,10 +2,11 @@
 #pragma once
 
 #include <optional>
-#include <string>
+#include <span>
+#include <unordered_map>
 #include <vector>
 
-#include "analysis/machine/thread_state.h"
+#include "analysis/machine/variable_part.h"
 
 namespace ripwalk::analysis {
 
@@ -20,15 +21,23 @@ struct StackSlot {
 
   Role role = Role::unnamed;
   AddressRange range;
-  std::vector<uint8_t> bytes;  // up to the first unknown one, and no more than 256
-  std::string name;            // of a variable or its part: "p.x"
-  const Type* type = nullptr;
-  bool in_red_zone = false;  // below rsp
+  const VariablePart* variable = nullptr;  // "p.x"; it has a type, and is the StackPainter's
+  const Site* call = nullptr;              // that pushed a return address, if it is known
+  bool in_red_zone = false;                // below rsp
   // What the slot points to, if it is a known word and an address.
   AddressKind points_to = AddressKind::unknown;
 
+  size_t known = 0;                 // its bytes up to the first unknown one, and no more than 256
+  uint64_t word = 0;                // they are here if they fit
+  std::vector<uint8_t> long_bytes;  // or else here
+
+  std::span<const uint8_t> bytes() const {
+    return known > 8 ? long_bytes : std::span(reinterpret_cast<const uint8_t*>(&word), known);
+  }
   // Its bytes as a number, if there are 8 at most and all are known.
-  std::optional<uint64_t> value() const;
+  std::optional<uint64_t> value() const {
+    return known != 0 && known <= 8 && known == range.size() ? std::optional(word) : std::nullopt;
+  }
 };
 
 struct StackFrame {
@@ -50,7 +59,28 @@ struct StackLimits {
   uint64_t red_zone_bytes = 0;
 };
 
-// The thread is about to run `next`, which is null if that isn't known.
-StackPicture picture_stack(const ThreadState& thread, const Site* next, StackLimits limits = {});
+// Keeps what the pictures of one trace have in common, and must outlive them.
+class StackPainter {
+ public:
+  // The thread is about to run `next`, which is null if that isn't known.
+  StackPicture paint(const ThreadState& thread, const Site* next, StackLimits limits = {});
+
+ private:
+  class Painting;
+
+  // The bytes of a variable that get a slot of their own.
+  struct Piece {
+    uint64_t offset;
+    uint64_t size;
+    VariablePart part;
+  };
+
+  static std::vector<Piece> split(const Variable& variable);
+  const std::vector<Piece>& pieces_of(const Variable& variable);
+  bool uses_red_zone(const Site& next);
+
+  std::unordered_map<const Variable*, std::vector<Piece>> pieces_;
+  std::unordered_map<const Site*, bool> red_zone_users_;
+};
 
 }  // namespace ripwalk::analysis

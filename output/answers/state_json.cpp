@@ -14,10 +14,10 @@ void write_slot(JsonText& json, const StackSlot& slot, size_t frame) {
   json.object([&] {
     json.key("addr").hex(slot.range.start);
     json.key("size").number(slot.range.size());
-    if (slot.bytes.size() == slot.range.size()) json.key("value").value(slot.bytes);
+    if (slot.known == slot.range.size()) json.key("value").value(slot.bytes());
     json.key("frame").number(frame);
     json.string_if_any("role", roles.at(static_cast<size_t>(slot.role)));
-    json.string_if_any("var", slot.name);
+    if (slot.variable) json.string_if_any("var", slot.variable->name);
     json.flag_if_set("red_zone", slot.in_red_zone);
   });
 }
@@ -26,7 +26,8 @@ void write_slot(JsonText& json, const StackSlot& slot, size_t frame) {
 void write_stack(JsonText& json, const Position& position) {
   constexpr StackLimits limits = {
       .frames = 1024, .unnamed_words = 4096, .red_zone_bytes = red_zone_size};
-  const StackPicture picture = picture_stack(*position.thread, &position.site(), limits);
+  StackPainter painter;
+  const StackPicture picture = painter.paint(*position.thread, &position.site(), limits);
   json.open('[');
   for (size_t frame = 0; frame < picture.frames.size(); ++frame) {
     const std::vector<StackSlot>& slots = picture.frames.rbegin()[frame].slots;

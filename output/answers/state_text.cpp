@@ -144,10 +144,9 @@ std::string state_text(const Snapshot& snapshot, size_t frames, const Terminal& 
           wide_registers(thread, terminal);
   text += heading("call stack") + backtrace_text(position.backtrace(), terminal);
   text += heading("stack");
-  const StackPicture picture = picture_stack(
-      thread, &position.site(),
-      {.frames = frames ? frames : usual_frames(position), .red_zone_bytes = red_zone_size / 4});
-  for (const std::string& line : stack_lines(picture, thread, terminal)) text += line + '\n';
+  const StackLimits limits = {.frames = frames ? frames : usual_frames(position),
+                              .red_zone_bytes = red_zone_size / 4};
+  text += StackText(terminal).draw(thread, &position.site(), {limits, terminal.width});
   for (const Place& place : snapshot.memory)
     text += heading(memory_heading(place, *thread.process)) +
             hex_dump(thread.process->memory, place.memory, terminal);

@@ -141,7 +141,8 @@ bool append_result(std::string& out, const Function& function, const ThreadState
   if (type.kind <= TypeKind::none || type.kind >= TypeKind::array) return false;
   const uint32_t word = word_size(thread.process->architecture);
   const bool floating = type.kind == TypeKind::floating;
-  const bool in_x87 = floating && (word == 4 || type.name == "long double");
+  // In 32-bit code, a __float128 is returned in memory.
+  const bool in_x87 = floating && (word == 4 ? type.size < 16 : type.name == "long double");
   const auto bytes = known_bytes(thread, in_x87     ? Register::st0
                                          : floating ? Register::vector0
                                                     : Register::rax);

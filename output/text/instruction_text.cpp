@@ -23,15 +23,10 @@ std::string target_text(const Site& site, Address target, size_t width) {
   return loc.empty() ? fmt::format("{:#x}", target.value) : safe_text(loc);
 }
 
-void add_wrapped(std::vector<std::string>& lines, std::string lead, std::string_view text,
-                 size_t width) {
-  const size_t indent = display_width(lead);
-  append_wrapped(lead, text, width - indent, std::string(indent, ' '));
-  for (size_t start = 0; start < lead.size();) {
-    const size_t end = std::min(lead.find('\n', start), lead.size());
-    lines.push_back(lead.substr(start, end - start));
-    start = end + 1;
-  }
+std::string offset_text(const Site& site) {
+  if (site.function) return fmt::format("+{}", site.rip - site.function->range.start);
+  const std::string_view offset = std::string_view(site.loc).substr(function_of(site.loc).size());
+  return offset.empty() ? fmt::format("{:#x}", site.rip.value) : safe_text(offset);
 }
 
 }  // namespace
@@ -51,6 +46,16 @@ std::string assembly_text(const Site& site, Syntax syntax, const Terminal& termi
   for (const std::string& operand : operands)
     text.append(&operand == operands.data() ? " " : ",").append(operand);
   return text;
+}
+
+std::string head_text(const Site& site, Syntax syntax, const Terminal& terminal) {
+  constexpr size_t offset_width = 7;
+  constexpr size_t most_bytes = 5;
+  std::string lead =
+      padded("  " + offset_text(site) + ' ', site.function ? offset_width : offset_width + 4);
+  if (has_room_for_bytes(terminal))
+    lead += padded(bytes_text(site.bytes.span(), most_bytes), 3 * most_bytes + 1);
+  return terminal.paint(Style::faint, lead) + assembly_text(site, syntax, terminal);
 }
 
 std::string bytes_text(std::span<const uint8_t> bytes, size_t most) {
@@ -80,14 +85,20 @@ std::string source_text(const Site& site, const Terminal& terminal) {
   return text + terminal.paint(Style::faint, inlined);
 }
 
-std::vector<std::string> explanation_lines(const Site& site, const Terminal& terminal) {
+std::string explanation_text(const Site& site, const Terminal& terminal, std::string_view margin) {
   constexpr size_t number_width = 17;
   constexpr size_t name_width = 13;
   constexpr size_t least_meaning_width = 48;
-  std::vector<std::string> lines;
+  std::string lines;
   const auto instruction = x86::decode(site.bytes.span(), site.rip, site.architecture);
   if (!instruction) return lines;
-  add_wrapped(lines, "", x86::explain(*instruction), terminal.width);
+  const auto add_wrapped = [&](std::string_view lead, std::string_view text) {
+    const size_t indent = display_width(lead);
+    append_wrapped(lines.append(margin).append(lead), text, terminal.width - indent,
+                   std::string(margin).append(indent, ' '));
+    lines += '\n';
+  };
+  add_wrapped("", x86::explain(*instruction));
 
   const auto add_row = [&](const std::string& number, std::string_view name,
                            const std::string& meaning) {
@@ -95,9 +106,9 @@ std::vector<std::string> explanation_lines(const Site& site, const Terminal& ter
         "  " + terminal.paint(Style::faint, padded(number, number_width)) + ' ';
     const std::string label = terminal.paint(Style::mnemonic, name);
     if (terminal.width >= number_width + name_width + least_meaning_width)
-      add_wrapped(lines, lead + padded(label, name_width), meaning, terminal.width);
+      add_wrapped(lead + padded(label, name_width), meaning);
     else
-      add_wrapped(lines, lead, label + ": " + meaning, terminal.width);
+      add_wrapped(lead, label + ": " + meaning);
   };
   add_row(fmt::format("{:#x}", site.rip.value), "rip", "the instruction address");
   for (const x86::EncodingField& field : x86::take_apart(*instruction)) {

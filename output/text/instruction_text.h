@@ -2,7 +2,6 @@
 #pragma once
 
 #include <string>
-#include <vector>
 
 #include "model/site.h"
 #include "output/text/terminal.h"
@@ -11,12 +10,16 @@ namespace ripwalk::output {
 
 // "jle  classify+21": with a name in place of a branch's address. No newline.
 std::string assembly_text(const Site& site, Syntax syntax, const Terminal& terminal = {});
+inline bool has_room_for_bytes(const Terminal& terminal) { return terminal.width >= 100; }
+// "  +11  7e 08  jle  classify+21": the offset, the bytes if there is room, and the assembly.
+std::string head_text(const Site& site, Syntax syntax, const Terminal& terminal);
 // "83 7d fc 0a", cut with … after `most` bytes.
 std::string bytes_text(std::span<const uint8_t> bytes, size_t most = max_instruction_size);
 // "decision.c:4  if (value > 10) {"; empty without a line. No newline.
 std::string source_text(const Site& site, const Terminal& terminal = {});
 
-// The sentence, then the encoding field by field: lines of terminal.width at most.
-std::vector<std::string> explanation_lines(const Site& site, const Terminal& terminal);
+// The sentence, then the encoding field by field: whole lines, of terminal.width at most after
+// their margin.
+std::string explanation_text(const Site& site, const Terminal& terminal, std::string_view margin);
 
 }  // namespace ripwalk::output

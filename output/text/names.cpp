@@ -32,15 +32,16 @@ std::string_view without_result_type(std::string_view name) {
 std::string without_template_arguments(std::string_view name) {
   std::string kept;
   size_t depth = 0;
-  while (!name.empty()) {
-    const std::string_view piece = name.substr(0, std::max<size_t>(operator_length(name), 1));
-    name.remove_prefix(piece.size());
-    if (piece == "<") {
+  for (size_t at = 0; at < name.size(); ++at) {
+    if (const size_t length = name[at] == 'o' ? operator_length(name.substr(at)) : 0) {
+      if (depth == 0) kept += name.substr(at, length);
+      at += length - 1;
+    } else if (name[at] == '<') {
       if (depth++ == 0) kept += "<…>";
-    } else if (piece == ">" && depth > 0) {
+    } else if (name[at] == '>' && depth > 0) {
       --depth;
     } else if (depth == 0) {
-      kept += piece;
+      kept += name[at];
     }
   }
   return kept;
@@ -85,6 +86,13 @@ std::string brief_variable(std::string_view name, size_t width) {
   const size_t last = text.rfind('.');
   if (text.size() <= width || first == last) return brief_name(name, width);
   return shortened(text.substr(0, first) + "…" + text.substr(last + 1), width);
+}
+
+void append_brief_variable(std::string& out, std::string_view name, size_t width) {
+  if (name.size() <= width)
+    append_safe(out, name);
+  else
+    out += brief_variable(name, width);
 }
 
 std::string brief_loc(std::string_view loc, size_t width) {

@@ -13,6 +13,7 @@ namespace ripwalk::output {
 std::string brief_name(std::string_view name, size_t width);
 // "list…next" for a long "list.head.next".
 std::string brief_variable(std::string_view name, size_t width);
+void append_brief_variable(std::string& out, std::string_view name, size_t width);
 // "ns::f" for "ns::f(int) const". Not made safe.
 std::string_view without_parameters(std::string_view name);
 // "main+14" for the `loc` "main+0xe", and "main" for "main+0x0". Long offsets stay hexadecimal.

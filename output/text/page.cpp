@@ -78,11 +78,8 @@ void Page::long_step(std::string_view head, size_t head_width, size_t column,
 
 void Page::line(std::string_view text, size_t indent) {
   text_ = margins_[level_];
-  text_.append(indent, ' ');
-  if (text.size() <= room() - indent)
-    text_ += text;
-  else
-    text_ += shortened(text, room() - indent);
+  text_.append(indent, ' ').append(text);
+  shorten(text_, text_.size() - text.size(), room() - indent);
   file_.write(text_ += '\n');
 }
 

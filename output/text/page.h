@@ -30,6 +30,9 @@ class Page {
   size_t room() const { return terminal_.width - gutter_ - 2 * level_; }
   size_t least_room() const { return terminal_.width - gutter_ - 2 * most_levels_; }
 
+  // What starts a line that has no number. It differs whenever room() does.
+  const std::string& margin() const { return margins_[level_]; }
+
   // `head` is `head_width` wide. The remark starts at `column` or after the head, and wraps there.
   void step(uint64_t number, std::string_view head, size_t head_width, size_t column,
             std::string_view remark);

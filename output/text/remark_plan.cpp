@@ -2,9 +2,12 @@
 
 #include <algorithm>
 
+#include "analysis/words.h"
+
 namespace ripwalk::output {
 namespace {
 
+using analysis::is_any;
 using x86::Instruction;
 using x86::Operand;
 using x86::Semantics;
@@ -12,9 +15,6 @@ using Form = RemarkPlan::Form;
 
 constexpr uint32_t main_flags = flag::zero | flag::sign | flag::overflow | flag::carry;
 
-bool is_one_of(std::string_view name, std::initializer_list<std::string_view> names) {
-  return std::ranges::find(names, name) != names.end();
-}
 bool starts_with_one_of(std::string_view name, std::initializer_list<std::string_view> stems) {
   return std::ranges::any_of(stems, [&](std::string_view stem) { return name.starts_with(stem); });
 }
@@ -41,16 +41,17 @@ VectorUse vector_use(std::string_view name) {
   const bool is_scalar = name[name.size() - 2] == 's' && !name.starts_with("broadcast");
   if (name.starts_with("cmp")) return {{size}, is_scalar ? size : uint8_t{0}};
   if (is_scalar) return {{size, true}, size};
-  if (starts_with_one_of(name, {"mov", "and", "or", "xor", "shuf", "unpck"})) return {};
+  if (starts_with_one_of(name, {"mov", "and", "or", "xor", "shuf", "unpck"}))
+    return {{.may_be_doubles = !is_single}};
   return {{size, true}};
 }
 
 Radix radix_of(std::string_view name) {
-  if (is_one_of(name, {"add", "adc", "sub", "sbb", "inc", "dec", "neg", "imul", "idiv", "lea",
-                       "sar", "movsx", "movsxd", "cdqe", "cvttsd2si", "cvttss2si"}))
+  if (is_any(name, {"add", "adc", "sub", "sbb", "inc", "dec", "neg", "imul", "idiv", "lea", "sar",
+                    "movsx", "movsxd", "cdqe", "cvttsd2si", "cvttss2si"}))
     return Radix::arithmetic;
   const bool is_bitwise =
-      is_one_of(name, {"and", "or", "xor", "not", "test", "rol", "ror", "bswap"}) ||
+      is_any(name, {"and", "or", "xor", "not", "test", "rol", "ror", "bswap"}) ||
       name.starts_with('k') || name.ends_with("movmskb");
   return is_bitwise ? Radix::bits : Radix::by_size;
 }
@@ -123,7 +124,7 @@ void plan_comparison(const Instruction& instruction, const Semantics& semantics,
     plan.comparison = Kind::floats;
     plan.operands = {operands[0], operands[1]};
     plan.flags_shown = flag::zero | flag::carry | flag::parity;
-  } else if (is_one_of(name, {"add", "inc", "dec", "neg", "and", "or", "xor"})) {
+  } else if (is_any(name, {"add", "inc", "dec", "neg", "and", "or", "xor"})) {
     plan.comparison = Kind::result;
     plan.operands = {operands[0]};
   }
@@ -155,7 +156,7 @@ Form form_of(const Instruction& instruction, const RemarkPlan& plan) {
     case Flow::ret: return Form::ret;
     default: break;
   }
-  if (is_one_of(instruction.mnemonic, {"push", "pushf", "call"})) return Form::push;
+  if (is_any(instruction.mnemonic, {"push", "pushf", "call"})) return Form::push;
   const bool writes_memory = std::ranges::any_of(instruction.memory, &x86::MemoryOperand::written);
   return plan.writes_flags && plan.registers.empty() && !writes_memory ? Form::compare
                                                                        : Form::general;

@@ -1,205 +1,199 @@
 #include "output/text/stack_text.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <utility>
 
-#include "analysis/machine/variable_part.h"
 #include "output/text/names.h"
-#include "output/text/values.h"
+#include "output/text/numbers.h"
 
 namespace ripwalk::output {
 namespace {
 
-using analysis::AddressKind;
 using analysis::StackSlot;
 using analysis::ThreadState;
-using Role = StackSlot::Role;
 
 constexpr size_t name_width = 40;
-
-bool is_wide(const ThreadState& thread) {
-  return thread.process->architecture == Architecture::x86_64;
-}
-
-// The caller that a return address leads to is named even if it was never traced.
-std::string code_name(Address address, const ThreadState& thread) {
-  const auto calls = thread.calls.activations();
-  const auto found = std::find_if(calls.rbegin(), calls.rend(), [&](const Activation& activation) {
-    return activation.call && activation.call->next_rip() == address;
-  });
-  const Frame frame = found == calls.rend() ? thread.process->frame_at(address)
-                                            : thread.process->image->caller_frame(*found->call);
-  return brief_loc(frame.loc, name_width);
-}
-
-std::string data_name(Address address, const ThreadState& thread) {
-  // A pointer to a variable is mostly passed to a callee, so the callers' frames are searched.
-  static const Site in_no_function;
-  const auto part = analysis::variable_at(address, 0, thread, &in_no_function);
-  return part ? brief_variable(part.name, name_width)
-              : brief_loc(thread.process->image->label_at(address), name_width);
-}
-
-// "main+9 (code)", "counter (static data)", "heap".
-std::string destination_of(const StackSlot& slot, const ThreadState& thread) {
-  if (!slot.value()) return {};
-  const Address address{*slot.value()};
-  const bool is_code = slot.role == Role::return_address || slot.points_to == AddressKind::code;
-  std::string text(is_code ? "code" : name_of(slot.points_to));
-  if (text.empty()) return {};
-  const std::string name = is_code ? code_name(address, thread) : data_name(address, thread);
-  return name.empty() ? text : name + " (" + text + ')';
-}
-
-class Drawing {
- public:
-  Drawing(const analysis::StackPicture& picture, const ThreadState& thread,
-          const Terminal& terminal, std::span<const AddressRange> changed)
-      : picture_(picture),
-        thread_(thread),
-        terminal_(terminal),
-        changed_(changed),
-        rsp_(is_wide(thread) ? "rsp" : "esp"),
-        rbp_(is_wide(thread) ? "rbp" : "ebp"),
-        address_width_(terminal.width < 116 ? 5
-                       : is_wide(thread)    ? 14
-                                            : 10),
-        value_width_(terminal.width < 96 ? 14 : 20) {}
-
-  std::vector<std::string> lines();
-
- private:
-  static constexpr size_t arrow_width = 9;
-  static constexpr size_t offset_width = 9;
-
-  void add(const std::string& line) { lines_.push_back(shortened(line, terminal_.width)); }
-  void add_border(std::string_view left, std::string_view title, std::string_view right);
-  void add_slot(const StackSlot& slot, std::optional<Address> base);
-  std::string arrows(const StackSlot& slot) const;
-
-  const analysis::StackPicture& picture_;
-  const ThreadState& thread_;
-  const Terminal& terminal_;
-  std::span<const AddressRange> changed_;
-  std::string rsp_;
-  std::string rbp_;
-  size_t address_width_;
-  size_t value_width_;
-  std::vector<std::string> lines_;
-};
-
-void Drawing::add_border(std::string_view left, std::string_view title, std::string_view right) {
-  std::string rule;
-  for (size_t i = 0; i < value_width_ + 2; ++i) rule += "─";
-  add(std::string(arrow_width + address_width_ + offset_width + 3, ' ') +
-      terminal_.paint(Style::faint, fmt::format("{}{}{}", left, rule, right)) +
-      (title.empty() ? "" : " ") + std::string(title));
-}
-
-std::string Drawing::arrows(const StackSlot& slot) const {
-  const bool has_rsp = picture_.rsp && slot.range.contains(*picture_.rsp);
-  const bool has_rbp = picture_.rbp && slot.range.contains(*picture_.rbp);
-  if (!has_rsp && !has_rbp) return {};
-  return (has_rsp && has_rbp ? rbp_ + ' ' + rsp_ : has_rsp ? rsp_ : rbp_) + " →";
-}
-
-void Drawing::add_slot(const StackSlot& slot, std::optional<Address> base) {
-  std::string address;
-  if (address_width_ > 5)
-    append_hex(address, slot.range.start.value);
-  else
-    append_low_digits(address, slot.range.start);
-  std::string offset;
-  if (base) {
-    const auto distance = static_cast<int64_t>(slot.range.start - *base);
-    offset = distance == 0 ? rbp_ : fmt::format("{}{:+#x}", rbp_, distance);
-  }
-  const bool is_new =
-      std::ranges::any_of(changed_, [&](AddressRange range) { return range.overlaps(slot.range); });
-  const std::string value = slot_value(slot, thread_);
-  const bool fits = display_width(value) <= value_width_;
-  const std::string boxed = right_aligned(shortened(value, value_width_), value_width_);
-  const std::string side = terminal_.paint(Style::faint, "│");
-  std::string label = slot_label(slot, thread_, terminal_);
-  if (!fits) label += " = " + value;
-  std::string line = terminal_.paint(Style::bold, right_aligned(arrows(slot), arrow_width)) + ' ';
-  line += terminal_.paint(Style::faint,
-                          right_aligned(address, address_width_) + ' ' +
-                              padded(offset.size() > offset_width ? "" : offset, offset_width));
-  line += ' ' + side + (is_new ? "*" : " ") +
-          (is_new ? terminal_.paint(Style::value, boxed) : boxed) + ' ' + side;
-  add(label.empty() ? line : line + "  " + label);
-}
-
-std::vector<std::string> Drawing::lines() {
-  if (picture_.frames.empty()) return {"the stack pointer is unknown"};
-  for (const auto& [frame, slots] : picture_.frames) {
-    std::string title = terminal_.paint(
-        Style::function, frame.loc.empty() ? "?" : brief_name(function_of(frame.loc), name_width));
-    if (lines_.empty() && picture_.outer_frames > 0)
-      title += terminal_.paint(Style::faint,
-                               "  (" + counted(picture_.outer_frames, "older frame") + " above)");
-    add_border(lines_.empty() ? "┌" : "├", title, lines_.empty() ? "┐" : "┤");
-    // Offsets are given in the frame that rbp points into, as the instructions have them.
-    const bool has_rbp = std::ranges::any_of(slots, [&](const StackSlot& slot) {
-      return slot.role == Role::saved_rbp && slot.range.start == picture_.rbp;
-    });
-    bool in_red_zone = false;
-    for (const StackSlot& slot : slots) {
-      if (slot.in_red_zone && !std::exchange(in_red_zone, true))
-        add_border("├", terminal_.paint(Style::notice, "red zone, below " + rsp_), "┤");
-      add_slot(slot, has_rbp ? picture_.rbp : std::nullopt);
-    }
-  }
-  add_border("└", "", "┘");
-  return std::move(lines_);
-}
+constexpr size_t arrow_width = 9;
+constexpr size_t offset_width = 9;
 
 }  // namespace
 
-std::string slot_value(const StackSlot& slot, const ThreadState& thread) {
-  if (slot.role == Role::left_out) return "…";
-  std::string text;
-  const bool is_address = slot.points_to != AddressKind::unknown ||
-                          slot.role == Role::return_address || slot.role == Role::saved_rbp;
-  if (is_address && slot.value())
-    append_hex(text, *slot.value());
-  else if (slot.type)
-    append_typed(text, *slot.type, slot.bytes, {&thread});
-  else if (slot.value())
-    append_number(text, *slot.value(), slot.bytes.size(), Radix::by_size, {});
-  else
-    text = "?";
-  return text;
-}
+// The making of one picture's lines. There may be millions, so they are written in place.
+class StackText::Drawing {
+ public:
+  Drawing(StackText& owner, const analysis::StackPicture& picture, const ThreadState& thread,
+          const Setting& setting)
+      : owner_(owner),
+        out_(owner.text_),
+        terminal_(owner.terminal_),
+        picture_(picture),
+        thread_(thread),
+        setting_(setting),
+        is_wide_(thread.process->architecture == Architecture::x86_64),
+        rsp_(is_wide_ ? "rsp" : "esp"),
+        rbp_(is_wide_ ? "rbp" : "ebp"),
+        address_width_(setting.width < 116 ? 5
+                       : is_wide_          ? 14
+                                           : 10),
+        value_width_(setting.width < 96 ? 14 : 20) {}
 
-std::string slot_label(const StackSlot& slot, const ThreadState& thread, const Terminal& terminal) {
-  std::string label;
-  switch (slot.role) {
-    case Role::return_address: label = "return address"; break;
-    case Role::saved_rbp: label = is_wide(thread) ? "saved rbp" : "saved ebp"; break;
-    case Role::variable:
-      label = terminal.paint(Style::variable, brief_variable(slot.name, name_width));
-      if (slot.type && !slot.type->name.empty())
-        label +=
-            terminal.paint(Style::faint, " (" + brief_name(slot.type->name, name_width / 2) + ')');
-      break;
-    case Role::unnamed:
-    case Role::left_out:
-      if (slot.range.size() != word_size(thread.process->architecture))
-        label = terminal.paint(Style::faint, counted(slot.range.size(), "byte"));
+  void draw();
+
+ private:
+  void start_line() { line_start_ = out_.append(setting_.margin).size(); }
+  void end_line() {
+    shorten(out_, line_start_, setting_.width);
+    out_ += '\n';
   }
-  const std::string destination = destination_of(slot, thread);
-  if (destination.empty()) return label;
-  return label + (label.empty() ? "" : " ") + terminal.paint(Style::faint, "→ " + destination);
+  void add_styled(Style style, std::string_view text) {
+    terminal_.open(out_, style);
+    out_ += text;
+    terminal_.close(out_);
+  }
+
+  void start_border(std::string_view left, std::string_view right);
+  void add_title(const Frame& frame);
+  void add_frame(const analysis::StackFrame& frame);
+  void add_slot(const StackSlot& slot, std::optional<Address> base);
+  void add_arrows(const StackSlot& slot);
+  void add_place(Address address, std::optional<Address> base);
+  void add_box(std::string_view value, size_t width, const StackSlot& slot);
+
+  StackText& owner_;
+  std::string& out_;
+  const Terminal terminal_;
+  const analysis::StackPicture& picture_;
+  const ThreadState& thread_;
+  const Setting& setting_;
+  bool is_wide_;
+  std::string_view rsp_;
+  std::string_view rbp_;
+  size_t address_width_;
+  size_t value_width_;
+  size_t line_start_ = 0;
+};
+
+void StackText::Drawing::start_border(std::string_view left, std::string_view right) {
+  constexpr std::string_view rule = "──────────────────────";
+  start_line();
+  out_.append(arrow_width + address_width_ + offset_width + 3, ' ');
+  terminal_.open(out_, Style::faint);
+  out_.append(left).append(rule.substr(0, (value_width_ + 2) * left.size())).append(right);
+  terminal_.close(out_);
 }
 
-std::vector<std::string> stack_lines(const analysis::StackPicture& picture,
-                                     const ThreadState& thread, const Terminal& terminal,
-                                     std::span<const AddressRange> changed) {
-  return Drawing(picture, thread, terminal, changed).lines();
+void StackText::Drawing::add_title(const Frame& frame) {
+  std::string& title = owner_.titles_[frame.loc];
+  if (title.empty())
+    title = frame.loc.empty() ? "?" : brief_name(function_of(frame.loc), name_width);
+  out_ += ' ';
+  add_styled(Style::function, title);
+}
+
+void StackText::Drawing::add_arrows(const StackSlot& slot) {
+  const bool has_rsp = picture_.rsp && slot.range.contains(*picture_.rsp);
+  const bool has_rbp = picture_.rbp && slot.range.contains(*picture_.rbp);
+  terminal_.open(out_, Style::bold);
+  out_.append(has_rsp && has_rbp ? 0 : has_rsp || has_rbp ? 4 : arrow_width, ' ');
+  if (has_rbp) out_.append(rbp_).push_back(' ');
+  if (has_rsp) out_.append(rsp_).push_back(' ');
+  if (has_rsp || has_rbp) out_ += "→";
+  terminal_.close(out_);
+}
+
+void StackText::Drawing::add_place(Address address, std::optional<Address> base) {
+  terminal_.open(out_, Style::faint);
+  if (const size_t start = out_.size(); address_width_ > 5) {
+    append_hex(out_, address.value);
+    out_.insert(start, address_width_ - std::min(address_width_, out_.size() - start), ' ');
+  } else {
+    append_low_digits(out_, address);
+  }
+  const size_t start = (out_ += ' ').size();
+  if (base) out_ += rbp_;
+  if (base && address != *base) {
+    out_ += address < *base ? '-' : '+';
+    append_hex(out_, address < *base ? *base - address : address - *base);
+  }
+  if (out_.size() - start > offset_width) out_.resize(start);
+  out_.resize(start + offset_width, ' ');
+  terminal_.close(out_);
+}
+
+void StackText::Drawing::add_box(std::string_view value, size_t width, const StackSlot& slot) {
+  const bool is_new = std::ranges::any_of(
+      setting_.changed, [&](AddressRange range) { return range.overlaps(slot.range); });
+  add_styled(Style::faint, "│");
+  out_ += is_new ? '*' : ' ';
+  if (is_new) terminal_.open(out_, Style::value);
+  if (width <= value_width_)
+    out_.append(value_width_ - width, ' ').append(value);
+  else
+    out_ += right_aligned(shortened(value, value_width_), value_width_);
+  if (is_new) terminal_.close(out_);
+  out_ += ' ';
+  add_styled(Style::faint, "│");
+}
+
+void StackText::Drawing::add_slot(const StackSlot& slot, std::optional<Address> base) {
+  std::string& value = owner_.value_;
+  value.clear();
+  append_slot_value(value, slot, thread_);
+  const size_t width = display_width(value);
+
+  start_line();
+  add_arrows(slot);
+  out_ += ' ';
+  add_place(slot.range.start, base);
+  out_ += ' ';
+  add_box(value, width, slot);
+  const size_t box_end = out_.size();
+  owner_.labels_.append(out_.append(2, ' '), slot, thread_);
+  if (width > value_width_) out_.append(" = ").append(value);
+  if (out_.size() == box_end + 2) out_.resize(box_end);
+  end_line();
+}
+
+void StackText::Drawing::add_frame(const analysis::StackFrame& frame) {
+  const bool is_first = &frame == picture_.frames.data();
+  start_border(is_first ? "┌" : "├", is_first ? "┐" : "┤");
+  add_title(frame.frame);
+  if (is_first && picture_.outer_frames > 0)
+    add_styled(Style::faint, "  (" + counted(picture_.outer_frames, "older frame") + " above)");
+  end_line();
+  // Offsets are given in the frame that rbp points into, as the instructions have them.
+  const bool has_rbp = std::ranges::any_of(frame.slots, [&](const StackSlot& slot) {
+    return slot.role == StackSlot::Role::saved_rbp && slot.range.start == picture_.rbp;
+  });
+  bool in_red_zone = false;
+  for (const StackSlot& slot : frame.slots) {
+    if (slot.in_red_zone && !std::exchange(in_red_zone, true)) {
+      start_border("├", "┤");
+      out_ += ' ';
+      add_styled(Style::notice, "red zone, below rsp");
+      end_line();
+    }
+    add_slot(slot, has_rbp ? picture_.rbp : std::nullopt);
+  }
+}
+
+void StackText::Drawing::draw() {
+  for (const analysis::StackFrame& frame : picture_.frames) add_frame(frame);
+  if (picture_.frames.empty()) {
+    start_line();
+    out_ += "the stack pointer is unknown";
+  } else {
+    start_border("└", "┘");
+  }
+  end_line();
+}
+
+const std::string& StackText::draw(const ThreadState& thread, const Site* next,
+                                   const Setting& setting) {
+  text_.clear();
+  const analysis::StackPicture picture = painter_.paint(thread, next, setting.limits);
+  Drawing(*this, picture, thread, setting).draw();
+  return text_;
 }
 
 }  // namespace ripwalk::output

@@ -1,23 +1,38 @@
-// Draws a picture of the stack, high addresses at the top.
+// Draws pictures of the stack, high addresses at the top.
 #pragma once
 
 #include <span>
 #include <string>
-#include <vector>
+#include <unordered_map>
 
-#include "analysis/moment/stack_picture.h"
-#include "output/text/terminal.h"
+#include "output/text/slot_text.h"
 
 namespace ripwalk::output {
 
-// Lines of terminal.width at most, without newlines. Slots that overlap `changed` are marked.
-std::vector<std::string> stack_lines(const analysis::StackPicture& picture,
-                                     const analysis::ThreadState& thread, const Terminal& terminal,
-                                     std::span<const AddressRange> changed = {});
+class StackText {
+ public:
+  struct Setting {
+    analysis::StackLimits limits;
+    size_t width = 0;                       // of a line, after its margin
+    std::string_view margin;                // starts each line
+    std::span<const AddressRange> changed;  // slots that overlap these are marked
+  };
 
-// A slot's value ("?" if unknown) and what it is ("x (int)", "return address → main+9 (code)").
-std::string slot_value(const analysis::StackSlot& slot, const analysis::ThreadState& thread);
-std::string slot_label(const analysis::StackSlot& slot, const analysis::ThreadState& thread,
-                       const Terminal& terminal = {});
+  explicit StackText(Terminal terminal) : terminal_(terminal), labels_(terminal) {}
+
+  // Whole lines, valid until the next call. The thread is about to run `next`, which may be null.
+  const std::string& draw(const analysis::ThreadState& thread, const Site* next,
+                          const Setting& setting);
+
+ private:
+  class Drawing;
+
+  Terminal terminal_;
+  analysis::StackPainter painter_;
+  SlotLabels labels_;
+  std::unordered_map<std::string, std::string> titles_;  // by a frame's `loc`
+  std::string value_;
+  std::string text_;
+};
 
 }  // namespace ripwalk::output

@@ -157,7 +157,7 @@ std::string Terminal::paint(Style style, std::string_view text) const {
 
 void append_safe(std::string& out, std::string_view bytes) {
   while (true) {
-    const size_t plain = std::ranges::find_if_not(bytes, is_plain) - bytes.begin();
+    const size_t plain = plain_prefix(bytes);
     out += bytes.substr(0, plain);
     bytes.remove_prefix(plain);
     if (bytes.empty()) return;
@@ -201,12 +201,20 @@ size_t display_width(std::string_view text) {
   return width;
 }
 
+void shorten(std::string& text, size_t start, size_t width) {
+  const std::string_view part = std::string_view(text).substr(start);
+  if (part.size() <= width || bytes_that_fit(part, width) == part.size()) return;
+  if (width == 0) return text.resize(start);
+  const size_t kept = bytes_that_fit(part, width - 1);
+  const bool is_coloured = !open_colour(part.substr(0, kept)).empty();
+  text.resize(start + kept);
+  text.append("…").append(is_coloured ? plain_again : "");
+}
+
 std::string shortened(std::string_view text, size_t width) {
-  if (text.size() <= width || bytes_that_fit(text, width) == text.size()) return std::string(text);
-  if (width == 0) return {};
-  std::string cut(text.substr(0, bytes_that_fit(text, width - 1)));
-  const bool is_coloured = !open_colour(cut).empty();
-  return cut.append("…").append(is_coloured ? plain_again : "");
+  std::string cut(text);
+  shorten(cut, 0, width);
+  return cut;
 }
 
 std::string padded(std::string_view text, size_t width) {
@@ -241,7 +249,7 @@ std::string grouped(uint64_t number) {
 }
 
 std::string counted(uint64_t number, std::string_view noun) {
-  return fmt::format("{} {}{}", grouped(number), noun, number == 1 ? "" : "s");
+  return grouped(number).append(" ").append(noun).append(number == 1 ? "" : "s");
 }
 
 }  // namespace ripwalk::output

@@ -51,6 +51,8 @@ std::string quoted(std::string_view bytes, char quote = '"');
 size_t display_width(std::string_view text);
 // Ends with … if it had to be cut.
 std::string shortened(std::string_view text, size_t width);
+// The same in place, for the part of `text` from `start` on.
+void shorten(std::string& text, size_t start, size_t width);
 std::string padded(std::string_view text, size_t width);
 std::string right_aligned(std::string_view text, size_t width);
 // Breaks the text into lines of `width`, best at two spaces, else at one. Each new line starts with

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <map>
 #include <unordered_map>
 
 #include "analysis/machine/event_kinds.h"
@@ -23,16 +24,27 @@ namespace {
 using analysis::ThreadState;
 using Arrival = Headings::Arrival;
 
-constexpr size_t offset_width = 7;
 constexpr size_t detail_indent = 7;  // of explanations and backtraces, under the instruction
 
 struct SiteText {
   std::string head;  // offset, bytes and assembly
   size_t head_width = 0;
   Headings::Place place;
-  std::vector<std::string> explanation;
-  size_t explanation_width = 0;
+  std::map<std::string, std::string> explanations;  // whole lines, by their margin
 };
+
+// "rax=0x0": the registers that the faulting instruction makes its addresses from.
+std::string address_registers(const Signal& signal, const ThreadState& thread) {
+  const auto instruction =
+      x86::decode(signal.bytes.span(), signal.rip, thread.process->architecture);
+  std::string text;
+  if (!instruction || !signal.fault_address || thread.next_frame().rip != signal.rip) return text;
+  for (const x86::RegisterPart& part : x86::describe(*instruction).address_inputs)
+    if (is_word(part.reg) && thread.value_of(part.reg))
+      text += fmt::format("{}{}={:#x}", text.empty() ? "" : " ", part.name,
+                          part.value_in(thread.registers.values));
+  return text;
+}
 
 class TextView final : public EventSink {
  public:
@@ -44,8 +56,8 @@ class TextView final : public EventSink {
         headings_(page_, terminal_),
         remarks_(terminal_, options_.explain ? Remarks::WholeRegisters::shown
                                              : Remarks::WholeRegisters::hidden),
-        shows_bytes_(terminal_.width >= 100),
-        remark_column_(shows_bytes_ ? 56 : 38) {}
+        stack_(terminal_),
+        remark_column_(has_room_for_bytes(terminal_) ? 56 : 38) {}
 
   void accept(const Event& event) override;
   void flush() override { file_.flush(); }
@@ -53,12 +65,10 @@ class TextView final : public EventSink {
  private:
   SiteText describe(const Site& site, analysis::Image& image);
 
-  Terminal narrowed(size_t width) const { return {width, terminal_.colour}; }
-
   void show_step(uint64_t number, const Step& step, const ThreadState& thread);
+  void show_explanation(const Site& site, SiteText& text);
   void show_stack(const Site* next);
   void switch_to(ThreadNumber thread);
-  std::string address_registers(const Signal& signal, const ThreadState& thread) const;
 
   void show(const Header& header) { page_.notice(notice(header), Style::bold); }
   void show(const SourceLine* line) { sources_[line->src] = line; }
@@ -82,7 +92,7 @@ class TextView final : public EventSink {
   Remarks remarks_;
   analysis::Machine machine_;
   StackWatch stack_watch_;
-  const bool shows_bytes_;
+  StackText stack_;
   const size_t remark_column_;
 
   SiteTable<SiteText> sites_;
@@ -92,23 +102,12 @@ class TextView final : public EventSink {
   std::string remark_;
 };
 
-std::string offset_text(const Site& site) {
-  if (site.function) return fmt::format("+{}", site.rip - site.function->range.start);
-  const std::string_view offset = std::string_view(site.loc).substr(function_of(site.loc).size());
-  return offset.empty() ? fmt::format("{:#x}", site.rip.value) : safe_text(offset);
-}
-
 SiteText TextView::describe(const Site& site, analysis::Image& image) {
-  constexpr size_t most_bytes = 5;
   if (site.flow == Flow::next && !site.target.empty())
     if (const auto instruction = x86::decode(site.bytes.span(), site.rip, site.architecture);
         instruction && instruction->target)
       image.label(*instruction->target, site.target);
-  std::string lead =
-      padded("  " + offset_text(site) + ' ', site.function ? offset_width : offset_width + 4);
-  if (shows_bytes_) lead += padded(bytes_text(site.bytes.span(), most_bytes), 3 * most_bytes + 1);
-  std::string head = terminal_.paint(Style::faint, lead) +
-                     assembly_text(site, machine_.header().syntax, terminal_);
+  std::string head = head_text(site, machine_.header().syntax, terminal_);
   const size_t width = display_width(head);
   return {std::move(head), width, headings_.place_of(site)};
 }
@@ -118,10 +117,8 @@ void TextView::show_stack(const Site* next) {
   if (!thread) return;
   const std::vector<AddressRange> writes = stack_watch_.take_writes();
   if (!next && stack_watch_.has_left()) return;
-  const analysis::StackPicture picture =
-      analysis::picture_stack(*thread, next, stack_watch_.limits());
-  for (const std::string& line : stack_lines(picture, *thread, narrowed(page_.room()), writes))
-    page_.line(line);
+  page_.raw(
+      stack_.draw(*thread, next, {stack_watch_.limits(), page_.room(), page_.margin(), writes}));
 }
 
 void TextView::show_step(uint64_t number, const Step& step, const ThreadState& thread) {
@@ -136,12 +133,15 @@ void TextView::show_step(uint64_t number, const Step& step, const ThreadState& t
   if (step.detail && !step.detail->backtrace.empty())
     page_.wrapped(terminal_.paint(Style::faint, backtrace_summary(step.detail->backtrace)),
                   detail_indent);
-  if (!options_.explain) return;
-  if (const size_t width = page_.room() - detail_indent; text.explanation_width != width) {
-    text.explanation = explanation_lines(site, narrowed(width));
-    text.explanation_width = width;
-  }
-  for (const std::string& line : text.explanation) page_.line(line, detail_indent);
+  if (options_.explain) show_explanation(site, text);
+}
+
+void TextView::show_explanation(const Site& site, SiteText& text) {
+  const auto [entry, added] = text.explanations.try_emplace(page_.margin());
+  if (added)
+    entry->second = explanation_text(site, {page_.room() - detail_indent, terminal_.colour},
+                                     page_.margin() + std::string(detail_indent, ' '));
+  page_.raw(entry->second);
 }
 
 void TextView::switch_to(ThreadNumber thread) {
@@ -204,25 +204,11 @@ void TextView::show(const Syscall& syscall) {
                                 "system call " + call_text(with_buffers(syscall), {}, {&thread})));
 }
 
-// "rax=0x0": the registers that the faulting instruction makes its addresses from.
-std::string TextView::address_registers(const Signal& signal, const ThreadState& thread) const {
-  const auto instruction =
-      x86::decode(signal.bytes.span(), signal.rip, thread.process->architecture);
-  std::string text;
-  if (!instruction || !signal.fault_address || thread.next_frame().rip != signal.rip) return text;
-  for (const x86::RegisterPart& part : x86::describe(*instruction).address_inputs)
-    if (is_word(part.reg) && thread.value_of(part.reg))
-      text += fmt::format("{}{}={:#x}", text.empty() ? "" : " ", part.name,
-                          part.value_in(thread.registers.values));
-  return text;
-}
-
 void TextView::show(const Signal& signal) {
   thread_ = signal.thread;
   headings_.forget();
   if (!signal.fatal) return page_.notice(notice(signal), Style::notice);
   const ThreadState& thread = machine_.thread(signal.thread);
-
   const auto source = sources_.find(signal.src);
   page_.raw('\n' + crash_text(signal, terminal_,
                               {source == sources_.end() ? "" : source->second->text,

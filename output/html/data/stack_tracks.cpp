@@ -4,7 +4,6 @@
 
 #include "output/html/data/shown_text.h"
 #include "output/text/names.h"
-#include "output/text/stack_text.h"
 
 namespace ripwalk::output::html {
 namespace {
@@ -16,21 +15,6 @@ std::string_view name_of(StackSlot::Role role) {
   constexpr std::array<std::string_view, 5> names = {"unnamed", "return", "link", "variable",
                                                      "skipped"};
   return names.at(static_cast<size_t>(role));
-}
-
-void write_slot(JsonText& json, const StackSlot& slot, Moment writer, Moment entered,
-                const ThreadState& thread) {
-  json.object([&] {
-    json.key("role").string(name_of(slot.role));
-    json.key("address").hex(slot.range.start);
-    json.key("size").number(slot.range.size());
-    json.key("value").string(slot_value(slot, thread));
-    json.string_if_any("label", slot_label(slot, thread, page_terminal));
-    if (slot.points_to == analysis::AddressKind::stack) json.key("target").hex(*slot.value());
-    if (writer != never) json.key("writer").number(writer);
-    json.flag_if_set("red", slot.in_red_zone);
-    json.flag_if_set("leftover", writer < entered && slot.role != StackSlot::Role::return_address);
-  });
 }
 
 bool enters_function(const ThreadState& thread, const Site& next) {
@@ -90,7 +74,7 @@ void StackTracks::paint(Moment now, const ThreadState& thread, const Site* next,
   analysis::StackLimits limits = watch_.limits();
   limits.frames = stale.size();
   limits.unnamed_words = 12;
-  const analysis::StackPicture picture = analysis::picture_stack(thread, next, limits);
+  const analysis::StackPicture picture = painter_.paint(thread, next, limits);
   size_t index = open_.size() - picture.frames.size();
   for (const analysis::StackFrame& frame : picture.frames) {
     frames_[index].add_if_new(now, add_frame(frame, open_[index].entered, thread, writers));
@@ -99,6 +83,25 @@ void StackTracks::paint(Moment now, const ThreadState& thread, const Site* next,
   if (picture.frames.empty()) frames_[open_.size() - 1].add_if_new(now, 0);
   for (OpenFrame& frame : stale) frame.is_stale = false;
   painted_at_ = next;
+}
+
+void StackTracks::write_slot(JsonText& json, const StackSlot& slot, Moment writer, Moment entered,
+                             const ThreadState& thread) {
+  std::string value;
+  append_slot_value(value, slot, thread);
+  std::string label;
+  labels_.append(label, slot, thread);
+  json.object([&] {
+    json.key("role").string(name_of(slot.role));
+    json.key("address").hex(slot.range.start);
+    json.key("size").number(slot.range.size());
+    json.key("value").string(value);
+    json.string_if_any("label", label);
+    if (slot.points_to == analysis::AddressKind::stack) json.key("target").hex(*slot.value());
+    if (writer != never) json.key("writer").number(writer);
+    json.flag_if_set("red", slot.in_red_zone);
+    json.flag_if_set("leftover", writer < entered && slot.role != StackSlot::Role::return_address);
+  });
 }
 
 Ref StackTracks::add_frame(const analysis::StackFrame& frame, Moment entered,

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "output/html/data/last_writers.h"
+#include "output/text/slot_text.h"
 #include "output/text/stack_watch.h"
 
 namespace ripwalk::output::html {
@@ -38,10 +39,14 @@ class StackTracks {
   void match_calls(Moment now, const analysis::ThreadState& thread, const Site* next);
   Ref add_frame(const analysis::StackFrame& frame, Moment entered,
                 const analysis::ThreadState& thread, const LastWriters& writers);
+  void write_slot(JsonText& json, const analysis::StackSlot& slot, Moment writer, Moment entered,
+                  const analysis::ThreadState& thread);
   size_t first_drawn() const { return open_.size() - std::min(open_.size(), drawn_frames); }
 
   Pool& pool_;
   StackWatch watch_;
+  analysis::StackPainter painter_;
+  SlotLabels labels_{page_terminal};
   std::vector<OpenFrame> open_;  // outermost first
   const Site* painted_at_ = nullptr;
   Track frame_count_;

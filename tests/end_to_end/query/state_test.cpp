@@ -139,6 +139,12 @@ TEST(State, AtTheEndIsThatOfTheCrash) {
   EXPECT_THAT(column(state["stack"].items(), "var"), IsSupersetOf({"second", "busy"}));
 }
 
+TEST(State, DrawsACrashedFoldedCallAsTheFunctionThatWasCalled) {
+  const SavedTrace trace({}, {fixture("query/null"), "parse"});
+  ASSERT_NE(function_in(trace.of_type("signal").at(0)), "atoi");
+  EXPECT_THAT(trace.text("state", {"end"}), ::testing::HasSubstr("┤ atoi\n"));
+}
+
 TEST(State, AtTheEndIsNotThatOfACrashOutOfScope) {
   const SavedTrace trace({"--function", "detach"}, {fixture("query/null")});
   EXPECT_EQ(function_in(trace.json("state", {"end"})["backtrace"][0]), "main");

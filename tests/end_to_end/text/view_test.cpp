@@ -42,6 +42,12 @@ TEST(TextView, ShowsValuesByTheirType) {
         << program;
 }
 
+TEST(TextView, TellsDoublesFromFloatsByTheArrayOrTheInstruction) {
+  const std::string pair = "={2.0999999999958168, 2.0999999999999095}";
+  EXPECT_TRUE(has_in_order(text_of({}, {fixture("text/vectors")}),
+                           {"xmm0" + pair + " from numbers[1..]", "movupd", ']' + pair}));
+}
+
 TEST(TextView, LabelsWhatTheStackPointsTo) {
   const std::string text = text_of({"--stack"}, {fixture("text/values")});
   for (const char* label : {"on_heap (int *) → heap", "in_data (int *) → counter (static data)",

@@ -1,0 +1,158 @@
+#include "output/text/remark_items.h"
+
+#include <algorithm>
+
+#include "output/text/names.h"
+#include "output/text/step_values.h"
+#include "x86/conditions.h"
+
+namespace ripwalk::output {
+namespace {
+
+using analysis::VariablePart;
+using Bytes = std::span<const uint8_t>;
+
+constexpr size_t most_accesses = 3;
+constexpr size_t name_width = 40;
+
+const Type* known_type(const VariablePart& variable) {
+  return variable.type && variable.type->kind != TypeKind::unknown ? variable.type : nullptr;
+}
+
+// Where the instruction doesn't say what a vector's elements are, an array of numbers does.
+Lanes lanes_in(const VariablePart& variable, Lanes lanes) {
+  const Type* const element = variable.element;
+  if (lanes.size != 0 || !element || (element->size != 4 && element->size != 8) ||
+      element->kind == TypeKind::unknown || element->kind >= TypeKind::array)
+    return lanes;
+  return {static_cast<uint8_t>(element->size), element->kind == TypeKind::floating};
+}
+
+}  // namespace
+
+template <typename AppendValue>
+void RemarkItems::add_change(Bytes old, Bytes now, const AppendValue& append_value) {
+  if (old.empty() || std::ranges::equal(old, now)) {
+    out_ += '=';
+  } else {
+    out_ += ": ";
+    append_value(old);
+    out_ += " → ";
+  }
+  styled(Style::value, [&] { append_value(now); });
+}
+
+void RemarkItems::add_register(const ShownRegister& shown, const VariablePart& source) {
+  const Type* const type = known_type(source);
+  const x86::RegisterPart& part = shown.part;
+  const RegisterValue* const value = written_value(step_, part.reg);
+  if (!value) return;
+  start_item();
+  out_ += part.name;
+  const bool is_pointer = part.reg == Register::rsp || part.reg == Register::rbp;
+  const bool restores_rbp = part.reg == Register::rbp && plan_.registers.size() == 2;
+  const Radix radix = part.reg == Register::rsp || restores_rbp ? Radix::address : plan_.radix;
+  const Viewpoint viewpoint{&before_, plan_.names_locals && !is_pointer ? step_.site : nullptr};
+  add_change(shown.shows_old ? old_bytes(before_, part) : Bytes(), part_in(value->bytes(), part),
+             [&](Bytes bytes) {
+               if (type && type->size == bytes.size())
+                 append_typed(out_, *type, bytes, viewpoint);
+               else if (is_word(part.reg) && !bytes.empty())
+                 append_number(out_, number_in(bytes), bytes.size(), radix, viewpoint);
+               else if (bytes.size() == x87_size)
+                 append_floating(out_, bytes);
+               else
+                 append_bytes(out_, bytes, lanes_in(source, plan_.lanes), viewpoint);
+             });
+}
+
+void RemarkItems::add_registers() {
+  for (const ShownRegister& shown : plan_.registers) add_register(shown, {});
+}
+
+void RemarkItems::add_whole_registers() {
+  const uint32_t word = word_size(step_.site->architecture);
+  for (const auto& [part, shows_old] : plan_.registers) {
+    if (!is_general(part.reg) || part.size >= word) continue;
+    const RegisterValue* const value = written_value(step_, part.reg);
+    const std::optional<uint64_t> old = before_.value_of(part.reg);
+    if (!value || !old || ((*old | value->value.word) >> 8 * part.size) == 0) continue;
+    start_item();
+    out_ += x86::general_part(part.reg, word).name;
+    add_change(Datum{*old}.bytes(8), value->bytes(),
+               [&](Bytes bytes) { append_hex(out_, number_in(bytes)); });
+  }
+}
+
+void RemarkItems::add_place(const Access& access, const VariablePart& variable) {
+  if (variable)
+    return styled(Style::variable, [&] { append_brief_variable(out_, variable.name, name_width); });
+  out_ += '[';
+  if (access.on_stack)
+    append_stack_address(out_, access.address, before_);
+  else
+    append_hex(out_, access.address.value);
+  out_ += ']';
+}
+
+void RemarkItems::add_memory_value(Bytes bytes, const VariablePart& variable) {
+  const Viewpoint viewpoint{&before_};
+  if (known_type(variable))
+    append_typed(out_, *variable.type, bytes, viewpoint);
+  else if (plan_.memory_lanes.size == 0 && !bytes.empty() && bytes.size() <= 8 && !step_.detail)
+    append_number(out_, number_in(bytes), bytes.size(), plan_.radix, viewpoint);
+  else
+    append_bytes(out_, bytes, lanes_in(variable, plan_.memory_lanes), viewpoint);
+}
+
+// Those that aren't shown as the old value of a write.
+void RemarkItems::add_reads() {
+  for (const Access& read :
+       step_.reads().first(std::min<size_t>(step_.read_count, most_accesses))) {
+    if (step_.write_count > 0 && step_.writes()[0].address == read.address) continue;
+    const VariablePart variable = variable_of(read, before_, *step_.site);
+    start_item();
+    if (plan_.note.empty())
+      add_place(read, variable);
+    else
+      out_ += plan_.note;
+    out_ += " is ";
+    add_memory_value(read.has_value ? read.bytes() : Bytes(), variable);
+  }
+}
+
+// What a fresh stack slot held is left over from other calls, and would only mislead.
+void RemarkItems::add_writes() {
+  uint64_t total = 0;
+  for (const Access& write : step_.writes()) {
+    const bool continues = total > 0 && (&write - 1)->range().end == write.address;
+    total += write.size;
+    if (continues || &write - step_.writes().data() >= std::ptrdiff_t{most_accesses}) continue;
+    const VariablePart variable = variable_of(write, before_, *step_.site);
+    const bool updates = step_.read_count > 0 && step_.reads()[0].address == write.address;
+    const bool shows_old = write.has_old && write.size <= 8 && (updates || !write.on_stack);
+    start_item();
+    add_place(write, variable);
+    add_change(shows_old ? write.old_bytes() : Bytes(), write.has_value ? write.bytes() : Bytes(),
+               [&](Bytes bytes) { add_memory_value(bytes, variable); });
+  }
+  if (total > 8) styled_text(Style::faint, " (" + counted(total, "byte") + ')');
+}
+
+void RemarkItems::add_set_flags() {
+  const uint64_t set = comparison_.rflags & plan_.flags_shown;
+  if (!set) return;
+  start_item();
+  styled(Style::faint, [&] { x86::append_flags(out_, set, set); });
+}
+
+void RemarkItems::add_reason() {
+  const std::optional<uint64_t> rflags = before_.value_of(Register::rflags);
+  if (!rflags || !plan_.flags_read) return;
+  out_ += ": ";
+  if (comparison_.rflags != *rflags ||
+      !append_reason(out_, *plan_.condition, comparison_, {&before_}))
+    x86::append_flags(out_, *rflags, plan_.flags_read);
+}
+
+}  // namespace ripwalk::output
