@@ -22,16 +22,6 @@ std::string without_spaces(std::string_view text) {
   return rest;
 }
 
-// The same for "const char *" and the demangler's "char const*".
-std::string normal_types(std::string_view text) {
-  constexpr std::string_view qualifier = "const";
-  std::string types = without_spaces(text);
-  size_t count = 0;
-  for (size_t at = 0; (at = types.find(qualifier, at)) != npos; ++count)
-    types.erase(at, qualifier.size());
-  return types == "void" ? "" : types + std::string(count, '#');
-}
-
 // The position of the bracket that the one at `end` closes.
 size_t opening_bracket(std::string_view text, size_t end, char open) {
   int depth = 0;
@@ -50,7 +40,7 @@ FunctionName::FunctionName(std::string_view text) {
   const size_t open = close == npos ? npos : opening_bracket(text, close, '(');
   if (open != npos && text.find_first_of(".:>", close) == npos &&
       !text.substr(0, open).ends_with(operator_word)) {
-    parameters_ = normal_types(text.substr(open + 1, close - open - 1));
+    parameters_ = text.substr(open + 1, close - open - 1);
     is_const_ = text.find("const", close) != npos;
     text = text.substr(0, open);
   }
@@ -60,6 +50,7 @@ FunctionName::FunctionName(std::string_view text) {
 }
 
 void FunctionName::split_scopes(std::string_view text) {
+  qualified_name_ = text;
   size_t start = 0;
   const auto end_part = [&](size_t end) {
     const std::string_view part = text.substr(start, end - start);
@@ -86,30 +77,38 @@ void FunctionName::split_scopes(std::string_view text) {
     } else if (text[at] == ' ' && !rest.starts_with(" const::")) {  // the end of a return type
       parts_.clear();
       start = at + 1;
+      qualified_name_ = text.substr(start);
     }
   }
   end_part(text.size());
 }
 
 void FunctionName::add_part(std::string_view name, std::string_view template_arguments) {
-  // Nobody writes these scopes in source code.
-  if (name.empty() || name == "(anonymous namespace)" || name == "__cxx11" || name == "__1") return;
-  parts_.push_back({without_spaces(name), normal_types(template_arguments)});
+  if (name.empty() || is_hidden_scope(name)) return;
+  parts_.push_back({without_spaces(name), std::string(template_arguments)});
 }
 
-FunctionName::Match FunctionName::match(const FunctionName& full) const {
-  const auto same = [](const Part& typed, const Part& part) {
-    return typed.name == part.name && (typed.template_arguments.empty() ||
-                                       typed.template_arguments == part.template_arguments);
-  };
-  if (parts_.empty() || parts_.size() > full.parts_.size() ||
-      !std::equal(parts_.rbegin(), parts_.rend(), full.parts_.rbegin(), same))
-    return Match::none;
-  // A C symbol doesn't tell its parameters.
-  if (parameters_ && full.parameters_ && parameters_ != full.parameters_) return Match::none;
+Match FunctionName::Part::match(const Part& full, Architecture architecture) const {
+  if (name == full.name)
+    return template_arguments.empty()
+               ? Match::exact
+               : match_types(template_arguments, full.template_arguments, architecture);
+  // std::string and its kin
+  if (!full.name.starts_with("basic_") || !full.name.ends_with(name)) return Match::none;
+  const Match meaning = match_types(name, full.name + full.template_arguments, architecture);
+  return meaning == Match::none ? Match::none : Match::exact;
+}
+
+Match FunctionName::match(const FunctionName& full, Architecture architecture) const {
+  if (parts_.empty() || parts_.size() > full.parts_.size()) return Match::none;
   if (is_const_ && !full.is_const_) return Match::none;
-  if (parts_.size() == full.parts_.size()) return Match::exact;
-  return is_rooted_ ? Match::none : Match::partial;
+  const size_t left_out = full.parts_.size() - parts_.size();
+  Match match = left_out == 0 ? Match::exact : is_rooted_ ? Match::none : Match::partial;
+  for (size_t index = parts_.size(); match != Match::none && index-- > 0;)
+    match = std::min(match, parts_[index].match(full.parts_[left_out + index], architecture));
+  // A C symbol doesn't tell its parameters.
+  if (match == Match::none || !parameters_ || !full.parameters_) return match;
+  return std::min(match, match_types(*parameters_, *full.parameters_, architecture));
 }
 
 std::string_view FunctionName::mangled_hint() const {

@@ -6,31 +6,36 @@
 #include <string_view>
 #include <vector>
 
+#include "symbols/type_spelling.h"
+
 namespace ripwalk::symbols {
 
 class FunctionName {
  public:
-  enum class Match { none, partial, exact };  // partial: leading scopes were left out
-
   explicit FunctionName(std::string_view text);
 
   // Whatever this name leaves out may be anything in the other.
-  Match match(const FunctionName& full) const;
+  Match match(const FunctionName& full, Architecture architecture) const;
   // Text that every matching symbol holds, mangled or not: it spares demangling the others.
   std::string_view mangled_hint() const;
   // "vector::size" for the last 2 parts of "std::vector<int>::size() const".
   std::string last_parts(size_t count) const;
+  // "ns::f<int>" for "int ns::f<int>(long)".
+  const std::string& qualified_name() const { return qualified_name_; }
   size_t part_count() const { return parts_.size(); }
 
  private:
   struct Part {
     std::string name;
     std::string template_arguments;
+
+    Match match(const Part& full, Architecture architecture) const;
   };
 
   void split_scopes(std::string_view text);
   void add_part(std::string_view name, std::string_view template_arguments);
 
+  std::string qualified_name_;
   std::vector<Part> parts_;
   std::optional<std::string> parameters_;
   bool is_const_ = false;

@@ -1,5 +1,7 @@
 #include "symbols/lookup.h"
 
+#include <fnmatch.h>
+
 #include <charconv>
 #include <set>
 
@@ -10,12 +12,11 @@
 namespace ripwalk::symbols {
 namespace {
 
-using Match = FunctionName::Match;
-
 class Query {
  public:
-  explicit Query(std::string_view text)
+  Query(std::string_view text, const LoadedFile& file)
       : text_(text),
+        architecture_(file.architecture()),
         name_(text),
         hint_(name_.mangled_hint()),
         names_clone_(text.find("[clone ") != std::string_view::npos) {}
@@ -30,7 +31,7 @@ class Query {
     if (name == text_) return Match::exact;
     // "thunk to f()", "TLS init function for x" and their kin are not what they name.
     if (original.starts_with("_ZT") || original.starts_with("_ZG")) return Match::none;
-    return name_.match(FunctionName(name));
+    return name_.match(FunctionName(name), architecture_);
   }
 
   // gcc records no linkage name, and so no scopes, for a function with internal linkage.
@@ -42,6 +43,7 @@ class Query {
 
  private:
   std::string_view text_;
+  Architecture architecture_;
   FunctionName name_;
   std::string_view hint_;
   bool names_clone_;
@@ -86,7 +88,7 @@ std::vector<Address> find_line(const LoadedFile& file, const std::string& source
 }  // namespace
 
 std::vector<FunctionMatch> find_functions(const LoadedFile& file, std::string_view name) {
-  const Query query(name);
+  const Query query(name, file);
   std::vector<FunctionMatch> found;
   for (const Symbol& symbol : file.binary().symbols().all()) {
     const Match match = symbol.is_code ? query.match(symbol.name) : Match::none;
@@ -101,6 +103,27 @@ std::vector<FunctionMatch> find_functions(const LoadedFile& file, std::string_vi
         function.ifunc_slots.push_back(file.to_runtime(slot));
   }
   return found;
+}
+
+bool matches_glob(const LoadedFile& file, const Routine& routine, const std::string& glob) {
+  const auto matches = [&](const std::string& name) {
+    return fnmatch(glob.c_str(), name.c_str(), 0) == 0;
+  };
+  if (routine.callee().empty()) return false;
+  const std::string whole(routine.callee());
+  const std::string_view original = without_clone_suffix(routine.symbol);
+  if (whole == glob || (glob.find_first_of("*?") == std::string::npos &&
+                        Query(glob, file).match(original) != Match::none))
+    return true;
+  // Otherwise std::* would take in whatever has a std::string as its result or parameter.
+  const std::string demangled = original.empty() ? whole : demangle(original);
+  const FunctionName name(demangled);
+  if (glob.find('(') != std::string::npos) {
+    const std::string from_name = demangled.substr(demangled.find(name.qualified_name()));
+    if (matches(whole) || matches(from_name)) return true;
+  }
+  return matches(name.qualified_name()) || matches(name.last_parts(name.part_count())) ||
+         (!original.starts_with("_Z") && matches(whole));
 }
 
 Location parse_location(std::string_view text) {
@@ -129,7 +152,7 @@ std::vector<Address> find_location(const LoadedFile& file, const Location& locat
 }
 
 bool is_inlined(const LoadedFile& file, std::string_view name) {
-  const Query query(name);
+  const Query query(name, file);
   return std::ranges::any_of(file.binary().debug_info().units(), [&](Unit& unit) {
     return std::ranges::any_of(unit.inlined_functions(),
                                [&](const Die& function) { return query.may_be(function); });

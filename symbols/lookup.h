@@ -23,6 +23,10 @@ struct FunctionMatch {
 // and clones (f.isra.0) count; PLT stubs and .cold and .part pieces don't. Reads no DWARF.
 std::vector<FunctionMatch> find_functions(const LoadedFile& file, std::string_view name);
 
+// Whether a --skip pattern means this function or PLT stub: as a shell glob on its qualified name,
+// which has parameters only if the pattern has, or as a name that find_functions would take.
+bool matches_glob(const LoadedFile& file, const Routine& routine, const std::string& glob);
+
 // A LOC of --from and --to.
 struct Location {
   enum class Kind : uint8_t { function, line, address };

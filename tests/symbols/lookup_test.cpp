@@ -3,6 +3,7 @@
 
 #include <gmock/gmock.h>
 
+#include "symbols/demangle.h"
 #include "symbols/function_name.h"
 #include "tests/symbols/sample.h"
 
@@ -19,6 +20,10 @@ std::vector<std::string> found(const Sample& sample, std::string_view name) {
     names.push_back(match.name);
   }
   return names;
+}
+
+Match match(const char* typed, const char* full, Architecture architecture = Architecture::x86_64) {
+  return FunctionName(typed).match(FunctionName(full), architecture);
 }
 
 std::vector<Address> locate(const Sample& sample, std::string_view text) {
@@ -60,13 +65,76 @@ TEST(FindFunctions, MatchesAwkwardCppNames) {
            {"f::Local::g", "f(int)::Local::g()"},
            {"call", "std::function<void (int)> call<int>(int)"},
            {"main.(*T).run", "main.(*T).run"}})
-    EXPECT_NE(FunctionName(typed).match(FunctionName(full)), FunctionName::Match::none) << full;
+    EXPECT_NE(match(typed, full), Match::none) << full;
   for (const auto& [typed, full] : std::initializer_list<std::pair<const char*, const char*>>{
            {"operator<", "A::operator<<(int)"},
            {"operator new", "operator new[](unsigned long)"},
            {"f", "f(int)::Local::g()"},
            {"vector", "std::vector<int>::size() const"}})
-    EXPECT_EQ(FunctionName(typed).match(FunctionName(full)), FunctionName::Match::none) << full;
+    EXPECT_EQ(match(typed, full), Match::none) << full;
+}
+
+TEST(FindFunctions, TakesTypesAsTheSourceSpellsThem) {
+  using Pairs = std::initializer_list<std::pair<const char*, const char*>>;
+  for (const auto& [typed, full] :
+       Pairs{{"f(unsigned, long int, signed)", "f(unsigned int, long, int)"},
+             {"f(std::size_t, uint8_t, int64_t)", "f(unsigned long, unsigned char, long)"},
+             {"f(const int n, const char *const text)", "f(int, char const*)"},
+             {"f(struct S *s, FILE *)", "f((anonymous namespace)::S*, _IO_FILE*)"},
+             {"f(int (*)(const void *))", "f(int (*)(void const*))"},
+             {"f(std::array<int, 3>)", "f(std::array<int, 3ul>)"},
+             {"f(ostream&)", "f(std::ostream&)"},
+             {"std::string::size",
+              "std::__cxx11::basic_string<char, std::char_traits<char> >::size() const"}})
+    EXPECT_EQ(match(typed, full), Match::exact) << typed;
+  for (const auto& [typed, full] :
+       Pairs{{"f(const std::string&)",
+              "f(std::__cxx11::basic_string<char, std::char_traits<char> > const&)"},
+             {"f(const vector<int> &v, int)",
+              "f(std::vector<int, std::allocator<int> > const&, int)"},
+             {"f(Shape, Inner)", "f(geometry::Shape, Outer<int>::Inner)"},
+             {"f(vector&)", "f(std::vector<int, std::allocator<int> >&)"},
+             {"std::vector<int>::size", "std::vector<int, std::allocator<int> >::size() const"}})
+    EXPECT_EQ(match(typed, full), Match::partial) << typed;
+  for (const auto& [typed, full] :
+       Pairs{{"f(int)", "f(int, int)"},
+             {"f()", "f(int)"},
+             {"f(int)", "f()"},
+             {"f(char)", "f(signed char)"},
+             {"f(long)", "f(long long)"},
+             {"f(double)", "f(long double)"},
+             {"f(char*)", "f(char const*)"},
+             {"f(const char**)", "f(char* const*)"},
+             {"f(size_t)", "f(unsigned int)"},
+             {"f(Outer)", "f(Outer::Inner)"},
+             {"f(vector<int>)", "f(std::vector<long, std::allocator<long> >)"},
+             {"std::string::size", "std::basic_string<wchar_t>::size() const"},
+             {"f(<<, >)", "f(int)"}})
+    EXPECT_EQ(match(typed, full), Match::none) << typed;
+  EXPECT_EQ(match("f(size_t)", "f(unsigned int)", Architecture::x86_32), Match::exact);
+}
+
+TEST(MatchesGlob, LooksAtTheNameAndNotAtTheTypesAroundIt) {
+  const Sample sample("names");
+  const auto matches = [&](const char* symbol, const char* glob) {
+    return matches_glob(*sample, {.name = demangle(symbol), .symbol = symbol}, glob);
+  };
+  const char* const takes_vector = "_Z4mineiRSt6vectorIiSaIiEE";
+  const char* const makes_vector = "_Z4makeIiESt6vectorIT_SaIS1_EES1_";
+  const char* const std_move = "_ZSt4moveIRiEONSt16remove_referenceIT_E4typeEOS2_";
+  EXPECT_FALSE(matches(takes_vector, "std::*"));
+  EXPECT_FALSE(matches(takes_vector, "*vector*"));
+  EXPECT_FALSE(matches(makes_vector, "std::*"));
+  EXPECT_TRUE(matches(takes_vector, "*(int, std::*"));
+  for (const char* const glob : {"make", "ma?e", "make<*>", "make<int>(int)", "m*(int)"})
+    EXPECT_TRUE(matches(makes_vector, glob)) << glob;
+  for (const char* const glob : {"std::*", "std::move", "*::move", "move"})
+    EXPECT_TRUE(matches(std_move, glob)) << glob;
+  EXPECT_TRUE(matches("_Z2nmB5cxx11v", "n?"));
+  EXPECT_TRUE(matches("_Z1fi.cold", "f"));
+  for (const char* const glob : {"scale", "s*e", "*.constprop.*"})
+    EXPECT_TRUE(matches("scale.constprop.0", glob)) << glob;
+  EXPECT_FALSE(matches("scaled", "scale"));
 }
 
 TEST(FindFunctions, CountsClonesButNotColdPieces) {

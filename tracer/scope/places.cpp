@@ -1,7 +1,5 @@
 #include "tracer/scope/places.h"
 
-#include <fnmatch.h>
-
 #include <algorithm>
 #include <utility>
 
@@ -73,17 +71,13 @@ std::optional<Address> Places::choice_of(const NameSearch::Match& match,
   return std::nullopt;
 }
 
-bool Places::is_skipped(const symbols::Routine& routine) const {
+bool Places::is_skipped(const symbols::LoadedFile& file, const symbols::Routine& routine) const {
   const auto [answer, is_new] = skipped_.try_emplace(&routine);
-  if (!is_new) return answer->second;
-  const std::string name(routine.callee());
-  // A pattern needn't spell out the parameters, or a template's result type.
-  const auto matches = [&](const std::string& pattern) {
-    return std::ranges::any_of(
-        std::array{pattern, pattern + "(*", pattern + "<*", pattern + ".*", "* " + pattern + "<*"},
-        [&](const std::string& form) { return fnmatch(form.c_str(), name.c_str(), 0) == 0; });
-  };
-  return answer->second = !name.empty() && std::ranges::any_of(scope_->skip, matches);
+  if (is_new)
+    answer->second = std::ranges::any_of(scope_->skip, [&](const std::string& glob) {
+      return symbols::matches_glob(file, routine, glob);
+    });
+  return answer->second;
 }
 
 Traits Places::traits_at(Address address, const symbols::LoadedFile* file) const {
@@ -96,7 +90,7 @@ Traits Places::traits_at(Address address, const symbols::LoadedFile* file) const
 
   const symbols::Routine* routine =
       file == executable_ || !scope_->skip.empty() ? file->routine_at(address) : nullptr;
-  if (routine && !(marks & trait::starting) && is_skipped(*routine))
+  if (routine && !(marks & trait::starting) && is_skipped(*file, *routine))
     return marks | trait::hidden | trait::skipped;
   const bool is_outside =
       file == executable_ ? routine && routine->is_plt : !unfolded_.contains(file);

@@ -45,7 +45,7 @@ class Places {
             const MemoryReader& memory);
   std::optional<Address> choice_of(const NameSearch::Match& match,
                                    const MemoryReader& memory) const;
-  bool is_skipped(const symbols::Routine& routine) const;
+  bool is_skipped(const symbols::LoadedFile& file, const symbols::Routine& routine) const;
 
   const Scope* scope_;
   NameSearch* search_;
