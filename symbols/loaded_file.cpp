@@ -77,6 +77,11 @@ std::string LoadedFile::loc(Address address, const Routine* routine) const {
   return with_offset(routine->name, address - routine->range.start);
 }
 
+std::optional<Address> LoadedFile::slot_of(const Routine& stub) const {
+  const std::optional<ElfAddress> slot = binary_.linkage().slot_of(stub.symbol);
+  return slot ? std::optional(to_runtime(*slot)) : std::nullopt;
+}
+
 std::string LoadedFile::name_at(Address address) const {
   const auto from = [&](const std::string& name, Address start) {
     return start == address ? name : with_offset(name, address - start);

@@ -73,6 +73,8 @@ class LoadedFile {
   std::string loc(Address address) const;
   // "std::cout", "table+0x8", "puts@plt", or "puts@got" for a GOT slot; else empty. No DWARF.
   std::string name_at(Address address) const;
+  // The GOT slot that a PLT stub jumps through.
+  std::optional<Address> slot_of(const Routine& stub) const;
 
   Place describe(Address address, Detail detail) const;
   // For a return address: its own offset, but the function and line of the call before it.

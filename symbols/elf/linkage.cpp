@@ -140,6 +140,12 @@ std::string_view Linkage::slot_symbol(ElfAddress slot) const {
   return found == slots_.end() ? std::string_view() : found->second.symbol;
 }
 
+std::optional<ElfAddress> Linkage::slot_of(std::string_view symbol) const {
+  for (const auto& [address, slot] : slots_)
+    if (!symbol.empty() && slot.symbol == symbol) return address;
+  return std::nullopt;
+}
+
 std::vector<ElfAddress> Linkage::slots_resolved_by(ElfAddress resolver) const {
   std::vector<ElfAddress> found;
   for (const auto& [address, slot] : slots_)

@@ -24,6 +24,7 @@ class Linkage {
   // The symbol of each; empty for the code that all lazy stubs share.
   const RangeIndex<std::string_view>& stubs() const { return stubs_; }
   std::string_view slot_symbol(ElfAddress slot) const;
+  std::optional<ElfAddress> slot_of(std::string_view symbol) const;
   std::vector<ElfAddress> slots_resolved_by(ElfAddress resolver) const;
 
  private:

@@ -14,6 +14,7 @@ namespace ripwalk::tracer {
 struct OpenCall {
   Call call;
   std::string module;
+  std::optional<Address> entry;  // unless the call was made before tracing began
   std::optional<ArgumentType> result_type;
   Widening result_widening;
   int32_t depth = 0;

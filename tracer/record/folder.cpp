@@ -12,10 +12,12 @@ void Folder::begin(Thread& thread, const KnownSite& site) {
   if (!open) open = &thread.fold.open(calls.depth());
   if (open->call.name.empty()) {
     open->cfa = thread.registers.rsp() + (is_call ? word_size(site.architecture) : 0);
-    if (is_call)
+    if (is_call) {
+      open->entry = site.rip;
       reader_.read_call(*open, site, thread);
-    else
+    } else {
       open->call.name = CallReader::function_at(site);
+    }
   }
   thread.fold.begin(thread.registers, calls.home(), !is_call);
 }
@@ -31,11 +33,31 @@ void Folder::end(Thread& thread) {
     end(thread, flow == Flow::call || above <= 0 ? callback : jumped);
 }
 
+// A call may end in another file than its function's, by a tail call or a throw. By then the loader
+// has filled in the GOT slot, unless the call was cut short.
+const symbols::LoadedFile* Folder::file_called_at(Address entry, const Process& process,
+                                                  Folded::Ending ending) {
+  const symbols::AddressSpace& names = process.code.names();
+  const symbols::LoadedFile* entered = names.file_at(entry);
+  const symbols::Routine* stub = entered ? entered->routine_at(entry) : nullptr;
+  if (!stub || !stub->is_plt) return entered;
+  if (const auto bound = bound_stubs_.find(stub); bound != bound_stubs_.end()) return bound->second;
+  if (ending == Folded::Ending::cut) return nullptr;
+  const std::optional<Address> slot = entered->slot_of(*stub);
+  const symbols::LoadedFile* file =
+      slot ? names.file_at({process.memory.read_word(*slot, process.architecture).value_or(0)})
+           : nullptr;
+  return bound_stubs_[stub] = file == entered ? nullptr : file;
+}
+
 void Folder::end(Thread& thread, Folded::Ending ending) {
   OpenCall& open = thread.fold.call();
-  // A call starts in the PLT, and may pass through the loader: its end tells where it went.
-  const KnownSite* last = thread.scope.last_site;
-  if (open.module.empty() && last && last->file) open.module = last->file->name();
+  if (open.module.empty()) {
+    const symbols::LoadedFile* file =
+        open.entry ? file_called_at(*open.entry, *thread.process, ending) : nullptr;
+    if (!file && thread.scope.last_site) file = thread.scope.last_site->file;
+    if (file) open.module = file->name();
+  }
   std::optional<Argument> result;
   if (ending == Folded::Ending::returned && open.result_type)
     result = CallReader::read_result(open, thread);

@@ -179,6 +179,13 @@ TEST_P(Scope, DepthIsRightAfterJumpsThrowsTailCallsAndSignals) {
   }
 }
 
+TEST_P(Scope, AFoldedCallBelongsToTheFileThatDefinesItWhereverItEnds) {
+  const TracedRun run = traced({}, {fixture("run/unwinding")});
+  for (const char* const function : {"__cxa_throw", "__cxa_end_catch"})
+    EXPECT_THAT(folded_call(function, run)["module"].text(), ::testing::StartsWith("libstdc++"));
+  EXPECT_EQ(folded_call("raise", run)["module"].text(), "libc.so.6");
+}
+
 INSTANTIATE_FOR_EACH_ENGINE(Scope);
 
 }  // namespace
