@@ -1,6 +1,6 @@
 #include "cli/live_output.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
@@ -43,6 +43,15 @@ bool is_crash(const Signal& signal) {
 // On a line of its own and never wrapped, so that it can be copied.
 void print_command(const std::string& command) {
   fmt::print(stderr, "  {}\n", output::safe_text(command));
+}
+
+std::string why_never_started(const Scope& scope) {
+  std::string text = scope.functions.empty()
+                         ? fmt::format("{} was not reached", scope.from)
+                         : fmt::format("{} was not called{}", fmt::join(scope.functions, " or "),
+                                       scope.from.empty() ? "" : " after " + scope.from);
+  if (!scope.to.empty()) text += " before " + scope.to;
+  return text;
 }
 
 }  // namespace
@@ -132,6 +141,10 @@ void LiveOutput::suggest_why(const tracer::TraceResult& result) const {
 void LiveOutput::summarize(const tracer::TraceResult& result) const {
   if (result.end.reason == End::Reason::failure) return;
   suggest_why(result);
+  if (result.end.steps == 0 && !result.crashed_in_scope &&
+      (!scope_.from.empty() || !scope_.functions.empty()))
+    return spdlog::info("0 steps traced{}: {}", limit_of(result.end.reason),
+                        why_never_started(scope_));
   const std::string kept = scope_.last && scope_.last < result.end.steps
                                ? fmt::format(", the last {} kept", output::grouped(scope_.last))
                                : "";

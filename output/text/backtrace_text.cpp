@@ -40,7 +40,7 @@ class FrameLines {
     const std::string note = brief_src(src);
     add_line(lead, frame.loc.empty() ? "?" : brief_loc(frame.loc, room_for_name(lead, note)), note);
   }
-  void skip(size_t count) { add_line("… " + counted(count, "frame") + " more", "", ""); }
+  void remark(const std::string& words) { add_line("… " + words, "", ""); }
 
   std::string text;
 
@@ -61,6 +61,23 @@ class FrameLines {
   size_t number_width_ = 0;
   size_t address_width_ = 0;
 };
+
+// One frame, or the many equal ones of a deep recursion.
+struct Run {
+  size_t first;
+  size_t end;
+};
+
+std::vector<Run> runs_in(const Backtrace& frames) {
+  constexpr size_t shortest_run = 10;
+  std::vector<Run> runs;
+  for (size_t first = 0; first < frames.size(); first = runs.back().end) {
+    size_t end = first + 1;
+    while (end < frames.size() && frames[end].rip == frames[first].rip) ++end;
+    runs.push_back({first, end - first >= shortest_run ? end : first + 1});
+  }
+  return runs;
+}
 
 // Memory so close under the running frame is stack, unless the stack has run out.
 bool is_under_the_stack(const Signal& signal, uint64_t address) {
@@ -104,13 +121,20 @@ std::string cause_of(const Signal& signal) {
 std::string backtrace_text(const Backtrace& frames, const Terminal& terminal,
                            std::string_view margin, size_t most_frames) {
   FrameLines lines(frames, terminal, margin);
-  const size_t skipped = frames.size() - std::min(frames.size(), most_frames);
-  for (size_t i = 0; i < frames.size(); ++i) {
+  const std::vector<Run> runs = runs_in(frames);
+  const size_t skipped = runs.size() - std::min(runs.size(), most_frames);
+  for (size_t i = 0; i < runs.size(); ++i) {
     if (skipped > 1 && i == most_frames * 3 / 4) {
-      lines.skip(skipped);
+      lines.remark(counted(runs[i + skipped - 1].end - runs[i].first, "frame") + " more");
       i += skipped;
     }
-    if (i < frames.size()) lines.add(i, frames[i]);
+    if (i == runs.size()) break;
+    const auto [first, end] = runs[i];
+    lines.add(first, frames[first]);
+    // A backtrace that ends inside a recursion was cut off.
+    if (end - first > 1)
+      lines.remark(fmt::format("the same {}{} more", end == frames.size() ? "at least " : "",
+                               counted(end - first - 1, "time")));
   }
   return std::move(lines.text);
 }

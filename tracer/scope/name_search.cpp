@@ -51,7 +51,13 @@ std::string NameSearch::explain_missing(const char* option, const std::string& t
   if (location.kind == symbols::Location::Kind::line)
     return missing("no loaded file has code at that line; check it, and compile with -g");
   if (location.kind == symbols::Location::Kind::address)
-    return missing("no loaded file has code at that address; take one from a trace's rip");
+    return missing(
+        "no loaded file has code at that address; take one from a trace's rip, or write one from "
+        "objdump as FILE+0xN");
+  for (const symbols::LoadedFile* file : searched_)
+    if (location.number != 0 &&
+        (location.name == file->name() || !symbols::find_functions(*file, location.name).empty()))
+      return missing("there is no code at that offset");
   for (const symbols::LoadedFile* executable : executables_)
     if (symbols::is_inlined(*executable, location.name))
       return missing(

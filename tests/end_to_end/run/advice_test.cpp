@@ -8,6 +8,7 @@ namespace ripwalk::testing {
 namespace {
 
 using ::testing::Contains;
+using ::testing::ContainsRegex;
 using ::testing::HasSubstr;
 using ::testing::Not;
 
@@ -47,8 +48,18 @@ TEST_F(Advice, TellsAFullStackAndAWildJumpFromABadPointer) {
     return shell("ripwalk run -o a.jsonl " + fixture("run/crash") + " " + how).err;
   };
   EXPECT_THAT(report("overflow"), HasSubstr("past the end of the stack"));
+  EXPECT_THAT(report("overflow"), ContainsRegex("\n  … the same 1[0-9]+ times more\n"));
   EXPECT_THAT(report("jump"), HasSubstr("after a call, jump or return to 0x10\n"));
   EXPECT_THAT(report("store"), HasSubstr("nothing is mapped at 0x10"));
+}
+
+TEST_F(Advice, SaysWhyATraceIsEmpty) {
+  const auto report = [&](const std::string& options) {
+    return shell("ripwalk run -o a.jsonl " + options + " " + fixture("run/unwinding")).err;
+  };
+  EXPECT_THAT(report("--function qsort"), HasSubstr("0 steps traced: qsort was not called\n"));
+  EXPECT_THAT(report("--from main+2"), HasSubstr("0 steps traced: main+2 was not reached\n"));
+  EXPECT_THAT(report("--from main+0x99999"), HasSubstr("there is no code at that offset"));
 }
 
 TEST_F(Advice, WhySaysThatTheTraceMissesTheCrash) {
