@@ -139,7 +139,10 @@ Launched launch(const std::string& path, const LaunchOptions& options, Pids pids
   warn_of_refusals(readiness);
   const bool was_off = personality(query_personality) & ADDR_NO_RANDOMIZE;
   const bool is_off = !options.aslr && !readiness.aslr_error;
-  return {.pid = readiness.pid, .aslr = !is_off && !was_off, .turned_aslr_off = is_off && !was_off};
+  return {.pid = readiness.pid,
+          .child = child,
+          .aslr = !is_off && !was_off,
+          .turned_aslr_off = is_off && !was_off};
 }
 
 }  // namespace ripwalk::attach

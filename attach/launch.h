@@ -20,6 +20,7 @@ enum class Pids : uint8_t { ordinary, repeatable };
 
 struct Launched {
   pid_t pid = 0;
+  pid_t child = 0;  // ripwalk's own: the program, or an init that ends with the program's status
   bool aslr = true;
   bool turned_aslr_off = false;  // its children inherit that
 };

@@ -28,11 +28,13 @@ bool write_text(const char* path, std::string_view text) {
 }
 
 // The namespace and all in it would die with its init, so that outlives every descendant.
-[[noreturn]] void be_init() {
+[[noreturn]] void be_init(pid_t program) {
   closefrom(0);
-  while (wait(nullptr) > 0 || errno == EINTR) {
-  }
-  _exit(0);
+  int programs = 0;
+  int status = 0;
+  for (pid_t ended = 0; (ended = wait(&status)) > 0 || errno == EINTR;)
+    if (ended == program) programs = status;
+  _exit(WIFSIGNALED(programs) ? 128 + WTERMSIG(programs) : WEXITSTATUS(programs));
 }
 
 }  // namespace
@@ -51,7 +53,7 @@ pid_t fork_into_pid_namespace() {
     write_text("/proc/self/setgroups", "deny");
     write_text("/proc/self/gid_map", group_map);
   }
-  if (fork_with(0) != 0) be_init();
+  if (const pid_t program = fork_with(0)) be_init(program);
   return 0;
 }
 

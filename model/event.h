@@ -166,7 +166,16 @@ struct Exit {
 
 struct End {
   // Why tracing ended. Only with the first three does the trace cover its whole scope.
-  enum class Reason : uint8_t { exit, signal, to, max_steps, duration, interrupted, failure };
+  enum class Reason : uint8_t {
+    exit,
+    signal,
+    to,
+    max_steps,
+    duration,
+    released,
+    interrupted,
+    failure
+  };
 
   uint64_t steps = 0;
   Reason reason = Reason::exit;

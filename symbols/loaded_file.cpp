@@ -57,6 +57,12 @@ bool LoadedFile::has_code_at(Address address) const {
   return binary_.file().has_code_at(to_elf(address));
 }
 
+bool LoadedFile::has_dynamic_name(std::string_view part) const {
+  const Section* const names = binary_.file().section(".dynstr");
+  const std::span<const uint8_t> bytes = names ? names->bytes() : std::span<const uint8_t>();
+  return !std::ranges::search(bytes, part).empty();
+}
+
 const Routine* LoadedFile::routine_at(Address address) const {
   const auto code = binary_.code_at(to_elf(address));
   if (!code) return nullptr;

@@ -67,6 +67,8 @@ class LoadedFile {
   const std::string& name() const { return name_; }  // the path's last part
   Architecture architecture() const;
   bool has_code_at(Address address) const;
+  // Whether it imports or exports a symbol with this in its name.
+  bool has_dynamic_name(std::string_view part) const;
 
   // Cheap, and reads no DWARF. Stripped code has the bounds of its unwind information.
   const Routine* routine_at(Address address) const;

@@ -40,6 +40,7 @@ struct Process {
   attach::ImageLayout layout;
   Architecture architecture = Architecture::x86_64;
   CodeMap code;
+  const symbols::LoadedFile* executable = nullptr;
   SiteCache sites;
   std::unique_ptr<burst::Engine> bursts;  // from the first burst on
   bool has_unreported_mappings = true;
@@ -58,6 +59,8 @@ struct Process {
   bool lacks_breakpoints = false;  // the system refused the debug registers
   bool is_ending = false;          // by exit, a fatal signal, or an exec that may yet fail
   bool is_frozen = false;          // so none of its threads is scheduled
+  bool expects_own_tracer = false;
+  bool is_released = false;  // its threads are being detached, for it to trace itself
   Dispositions dispositions;
 };
 

@@ -9,6 +9,7 @@
 #include "tracer/record/fold.h"
 #include "tracer/scope/thread_scope.h"
 #include "tracer/transparency/fault_record.h"
+#include "tracer/transparency/own_tracer.h"
 #include "tracer/transparency/restartable_sequence.h"
 #include "tracer/transparency/signal_mask.h"
 #include "tracer/transparency/trap_flag.h"
@@ -63,6 +64,7 @@ struct Thread {
   SignalMask mask;
   RestartableSequence rseq;
   FaultRecord faults;
+  OwnTracer own_tracer;
 };
 
 }  // namespace ripwalk::tracer

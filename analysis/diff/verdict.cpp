@@ -28,13 +28,19 @@ std::string reach_text(const Header& header) {
   return text.empty() ? "the default scope" : text.substr(1);
 }
 
+bool ends_by(const TraceSummary& trace, End::Reason reason) {
+  return trace.end && trace.end->reason == reason;
+}
+
 std::optional<std::string> gap_in(const TraceSummary& trace, char side) {
   if (!trace.end)
     return fmt::format("{} was cut short after {} steps: it has no end record.", side, trace.steps);
   if (trace.end->steps != trace.steps)
     return fmt::format("{} holds {} steps, but its end record counts {}.", side, trace.steps,
                        trace.end->steps);
-  if (covers_scope(trace) || trace.end->reason == End::Reason::max_steps) return std::nullopt;
+  if (covers_scope(trace) || ends_by(trace, End::Reason::max_steps) ||
+      ends_by(trace, End::Reason::released))
+    return std::nullopt;
   const char* const why = trace.end->reason == End::Reason::duration ? "its time was up"
                           : trace.end->reason == End::Reason::interrupted
                               ? "tracing was interrupted"
@@ -46,7 +52,7 @@ std::optional<std::string> gap_in(const TraceSummary& trace, char side) {
 void judge_limits(Report& report) {
   const auto& [a, b] = report.traces;
   const auto is_limited = [](const TraceSummary& trace) {
-    return trace.end && trace.end->reason == End::Reason::max_steps;
+    return ends_by(trace, End::Reason::max_steps);
   };
   if (a.header.scope.max_steps != b.header.scope.max_steps ||
       a.header.scope.duration != b.header.scope.duration)
@@ -57,6 +63,8 @@ void judge_limits(Report& report) {
     report.gaps.emplace_back("--max-steps cut the runs short at different points.");
   else if (is_limited(a))
     report.notes.push_back(fmt::format("Only the first {} steps were traced.", a.steps));
+  if (ends_by(a, End::Reason::released) || ends_by(b, End::Reason::released))
+    report.notes.emplace_back("Nothing is compared from where a process began to trace itself.");
   if (a.header.scope.last != 0)
     report.notes.push_back(fmt::format("Only the last {} steps were kept.", a.header.scope.last));
 }

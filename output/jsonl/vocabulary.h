@@ -47,7 +47,7 @@ template <>
 inline constexpr std::array words_for<Folded::Ending> = {"returned", "callback", "jumped", "cut"};
 template <>
 inline constexpr std::array words_for<End::Reason> = {
-    "exit", "signal", "to", "max_steps", "duration", "interrupted", "failure"};
+    "exit", "signal", "to", "max_steps", "duration", "released", "interrupted", "failure"};
 
 template <typename Enum>
 constexpr std::string_view word_for(Enum value) {

@@ -91,11 +91,12 @@ std::string notice(const Exit& exit) {
 }
 
 std::string notice(const End& end) {
-  constexpr std::array<std::string_view, 7> reasons = {"",
+  constexpr std::array<std::string_view, 8> reasons = {"",
                                                        "",
                                                        "stopped at --to",
                                                        "stopped by --max-steps",
                                                        "stopped by --duration",
+                                                       "stopped for the program to trace itself",
                                                        "interrupted",
                                                        "stopped by a failure"};
   std::string text = counted(end.steps, "step");

@@ -13,6 +13,8 @@ bool is_breakpoint_hit(const Thread& thread, const Stop& stop) {
   return stop.is_signal(SIGTRAP) && thread.tracee.signal_info().si_code == TRAP_HWBKPT;
 }
 
+bool has_invited_tracer(const Thread* thread) { return thread->own_tracer.is_invited(); }
+
 }  // namespace
 
 void Dispatcher::handle(const Stop& stop) {
@@ -22,7 +24,7 @@ void Dispatcher::handle(const Stop& stop) {
     return handle(with_.lifecycle.follow_exec(stop.tid));
   }
   Thread* thread = with_.roster.find(stop.tid);
-  if (!thread) return with_.lifecycle.keep_early(stop);
+  if (!thread) return with_.lifecycle.follow_stranger(stop);
   const ProcessNumber process = thread->process->number;
   with_.scheduler.remove(thread->number);
   if (thread->activity != Activity::dying) thread->activity = Activity::in_kernel;
@@ -57,7 +59,7 @@ void Dispatcher::handle_stopped(Thread& thread, const Stop& stop) {
   if (thread.is_under_engine) thread.load_extended_registers();
   if (std::exchange(thread.is_new, false)) meet(thread);
   if (stop.kind == Stop::Kind::group_stop) with_.system_calls.notice_group_stop(thread);
-  if (stop.kind == Stop::Kind::group_stop && !is_leaving_) {
+  if (stop.kind == Stop::Kind::group_stop && !is_leaving(thread)) {
     thread.activity = Activity::listening;
     thread.trap_flag.restore(thread.tracee);
     return thread.tracee.listen();
@@ -88,7 +90,8 @@ void Dispatcher::handle_system_call(Thread& thread) {
   if (with_.system_calls.exit(thread) == Role::yield && thread.number == with_.scheduler.current())
     with_.scheduler.spend(UINT64_MAX);
   // The signal or interrupt that woke a call that is to be restarted is reported next.
-  if (thread.call && (!is_leaving_ || !thread.call->cut_write)) return send_into_kernel(thread);
+  if (thread.call && (!is_leaving(thread) || !thread.call->cut_write))
+    return send_into_kernel(thread);
   // A call leaves the extended registers alone, but for sigreturn, which has reloaded them.
   thread.load_registers();
   if (std::exchange(thread.is_new, false)) meet(thread);
@@ -109,7 +112,7 @@ void Dispatcher::send_into_kernel(Thread& thread) {
   thread.activity = Activity::in_kernel;
   if (finishes_write(thread))
     thread.call->cut_write->start_piece(thread.tracee);
-  else if (is_leaving_)
+  else if (is_leaving(thread))
     thread.tracee.interrupt();
   thread.resume(Resume::to_system_call);
 }
@@ -117,6 +120,7 @@ void Dispatcher::send_into_kernel(Thread& thread) {
 void Dispatcher::place(Thread& thread) {
   Process& process = *thread.process;
   thread.activity = Activity::stopped;
+  if (thread.own_tracer.is_invited() && !is_leaving_) return;  // for make_way
   if (leaves(thread) || !needs_engine(process)) return release(thread);
   if (!std::exchange(thread.is_under_engine, true)) thread.load_extended_registers();
   thread.tracee.clear_breakpoints();
@@ -162,7 +166,7 @@ void Dispatcher::let_run(Thread& thread) {
   thread.activity = Activity::native;
   // A call that is to be restarted is seen through, so that the same wake-up can't hit it again.
   if (thread.call) return send_into_kernel(thread);
-  if (!with_.scope.is_live(process)) {
+  if (!with_.scope.is_live(process) && !process.expects_own_tracer) {
     thread.mask.reveal(thread.tracee);
     thread.runs_freely = true;
     return thread.resume(Resume::freely);
@@ -183,6 +187,8 @@ void Dispatcher::review(ProcessNumber number) {
   const auto found = std::ranges::find(with_.roster.processes(), number, &Process::number);
   if (found == with_.roster.processes().end() || is_leaving_) return;
   Process& process = *found;
+  if (process.is_released || std::ranges::any_of(process.threads, has_invited_tracer))
+    return make_way(process);
   const bool is_controlled = needs_engine(process);
   std::vector<Address> watched;
   if (!is_controlled) watched = with_.scope.places_to_watch(process);
@@ -210,6 +216,24 @@ void Dispatcher::review(ProcessNumber number) {
   }
 }
 
+// The program's own tracer waits for the thread that invited it, so that one goes last.
+void Dispatcher::make_way(Process& process) {
+  std::vector<Thread*> others = process.threads;
+  std::erase_if(others, [&](const Thread* thread) {
+    const bool is_dead_leader =
+        thread->activity == Activity::dying && thread->tracee.tid() == process.pid;
+    return has_invited_tracer(thread) || is_dead_leader;
+  });
+  if (!process.is_released) {
+    const ProcessNumber number = process.number;
+    with_.lifecycle.begin_release(process);
+    release_or_interrupt(others);
+    review(number);
+  } else if (others.empty()) {
+    release_or_interrupt(process.threads);
+  }
+}
+
 bool Dispatcher::finishes_write(const Thread& thread) const {
   return thread.call && thread.call->cut_write && writes_ == Writes::finish;
 }
@@ -220,12 +244,18 @@ void Dispatcher::start_leaving(Writes writes) {
   // A thread may have hit a breakpoint that is reported only after another has been let go.
   for (Process& process : with_.roster.processes())
     if (!process.watched.empty()) process.dispositions.note_tracer_trap();
+  std::vector<Thread*> threads;
+  for (auto& [number, thread] : with_.roster.threads()) threads.push_back(&thread);
+  release_or_interrupt(threads);
+}
+
+void Dispatcher::release_or_interrupt(const std::vector<Thread*>& threads) {
   std::vector<pid_t> stopped;
-  for (auto& [number, thread] : with_.roster.threads()) {
-    if (thread.activity == Activity::stopped)
-      stopped.push_back(thread.tracee.tid());
+  for (const Thread* thread : threads) {
+    if (thread->activity == Activity::stopped)
+      stopped.push_back(thread->tracee.tid());
     else
-      thread.tracee.interrupt();
+      thread->tracee.interrupt();
   }
   for (const pid_t tid : stopped)
     if (Thread* thread = with_.roster.find(tid); thread && thread->activity == Activity::stopped)

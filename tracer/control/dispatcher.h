@@ -28,7 +28,10 @@ class Dispatcher {
   void release(Thread& thread);
   void let_run(Thread& thread);
   void detach(Thread& thread);
-  bool leaves(const Thread& thread) const { return is_leaving_ || thread.fatal_fault; }
+  void make_way(Process& process);
+  void release_or_interrupt(const std::vector<Thread*>& threads);
+  bool is_leaving(const Thread& thread) const { return is_leaving_ || thread.process->is_released; }
+  bool leaves(const Thread& thread) const { return is_leaving(thread) || thread.fatal_fault; }
   bool finishes_write(const Thread& thread) const;
   bool needs_engine(const Process& process) const;
 

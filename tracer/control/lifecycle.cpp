@@ -68,16 +68,16 @@ Process& Lifecycle::new_image(ProcessNumber number, pid_t pid, pid_t tid,
   process.architecture = architecture;
   if (const Address random = auxiliary(AT_RANDOM); random.value)
     process.random_bytes = {random, random + 16};
+  // A copy, so that the files are still news to the process afterwards.
+  CodeMap files = process.code;
+  files.refresh(tid, process.memory);
+  process.executable = files.names().file_at(auxiliary(AT_ENTRY));
+  process.expects_own_tracer = process.executable && OwnTracer::is_expected_in(*process.executable);
   return process;
 }
 
 void Lifecycle::send_header(Header header, const Process& process, pid_t tid) {
-  // A copy, so that the files are still news to the process afterwards.
-  CodeMap files = process.code;
-  files.refresh(tid, process.memory);
-  const Address entry = attach::auxiliary_value(tid, process.architecture, AT_ENTRY);
-  if (const symbols::LoadedFile* executable = files.names().file_at(entry))
-    header.build_id = executable->module().build_id;
+  if (process.executable) header.build_id = process.executable->module().build_id;
   header.architecture = process.architecture;
   header.program = attach::executable_of(tid);
   header.scope = with_.options.scope;
@@ -114,8 +114,10 @@ Thread& Lifecycle::start_image(ProcessNumber number, ThreadNumber thread_number,
   return thread;
 }
 
-Stop Lifecycle::adopt_launched(pid_t pid, Header header, bool turned_aslr_off) {
-  turned_aslr_off_ = turned_aslr_off;
+Stop Lifecycle::adopt_launched(const attach::Launched& launched, Header header) {
+  launched_ = launched;
+  header.aslr = launched.aslr;
+  const pid_t pid = launched.pid;
   attach::Tracee tracee(pid);
   const Stop stop = leave_exec(tracee);
   Thread& thread =
@@ -200,6 +202,8 @@ Thread& Lifecycle::adopt_child(Thread& parent, pid_t pid) {
   Process& process = with_.roster.processes().emplace_back(
       with_.roster.next_process_number(), pid, pid, model.code, model.places, with_.sites);
   process.architecture = model.architecture;
+  process.executable = model.executable;
+  process.expects_own_tracer = model.expects_own_tracer;
   process.window = model.window;
   process.random_bytes = model.random_bytes;
   process.reported_mappings = model.reported_mappings;
@@ -211,11 +215,28 @@ Thread& Lifecycle::adopt_child(Thread& parent, pid_t pid) {
 }
 
 void Lifecycle::release_child(attach::Tracee child) {
-  if (turned_aslr_off_) attach::restore_aslr(child, with_.waiter);
+  if (launched_.turned_aslr_off) attach::restore_aslr(child, with_.waiter);
   child.detach();
 }
 
-void Lifecycle::keep_early(const Stop& stop) {
+void Lifecycle::begin_release(Process& process) {
+  if (with_.scope.is_live(process)) {
+    has_released_in_scope_ = true;
+    spdlog::info(
+        "process {} is about to trace itself, as a leak check does, so its trace ends here",
+        static_cast<uint32_t>(process.number));
+  }
+  with_.scope.stop_showing(process);
+  process.window = Window::closed;
+  process.is_released = true;
+  has_released_launched_ |= process.pid == launched_.pid;
+}
+
+void Lifecycle::follow_stranger(const Stop& stop) {
+  if (awaits_released() && stop.tid == launched_.child) {
+    with_.emitter.emit(Exit{first_process, std::nullopt, exit_status_of(stop)});
+    outcome_ = stop;
+  }
   // A dead child's id may be given to another.
   if (stop.is_death())
     early_.erase(stop.tid);

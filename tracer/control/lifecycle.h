@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "attach/waiter.h"
+#include "attach/launch.h"
 #include "tracer/control/system_calls.h"
 #include "tracer/options.h"
 
@@ -28,26 +28,31 @@ class Lifecycle {
 
   // These two send the header, filled in with what the process shows. The first takes a process at
   // its first exec, and gives the stop that it is at afterwards.
-  attach::Stop adopt_launched(pid_t pid, Header header, bool turned_aslr_off);
+  attach::Stop adopt_launched(const attach::Launched& launched, Header header);
   void adopt_running(pid_t pid, const std::vector<pid_t>& threads, Header header);
   // Seizes any of its threads that aren't held yet. Gives whether there were any.
   bool adopt_missed_threads(pid_t pid);
 
   // At Stop::Kind::clone. Gives the child's first stop, unless the child is left to itself.
   std::optional<attach::Stop> follow_birth(Thread& parent);
-  // A child can report before its parent does, and a parent that is killed just then never does.
-  void keep_early(const attach::Stop& stop);
+  // A stop of no known thread: the end of a released program, or a child that reports before its
+  // parent does. A parent that is killed just then never does.
+  void follow_stranger(const attach::Stop& stop);
   // Lets go of the children that have waited too long for their parents.
   void tick();
   void release_early();
   // Gives the stop at which the new image starts.
   attach::Stop follow_exec(pid_t pid);
   void follow_death(Thread& thread, const attach::Stop& stop);
+  // Ends the trace of a process that is about to trace itself.
+  void begin_release(Process& process);
   // It has been detached.
   void forget(Thread& thread);
 
   // How the first process ended.
   const std::optional<attach::Stop>& outcome() const { return outcome_; }
+  bool awaits_released() const { return has_released_launched_ && !outcome_; }
+  bool has_released_in_scope() const { return has_released_in_scope_; }
 
  private:
   struct Early {
@@ -68,7 +73,9 @@ class Lifecycle {
   Services with_;
   std::map<pid_t, Early> early_;
   std::optional<attach::Stop> outcome_;
-  bool turned_aslr_off_ = false;
+  attach::Launched launched_;
+  bool has_released_launched_ = false;
+  bool has_released_in_scope_ = false;
 };
 
 ExitStatus exit_status_of(const attach::Stop& death);

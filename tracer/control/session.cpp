@@ -40,8 +40,7 @@ void Session::launch(const std::string& path, const attach::LaunchOptions& optio
   own_signals_.emplace();
   with_.core.allow();
   OwnSignals::disregard(pid_ = launched.pid);
-  dispatcher_.handle(with_.lifecycle.adopt_launched(
-      pid_, {.argv = options.argv, .aslr = launched.aslr}, launched.turned_aslr_off));
+  dispatcher_.handle(with_.lifecycle.adopt_launched(launched, {.argv = options.argv}));
 }
 
 void Session::attach(pid_t pid, std::optional<pid_t> only) {
@@ -93,7 +92,7 @@ bool Session::is_done() {
   if (OwnSignals::leave_request()) with_.emitter.end(End::Reason::interrupted);
   if (origin_ == Origin::attached && with_.scope.has_reached_to())
     with_.emitter.end(End::Reason::to);
-  if (with_.roster.threads().empty()) return true;
+  if (with_.roster.threads().empty()) return !with_.lifecycle.awaits_released();
   if (!with_.emitter.ending()) return false;
   // A launched program stays attached, for its exit status and for a crash's backtrace.
   if (origin_ == Origin::attached || with_.lifecycle.outcome()) return true;
@@ -102,7 +101,7 @@ bool Session::is_done() {
     with_.emitter.flush();
     review_all();
   }
-  return with_.roster.threads().empty();
+  return with_.roster.threads().empty() && !with_.lifecycle.awaits_released();
 }
 
 void Session::review_all() {
@@ -183,6 +182,7 @@ TraceResult Session::finish() {
     result.exit_status =
         death->kind == attach::Stop::Kind::killed ? 128 + death->signal : death->exit_code;
   }
+  if (with_.lifecycle.has_released_in_scope()) with_.emitter.end(End::Reason::released);
   const End::Reason reason = with_.scope.has_reached_to() ? End::Reason::to
                              : status.signal.empty()      ? End::Reason::exit
                                                           : End::Reason::signal;

@@ -147,6 +147,7 @@ void SystemCalls::finish(Thread& thread, const Registers& after) {
   record(thread, after, std::move(finished));
   const PendingCall call = *std::exchange(thread.call, std::nullopt);
   if (call.role == Role::exec) thread.process->is_ending = false;
+  thread.own_tracer.follow(call, has_failed ? 0 : after[Register::rax]);
   if (!has_failed) follow_effects(thread, call, after[Register::rax]);
 }
 

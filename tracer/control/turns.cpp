@@ -120,7 +120,7 @@ void Turns::change_threads() {
 
 void Turns::await_any() {
   if (const auto stop = with_.waiter.wait_for_any()) return dispatcher_.handle(*stop);
-  if (with_.waiter.has_tracees()) return;
+  if (with_.waiter.has_tracees() || with_.roster.threads().empty()) return;
   // As after an exec by a thread that isn't traced.
   const pid_t tid = with_.roster.threads().begin()->second.tracee.tid();
   dispatcher_.handle({tid, attach::Stop::Kind::vanished});
