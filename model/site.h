@@ -37,7 +37,8 @@ enum class Flow : uint8_t {
 
 enum class Syntax : uint8_t { intel, att };
 
-// Sites, and what they point to, live as long as the tracer or reader that made them.
+// Sites, and what they point to, live as long as the tracer or reader that made them, unless the
+// sink lets the tracer free them.
 struct Site {
   uint32_t id = 0;  // dense within a trace
   Flow flow = Flow::next;
