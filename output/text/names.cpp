@@ -61,6 +61,7 @@ std::string_view without_parameters(std::string_view name) {
   // A lambda or local class has its function's parameters in the middle of its name.
   if (end == std::string_view::npos || name.find_first_of(":}>", end) != std::string_view::npos)
     return name;
+  if (name.ends_with("operator()")) return name;  // debug information gives no parameters
   size_t depth = 0;
   for (size_t at = end; at > 0; --at) {
     if (name[at] == ')') ++depth;

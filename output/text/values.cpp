@@ -18,12 +18,18 @@ std::string_view as_text(Bytes bytes) {
   return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
 }
 
+// A position-independent program and its heap lie at 0x55… or 0x56…, which are 'U' and 'V'.
+bool looks_like_pointer(std::string_view text) {
+  return (text.size() == 6 && (text.back() == 'U' || text.back() == 'V')) ||
+         (text.size() == 4 && text.back() == 'V');
+}
+
 // In a vector, whatever lies after a string's end comes along with it.
 bool looks_like_text(Bytes bytes) {
   const std::string_view all = as_text(bytes);
   const std::string_view text = all.substr(0, all.find('\0'));
   const auto prints = [](char c) { return (c >= ' ' && c <= '~') || c == '\n' || c == '\t'; };
-  return text.size() >= 4 && std::ranges::all_of(text, prints) &&
+  return text.size() >= 4 && !looks_like_pointer(text) && std::ranges::all_of(text, prints) &&
          (text.size() >= 6 || all.find_first_not_of('\0', text.size()) == std::string_view::npos);
 }
 

@@ -71,6 +71,7 @@ TEST(Names, LoseTheirLeastTellingPartsFirst) {
 
 TEST(Names, KeepParenthesesThatAreNoParameters) {
   EXPECT_EQ(without_parameters("a::operator()(int (*)(char)) const"), "a::operator()");
+  EXPECT_EQ(without_parameters("operator()"), "operator()");
   EXPECT_EQ(without_parameters("(anonymous namespace)::f"), "(anonymous namespace)::f");
   EXPECT_EQ(without_parameters("f()::{lambda()#1}"), "f()::{lambda()#1}");
   EXPECT_EQ(brief_loc("main+0xe", 20), "main+14");

@@ -52,6 +52,12 @@ TEST(Values, ShowVectorsByTheirElements) {
   EXPECT_EQ(untyped("fifteen letters"), "\"fifteen letters\"");
 }
 
+TEST(Values, KeepPointersWhoseBytesAreLetters) {
+  EXPECT_EQ(untyped(0x55555555602aUL), "0x55555555602a");
+  EXPECT_EQ(untyped(0x5655602aU), "0x5655602a");
+  EXPECT_EQ(untyped("hello\n\0"), "\"hello\\n\"");
+}
+
 TEST(VariableParts, AreNamedAsInTheSource) {
   EXPECT_EQ(analysis::part_of("p", points, 12, 4).name, "p[1].y");
   EXPECT_EQ(analysis::part_of("p", points, 12, 4).type->name, "int");
