@@ -5,9 +5,9 @@
 #include <charconv>
 #include <set>
 
+#include "model/function_name.h"
 #include "symbols/binary.h"
 #include "symbols/demangle.h"
-#include "symbols/function_name.h"
 
 namespace ripwalk::symbols {
 namespace {
@@ -50,6 +50,7 @@ class Query {
 };
 
 std::optional<uint64_t> parse_number(std::string_view text) {
+  if (text.starts_with(' ')) text.remove_prefix(1);
   const bool is_hex = text.starts_with("0x") || text.starts_with("0X");
   if (is_hex) text.remove_prefix(2);
   uint64_t number = 0;
@@ -127,13 +128,23 @@ bool matches_glob(const LoadedFile& file, const Routine& routine, const std::str
 }
 
 Location parse_location(std::string_view text) {
-  if (const auto address = parse_number(text)) return {Location::Kind::address, "", *address};
+  if (const auto address = parse_number(text.substr(text.starts_with('*'))))
+    return {Location::Kind::address, "", *address};
   const size_t mark = text.find_last_of("+:");
-  if (mark != std::string_view::npos && mark != 0)
-    if (const auto number = parse_number(text.substr(mark + 1)))
-      return {text[mark] == ':' ? Location::Kind::line : Location::Kind::function,
-              std::string(text.substr(0, mark)), *number};
-  return {Location::Kind::function, std::string(text)};
+  const auto number = mark == std::string_view::npos || mark == 0
+                          ? std::nullopt
+                          : parse_number(text.substr(mark + 1));
+  if (!number) return {Location::Kind::function, std::string(text)};
+  std::string_view name = text.substr(0, mark);
+  if (text[mark] == '+') {
+    if (name.ends_with(' ')) name.remove_suffix(1);
+    return {Location::Kind::function, std::string(name), *number};
+  }
+  // Compilers print a column after the line.
+  if (const size_t colon = name.rfind(':'); colon != std::string_view::npos)
+    if (const auto line = parse_number(name.substr(colon + 1)))
+      return {Location::Kind::line, std::string(name.substr(0, colon)), *line};
+  return {Location::Kind::line, std::string(name), *number};
 }
 
 std::vector<Address> find_location(const LoadedFile& file, const Location& location) {

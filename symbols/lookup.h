@@ -35,7 +35,8 @@ struct Location {
   std::string name;     // of the function (or module, as in `loc`), or the source file
   uint64_t number = 0;  // the offset, line or address
 };
-// Takes "f", "f+0x4", "f+4", "file.c:12" and "0x401106". Anything else is a function's name.
+// Takes "f", "f+0x4", "f + 4", "file.c:12", "file.c:12:5", "0x401106" and gdb's "*0x401106".
+// Anything else is a function's name.
 Location parse_location(std::string_view text);
 // The addresses in this file. A line reads the DWARF: it is matched by the end of its path, moves
 // on to the next line with code, and gives its first instruction in each function that has it.

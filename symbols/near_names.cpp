@@ -2,9 +2,9 @@
 #include <numeric>
 #include <set>
 
+#include "model/function_name.h"
 #include "symbols/binary.h"
 #include "symbols/demangle.h"
-#include "symbols/function_name.h"
 #include "symbols/lookup.h"
 
 namespace ripwalk::symbols {
@@ -48,7 +48,7 @@ std::optional<size_t> nearness(std::string_view typed, std::string_view name) {
 
 std::vector<std::string> near_names(std::span<const LoadedFile* const> files,
                                     std::string_view name) {
-  const FunctionName parsed(name);
+  const FunctionName parsed(name.substr(0, name.find('@')));  // as in puts@plt
   const std::string typed = parsed.last_parts(1);
   std::set<std::tuple<size_t, size_t, std::string>> ranked;
   for (size_t index = 0; index < files.size(); ++index) {

@@ -5,24 +5,10 @@
 namespace ripwalk::analysis {
 namespace {
 
-// `name` may leave out namespaces and classes before, and template arguments and parameters after.
-bool names_function(std::string_view name, std::string_view function) {
-  constexpr std::string_view anonymous = "(anonymous namespace)::";
-  int nesting = 0;
-  for (size_t at = 0; at < function.size(); ++at) {
-    const std::string_view rest = function.substr(at);
-    const bool starts_part =
-        at == 0 || (nesting == 0 && (function[at - 1] == ':' || function[at - 1] == ' '));
-    if (starts_part && rest.starts_with(name)) {
-      const std::string_view after = rest.substr(name.size());
-      if (after.empty() || after.find_first_of("(<[.@") == 0) return true;
-    }
-    if (rest.starts_with(anonymous))
-      at += anonymous.size() - 1;
-    else
-      nesting += (rest[0] == '(' || rest[0] == '<') - (rest[0] == ')' || rest[0] == '>');
-  }
-  return false;
+// "f" names f.constprop.0 and f@plt too.
+bool is_copy_of(std::string_view name, std::string_view function) {
+  return function.starts_with(name) &&
+         (function.size() == name.size() || function.substr(name.size()).find_first_of(".@") == 0);
 }
 
 // "point" names "point.x" too.
@@ -44,9 +30,14 @@ bool touches(const x86::Semantics& semantics, const Place& place) {
 }  // namespace
 
 bool StepMatcher::is_chosen(std::string_view function) const {
-  return std::ranges::any_of(selection_.functions, [&](const std::string& name) {
-    return names_function(name, function);
-  });
+  const std::string_view original =
+      function.substr(0, std::min(function.find('@'), function.find(" [clone ")));
+  return std::ranges::any_of(selection_.functions,
+                             [&](const std::string& name) { return is_copy_of(name, function); }) ||
+         std::ranges::any_of(functions_, [&](const FunctionName& name) {
+           return original.find(name.mangled_hint()) != std::string_view::npos &&
+                  name.match(FunctionName(original), architecture_) != Match::none;
+         });
 }
 
 bool StepMatcher::is_chosen(AddressRange range) const {
@@ -76,6 +67,7 @@ StepMatcher::SiteFacts StepMatcher::facts_of(const Site& site) const {
 }
 
 bool StepMatcher::matches(const Step& step, Inside& inside) {
+  architecture_ = step.site->architecture;
   const SiteFacts& facts = sites_.get(*step.site, [&](const Site& site) { return facts_of(site); });
   if (!selection_.functions.empty()) {
     if (inside && step.depth < *inside) inside.reset();

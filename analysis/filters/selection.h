@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "analysis/moment/place.h"
+#include "model/function_name.h"
 
 namespace ripwalk::analysis {
 
@@ -32,7 +33,8 @@ struct Selection {
 // Applies the conditions on functions and touches. It must see every step of a thread, in order.
 class StepMatcher {
  public:
-  explicit StepMatcher(const Selection& selection) : selection_(selection) {}
+  explicit StepMatcher(const Selection& selection)
+      : selection_(selection), functions_(selection.functions.begin(), selection.functions.end()) {}
 
   // What it has to remember of a thread: the depth of the chosen function's outermost call.
   using Inside = std::optional<int32_t>;
@@ -55,6 +57,8 @@ class StepMatcher {
   bool is_chosen(const Name& variable);
 
   const Selection& selection_;
+  std::vector<FunctionName> functions_;
+  Architecture architecture_ = Architecture::x86_64;  // of the latest step
   SiteTable<SiteFacts> sites_;
   std::vector<std::optional<bool>> names_;  // by id
 };

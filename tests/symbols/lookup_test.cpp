@@ -3,8 +3,8 @@
 
 #include <gmock/gmock.h>
 
+#include "model/function_name.h"
 #include "symbols/demangle.h"
-#include "symbols/function_name.h"
 #include "tests/symbols/sample.h"
 
 namespace ripwalk::testing {
@@ -159,6 +159,9 @@ TEST(FindLocation, TakesOffsetsAddressesAndLines) {
     const Address main = sample.address_of("main");
     EXPECT_THAT(locate(sample, "main+0x4"), ElementsAre(main + 4));
     EXPECT_THAT(locate(sample, "main+11"), ElementsAre(main + 11));
+    EXPECT_THAT(locate(sample, "main + 11"), ElementsAre(main + 11));
+    EXPECT_THAT(locate(sample, '*' + std::to_string(main.value)), ElementsAre(main));
+    EXPECT_THAT(locate(sample, "names.cpp:45:6"), ElementsAre(sample.address_of("locals(int)")));
     EXPECT_THAT(locate(sample, std::to_string(main.value)), ElementsAre(main));
     EXPECT_THAT(locate(sample, "names.cpp:45"), ElementsAre(sample.address_of("locals(int)")));
     EXPECT_THAT(locate(sample, "symbols/names.cpp:47"), SizeIs(1)) << "a loop starts once";
@@ -178,6 +181,7 @@ TEST(FindFunctions, ExplainsAMiss) {
   EXPECT_THAT(near_names(files, "aera"), ElementsAre("geometry::area"));
   EXPECT_THAT(near_names(files, "outer"), ElementsAre("outermost"));
   EXPECT_THAT(near_names(files, "Main"), Contains("main"));
+  EXPECT_THAT(near_names(files, "main@plt"), Contains("main"));
   EXPECT_THAT(near_names(files, "xylophone"), IsEmpty());
 }
 

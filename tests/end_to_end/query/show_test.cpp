@@ -63,6 +63,18 @@ TEST(Show, ChoosesAFunctionWithItsCallees) {
             5U);
 }
 
+TEST(Show, TakesTheFunctionNamesThatRunTakes) {
+  const SavedTrace trace({}, {fixture("symbols/names")});
+  const auto first_loc = [&](const std::string& name) {
+    return trace.show({"--function", name}).steps.at(0)["loc"].text();
+  };
+  EXPECT_EQ(first_loc("area(const Shape &shape, const char *why)"),
+            "geometry::area(geometry::Shape const&, char const*)+0x0");
+  EXPECT_EQ(first_loc("largest<double>"), "double geometry::largest<double>(double, double)+0x0");
+  EXPECT_EQ(first_loc("count_calls"), "(anonymous namespace)::count_calls()+0x0");
+  EXPECT_EQ(trace.ask("show", {"--function", "area(long)"}).status, 2);
+}
+
 TEST(Show, ChoosesStepsByWhatTheyTouch) {
   const SavedTrace trace({}, {fixture("query/profile")});
   const auto touches =

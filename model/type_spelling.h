@@ -3,9 +3,9 @@
 
 #include <string_view>
 
-#include "model/event.h"
+#include "model/address.h"
 
-namespace ripwalk::symbols {
+namespace ripwalk {
 
 enum class Match : uint8_t { none, partial, exact };  // partial: something was left out
 
@@ -19,4 +19,4 @@ inline bool is_hidden_scope(std::string_view name) {
   return name == "(anonymous namespace)" || name == "__cxx11" || name == "__1";
 }
 
-}  // namespace ripwalk::symbols
+}  // namespace ripwalk

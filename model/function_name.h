@@ -6,9 +6,9 @@
 #include <string_view>
 #include <vector>
 
-#include "symbols/type_spelling.h"
+#include "model/type_spelling.h"
 
-namespace ripwalk::symbols {
+namespace ripwalk {
 
 class FunctionName {
  public:
@@ -32,7 +32,8 @@ class FunctionName {
     Match match(const Part& full, Architecture architecture) const;
   };
 
-  void split_scopes(std::string_view text);
+  // Gives the length of the result type.
+  size_t split_scopes(std::string_view text);
   void add_part(std::string_view name, std::string_view template_arguments);
 
   std::string qualified_name_;
@@ -42,4 +43,4 @@ class FunctionName {
   bool is_rooted_ = false;  // "::f"
 };
 
-}  // namespace ripwalk::symbols
+}  // namespace ripwalk

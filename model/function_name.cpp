@@ -1,9 +1,9 @@
-#include "symbols/function_name.h"
+#include "model/function_name.h"
 
 #include <algorithm>
 #include <cctype>
 
-namespace ripwalk::symbols {
+namespace ripwalk {
 namespace {
 
 constexpr size_t npos = std::string_view::npos;
@@ -46,11 +46,11 @@ FunctionName::FunctionName(std::string_view text) {
   }
   text = text.substr(0, text.find_last_not_of(' ') + 1);
   is_rooted_ = text.starts_with("::");
-  split_scopes(text);
+  qualified_name_ = text.substr(split_scopes(text));
 }
 
-void FunctionName::split_scopes(std::string_view text) {
-  qualified_name_ = text;
+size_t FunctionName::split_scopes(std::string_view text) {
+  size_t name_start = 0;
   size_t start = 0;
   const auto end_part = [&](size_t end) {
     const std::string_view part = text.substr(start, end - start);
@@ -66,7 +66,8 @@ void FunctionName::split_scopes(std::string_view text) {
       const size_t arguments =
           rest.ends_with('>') ? opening_bracket(rest, rest.size() - 1, '<') : 0;
       const size_t name_end = arguments > operator_word.size() ? arguments : npos;
-      return add_part(rest.substr(0, name_end), name_end == npos ? "" : rest.substr(name_end));
+      add_part(rest.substr(0, name_end), name_end == npos ? "" : rest.substr(name_end));
+      return name_start;
     }
     if (std::string_view("<([{").find(text[at]) != npos) ++depth;
     if (std::string_view(">)]}").find(text[at]) != npos) --depth;
@@ -76,11 +77,11 @@ void FunctionName::split_scopes(std::string_view text) {
       start = ++at + 1;
     } else if (text[at] == ' ' && !rest.starts_with(" const::")) {  // the end of a return type
       parts_.clear();
-      start = at + 1;
-      qualified_name_ = text.substr(start);
+      name_start = start = at + 1;
     }
   }
   end_part(text.size());
+  return name_start;
 }
 
 void FunctionName::add_part(std::string_view name, std::string_view template_arguments) {
@@ -133,4 +134,4 @@ std::string FunctionName::last_parts(size_t count) const {
   return text;
 }
 
-}  // namespace ripwalk::symbols
+}  // namespace ripwalk

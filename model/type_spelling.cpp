@@ -1,4 +1,4 @@
-#include "symbols/type_spelling.h"
+#include "model/type_spelling.h"
 
 #include <algorithm>
 #include <cctype>
@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-namespace ripwalk::symbols {
+namespace ripwalk {
 namespace {
 
 using Tokens = std::vector<std::string>;
@@ -162,4 +162,4 @@ Match match_types(std::string_view typed, std::string_view full, Architecture ar
   return is_shortened(typed_form, full_form) ? Match::partial : Match::none;
 }
 
-}  // namespace ripwalk::symbols
+}  // namespace ripwalk
