@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 
 #include <cerrno>
+#include <csignal>
 #include <cstring>
 
 #include "attach/pid_namespace.h"
@@ -45,6 +46,13 @@ bool receive(const Descriptor& channel, T& value) {
 template <typename T>
 bool tell(const Descriptor& channel, const T& value) {
   return send(channel.get(), &value, sizeof value, MSG_NOSIGNAL) == sizeof value;
+}
+
+// While SIGCHLD is ignored, the kernel discards the status of a child that isn't traced (wait(2)).
+// Gives the action that ripwalk was started with, which is the program's to inherit.
+sighandler_t keep_statuses_of_children() {
+  static const sighandler_t inherited = std::signal(SIGCHLD, SIG_DFL);
+  return inherited;
 }
 
 // Ripwalk may have threads, so this allocates nothing.
@@ -112,6 +120,7 @@ Launched launch(const std::string& path, const LaunchOptions& options, Pids pids
   Descriptor channel(ends[0]);
   Descriptor childs_end(ends[1]);
 
+  const sighandler_t inherited_action = keep_statuses_of_children();
   pid_t child = pids == Pids::repeatable ? fork_into_pid_namespace() : fork();
   if (child < 0 && pids == Pids::repeatable) {
     spdlog::warn("the system won't make a pid namespace ({}), so the pid will differ between runs",
@@ -122,6 +131,7 @@ Launched launch(const std::string& path, const LaunchOptions& options, Pids pids
   if (child < 0) throw_errno("can't start the program");
   if (child == 0) {
     channel = {};
+    std::signal(SIGCHLD, inherited_action);
     become_program(path.c_str(), argv.data(), environment.data(), options, pids, childs_end);
   }
   childs_end = {};

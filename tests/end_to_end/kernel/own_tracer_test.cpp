@@ -54,6 +54,17 @@ TEST(LeakCheckInANamespace, LeavesTheStatusKnown) {
   EXPECT_EQ(run.out, "done\n");
 }
 
+TEST(AnIgnoredSigchld, LosesNoStatusAndIsInherited) {
+  const Words ignoring = {"/usr/bin/env", "--ignore-signal=CHLD"};
+  const Words show_ignored = {"/bin/grep", "SigIgn", "/proc/self/status"};
+  for (const Words& options : {Words{}, Words{"--deterministic"}}) {
+    const Words ripwalk = ignoring + Words{ripwalk_path(), "run", "-o", "/dev/null"} + options;
+    EXPECT_EQ(run(ripwalk + Words{fixture("kernel/leaky"), "keep", "return"}).status, 7);
+    EXPECT_EQ(run(ripwalk + Words{"--max-steps", "1"} + show_ignored).out,
+              run(ignoring + show_ignored).out);
+  }
+}
+
 TEST(LeakCheckInBothRuns, IsNoDifference) {
   const std::string command = fixture("kernel/leaky") + " keep exit";
   const Outcome outcome =
