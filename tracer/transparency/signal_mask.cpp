@@ -74,7 +74,9 @@ void SignalMask::count(uint64_t instructions) {
 bool SignalMask::keeps_trap(const attach::Tracee& tracee) {
   siginfo_t info = tracee.signal_info();
   if (info.si_code > 0) return false;
-  if (trap_is_resent_ && info.si_pid == getpid()) tracee.set_signal_info(info = *waiting_trap_);
+  // Seen from inside a pid namespace, a sender outside it has the id 0 (kernel/trap_sender).
+  const bool is_ours = info.si_pid == getpid() || info.si_pid == 0;
+  if (trap_is_resent_ && is_ours) tracee.set_signal_info(info = *waiting_trap_);
   trap_is_resent_ = false;
   // With its own mask in force, as in sigsuspend, the kernel has judged rightly.
   const bool must_wait = blocks(SIGTRAP) && !(real_ & signal_set(SIGTRAP));

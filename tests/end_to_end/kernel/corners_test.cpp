@@ -16,6 +16,10 @@ TEST(Init, OutlivesASignalButNotAFault) {
   EXPECT_EQ(run.of_type("exit").at(0)["signal"].text(), "SIGSEGV");
 }
 
+TEST(ABlockedSigtrap, KeepsItsSenderInAPidNamespace) {
+  EXPECT_EQ(trace({"--deterministic"}, {fixture("kernel/trap_sender")}).status, 0);
+}
+
 char state_of(int pid) {
   const std::string stat = read_file("/proc/" + std::to_string(pid) + "/stat");
   return stat.at(stat.rfind(')') + 2);
