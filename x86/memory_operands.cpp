@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "x86/effects.h"
+#include "x86/state_area.h"
 
 namespace ripwalk::x86 {
 namespace {
@@ -168,6 +169,11 @@ Selection select(const Decoded& decoded, const ZydisDecodedOperand& operand) {
   }
 }
 
+bool has_legacy_area(const Decoded& decoded) {
+  return decoded.mnemonic == ZYDIS_MNEMONIC_FXSAVE || decoded.mnemonic == ZYDIS_MNEMONIC_FXSAVE64 ||
+         decoded.mnemonic == ZYDIS_MNEMONIC_FXRSTOR || decoded.mnemonic == ZYDIS_MNEMONIC_FXRSTOR64;
+}
+
 MemoryOperand corrected(const Decoded& decoded, const ZydisDecodedOperand& operand,
                         Address next_rip) {
   MemoryOperand memory = as_listed(decoded, operand, next_rip);
@@ -178,6 +184,9 @@ MemoryOperand corrected(const Decoded& decoded, const ZydisDecodedOperand& opera
   // The destination's address is worked out after the pop.
   if (decoded.mnemonic == ZYDIS_MNEMONIC_POP && memory.base == Register::rsp)
     memory.displacement += memory.size;
+  if (has_legacy_area(decoded))
+    memory.size =
+        legacy_area_size(decoded.is_64_bit() ? Architecture::x86_64 : Architecture::x86_32);
   memory.selection = select(decoded, operand);
   if (memory.selection.rule != Rule::all) memory.extent = Extent::computed;
   if (memory.selection.rule == Rule::gathered) memory.index.reset();

@@ -10,21 +10,34 @@ constexpr uint64_t sse_state = 2;
 constexpr uint64_t avx_state = 4;
 constexpr uint64_t compacted_form = uint64_t{1} << 63;
 
+constexpr uint32_t xmm_offset = 160;
 constexpr uint32_t header_offset = 512;
 constexpr uint32_t header_size = 64;
 
 struct Layout {
+  Architecture architecture;
   uint64_t touched = 0;    // components
   uint64_t compacted = 0;  // the components that have a place, or 0 for the standard layout
   bool mxcsr = false;
   uint32_t header_bytes = 0;
 };
 
+// 32-bit code has only the first eight vector registers, and PKRU fills half of its place.
+uint32_t used_size(uint32_t component, Architecture architecture) {
+  enum : uint8_t { ymm_high_halves = 2, zmm_high_halves = 6, zmm16_to_31 = 7, pkru = 9 };
+  const uint32_t size = this_cpu().components[component].size;
+  if (component == pkru) return sizeof(uint32_t);
+  if (architecture == Architecture::x86_64) return size;
+  if (component == zmm16_to_31) return 0;
+  return component == ymm_high_halves || component == zmm_high_halves ? size / 2 : size;
+}
+
 void add_ranges(Address area, const Layout& layout, std::vector<AddressRange>& ranges) {
   if (layout.touched & x87_state) append_range(ranges, area, 24);
   if (layout.mxcsr) append_range(ranges, area + 24, 8);
-  if (layout.touched & x87_state) append_range(ranges, area + 32, 128);
-  if (layout.touched & sse_state) append_range(ranges, area + 160, 256);
+  if (layout.touched & x87_state) append_range(ranges, area + 32, xmm_offset - 32);
+  if (layout.touched & sse_state)
+    append_range(ranges, area + xmm_offset, legacy_area_size(layout.architecture) - xmm_offset);
   append_range(ranges, area + header_offset, layout.header_bytes);
 
   uint32_t next = header_offset + header_size;
@@ -36,11 +49,16 @@ void add_ranges(Address area, const Layout& layout, std::vector<AddressRange>& r
       offset = component.aligned ? (next + 63) & ~63U : next;
       next = offset + component.size;
     }
-    if (layout.touched >> i & 1) append_range(ranges, area + offset, component.size);
+    if (layout.touched >> i & 1)
+      append_range(ranges, area + offset, used_size(i, layout.architecture));
   }
 }
 
 }  // namespace
+
+uint32_t legacy_area_size(Architecture architecture) {
+  return xmm_offset + 16 * (architecture == Architecture::x86_64 ? 16 : 8);
+}
 
 // A component in its initial state may be left unwritten, which the registers can't tell.
 void locate_state_area(const MemoryOperand& operand, const Registers& before,
@@ -48,7 +66,10 @@ void locate_state_area(const MemoryOperand& operand, const Registers& before,
   const Address area = effective_address(operand, before);
   const uint64_t asked = (before[Register::rdx] << 32 | (before[Register::rax] & 0xffffffff)) &
                          this_cpu().enabled_state;
-  Layout layout{.touched = asked, .mxcsr = (asked & (sse_state | avx_state)) != 0};
+  const bool is_32_bit = operand.linear_mask == UINT32_MAX;
+  Layout layout{.architecture = is_32_bit ? Architecture::x86_32 : Architecture::x86_64,
+                .touched = asked,
+                .mxcsr = (asked & (sse_state | avx_state)) != 0};
   if (operand.selection.rule == Selection::Rule::saved_state) {
     layout.header_bytes = 8;
     append_range(into.reads, area + header_offset, 8);
@@ -56,6 +77,7 @@ void locate_state_area(const MemoryOperand& operand, const Registers& before,
   }
   if (operand.selection.rule == Selection::Rule::compacted_state) {
     layout.header_bytes = 16;
+    layout.mxcsr = (asked & sse_state) != 0;
     layout.compacted = asked | compacted_form;
     return add_ranges(area, layout, into.writes);
   }

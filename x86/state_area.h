@@ -5,6 +5,9 @@
 
 namespace ripwalk::x86 {
 
+// How much of its 512 bytes an fxsave or fxrstor uses.
+uint32_t legacy_area_size(Architecture architecture);
+
 void locate_state_area(const MemoryOperand& operand, const Registers& before,
                        const MemoryReader& memory, Footprint& into);
 

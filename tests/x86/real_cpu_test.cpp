@@ -147,7 +147,9 @@ class RealCpuTest : public testing::TestWithParam<Architecture> {
     fill_memory(start);
     const Registers again = cpu_.run(instruction, before).registers;
     if (first_difference(after, again) || after.rip != again.rip) return "read elsewhere";
-    const bool may_skip_bytes = instruction.mnemonic.find("save") != std::string_view::npos ||
+    // These leave out what is in its initial state, or unchanged.
+    const bool may_skip_bytes = instruction.mnemonic.starts_with("xsavec") ||
+                                instruction.mnemonic.starts_with("xsaveopt") ||
                                 instruction.mnemonic == "push" || instruction.mnemonic == "pushw";
     if (!may_skip_bytes && std::memcmp(expected.data(), cpu_.memory().data(), expected.size()) != 0)
       return "wrote less";
@@ -251,6 +253,19 @@ TEST_P(RealCpuTest, StateAreasHaveTheirTrueExtent) {
       std::ranges::copy(cpu_.memory(), pattern_.begin());
       EXPECT_EQ(check(restore, registers_for(restore)), "");
     }
+  }
+}
+
+TEST_P(RealCpuTest, LegacyAreasHaveTheirTrueExtent) {
+  const std::string area = GetParam() == Architecture::x86_64 ? " [rbx]" : " [ebx]";
+  for (const char* name : {"fxsave", "fxrstor"}) {
+    const Instruction instruction = assemble(name + area, GetParam(), RealCpu::code);
+    Registers registers = random_registers(instruction);
+    registers[Register::rbx] = RealCpu::data.start.value;
+    EXPECT_EQ(check(instruction, registers), "") << name;
+    fill_memory(pattern_);
+    cpu_.run(instruction, registers);
+    std::ranges::copy(cpu_.memory(), pattern_.begin());
   }
 }
 
