@@ -14,7 +14,7 @@ namespace ripwalk::tracer::syscalls {
 enum class Direction : uint8_t { in, out };
 
 // The outcomes of a call after which a buffer has been used.
-enum class When : uint8_t { success, positive, zero, interrupted, success_or_interrupted };
+enum class When : uint8_t { success, positive, zero, interrupted, success_or_interrupted, always };
 
 // How a buffer's extent follows from `size` and from the argument that `count` numbers.
 enum class Shape : uint8_t {

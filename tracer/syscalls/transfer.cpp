@@ -27,6 +27,7 @@ bool applies(When when, int64_t result) {
     case When::zero: return result == 0;
     case When::interrupted: return was_interrupted(result);
     case When::success_or_interrupted: return result >= 0 || was_interrupted(result);
+    case When::always: return true;
   }
   return false;
 }

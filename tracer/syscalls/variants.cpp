@@ -65,7 +65,7 @@ void resolve_ioctl(const Variant& call) {
 }
 
 void resolve_fcntl(const Variant& call) {
-  constexpr uint32_t getlk64 = 12;  // of the 32-bit ABI
+  enum : uint8_t { getlk64 = 12, setlk64, setlkw64 };  // of the 32-bit ABI
   // clang-format off
   switch (call.int_arg(1)) {
     case F_GETFD: case F_GETFL: case F_GETOWN: case F_GETSIG: case F_GETLEASE: case F_GETPIPE_SZ:
@@ -75,8 +75,10 @@ void resolve_fcntl(const Variant& call) {
     case F_SETFD: case F_SETFL: case F_ADD_SEALS: case F_NOTIFY: return call.set(2, flags);
     case F_GETLK: return call.set(2, out({32, 16}));
     case getlk64: case F_OFD_GETLK: return call.set(2, out({32, 24}));
-    case F_GETOWN_EX: case F_GET_RW_HINT: return call.set(2, out(8));
-    default: return call.set(2, pointer);
+    case F_GETOWN_EX: case F_GET_RW_HINT: case F_GET_FILE_RW_HINT: return call.set(2, out(8));
+    case F_SETLK: case F_SETLKW: case setlk64: case setlkw64: case F_OFD_SETLK: case F_OFD_SETLKW:
+    case F_SETOWN_EX: case F_SET_RW_HINT: case F_SET_FILE_RW_HINT: return call.set(2, pointer);
+    default: call.signature.writes = Writes::unlisted;
   }
   // clang-format on
 }
@@ -168,10 +170,26 @@ void resolve_clock_nanosleep(const Variant& call) {
   if (call.arg(1) & TIMER_ABSTIME) call.set(3, pointer);
 }
 
+// The header is written only to say which version the kernel prefers to an unknown one.
 void resolve_capget(const Variant& call) {
-  const bool oldest =
-      call.memory.read_value<uint32_t>({call.arg(0)}) == _LINUX_CAPABILITY_VERSION_1;
-  call.set(1, out(sizeof(__user_cap_data_struct) * (oldest ? 1 : 2)));
+  constexpr uint32_t data_size = sizeof(__user_cap_data_struct);
+  switch (call.memory.read_value<uint32_t>({call.arg(0)}).value_or(0)) {
+    case _LINUX_CAPABILITY_VERSION_1: return call.set(1, out(data_size));
+    case _LINUX_CAPABILITY_VERSION_2:
+    case _LINUX_CAPABILITY_VERSION_3: return call.set(1, out(2 * data_size));
+    default: return call.set(0, out(sizeof(uint32_t), When::always));
+  }
+}
+
+// The kernel stores one bit fewer than it is told, so callers such as libnuma add one.
+void resolve_get_mempolicy(const Variant& call) {
+  const uint64_t nodes = std::clamp<uint64_t>(call.arg(2), 1, 8 * page_size + 1) - 1;
+  call.set(1, out(static_cast<uint32_t>((nodes + 63) / 64 * 8)));
+}
+
+void resolve_set_thread_area(const Variant& call) {
+  const bool asks_for_entry = call.memory.read_value<int32_t>({call.arg(0)}) == -1;
+  if (asks_for_entry) call.set(0, out(sizeof(int32_t)));
 }
 
 void resolve_seccomp(const Variant& call) {
@@ -200,6 +218,8 @@ constexpr Resolver resolvers[] = {
     {"clock_nanosleep", resolve_clock_nanosleep},
     {"clock_nanosleep_time64", resolve_clock_nanosleep},
     {"capget", resolve_capget},
+    {"get_mempolicy", resolve_get_mempolicy},
+    {"set_thread_area", resolve_set_thread_area},
     {"seccomp", resolve_seccomp},
 };
 

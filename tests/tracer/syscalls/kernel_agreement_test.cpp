@@ -120,9 +120,31 @@ TEST_F(KernelAgreement, TheProcessAndTheSystem) {
   check(SYS_prctl, PR_GET_NAME, fresh());
   check(SYS_arch_prctl, ARCH_GET_FS, fresh());
   check(SYS_capget, holding(std::array{0x20080522, 0}), fresh());
+  check(SYS_capget, holding(0), 0);
   check(SYS_rt_sigaction, SIGUSR1, 0, fresh(), 8);
   check(SYS_rt_sigprocmask, SIG_BLOCK, 0, fresh(), 8);
   check(SYS_sigaltstack, 0, fresh());
+}
+
+TEST_F(KernelAgreement, MemoryPolicy) {
+  if (syscall(SYS_get_mempolicy, 0, 0, 0, 0, 0) != 0) GTEST_SKIP() << "no NUMA calls";
+  for (const int nodes : {1024, 1025, 1026})
+    check(SYS_get_mempolicy, fresh(), fresh(), nodes, 0, 0);
+}
+
+TEST_F(KernelAgreement, WritesThatDependOnTheRequest) {
+  const auto decode = [&](long number, uint64_t first, uint64_t second = 0) {
+    return DecodedSyscall({Architecture::x86_64, uint64_t(number), {first, second}}, memory);
+  };
+  const auto filled = [&](long number, int first_field) {
+    return decode(number, uint64_t(holding(first_field))).may_fill();
+  };
+  EXPECT_TRUE(filled(SYS_capget, 0x20080522).empty());
+  EXPECT_TRUE(filled(SYS_set_thread_area, 12).empty());
+  EXPECT_EQ(filled(SYS_set_thread_area, -1).at(0).size(), 4U);
+  constexpr int get_owner_uids = 17;
+  EXPECT_TRUE(decode(SYS_fcntl, 0, get_owner_uids).call().unlisted_writes);
+  EXPECT_FALSE(decode(SYS_fcntl, 0, F_SETLKW).call().unlisted_writes);
 }
 
 TEST_F(KernelAgreement, Children) {
