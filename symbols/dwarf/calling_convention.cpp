@@ -26,10 +26,20 @@ bool is_copy_constructor(const Die& method, const Die& type) {
          underlying_type(reference.type()).name() == type.name();
 }
 
+bool has_only_deleted_copiers(const Die& type) {
+  std::vector<Die> copiers = type.children();
+  std::erase_if(copiers, [&](const Die& member) {
+    return member.tag() != DW_TAG_subprogram || !is_copy_constructor(member, type);
+  });
+  return !copiers.empty() &&
+         std::ranges::all_of(copiers, [](const Die& method) { return method.flag(DW_AT_deleted); });
+}
+
 // "Non-trivial for the purposes of calls" in the Itanium C++ ABI. clang says so; gcc doesn't.
 bool has_nontrivial_method(const Die& type) {
   if (const auto stated = type.number(DW_AT_calling_convention))
     return *stated == DW_CC_pass_by_reference;
+  if (has_only_deleted_copiers(type)) return true;
   return std::ranges::any_of(type.children(), [&](const Die& member) {
     if (member.number(DW_AT_virtuality).value_or(0) != DW_VIRTUALITY_none) return true;
     return member.tag() == DW_TAG_subprogram && !member.flag(DW_AT_artificial) &&
@@ -38,29 +48,38 @@ bool has_nontrivial_method(const Die& type) {
   });
 }
 
+// The psABI's classes of an eightbyte. Where two members share one, the later class prevails.
+enum class Class : uint8_t { none, sse_up, sse, x87_up, x87, integer, memory };
+
+Class merged(Class a, Class b) {
+  const auto [low, high] = std::minmax(a, b);
+  const bool is_x87 = high == Class::x87 || high == Class::x87_up;
+  return is_x87 && low != Class::none && low != high ? Class::memory : high;
+}
+
 // What the psABI's classification needs to know of a type.
 class Layout {
  public:
   explicit Layout(const Die& type) : size(size_of(type)) {
     is_incomplete = size == 0;
     visit(type, 0);
+    if (classes_[1] == Class::x87_up && classes_[0] != Class::x87) classes_[1] = Class::memory;
+    if (classes_[1] == Class::sse_up && classes_[0] != Class::sse) classes_[1] = Class::sse;
   }
 
-  bool fits_registers() const { return size <= 2 * eightbyte && !is_misaligned && !has_x87; }
+  bool is_memory() const { return size > 2 * eightbyte || is_misaligned || count(Class::memory); }
+  bool fits_registers() const { return !is_memory() && !count(Class::x87); }
   // The compiler's options, such as -mavx, decide whether such a vector goes in a register.
   bool depends_on_options(Architecture architecture) const {
     return widest_vector == size && size > (architecture == Architecture::x86_64 ? 16 : 0);
   }
-  size_t count(bool integer) const {
-    return (used_[0] && integer_[0] == integer) + (used_[1] && integer_[1] == integer);
-  }
+  size_t count(Class wanted) const { return std::ranges::count(classes_, wanted); }
 
   uint64_t size;
   uint64_t alignment = 1;
   bool by_reference = false;
   bool is_incomplete = false;
   bool is_misaligned = false;
-  bool has_x87 = false;
   uint64_t stated_alignment = 1;  // by alignas
   uint64_t widest_vector = 0;
 
@@ -76,7 +95,7 @@ class Layout {
         note_alignment(member);
         const uint64_t start = offset + member_offset(member).value_or(0);
         if (member.has_own(DW_AT_bit_size))
-          mark(start, true);
+          mark(start, Class::integer);
         else
           visit(member.type(), start);
       }
@@ -104,22 +123,21 @@ class Layout {
     alignment = std::max(alignment, natural);
     is_misaligned |= offset % natural != 0;
     // Only the name tells the x87's long double from a 128-bit IEEE number.
-    has_x87 |= (is_complex || encoding == DW_ATE_float) && natural > eightbyte &&
-               !type.name().ends_with("128");
+    const bool is_x87 = (is_complex || encoding == DW_ATE_float) && natural > eightbyte &&
+                        !type.name().ends_with("128");
     if (is_vector) widest_vector = std::max(widest_vector, width);
-    // Both halves of a 16-byte vector share one register.
-    mark(offset, !is_sse && !is_complex);
-    if (!is_sse) mark(offset + width - 1, !is_complex);
+    const Class first = is_x87 ? Class::x87 : is_sse || is_complex ? Class::sse : Class::integer;
+    const Class last = is_x87 ? Class::x87_up : is_sse ? Class::sse_up : first;
+    mark(offset, first);
+    mark(offset + std::max<uint64_t>(width, 1) - 1, last);
   }
 
-  void mark(uint64_t offset, bool integer) {
+  void mark(uint64_t offset, Class added) {
     if (offset >= 2 * eightbyte) return;
-    used_[offset / eightbyte] = true;
-    integer_[offset / eightbyte] |= integer;
+    classes_[offset / eightbyte] = merged(classes_[offset / eightbyte], added);
   }
 
-  std::array<bool, 2> used_{};
-  std::array<bool, 2> integer_{};
+  std::array<Class, 2> classes_{};
   int visited_ = 0;
 };
 
@@ -132,8 +150,9 @@ bool is_returned_in_memory(const Die& type, const Layout& layout, Architecture a
     return plain.is_aggregate() || layout.size > long_double_size ||
            (plain.tag() == DW_TAG_ptr_to_member_type && layout.size == eightbyte);
   }
-  if (!plain.is_aggregate() && layout.has_x87) return false;  // in st0, and st1 if it is complex
-  return layout.by_reference || layout.size > 2 * eightbyte || layout.is_misaligned;
+  if (!plain.is_aggregate() && layout.count(Class::x87))
+    return false;  // in st0, and st1 if it is complex
+  return layout.by_reference || layout.is_memory();
 }
 
 }  // namespace
@@ -167,8 +186,8 @@ void CallingConvention::place(const Die& type, Parameter& parameter) {
   if (architecture_ == Architecture::x86_32)
     return place_on_stack(layout.size, layout.alignment >= 16 ? layout.alignment : word, parameter);
 
-  const size_t integers = layout.count(true);
-  const size_t vectors = layout.count(false);
+  const size_t integers = layout.count(Class::integer);
+  const size_t vectors = layout.count(Class::sse);
   if (!layout.fits_registers() || integers_ + integers > integer_registers.size() ||
       vectors_ + vectors > vector_registers)
     return place_on_stack(layout.size, std::max({layout.alignment, layout.stated_alignment, word}),

@@ -138,6 +138,15 @@ TEST(Parameters, OfUnusualTypesFollowThePsAbi) {
   EXPECT_THAT(in("gives_complex"), ElementsAre("last:rdi"));
   EXPECT_THAT(in("gives_complex_extended"), ElementsAre("last:rdi"));
   EXPECT_THAT(in("gives_complex_quadruple"), ElementsAre("last:rsi"));
+  EXPECT_THAT(in("bits"), ElementsAre("bits:?", "last:rdx"));
+  EXPECT_THAT(in("lanes"), ElementsAre("lanes:?", "other:xmm1", "last:rsi"));
+  EXPECT_THAT(in("gives_half"), ElementsAre("last:rsi"));
+}
+
+TEST(Parameters, FollowTheAddressOfAResultThatCannotBeCopied) {
+  const Sample sample("pinned");
+  EXPECT_THAT(places(sample.function("pinned(int)").parameters), ElementsAre("last:rsi"));
+  EXPECT_THAT(places(sample.function("movable(int)").parameters), ElementsAre("last:rdi"));
 }
 
 // The compiler leaves a 32-bit argument where it arrived, and says where that is.
