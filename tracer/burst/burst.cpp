@@ -24,22 +24,31 @@ Burst::Burst(Thread& thread, attach::Waiter& waiter, const SharedArea& area, Cod
   if (budget < first.copies.size()) budget_trap = first.marks[budget].start;
   uint8_t* const patched = area.view().code() + budget_trap.value_or(first.start);
   const uint8_t original = std::exchange(*patched, trap_opcode);
-  prepare(std::clamp<uint64_t>(budget, first.copies.size(), max_fuel));
+  prepare(budget, first);
 
   thread.registers.rip = code().start + first.entry;
   thread.tracee.write_registers(thread.registers);
   thread.registers.rip = start_.rip;
-  thread.resume(attach::Resume::freely);
-  classify(waiter.wait_for(thread.tracee.tid()), budget_trap);
+  thread.resume(attach::Resume::to_system_call);
+  const Stop stop = waiter.wait_for(thread.tracee.tid());
   *patched = original;
+  has_entered_call_ = stop.kind == Stop::Kind::system_call;
+  if (!has_entered_call_) {
+    classify(stop, budget_trap);
+    return;
+  }
+  thread.activity = Thread::Activity::in_kernel;
+  waiter.put_back(stop);
 }
 
-void Burst::prepare(uint64_t fuel) const {
+void Burst::prepare(uint64_t budget, const Block& first) const {
   Control& control = area_.view().control();
   control.cursor = area_.address_of(layout::log).value;
   control.minus_log_limit = -(control.cursor + log_soft_limit);
   control.minus_stack_limit = -std::min(thread_.scope.stack_limit.value, no_limit);
-  control.fuel = fuel_bias + fuel;
+  control.fuel = fuel_bias + std::clamp<uint64_t>(budget, first.copies.size(), max_fuel);
+  // Before a call, a limited budget may end, and an ignored SIGTRAP has to be repaired.
+  control.may_enter_call = budget == UINT64_MAX && !thread_.process->dispositions.ignores_trap();
   for (size_t bit = 0; bit < control.passable.size(); ++bit)
     control.passable[bit] = !(thread_.scope.alert >> bit & 1);
 }
@@ -51,7 +60,9 @@ void Burst::classify(const Stop& stop, std::optional<CodeOffset> budget_trap) {
     stop_ = {stop.tid, Stop::Kind::exiting};
     return;
   }
-  position_ = Address{thread_.tracee.raw().rip} - code().start;
+  // Just beyond a gate the thread is in no block, as it is at the start of the code.
+  const Address rip{thread_.tracee.raw().rip};
+  position_ = code().contains(rip) ? rip - code().start : 0;
   if (stop.kind != Stop::Kind::signal) return;
 
   const siginfo_t info = thread_.tracee.signal_info();
@@ -72,12 +83,12 @@ uint64_t Burst::settle(Recorder& recorder) {
   require(logged <= layout::log_size, log_is_intact);
   Replay replay(thread_, recorder, cache_);
   replay.play_blocks({view.log(), logged});
-  if (!position_) return replay.count();
+  if (!position_ && !has_entered_call_) return replay.count();
 
-  const Block* block = cache_.at_offset(*position_);
+  const Block* block = position_ ? cache_.at_offset(*position_) : nullptr;
   if (block && *position_ >= block->committed) block = nullptr;
   if (block) replay.play_part(*block, view.log() + logged, *position_);
-  thread_.tracee.write_registers(thread_.registers);
+  if (!has_entered_call_) thread_.tracee.write_registers(thread_.registers);
   if (cache_.has_x87_code()) restore_x87_pointer(thread_.tracee, cache_, code());
   learn_from(replay, block);
   return replay.count();
@@ -90,6 +101,7 @@ void Burst::learn_from(const Replay& replay, const Block* block) {
   if (block && *position_ == block->stale_trap) cache_.forget(block->range());
   if (replay.last() && replay.last()->record.has_target())
     cache_.expect_indirect(thread_.registers.rip);
+  if (has_trapped_) cache_.expect_system_call(thread_.registers.rip);
 }
 
 void Burst::abandon(Recorder& recorder) {

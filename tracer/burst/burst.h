@@ -10,6 +10,8 @@ namespace ripwalk::tracer::burst {
 class Burst {
  public:
   // Lets the thread run at most `budget` instructions from `first` on, and waits until it stops.
+  // With no limit to the budget it may run on to a system call's entry. The thread is then
+  // Activity::in_kernel, and the waiter still has that stop to report.
   Burst(Thread& thread, attach::Waiter& waiter, const SharedArea& area, CodeCache& cache,
         const Block& first, uint64_t budget);
 
@@ -24,7 +26,7 @@ class Burst {
   bool must_step() const { return must_step_; }
 
  private:
-  void prepare(uint64_t fuel) const;
+  void prepare(uint64_t budget, const Block& first) const;
   void classify(const attach::Stop& stop, std::optional<CodeOffset> budget_trap);
   void learn_from(const Replay& replay, const Block* block);
   AddressRange code() const { return {area_.address_of(layout::code), area_.range().end}; }
@@ -33,9 +35,10 @@ class Burst {
   const SharedArea& area_;
   CodeCache& cache_;
   Registers start_;
-  std::optional<CodeOffset> position_;  // none if the thread has died
+  std::optional<CodeOffset> position_;  // none if the thread has died or entered a call
   std::optional<attach::Stop> stop_;
   bool has_trapped_ = false;  // at a trap that the translator wrote
+  bool has_entered_call_ = false;
   bool must_step_ = false;
 };
 

@@ -12,6 +12,14 @@ constexpr int usual_lookahead = 2;
 constexpr size_t block_room = 64 << 10;
 constexpr size_t max_block_bytes = max_block_length * max_instruction_size;
 
+constexpr std::array<uint8_t, 2> syscall_opcode = {0x0f, 0x05};
+
+// A gate has none of the checks that a block starts with.
+bool can_have_gate(const KnownSite* site) {
+  return site && std::ranges::equal(site->bytes.span(), syscall_opcode) && !site->changeable &&
+         !(site->traits & stopping_traits);
+}
+
 }  // namespace
 
 CodeCache::CodeCache(AreaView area, uint32_t vector_size, SiteFinder site_at)
@@ -33,7 +41,7 @@ const Block* CodeCache::copy(Address rip, int lookahead) {
   const Block& block =
       *blocks_.emplace_back(std::make_unique<Block>(translator_.translate(plan_, blocks_.size())));
   destination.block = &block;
-  for (const CodeOffset place : destination.links) translator_.connect({place, rip}, block.entry);
+  open(destination, block.entry);
   for (const Link& link : block.links) add_link(link);
   if (lookahead > 0) copy_successors(block, lookahead - 1);
   return &block;
@@ -50,25 +58,40 @@ void CodeCache::expect_indirect(Address target) {
     add_link(translator_.add_to_table(target));
 }
 
+void CodeCache::expect_system_call(Address rip) {
+  if (can_have_gate(site_at_(rip)) && !destinations_[rip].entry)
+    open(destinations_[rip], translator_.write_gate(rip));
+}
+
+void CodeCache::open(Destination& destination, CodeOffset entry) {
+  destination.entry = entry;
+  for (const CodeOffset place : destination.links) translator_.connect({place}, entry);
+}
+
 void CodeCache::add_link(const Link& link) {
   Destination& destination = destinations_[link.target];
   destination.links.push_back(link.place);
-  if (destination.block) translator_.connect(link, destination.block->entry);
+  if (destination.entry) translator_.connect(link, destination.entry);
 }
 
 void CodeCache::forget(AddressRange range) {
   const Address first = range.start - std::min(range.start.value, max_block_bytes);
   for (auto entry = destinations_.lower_bound(first);
        entry != destinations_.end() && entry->first < range.end; ++entry) {
-    Destination& destination = entry->second;
-    if (destination.block && destination.block->range().overlaps(range)) remove(destination);
+    auto& [rip, destination] = *entry;
+    const AddressRange original = destination.block
+                                      ? destination.block->range()
+                                      : AddressRange{rip, rip + syscall_opcode.size()};
+    if (destination.entry && original.overlaps(range)) remove(destination);
   }
 }
 
 void CodeCache::remove(Destination& destination) {
-  const Block& block = *std::exchange(destination.block, nullptr);
+  destination.entry = 0;
   for (const CodeOffset place : destination.links) translator_.disconnect({place});
-  for (const Link& link : block.links) std::erase(destinations_.at(link.target).links, link.place);
+  if (const Block* block = std::exchange(destination.block, nullptr))
+    for (const Link& link : block->links)
+      std::erase(destinations_.at(link.target).links, link.place);
 }
 
 void CodeCache::restart() {

@@ -17,6 +17,8 @@ class CodeCache {
   const Block* block_at(Address rip);
   // An indirect branch has led here, and may do so again.
   void expect_indirect(Address target);
+  // A burst has trapped here. If that was for a system call, later ones get a gate to it.
+  void expect_system_call(Address rip);
   // Blocks that are forgotten can't be entered any more, but keep their ids.
   void forget(AddressRange range);
   // Drops all blocks. The log must be empty.
@@ -34,6 +36,7 @@ class CodeCache {
  private:
   struct Destination {
     const Block* block = nullptr;
+    CodeOffset entry = 0;           // of the block, or else of a gate; 0 if there is neither
     std::vector<CodeOffset> links;  // all that want to go there
     bool is_in_table = false;
   };
@@ -41,6 +44,7 @@ class CodeCache {
   const Block* copy(Address rip, int lookahead);
   void copy_successors(const Block& block, int lookahead);
   void add_link(const Link& link);
+  void open(Destination& destination, CodeOffset entry);
   void remove(Destination& destination);
 
   Translator translator_;

@@ -42,6 +42,7 @@ struct Control {
   uint64_t minus_log_limit;
   uint64_t minus_stack_limit;
   uint32_t fuel;
+  bool may_enter_call;               // zero stops before a system call
   std::array<uint8_t, 16> passable;  // by the number of a trait's bit: zero stops at such sites
 };
 

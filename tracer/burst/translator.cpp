@@ -241,6 +241,19 @@ Link Translator::add_to_table(Address target) {
   return write_link(code, target);
 }
 
+// It can use rcx, which the `syscall` is about to overwrite.
+CodeOffset Translator::write_gate(Address target) {
+  Assembler& code = *code_;
+  const CodeOffset trap = code.here();
+  code.int3();
+  const CodeOffset entry = code.here();
+  code.movzx(ecx, byte[code.shared(code.control.may_enter_call)]);
+  code.jump_if_rcx_is_zero(trap);
+  code.mov(rcx, target.value);
+  code.jmp(rcx);
+  return entry;
+}
+
 Block Translator::translate(const Plan& plan, uint32_t id) {
   Block block{.id = id};
   BlockWriter(*code_, plan, vector_size_, dispatcher_).write(block);

@@ -11,8 +11,8 @@ class Assembler;
 
 constexpr uint8_t trap_opcode = 0xcc;
 
-// Every way out of the copied code is an int3, and none restores a register: the log says what
-// they should be.
+// Every way out of the copied code is an int3 or a gate, and none restores a register: the log says
+// what they should be.
 class Translator {
  public:
   Translator(AreaView area, uint32_t vector_size);
@@ -26,6 +26,8 @@ class Translator {
   Block translate(const Plan& plan, uint32_t id);
   // Lets indirect branches find `target`, through the link that this gives.
   Link add_to_table(Address target);
+  // A way out to the program's own `syscall` at `target`. Gives its entry.
+  CodeOffset write_gate(Address target);
 
   void connect(const Link& link, CodeOffset entry) const;
   void disconnect(const Link& link) const { area_.code()[link.place] = trap_opcode; }

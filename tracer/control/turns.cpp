@@ -69,7 +69,7 @@ KnownSite* Turns::next_site(Thread& thread) {
   return look_up();
 }
 
-void Turns::make_system_call(Thread& thread) {
+void Turns::prepare_system_call(Thread& thread) {
   Process& process = *thread.process;
   may_have_woken_ = true;
   if (with_.roster.threads().size() == 1) with_.scheduler.renew();
@@ -77,7 +77,18 @@ void Turns::make_system_call(Thread& thread) {
   with_.scheduler.spend(thread.mask.held() ? UINT64_MAX : 1);
   process.dispositions.repair(thread.tracee, process.memory, with_.waiter);
   if (!thread.call) thread.mask.disguise(thread.tracee);
+}
+
+void Turns::make_system_call(Thread& thread) {
+  prepare_system_call(thread);
   dispatcher_.send_into_kernel(thread);
+}
+
+// A burst has run on to a call's entry, which saves a stop. The next wait reports that entry.
+void Turns::follow_into_kernel(Thread& thread) {
+  with_.scope.arrive(thread, next_site(thread));
+  prepare_system_call(thread);
+  with_.scheduler.remove(thread.number);
 }
 
 void Turns::run_user_code(Thread& thread, KnownSite* site) {
@@ -94,6 +105,8 @@ void Turns::run_user_code(Thread& thread, KnownSite* site) {
 
   if (progress.stop)
     dispatcher_.handle(*progress.stop);
+  else if (thread.activity == Activity::in_kernel)
+    follow_into_kernel(thread);
   else if (!with_.scope.is_tracing(process))
     dispatcher_.review(process.number);
   since_poll_ += progress.instructions;

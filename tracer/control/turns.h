@@ -22,7 +22,9 @@ class Turns {
  private:
   void advance(Thread& thread);
   KnownSite* next_site(Thread& thread);
+  void prepare_system_call(Thread& thread);
   void make_system_call(Thread& thread);
+  void follow_into_kernel(Thread& thread);
   void run_user_code(Thread& thread, KnownSite* site);
   void change_threads();
   void await_any();

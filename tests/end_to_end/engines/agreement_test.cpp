@@ -38,6 +38,14 @@ TEST(Engines, AgreeOnCodeThatChanges) {
   EXPECT_EQ(expect_undisturbed({}, {fixture("engines/changing_code")}).out, "5555555610\n");
 }
 
+// From its second time on, a burst runs right into a call.
+TEST(Engines, AgreeOnSystemCallsThatComeAgain) {
+  const Words command = {fixture("engines/calling"), "20"};
+  expect_engines_agree({"--all"}, command);
+  expect_engines_agree({"--skip", "dup2"}, command);
+  expect_engines_agree({"--libs", "--max-steps", "555"}, command);
+}
+
 TEST(Engines, AgreeAfterTheCodeCacheHasBeenFull) {
   expect_engines_agree({"--all"}, {fixture("engines/changing_code"), "fill"});
 }
@@ -93,6 +101,10 @@ TEST(Signals, LeaveNoMarkOnTheStepsAroundThem) {
   const std::string undisturbed = work_with("0");
   ASSERT_FALSE(undisturbed.empty());
   expect_same_lines(undisturbed, work_with("1"));
+}
+
+TEST(Signals, LeaveSystemCallsAlone) {
+  expect_undisturbed({}, {fixture("engines/calling"), "5000", "timer"});
 }
 
 // Folded, it is quick enough for hundreds of them to land there.
