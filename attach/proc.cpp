@@ -164,6 +164,16 @@ bool is_kernel_thread(pid_t tid) {
   return number(stat_field(read_text(proc_path(tid, "stat")), 9)) & kernel_thread_flag;
 }
 
+bool has_live_thread(pid_t pid) {
+  constexpr uint64_t exiting_flag = 0x4;  // PF_EXITING
+  const auto is_live = [](pid_t tid) {
+    const std::string stat = read_text(proc_path(tid, "stat"));
+    return !stat.empty() && !(number(stat_field(stat, 9)) & exiting_flag);
+  };
+  // An exec may give its caller the leader's id while the list is gone through.
+  return std::ranges::any_of(threads_of(pid), is_live) || is_live(pid);
+}
+
 ImageLayout layout_of(pid_t tid) {
   const std::string stat = read_text(proc_path(tid, "stat"));
   const auto address = [&](int position) { return Address{number(stat_field(stat, position))}; };

@@ -60,6 +60,8 @@ char state_of(pid_t tid);
 // The id that the thread knows itself by, in its own pid namespace.
 pid_t inner_id_of(pid_t tid);
 bool is_kernel_thread(pid_t tid);
+// Whether any thread of the process has yet to begin its exit.
+bool has_live_thread(pid_t pid);
 ImageLayout layout_of(pid_t tid);
 std::vector<pid_t> threads_of(pid_t pid);
 std::vector<std::string> arguments_of(pid_t tid);

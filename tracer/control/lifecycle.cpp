@@ -5,6 +5,8 @@
 #include <sched.h>
 #include <spdlog/spdlog.h>
 
+#include <chrono>
+
 #include "attach/inheritance.h"
 #include "attach/seize.h"
 #include "model/error.h"
@@ -37,6 +39,20 @@ bool shares_memory(const Thread& parent) {
 // Under --deterministic only the ids in the program's own namespace are the same in every run.
 pid_t shown_id(pid_t tid, const TraceOptions& options) {
   return options.deterministic ? attach::inner_id_of(tid) : tid;
+}
+
+// A thread that another's exec kills reports an exit with 0, as after another's exit_group(0). But
+// only after an exec does a thread outlive the process's memory.
+bool was_killed_by_exec(const Process& process, const Stop& death) {
+  if (death.kind != Stop::Kind::exited || death.exit_code != 0) return false;
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(1);
+  while (true) {
+    const bool has_memory =
+        process.memory.read_value<uint8_t>(process.random_bytes.start).has_value();
+    if (!attach::has_live_thread(process.pid)) return false;
+    if (!has_memory || std::chrono::steady_clock::now() >= deadline) return true;
+    sched_yield();
+  }
 }
 
 void learn_thread(Thread& thread) {
@@ -291,14 +307,15 @@ void Lifecycle::follow_death(Thread& thread, const Stop& stop) {
     if (thread.is_exiting_alone && process.threads.size() > 1 && with_.scope.is_live(process))
       with_.emitter.emit(Exit{process.number, thread.number});
   }
-  const bool ends_alone = with_.options.scope.one_thread &&
-                          (thread.is_exiting_alone || stop.kind == Stop::Kind::vanished);
+  const bool is_usurped = with_.options.scope.one_thread && !thread.is_exiting_alone &&
+                          (stop.kind == Stop::Kind::vanished || was_killed_by_exec(process, stop));
+  const bool ends_alone = is_usurped || (with_.options.scope.one_thread && thread.is_exiting_alone);
   // The end of a leader is reported only after that of all the other threads, traced or not.
   if (stop.kind == Stop::Kind::exiting && !(ends_alone && stop.tid == process.pid)) return;
   if (process.threads.size() == 1) {
     with_.emitter.emit(Exit{process.number,
                             ends_alone ? std::optional(thread.number) : std::nullopt,
-                            exit_status_of(stop)});
+                            is_usurped ? ExitStatus{} : exit_status_of(stop)});
     if (process.number == first_process && !ends_alone) outcome_ = stop;
   }
   forget(thread);

@@ -167,6 +167,32 @@ TEST_P(Attach, ToOneThreadEndsWithThatThreadThoughItIsTheLeader) {
   }
 }
 
+TEST_P(Attach, ToOneThreadEndsWithThatThreadWhenAnothersExecKillsIt) {
+  for (const char* pastime : {"sleep", "spin"}) {
+    Target target({fixture("attach/bystander"), pastime});
+    target.wait_for_err("ready");
+    const Attached ripwalk(target, with_engine({"--thread", target.threads().at(1)}));
+    target.send("x");
+    const TracedRun run = ripwalk.result();
+    EXPECT_EQ(run.of_type("exit").at(0).dump(), R"({"process":1,"thread":1,"type":"exit"})");
+    EXPECT_THAT(run.end().dump(), Not(HasSubstr("exit_code")));
+    EXPECT_EQ(target.ask('a'), 'a');
+    EXPECT_EQ(target.finish().status, 0);
+  }
+}
+
+TEST_P(Attach, ToOneThreadEndsWithTheProcessWhenAnotherExits) {
+  for (const char* pastime : {"sleep", "spin"}) {
+    Target target({fixture("attach/bystander"), pastime});
+    target.wait_for_err("ready");
+    const Attached ripwalk(target, with_engine({"--thread", target.threads().at(1)}));
+    target.send("q");
+    const TracedRun run = ripwalk.result();
+    EXPECT_THAT(run.of_type("exit").at(0).dump(), Not(HasSubstr("thread")));
+    EXPECT_EQ(run.end()["exit_code"].dump(), "0");
+  }
+}
+
 INSTANTIATE_FOR_EACH_ENGINE(Attach);
 
 TEST(Attaching, FindsAThreadThatWasBeingMade) {
