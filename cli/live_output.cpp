@@ -10,6 +10,7 @@
 
 #include "analysis/origins/suspect.h"
 #include "output/text/backtrace_text.h"
+#include "output/text/text_view.h"
 
 namespace ripwalk::cli {
 namespace {
@@ -79,6 +80,8 @@ LiveOutput::LiveOutput(const OutputOptions& options, output::OutputSettings sett
   trace.syntax = options.syntax.chosen();
   if (last_)
     trace.sites_held_by_sink = [this] { return last_->sites_held(); };
+  else if (auto* text = dynamic_cast<output::TextView*>(&output_.writer()))
+    trace.sites_held_by_sink = [text] { return text->release_sites(); };
   else if (options.chosen_format() == "jsonl")
     trace.sites_held_by_sink = [] { return std::unordered_set<const Site*>(); };
   trace.backtrace = options.backtrace;

@@ -43,6 +43,7 @@ class EventOutput : public EventSink {
   void flush() override { writer_->flush(); }
   void finish() override;
 
+  EventSink& writer() { return *writer_; }
   bool is_terminal() const { return file_.is_terminal(); }
   bool is_default_stream() const { return is_default_stream_; }
   // It is stdout or stderr, where the traced program writes too.

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "analysis/machine/event_kinds.h"
+#include "analysis/machine/held_sites.h"
 
 namespace ripwalk::analysis {
 namespace {
@@ -32,14 +33,10 @@ void LastSteps::finish() {
 }
 
 std::unordered_set<const Site*> LastSteps::sites_held() const {
-  std::unordered_set<const Site*> sites;
+  std::unordered_set<const Site*> sites = sites_held_by(machine_);
   for (const Held& held : held_)
     if (held.batch)
       for (const Step& step : held.steps()) sites.insert(step.site);
-  for (const auto& [number, thread] : machine_.threads()) {
-    sites.insert({thread.last_site, thread.returned_to});
-    for (const Activation& activation : thread.calls.activations()) sites.insert(activation.call);
-  }
   return sites;
 }
 

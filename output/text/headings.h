@@ -35,6 +35,7 @@ class Headings {
     source_ = nullptr;
   }
   void forget() { function_ = source_ = nullptr; }
+  void release_sites() { callers_.clear(); }
 
  private:
   void show_entry(const Site& site, const Place& place, const analysis::ThreadState& before);

@@ -32,6 +32,10 @@ class Remarks {
   void write(std::string& out, const Step& step, const analysis::ThreadState& before);
   // The thread has run instructions that did not pass through here.
   void forget(ThreadNumber thread) { comparisons_.erase(thread); }
+  void release_sites() {
+    plans_ = {};
+    return_places_ = {};
+  }
 
  private:
   Terminal terminal_;

@@ -6,7 +6,7 @@
 #include <unordered_map>
 
 #include "analysis/machine/event_kinds.h"
-#include "analysis/machine/machine.h"
+#include "analysis/machine/held_sites.h"
 #include "output/text/backtrace_text.h"
 #include "output/text/calls.h"
 #include "output/text/headings.h"
@@ -46,9 +46,9 @@ std::string address_registers(const Signal& signal, const ThreadState& thread) {
   return text;
 }
 
-class TextView final : public EventSink {
+class View final : public TextView {
  public:
-  TextView(OutputFile& file, TextOptions options)
+  View(OutputFile& file, TextOptions options)
       : file_(file),
         options_(options),
         terminal_(options_.terminal),
@@ -61,6 +61,7 @@ class TextView final : public EventSink {
 
   void accept(const Event& event) override;
   void flush() override { file_.flush(); }
+  std::unordered_set<const Site*> release_sites() override;
 
  private:
   SiteText describe(const Site& site, analysis::Image& image);
@@ -102,7 +103,7 @@ class TextView final : public EventSink {
   std::string remark_;
 };
 
-SiteText TextView::describe(const Site& site, analysis::Image& image) {
+SiteText View::describe(const Site& site, analysis::Image& image) {
   if (site.flow == Flow::next && !site.target.empty())
     if (const auto instruction = x86::decode(site.bytes.span(), site.rip, site.architecture);
         instruction && instruction->target)
@@ -112,7 +113,7 @@ SiteText TextView::describe(const Site& site, analysis::Image& image) {
   return {std::move(head), width, headings_.place_of(site)};
 }
 
-void TextView::show_stack(const Site* next) {
+void View::show_stack(const Site* next) {
   const ThreadState* const thread = stack_watch_.changed_thread();
   if (!thread) return;
   const std::vector<AddressRange> writes = stack_watch_.take_writes();
@@ -121,7 +122,7 @@ void TextView::show_stack(const Site* next) {
       stack_.draw(*thread, next, {stack_watch_.limits(), page_.room(), page_.margin(), writes}));
 }
 
-void TextView::show_step(uint64_t number, const Step& step, const ThreadState& thread) {
+void View::show_step(uint64_t number, const Step& step, const ThreadState& thread) {
   const Site& site = *step.site;
   SiteText& text =
       sites_.get(site, [&](const Site&) { return describe(site, *thread.process->image); });
@@ -136,7 +137,7 @@ void TextView::show_step(uint64_t number, const Step& step, const ThreadState& t
   if (options_.explain) show_explanation(site, text);
 }
 
-void TextView::show_explanation(const Site& site, SiteText& text) {
+void View::show_explanation(const Site& site, SiteText& text) {
   const auto [entry, added] = text.explanations.try_emplace(page_.margin());
   if (added)
     entry->second = explanation_text(site, {page_.room() - detail_indent, terminal_.colour},
@@ -144,7 +145,7 @@ void TextView::show_explanation(const Site& site, SiteText& text) {
   page_.raw(entry->second);
 }
 
-void TextView::switch_to(ThreadNumber thread) {
+void View::switch_to(ThreadNumber thread) {
   if (thread == thread_) return;
   thread_ = thread;
   page_.notice(fmt::format("thread {}", static_cast<uint32_t>(thread)), Style::notice);
@@ -152,7 +153,7 @@ void TextView::switch_to(ThreadNumber thread) {
 }
 
 // The stack is drawn just before the next step, whose site tells which variables are alive.
-void TextView::show(const Steps& steps) {
+void View::show(const Steps& steps) {
   ThreadState& thread = machine_.thread(steps.thread);
   switch_to(steps.thread);
   uint64_t number = steps.first;
@@ -164,7 +165,7 @@ void TextView::show(const Steps& steps) {
   }
 }
 
-void TextView::show(const State& state) {
+void View::show(const State& state) {
   remarks_.forget(state.thread);
   headings_.interrupt(state.reason == State::Reason::signal_handler ? Arrival::by_signal
                                                                     : Arrival::otherwise);
@@ -186,7 +187,7 @@ void TextView::show(const State& state) {
     page_.raw(backtrace_text(state.backtrace, terminal_, "      ", most_frames));
 }
 
-void TextView::show(const Folded& folded) {
+void View::show(const Folded& folded) {
   remarks_.forget(folded.thread);
   headings_.interrupt(folded.ending == Folded::Ending::returned ? Arrival::by_return
                                                                 : Arrival::otherwise);
@@ -196,7 +197,7 @@ void TextView::show(const Folded& folded) {
   page_.wrapped(folded_text(folded, terminal_, {&thread, thread.last_site}));
 }
 
-void TextView::show(const Syscall& syscall) {
+void View::show(const Syscall& syscall) {
   switch_to(syscall.thread);
   const ThreadState& thread = machine_.thread(syscall.thread);
   page_.move_to(thread.calls.depth());
@@ -204,7 +205,7 @@ void TextView::show(const Syscall& syscall) {
                                 "system call " + call_text(with_buffers(syscall), {}, {&thread})));
 }
 
-void TextView::show(const Signal& signal) {
+void View::show(const Signal& signal) {
   thread_ = signal.thread;
   headings_.forget();
   if (!signal.fatal) return page_.notice(notice(signal), Style::notice);
@@ -215,21 +216,29 @@ void TextView::show(const Signal& signal) {
                                address_registers(signal, thread)}));
 }
 
-void TextView::show(const ThreadStart& start) {
+void View::show(const ThreadStart& start) {
   if (start.thread != ThreadNumber{1}) page_.notice(notice(start), Style::notice);
 }
 
-void TextView::show(const Exec& exec) {
+void View::show(const Exec& exec) {
   headings_.forget();
   page_.notice(notice(exec), Style::notice);
 }
 
 // The End tells how the first process ended.
-void TextView::show(const Exit& exit) {
+void View::show(const Exit& exit) {
   if (exit.thread || exit.process != ProcessNumber{1}) page_.notice(notice(exit), Style::notice);
 }
 
-void TextView::accept(const Event& event) {
+std::unordered_set<const Site*> View::release_sites() {
+  sites_ = {};
+  headings_.release_sites();
+  remarks_.release_sites();
+  stack_ = StackText(terminal_);
+  return analysis::sites_held_by(machine_);
+}
+
+void View::accept(const Event& event) {
   const auto* const steps = std::get_if<Steps>(&event);
   const bool comes_between =
       steps ? steps->thread != thread_
@@ -242,8 +251,8 @@ void TextView::accept(const Event& event) {
 
 }  // namespace
 
-std::unique_ptr<EventSink> make_text_view(OutputFile& file, TextOptions options) {
-  return std::make_unique<TextView>(file, options);
+std::unique_ptr<TextView> make_text_view(OutputFile& file, TextOptions options) {
+  return std::make_unique<View>(file, options);
 }
 
 }  // namespace ripwalk::output

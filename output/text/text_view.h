@@ -3,6 +3,7 @@
 #pragma once
 
 #include <memory>
+#include <unordered_set>
 
 #include "model/event_stream.h"
 #include "output/file/output_file.h"
@@ -17,6 +18,12 @@ struct TextOptions {
   bool explain = false;
 };
 
-std::unique_ptr<EventSink> make_text_view(OutputFile& file, TextOptions options);
+class TextView : public EventSink {
+ public:
+  // Drops what it has cached for each site, and gives the few sites that it still points to.
+  virtual std::unordered_set<const Site*> release_sites() = 0;
+};
+
+std::unique_ptr<TextView> make_text_view(OutputFile& file, TextOptions options);
 
 }  // namespace ripwalk::output

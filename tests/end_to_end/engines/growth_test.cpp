@@ -1,7 +1,7 @@
 // Sites are freed when there are too many, and the trace doesn't show it.
 #include <algorithm>
 
-#include "tests/support/expectations.h"
+#include "tests/end_to_end/engines/comparison.h"
 
 namespace ripwalk::testing {
 namespace {
@@ -33,16 +33,29 @@ TEST(MuchCode, StaysInTheWindowOfLast) {
   EXPECT_GT(count_generated({"--last", "500000"}), 25'000U);
 }
 
+// `show` frees no site.
+TEST(MuchCode, ReadsTheSameLiveAsSaved) {
+  const TempFolder folder;
+  const Words options = {"--engine", "burst", "--deterministic", "--to", "getppid"};
+  const Words command = {fixture("engines/generator"), thousands};
+  trace_to(folder / "live", options + Words{"--stack"}, command);
+  trace_to(folder / "t.jsonl", options, command);
+  EXPECT_EQ(run_ripwalk({"show", "--stack", "-o", folder / "saved", folder / "t.jsonl"}).status, 0);
+  const Outcome compared = run({"cmp", folder / "live", folder / "saved"});
+  EXPECT_EQ(compared.status, 0) << compared.out << compared.err;
+}
+
 TEST(MuchCode, TakesNoMoreMemoryForTwiceAsMuch) {
 #ifdef __SANITIZE_ADDRESS__
   GTEST_SKIP() << "AddressSanitizer holds on to what is freed";
 #endif
-  const auto memory_for = [](const std::string& count) {
-    return std::stod(run_ripwalk({"run", "--engine", "burst", "--format", "jsonl", "-o",
-                                  "/dev/null", fixture("engines/generator"), count})
+  const auto memory_for = [](const std::string& format, const std::string& count) {
+    return std::stod(run_ripwalk({"run", "--engine", "burst", "--format", format, "-o", "/dev/null",
+                                  fixture("engines/generator"), count})
                          .out);
   };
-  EXPECT_LT(memory_for("800"), 1.2 * memory_for("400"));
+  for (const char* format : {"jsonl", "text"})
+    EXPECT_LT(memory_for(format, "800"), 1.2 * memory_for(format, "400")) << format;
 }
 
 }  // namespace

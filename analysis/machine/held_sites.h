@@ -1,0 +1,19 @@
+// The sites that a Machine points to, which must outlive any freeing of the others.
+#pragma once
+
+#include <unordered_set>
+
+#include "analysis/machine/machine.h"
+
+namespace ripwalk::analysis {
+
+inline std::unordered_set<const Site*> sites_held_by(const Machine& machine) {
+  std::unordered_set<const Site*> sites;
+  for (const auto& [number, thread] : machine.threads()) {
+    sites.insert({thread.last_site, thread.returned_to});
+    for (const Activation& activation : thread.calls.activations()) sites.insert(activation.call);
+  }
+  return sites;
+}
+
+}  // namespace ripwalk::analysis
