@@ -70,7 +70,7 @@ class Excerpt {
     for (size_t i = 0; i < steps.steps.size(); ++i) {
       const Step& step = steps.steps[i];
       if (matcher_.matches(step, view.inside) && is_in_range(steps.thread, steps.first + i)) {
-        thread.calls.set_depth(step.depth);
+        thread.arrive_at(step);
         if (run++ == 0) bridge_gap(thread, step.site);
       } else {
         pass_run(i);

@@ -72,6 +72,17 @@ void overlay(RegisterSubset& registers, const RegisterSubset& changed) {
   registers.present |= changed.present;
 }
 
+// In 32-bit code a longjmp lands with setjmp's argument still on the stack, which may put rsp below
+// the return slot of a call that it has ended.
+void ThreadState::take_depth_from(const Step& step) {
+  const bool has_jumped = last_site ? last_site->flow == Flow::indirect_jump : has_jumped_out;
+  const Site* const call = innermost_call();
+  if (has_jumped && step.depth < calls.depth() && step.site->architecture == Architecture::x86_32 &&
+      call && call->function && call->function == step.site->function)
+    calls.unwind_to(calls.activations().back().cfa);
+  calls.set_depth(step.depth);
+}
+
 void ThreadState::enter_from(const Frame& caller) {
   calls.enter({registers.values.rsp() + word_size(process->architecture),
                &process->image->stand_in(caller), registers.values[Register::rbp]});
@@ -127,6 +138,7 @@ void ThreadState::follow(const Folded& folded) {
     enter_from(inside);
   else
     calls.unwind_to(registers.values.rsp());
+  has_jumped_out = folded.ending == Folded::Ending::jumped;
   unfinished_call = folded.ending == Folded::Ending::cut ? folded.call.name : "";
   if (folded.ending != Folded::Ending::cut)
     position = {};

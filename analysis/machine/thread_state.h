@@ -26,7 +26,8 @@ struct ThreadState {
   Frame position;
   // The folded function that it was in when it or the trace ended, however deep inside.
   std::string unfinished_call;
-  bool started = false;  // it has had a State
+  bool has_jumped_out = false;  // the last Folded did, as longjmp does
+  bool started = false;         // it has had a State
   bool ended = false;
 
   std::optional<uint64_t> value_of(Register reg) const {
@@ -44,14 +45,18 @@ struct ThreadState {
   // Where the kernel may have built the signal frame for a State of this thread that is to come.
   AddressRange signal_frame(const State& handler) const;
 
+  // Brings the calls into line with the step that runs next; follow() does so too.
+  void arrive_at(const Step& step) {
+    if (step.depth != calls.depth()) [[unlikely]]
+      take_depth_from(step);
+  }
   [[gnu::always_inline]] void follow(const Step& step) {
     for (const RegisterValue& value : step.registers()) {
       registers.values.set(value);
       if (!registers.present[index_of(value.reg)]) [[unlikely]]
         registers.present[index_of(value.reg)] = true;
     }
-    if (step.depth != calls.depth()) [[unlikely]]
-      calls.set_depth(step.depth);
+    arrive_at(step);
     if (step.site->flow == Flow::ret) returned_to = innermost_call();
     calls.follow(*step.site, registers.values);
     last_site = step.site;
@@ -71,6 +76,7 @@ struct ThreadState {
   const Site* innermost_call() const {
     return calls.size() > 0 ? calls.activations().back().call : nullptr;
   }
+  void take_depth_from(const Step& step);
   void enter_from(const Frame& caller);
   void take_calls_from(const State& state);
   Address destination_of(const Site& branch) const;

@@ -39,7 +39,7 @@ Position position_before(Machine& machine, const Moment& moment, ThreadNumber st
   if (position.thread->number == stepping) {
     position.next = step.site;
     position.frame = frame_at(*step.site);
-    position.thread->calls.set_depth(step.depth);
+    position.thread->arrive_at(step);
   }
   return position;
 }

@@ -71,6 +71,17 @@ Values values_in(const Json& state) {
   return values;
 }
 
+// A byte is judged by its whole word, since one of a random word often agrees by chance.
+bool is_steady(const std::string& place, const Values& first, const Values& second) {
+  if (!place.starts_with("0x")) return first.at(place) == second.at(place);
+  const uint64_t word = std::stoull(place, nullptr, 16) & ~uint64_t{7};
+  for (uint64_t address = word; address < word + 8; ++address) {
+    const std::string byte = fmt::format("{:#x}", address);
+    if (first.at(byte) != second.at(byte)) return false;
+  }
+  return true;
+}
+
 TEST(State, EqualsGdbsAtRandomSteps) {
   for (const char* name : {"query/profile", "query/profile_O2"}) {
     const SavedTrace trace({}, {fixture(name)});
@@ -89,7 +100,7 @@ TEST(State, EqualsGdbsAtRandomSteps) {
     for (size_t i = 0; i < chosen.size(); ++i) {
       for (const auto& [place, value] :
            values_in(trace.json("state", {std::to_string(chosen[i])}))) {
-        if (!first[i].contains(place) || first[i].at(place) != second[i].at(place)) continue;
+        if (!first[i].contains(place) || !is_steady(place, first[i], second[i])) continue;
         ASSERT_EQ(value, first[i].at(place)) << name << ": " << place << " at step " << chosen[i];
         ++checked;
       }
@@ -148,6 +159,18 @@ TEST(State, DrawsACrashedFoldedCallAsTheFunctionThatWasCalled) {
 TEST(State, AtTheEndIsNotThatOfACrashOutOfScope) {
   const SavedTrace trace({"--function", "detach"}, {fixture("query/null")});
   EXPECT_EQ(function_in(trace.json("state", {"end"})["backtrace"][0]), "main");
+}
+
+TEST(State, HasNoFrameThatALongjmpHasEnded) {
+  const SavedTrace trace({}, {fixture("query/jump32")});
+  const auto landed = std::ranges::find_if(trace.steps, [](const Json& step) {
+    return step["src"].text().ends_with(line_marked("jump.c", "landed"));
+  });
+  ASSERT_NE(landed, trace.steps.end());
+  const Json frames =
+      trace.json("state", {std::to_string(landed - trace.steps.begin())})["backtrace"];
+  EXPECT_EQ(function_in(frames[0]), "main");
+  EXPECT_NE(function_in(frames[1]), "main");
 }
 
 TEST(State, SaysWhatWouldBeValid) {
