@@ -19,6 +19,13 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 if(RIPWALK_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -g1)
   add_link_options(-fsanitize=address,undefined)
+  # As with gcc, the runtime is a shared library, so that a test can preload its own operator new.
+  if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+    execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libclang_rt.asan-x86_64.so
+                    OUTPUT_VARIABLE runtime)
+    cmake_path(GET runtime PARENT_PATH runtime_folder)
+    add_link_options(-shared-libsan LINKER:-rpath,${runtime_folder})
+  endif()
 endif()
 
 include(cmake/dependencies.cmake)
