@@ -22,11 +22,19 @@ struct Layout {
   uint32_t header_bytes = 0;
 };
 
-// 32-bit code has only the first eight vector registers, and PKRU fills half of its place.
+// 32-bit code has only the first eight vector registers, and PKRU and MPX's two status registers
+// fill only part of their places.
 uint32_t used_size(uint32_t component, Architecture architecture) {
-  enum : uint8_t { ymm_high_halves = 2, zmm_high_halves = 6, zmm16_to_31 = 7, pkru = 9 };
+  enum : uint8_t {
+    ymm_high_halves = 2,
+    mpx_status = 4,
+    zmm_high_halves = 6,
+    zmm16_to_31 = 7,
+    pkru = 9
+  };
   const uint32_t size = this_cpu().components[component].size;
   if (component == pkru) return sizeof(uint32_t);
+  if (component == mpx_status) return 2 * sizeof(uint64_t);
   if (architecture == Architecture::x86_64) return size;
   if (component == zmm16_to_31) return 0;
   return component == ymm_high_halves || component == zmm_high_halves ? size / 2 : size;
