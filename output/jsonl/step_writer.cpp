@@ -204,7 +204,8 @@ template <typename Named>
   JsonText json;
   write_members(json, named);
   const size_t size = 1 + json.text().size();
-  if ((text_bytes_ += size) > most_text_bytes) {
+  text_bytes_ += size;
+  if (text_bytes_ > most_text_bytes) {
     site_texts_.clear();
     name_texts_.clear();
     texts_.clear();
