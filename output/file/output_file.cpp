@@ -17,21 +17,20 @@ using Boundary = Destination::Boundary;
 constexpr uint64_t max_margin = 64 << 20;
 constexpr uint64_t min_capacity = 1 << 10;
 constexpr uint64_t max_capacity = 256 << 10;  // it stays in the CPU's cache
-constexpr uint64_t max_frame_size = 16 << 20;
 
 }  // namespace
 
-// The margin holds a few buffers or frames, since room is checked after each is written.
+// Room is checked after each buffer or frame is written. So the margin has to hold one more frame
+// and the dozen buffers that may be on their way to the compressor, even if none of it shrinks.
 OutputFile::OutputFile(OutputSettings settings)
     : destination_(std::move(settings)),
       margin_(std::min(destination_.room() / 4, max_margin)),
-      usual_capacity_(std::clamp(margin_ / 4, min_capacity, max_capacity)) {
+      usual_capacity_(std::clamp(margin_ / 32, min_capacity, max_capacity)) {
   set_buffer(usual_capacity_, 0);
   if (!destination_.wants_compression()) return;
   destination_.never_sleep_in_write();
   compressor_ = std::make_unique<Compressor>(
-      [this](std::string_view frame) { deliver(frame, Boundary::end_of_unit); },
-      std::min(margin_, max_frame_size));
+      [this](std::string_view frame) { deliver(frame, Boundary::end_of_unit); }, margin_ / 4);
 }
 
 OutputFile::~OutputFile() {

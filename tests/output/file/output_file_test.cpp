@@ -7,6 +7,7 @@
 
 #include <csignal>
 #include <filesystem>
+#include <random>
 #include <thread>
 
 #include "model/error.h"
@@ -100,6 +101,26 @@ TEST_F(Output, StopsBetweenLinesWithRoomForTheEnd) {
     const auto lines = lines_of(run({"zstdcat", "-f", folder_ / name}).out);
     EXPECT_GT(lines.size(), 5000);
     EXPECT_EQ(lines.back(), "end");
+  }
+}
+
+// Lines that come faster than they are compressed, and don't shrink, keep the queue full.
+TEST_F(Output, LeavesRoomForAllThatWaitsToBeCompressed) {
+  std::mt19937 random(1);
+  std::string noise(1 << 20, 0);
+  for (char& byte : noise) byte = static_cast<char>(random());
+  for (rlim_t size = 100'000; size < 400'000; size += 30'000) {
+    {
+      const FileSizeLimit limit(size);
+      OutputFile file({.path = path_ + ".zst"});
+      const auto write_noise = [&] {
+        for (size_t at = 0; at < noise.size(); at += 500) file.write(noise.substr(at, 500) + '\n');
+      };
+      ASSERT_THAT(write_noise, ThrowsMessage<Error>(HasSubstr("almost filled")));
+      file.write("end\n");
+      file.close();
+    }
+    EXPECT_EQ(lines_of(run({"zstdcat", path_ + ".zst"}).out).back(), "end");
   }
 }
 
