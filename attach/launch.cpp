@@ -1,6 +1,6 @@
 #include "attach/launch.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <spdlog/spdlog.h>
 #include <sys/personality.h>
 #include <sys/socket.h>

@@ -1,7 +1,7 @@
 #include "attach/pid_namespace.h"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sched.h>
 #include <sys/mount.h>
 #include <sys/syscall.h>

@@ -1,7 +1,7 @@
 #include "attach/process_memory.h"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

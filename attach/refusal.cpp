@@ -1,6 +1,6 @@
 #include "attach/refusal.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <linux/capability.h>
 #include <sys/stat.h>
 #include <unistd.h>

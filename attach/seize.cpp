@@ -1,6 +1,6 @@
 #include "attach/seize.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/ptrace.h>
 #include <unistd.h>
 

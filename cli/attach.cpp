@@ -1,5 +1,5 @@
 // ripwalk attach
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <spdlog/spdlog.h>
 
 #include <climits>

@@ -1,6 +1,6 @@
 #include "cli/command_words.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "model/error.h"
 #include "output/text/terminal.h"

@@ -1,6 +1,6 @@
 #include "cli/live_output.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <spdlog/spdlog.h>
 
 #include <algorithm>

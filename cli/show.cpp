@@ -1,5 +1,5 @@
 // ripwalk show TRACE
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "analysis/filters/excerpt.h"
 #include "analysis/filters/restyler.h"

@@ -1,7 +1,7 @@
 #include "cli/twin_runs.h"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <filesystem>

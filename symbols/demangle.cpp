@@ -1,7 +1,7 @@
 #include "symbols/demangle.h"
 
 #include <cxxabi.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstdlib>

@@ -1,6 +1,6 @@
 #include "symbols/loaded_file.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "symbols/binary.h"
 #include "symbols/demangle.h"

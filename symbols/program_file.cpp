@@ -1,7 +1,7 @@
 #include "symbols/program_file.h"
 
 #include <elfutils/libdwelf.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "model/error.h"
 #include "symbols/binary.h"

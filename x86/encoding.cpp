@@ -1,6 +1,6 @@
 #include "x86/encoding.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "analysis/diff/verdict.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "analysis/filters/excerpt.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>

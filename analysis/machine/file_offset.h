@@ -1,7 +1,7 @@
 // Code without names goes by its offset in the file.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdlib>
 #include <string>

@@ -1,6 +1,6 @@
 #include "analysis/machine/process_state.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sched.h>
 #include <sys/mman.h>
 

@@ -73,7 +73,7 @@ uint64_t mask_of(const x86::RegisterPart& part) {
 }
 
 Place register_place(Register reg, uint64_t mask) {
-  const auto size = static_cast<uint32_t>(std::bit_ceil(std::bit_width(mask)));
+  const uint32_t size = std::bit_ceil(static_cast<uint32_t>(std::bit_width(mask)));
   const std::string_view name = reg == Register::rflags ? "flags"
                                 : is_general(reg) ? x86::general_part(reg, std::min(size, 8U)).name
                                                   : register_name(reg, size);

@@ -1,6 +1,6 @@
 #include "analysis/moment/replay.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 

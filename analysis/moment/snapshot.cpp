@@ -1,6 +1,6 @@
 #include "analysis/moment/snapshot.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

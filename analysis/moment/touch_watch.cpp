@@ -1,6 +1,6 @@
 #include "analysis/moment/touch_watch.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "model/error.h"
 

@@ -1,6 +1,6 @@
 #include "analysis/origins/suspect.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <csignal>

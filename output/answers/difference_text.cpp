@@ -1,6 +1,6 @@
 #include "output/answers/difference_text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

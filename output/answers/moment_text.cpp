@@ -1,6 +1,6 @@
 #include "output/answers/moment_text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "analysis/moment/place.h"
 #include "output/text/names.h"

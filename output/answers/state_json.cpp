@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "analysis/moment/stack_picture.h"
 #include "output/answers/state_report.h"

@@ -1,6 +1,6 @@
 #include "output/answers/statistics_report.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>

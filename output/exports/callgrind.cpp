@@ -1,6 +1,6 @@
 #include "output/exports/callgrind.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdlib>
 

@@ -1,6 +1,6 @@
 #include "output/exports/folded_stacks.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 #include "output/file/input_file.h"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <zstd.h>
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "output/file/output_file.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <spdlog/spdlog.h>
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "output/html/document.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "output/html/assets.h"
 #include "output/html/base64.h"

@@ -1,6 +1,6 @@
 #include "output/json/json_text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <simdjson.h>
 
 #include <algorithm>

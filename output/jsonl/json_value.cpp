@@ -1,6 +1,6 @@
 #include "output/jsonl/json_value.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
 #include "output/jsonl/jsonl_reader.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <spdlog/spdlog.h>
 
 #include "model/error.h"

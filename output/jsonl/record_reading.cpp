@@ -1,6 +1,6 @@
 #include "output/jsonl/record_reading.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "model/error.h"
 #include "output/jsonl/record_splitter.h"

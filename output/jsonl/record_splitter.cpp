@@ -1,6 +1,6 @@
 #include "output/jsonl/record_splitter.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstring>

@@ -1,6 +1,6 @@
 #include "output/jsonl/step_writer.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <charconv>

@@ -1,6 +1,6 @@
 #include "output/text/instruction_text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "output/text/notices.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "output/text/backtrace_text.h"
 #include "output/text/names.h"

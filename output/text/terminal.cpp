@@ -1,7 +1,7 @@
 #include "output/text/terminal.h"
 
 #include <emmintrin.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 

@@ -1,6 +1,6 @@
 #include "symbols/dwarf/types.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ripwalk::symbols {
 namespace {

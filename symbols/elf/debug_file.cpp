@@ -1,7 +1,7 @@
 #include "symbols/elf/debug_file.h"
 
 #include <elfutils/libdwelf.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <zlib.h>
 
 #include "symbols/regular_file.h"

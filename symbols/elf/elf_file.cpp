@@ -1,7 +1,7 @@
 #include "symbols/elf/elf_file.h"
 
 #include <elfutils/libdwelf.h>
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <climits>
 #include <cstring>

@@ -1,5 +1,5 @@
 // What code addresses are called, against binutils.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include "symbols/demangle.h"

@@ -1,5 +1,5 @@
 // Loading files, finding their debug files and sources, and surviving damage.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 #include <sys/stat.h>
 

@@ -1,7 +1,7 @@
 // Backtraces of real programs, against the calls that they were seen to make.
 #include "symbols/unwinder.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <set>

@@ -1,7 +1,7 @@
 // What decode() and locate() say of random instructions, against what this CPU does with them.
 #include "tests/x86/real_cpu.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "tests/x86/samples.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdio>
 

@@ -28,7 +28,7 @@ class Assembler : public Xbyak::CodeGenerator {
   const uint8_t* at(CodeOffset offset) const { return getCode() + offset; }
   // For any part of the area, as in `qword[shared(control.cursor)]`.
   template <typename T>
-  Xbyak::RegRip shared(const T& variable) const {
+  auto shared(const T& variable) const {
     return rip + static_cast<const void*>(&variable);
   }
 

@@ -156,7 +156,7 @@ void Logger::log_active_elements(const x86::MemoryOperand& operand, size_t offse
   const x86::Selection& selection = operand.selection;
   const uint8_t size = selection.element_size;
   const bool gathers = selection.rule == Rule::gathered;
-  const Xbyak::RegRip indices = code_.shared(code_.control.gather_indices);
+  const auto indices = code_.shared(code_.control.gather_indices);
   if (gathers)
     code_.vmovups(ptr[indices],
                   vector_register(selection.indices, selection.lanes * selection.index_size));
@@ -202,7 +202,7 @@ void Logger::log_flags(size_t offset) {
 // Only fxsave shows the x87 registers without disturbing them.
 void Logger::log_saved_bytes(size_t from, size_t size, size_t offset) {
   for (size_t done = 0; done < size; done += log_word) {
-    const Xbyak::RegRip source = code_.shared(code_.control.fxsave[from + done]);
+    const auto source = code_.shared(code_.control.fxsave[from + done]);
     if (size - done < log_word)
       code_.movzx(value_.cvt32(), word[source]);
     else

@@ -1,6 +1,6 @@
 #include "tracer/burst/obstacles.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>

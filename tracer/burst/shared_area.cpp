@@ -1,7 +1,7 @@
 #include "tracer/burst/shared_area.h"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 

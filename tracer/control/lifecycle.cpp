@@ -1,7 +1,7 @@
 #include "tracer/control/lifecycle.h"
 
 #include <elf.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sched.h>
 #include <spdlog/spdlog.h>
 

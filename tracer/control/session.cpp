@@ -1,6 +1,6 @@
 #include "tracer/control/session.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <spdlog/spdlog.h>
 
 #include "attach/refusal.h"

@@ -1,6 +1,6 @@
 #include "tracer/scope/name_search.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <spdlog/spdlog.h>
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "analysis/diff/calls/call_values.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

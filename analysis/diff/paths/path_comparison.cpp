@@ -1,6 +1,6 @@
 #include "analysis/diff/paths/path_comparison.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <climits>

@@ -1,6 +1,6 @@
 #include "analysis/diff/paths/points.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "analysis/machine/process_state.h"
 #include "x86/operands.h"

@@ -1,6 +1,6 @@
 #include "analysis/diff/values/step_comparer.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstring>

@@ -1,5 +1,5 @@
 // Runs the commands in the docs; docs/contributing.md has the rules.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 

@@ -1,5 +1,5 @@
 // The text view on programs with more to show, on a terminal, and against hostile names.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
