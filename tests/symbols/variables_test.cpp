@@ -21,9 +21,10 @@ std::vector<std::string> places(const std::vector<Parameter>& parameters) {
   return found;
 }
 
-const Variable& variable(const Function& function, const std::string& name) {
+const Variable& variable(const Function& function, std::string_view name) {
   const auto found = std::ranges::find(function.variables, name, &Variable::name);
-  if (found == function.variables.end()) throw std::runtime_error("no variable " + name);
+  if (found == function.variables.end())
+    throw std::runtime_error("no variable " + std::string(name));
   return *found;
 }
 
