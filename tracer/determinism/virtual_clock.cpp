@@ -16,7 +16,7 @@ constexpr nanoseconds time_between_readings = 1ms;
 
 // In the 32-bit ABI too.
 bool has_64_bit_times(std::string_view call) {
-  return call.ends_with("64") || call == "epoll_pwait2" || call == "futex_waitv";
+  return call.ends_with("64") || call == "epoll_pwait2" || call.starts_with("futex_wait");
 }
 
 // A struct timespec or timeval in the program's memory.
@@ -93,6 +93,7 @@ std::optional<Wait> wait_of(const PendingCall& call) {
   if (is_call(call, "mq_timedsend") || is_call(call, "mq_timedreceive"))
     return until(args[4], CLOCK_REALTIME);
   if (is_call(call, "futex_waitv")) return until(args[3], args[4]);
+  if (is_call(call, "futex_wait")) return until(args[4], args[5]);
   if (!is_call(call, "futex")) return std::nullopt;
   switch (args[1] & FUTEX_CMD_MASK & UINT32_MAX) {
     case FUTEX_WAIT: return Wait{field(args[3]), {}, {}, -ETIMEDOUT};

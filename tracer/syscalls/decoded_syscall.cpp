@@ -34,6 +34,7 @@ DecodedSyscall::DecodedSyscall(SyscallRequest request, const MemoryReader& memor
         read_argument(narrowed(parameter.type, abi_), request.args[i], memory, PATH_MAX));
   }
   call_.unlisted_writes = signature.writes == syscalls::Writes::unlisted;
+  if (signature.writes == syscalls::Writes::as_encoded) watch_.emplace(request, memory);
   result_type_ = signature.result;
   transfers_ = find_transfers(signature, request, memory);
 }
@@ -54,13 +55,17 @@ FinishedSyscall DecodedSyscall::finish(uint64_t rax, const MemoryReader& memory)
   FinishedSyscall finished{.call = call_};
   finished.call.result = {rax, narrowed(failed ? ArgumentType::int64 : result_type_, abi_)};
   if (failed) finished.call.error = errno_name(static_cast<int>(-result));
-  if (was_refused(result)) finished.call.unlisted_writes = false;
 
   for (const Transfer& transfer : transfers_) {
     const AddressRange range = transfer.moved(result, memory);
     const bool out = transfer.direction == syscalls::Direction::out;
     if (!range.empty()) (out ? finished.filled : finished.consumed).push_back(range);
   }
+  if (watch_) {
+    const uint64_t listed = finished.filled.empty() ? 0 : finished.filled.front().size();
+    finished.call.unlisted_writes = watch_->finds_more_writes(listed, memory);
+  }
+  if (was_refused(result)) finished.call.unlisted_writes = false;
   std::erase_if(finished.consumed, [&](AddressRange range) {
     return std::ranges::any_of(finished.filled, [&](auto other) { return range.overlaps(other); });
   });

@@ -1,11 +1,13 @@
 // One system call from its entry to its exit: its arguments, its result and the memory it touches.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "model/call.h"
 #include "model/memory_reader.h"
 #include "model/syscall_request.h"
+#include "tracer/syscalls/ioctls.h"
 #include "tracer/syscalls/transfer.h"
 
 namespace ripwalk::tracer {
@@ -35,6 +37,7 @@ class DecodedSyscall {
   Call call_;
   ArgumentType result_type_;
   std::vector<Transfer> transfers_;
+  std::optional<syscalls::ArgumentWatch> watch_;
 };
 
 }  // namespace ripwalk::tracer

@@ -6,6 +6,8 @@
 #include <span>
 #include <vector>
 
+#include "tracer/prototypes/words.h"
+
 namespace ripwalk::tracer {
 namespace {
 
@@ -21,37 +23,59 @@ constexpr Named syscalls_32[] = {
 #include "generated/syscall_names_32.inc"
 };
 
+// The build's headers may be older than the kernel. Since Linux 5.1 a new call gets the same number
+// in both ABIs, and these are the calls from there up to Linux 7.3, in order.
+constexpr uint64_t first_shared_number = 424;
+constexpr std::string_view shared_names =
+    "pidfd_send_signal io_uring_setup io_uring_enter io_uring_register open_tree move_mount fsopen "
+    "fsconfig fsmount fspick pidfd_open clone3 close_range openat2 pidfd_getfd faccessat2 "
+    "process_madvise epoll_pwait2 mount_setattr quotactl_fd landlock_create_ruleset "
+    "landlock_add_rule landlock_restrict_self memfd_secret process_mrelease futex_waitv "
+    "set_mempolicy_home_node cachestat fchmodat2 map_shadow_stack futex_wake futex_wait "
+    "futex_requeue statmount listmount lsm_get_self_attr lsm_set_self_attr lsm_list_modules mseal "
+    "setxattrat getxattrat listxattrat removexattrat open_tree_attr file_getattr file_setattr "
+    "listns rseq_slice_yield fchroot";
+constexpr Named later_64_bit_calls[] = {{335, "uretprobe"}, {336, "uprobe"}};
+
 // From the kernel's include/linux/errno.h. Only a tracer sees them, so libc has no names for them.
 constexpr Named restart_codes[] = {{512, "ERESTARTSYS"},
                                    {513, "ERESTARTNOINTR"},
                                    {514, "ERESTARTNOHAND"},
                                    {516, "ERESTART_RESTARTBLOCK"}};
 
-std::span<const Named> syscalls_of(Architecture abi) {
-  if (abi == Architecture::x86_64) return syscalls_64;
-  return syscalls_32;
+using Names = std::vector<std::string_view>;
+
+Names by_number(std::initializer_list<std::span<const Named>> tables) {
+  Names names = words_of(shared_names);
+  names.insert(names.begin(), first_shared_number, {});
+  for (const std::span<const Named> table : tables) {
+    for (const auto& [number, name] : table) {
+      names.resize(std::max(names.size(), number + 1));
+      names[number] = name;
+    }
+  }
+  return names;
 }
 
-std::vector<std::string_view> by_number(std::span<const Named> table) {
-  std::vector<std::string_view> names(std::ranges::max(table, {}, &Named::number).number + 1);
-  for (const Named& each : table) names[each.number] = each.name;
-  return names;
+const Names& names_in(Architecture abi) {
+  static const Names names_64 = by_number({later_64_bit_calls, syscalls_64});
+  static const Names names_32 = by_number({syscalls_32});
+  return abi == Architecture::x86_64 ? names_64 : names_32;
 }
 
 }  // namespace
 
 std::string syscall_name(Architecture abi, uint64_t number) {
-  static const std::vector names_64 = by_number(syscalls_64);
-  static const std::vector names_32 = by_number(syscalls_32);
-  const auto& names = abi == Architecture::x86_64 ? names_64 : names_32;
+  const Names& names = names_in(abi);
   if (number < names.size() && !names[number].empty()) return std::string(names[number]);
   return "syscall_" + std::to_string(number);
 }
 
 std::optional<uint64_t> syscall_number(Architecture abi, std::string_view name) {
-  const auto table = syscalls_of(abi);
-  const auto found = std::ranges::find(table, name, &Named::name);
-  return found != table.end() ? std::optional(found->number) : std::nullopt;
+  const Names& names = names_in(abi);
+  const auto found = std::ranges::find(names, name);
+  if (name.empty() || found == names.end()) return std::nullopt;
+  return found - names.begin();
 }
 
 std::string errno_name(int number) {

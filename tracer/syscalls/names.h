@@ -10,7 +10,7 @@
 
 namespace ripwalk::tracer {
 
-// "syscall_N" for one that is newer than the system's headers.
+// "syscall_N" for one that is newer than both ripwalk and the headers that it was built with.
 std::string syscall_name(Architecture abi, uint64_t number);
 std::optional<uint64_t> syscall_number(Architecture abi, std::string_view name);
 

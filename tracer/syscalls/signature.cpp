@@ -34,6 +34,7 @@ constexpr Size sigset_size = 8;
 constexpr Size epoll_event_size = 12;
 constexpr Parameter time_left = out(time_size, success_or_interrupted);
 constexpr Parameter poll_array = out(array, 1, 8, success_or_interrupted);
+constexpr Parameter room_needed = out(4, too_big);
 constexpr Parameter fd_bits = out(bits, 0);
 constexpr Parameter events = out(stream, 2, epoll_event_size);
 
@@ -58,6 +59,7 @@ const Row common_rows[] = {
     {"readahead", {fd, offset, length}},
     {"fadvise64 sync_file_range", {fd, offset, offset, integer}},
     {"fallocate", {fd, flags, offset, offset}},
+    {"cachestat", {fd, in(16), out(40), flags}},
     {"ioctl", {fd, flags, word}, unlisted},
     {"fcntl fcntl64", {fd, integer, word}},
     {"io_setup", {integer, out(long_size)}},
@@ -65,6 +67,7 @@ const Row common_rows[] = {
     {"io_submit", {word, offset, pointer}, unlisted},
     {"io_cancel", {word, pointer, pointer}, unlisted},
     {"io_getevents", {word, offset, offset, pointer, pointer}, unlisted},
+    {"io_pgetevents", {word, offset, offset, pointer, pointer, pointer}, unlisted},
     {"io_uring_setup", {integer, out(120)}},
     {"io_uring_enter", {fd, integer, integer, flags, pointer, length}, unlisted},
     {"io_uring_register", {fd, integer, pointer, integer}, unlisted},
@@ -76,7 +79,7 @@ const Row common_rows[] = {
     {"close dup fsync fdatasync syncfs fchdir", {fd}},
     {"dup2 listen shutdown inotify_rm_watch", {fd, integer}},
     {"dup3 close_range pidfd_getfd", {fd, fd, flags}},
-    {"flock fchmod setns eventfd2 pidfd_open timerfd_create", {integer, flags}},
+    {"flock fchmod setns eventfd2 pidfd_open timerfd_create fchroot", {integer, flags}},
     {"pipe", {out(8)}},
     {"pipe2", {out(8), flags}},
     {"epoll_create1 inotify_init1 userfaultfd memfd_secret mlockall umask", {flags}},
@@ -88,10 +91,13 @@ const Row common_rows[] = {
     {"statx", {fd, text, flags, flags, out(256)}},
     {"statfs", {text, out(statfs_size)}},
     {"fstatfs", {fd, out(statfs_size)}},
-    {"chdir chroot rmdir unlink acct swapoff mq_unlink", {text}},
+    {"ustat", {flags, out({32, 20})}},
+    {"file_getattr", {fd, text, out(array, 3), length, flags}},
+    {"file_setattr", {fd, text, in(array, 3), length, flags}},
+    {"chdir chroot rmdir unlink acct swapoff mq_unlink uselib", {text}},
     {"access creat mkdir chmod umount2 swapon memfd_create delete_module", {text, flags}},
     {"faccessat mkdirat fchmodat unlinkat inotify_add_watch open_tree fspick", {fd, text, flags}},
-    {"faccessat2", {fd, text, flags, flags}},
+    {"faccessat2 fchmodat2", {fd, text, flags, flags}},
     {"rename link symlink pivot_root removexattr lremovexattr", {text, text}},
     {"renameat", {fd, text, fd, text}},
     {"renameat2 linkat move_mount", {fd, text, fd, text, flags}},
@@ -113,14 +119,23 @@ const Row common_rows[] = {
     {"setxattr lsetxattr", {text, text, in(array, 3), length, flags}},
     {"fsetxattr", {fd, text, in(array, 3), length, flags}},
     {"fremovexattr", {fd, text}},
+    {"getxattrat setxattrat", {fd, text, flags, text, in(array, 5), length}},
+    {"listxattrat", {fd, text, flags, out(stream, 4), length}},
+    {"removexattrat", {fd, text, flags, text}},
     {"mount", {text, text, text, word, pointer}},
     {"fsopen", {text, flags}},
     {"fsconfig", {fd, integer, text, pointer, integer}},
     {"fsmount", {fd, flags, flags}},
-    {"mount_setattr", {fd, text, flags, in(array, 4), length}},
+    {"mount_setattr open_tree_attr", {fd, text, flags, in(array, 4), length}},
+    {"statmount", {pointer, out(headed, 2), length, flags}},
+    {"listmount listns", {pointer, out(stream, 2, 8), length, flags}},
+    {"sysfs", {integer, word, pointer}, unlisted},
+    {"quotactl", {flags, text, integer, pointer}, unlisted},
+    {"quotactl_fd", {fd, flags, integer, pointer}, unlisted},
     {"name_to_handle_at", {fd, text, pointer, pointer, flags}, unlisted},
     {"open_by_handle_at", {fd, pointer, flags}},
     {"fanotify_init", {flags, flags}},
+    {"fanotify_mark", {fd, flags, word, fd, text}},
 
     // Waiting for descriptors
     {"poll", {poll_array, integer, integer}},
@@ -151,15 +166,22 @@ const Row common_rows[] = {
     {"brk", {pointer}, listed, address},
     {"mmap mmap2", {pointer, length, flags, flags, fd, offset}, listed, address},
     {"mremap", {pointer, length, length, flags, pointer}, listed, address},
+    {"map_shadow_stack", {pointer, length, flags}, listed, address},
+    {"remap_file_pages", {pointer, length, flags, length, flags}, unlisted},
     {"munmap mlock munlock set_robust_list", {pointer, length}},
-    {"mprotect msync mlock2", {pointer, length, flags}},
+    {"mprotect msync mlock2 mseal", {pointer, length, flags}},
     {"madvise", {pointer, length, integer}},
+    {"process_madvise", {fd, pointer, length, integer, flags}, unlisted},
     {"pkey_mprotect", {pointer, length, flags, integer}},
     {"pkey_alloc", {flags, flags}},
     {"mincore", {pointer, length, pointer}},
     {"mbind", {pointer, length, integer, pointer, length, flags}},
     {"set_mempolicy", {integer, pointer, length}},
     {"get_mempolicy", {out(4), pointer, length, pointer, flags}},
+    {"set_mempolicy_home_node", {pointer, length, length, word}},
+    {"migrate_pages", {integer, length, pointer, pointer}},
+    {"move_pages", {integer, length, in(array, 1, long_size), in(array, 1, 4), out(array, 1, 4),
+                    flags}},
     {"membarrier", {integer, flags, integer}},
     {"process_vm_readv", {integer, out(vector, 2), length, pointer, length, flags}},
     {"process_vm_writev", {integer, in(vector, 2), length, pointer, length, flags}, unlisted},
@@ -174,8 +196,8 @@ const Row common_rows[] = {
     {"wait4", {integer, out(4, positive), flags, out(rusage_size, positive)}},
     {"waitid", {integer, integer, out({28, 24}), flags, out(rusage_size)}},
     {"getpid getppid gettid getpgrp setsid getuid geteuid getgid getegid sched_yield pause sync "
-     "munlockall inotify_init vhangup rt_sigreturn sigreturn", {}},
-    {"restart_syscall", {}, unlisted},
+     "munlockall inotify_init vhangup rt_sigreturn sigreturn rseq_slice_yield", {}},
+    {"restart_syscall uprobe uretprobe", {}, unlisted},
     {"exit exit_group alarm getpgid getsid setuid setgid setfsuid setfsgid nice epoll_create "
      "eventfd sched_getscheduler sched_get_priority_max sched_get_priority_min timer_delete "
      "timer_getoverrun pkey_free iopl", {integer}},
@@ -193,13 +215,20 @@ const Row common_rows[] = {
     {"landlock_create_ruleset", {in(array, 1), length, flags}},
     {"landlock_add_rule", {fd, integer, pointer, flags}},
     {"landlock_restrict_self process_mrelease", {fd, flags}},
+    {"lsm_get_self_attr", {integer, out(measured, 2), room_needed, flags}},
+    {"lsm_set_self_attr", {integer, in(array, 2), integer, flags}},
+    {"lsm_list_modules", {out(measured, 1), room_needed, flags}},
     {"set_tid_address shmdt", {pointer}},
     {"get_robust_list", {integer, out(long_size), out(long_size)}},
     {"set_thread_area", {in(16)}},
     {"get_thread_area", {out(16)}},
+    {"modify_ldt", {integer, out(stream, 2), length}},
     {"rseq", {out(array, 1), integer, flags, flags}},
     {"futex", {pointer, flags, integer, pointer, pointer, flags}},
     {"futex_waitv", {pointer, integer, flags, in(16), integer}},
+    {"futex_wait", {pointer, word, word, flags, in(16), integer}},
+    {"futex_wake", {pointer, word, integer, flags}},
+    {"futex_requeue", {in(48), flags, integer, integer}},
     {"getrlimit ugetrlimit", {integer, out(rlimit_size)}},
     {"setrlimit", {integer, in(rlimit_size)}},
     {"prlimit64", {integer, integer, in(16), out(16)}},
@@ -250,6 +279,12 @@ const Row common_rows[] = {
     {"getrandom", {out(stream, 1), length, flags}},
     {"syslog", {integer, pointer, integer}, unlisted},
     {"bpf", {integer, pointer, integer}, unlisted},
+    {"reboot", {flags, flags, flags, pointer}},
+    {"ioperm", {length, length, integer}},
+    {"init_module", {pointer, length, text}},
+    {"finit_module", {fd, text, flags}},
+    {"kexec_load", {pointer, length, pointer, word}},
+    {"kexec_file_load", {fd, fd, length, text, word}},
     {"add_key", {text, text, pointer, length, integer}},
     {"request_key", {text, text, text, integer}},
     {"keyctl", {integer, word, word, word, word}, unlisted},
@@ -269,6 +304,11 @@ const Row common_rows[] = {
     {"mq_timedreceive", {fd, out(stream, 2), length, out(4), in(time_size)}},
     {"mq_notify", {fd, pointer}},
     {"mq_getsetattr", {fd, pointer, out(mq_attr_size)}},
+
+    // A 64-bit kernel has names for these, but answers ENOSYS.
+    {"_sysctl afs_syscall bdflush break create_module epoll_ctl_old epoll_wait_old ftime "
+     "get_kernel_syms getpmsg gtty idle lock lookup_dcookie mpx nfsservctl prof profil putpmsg "
+     "query_module security stty tuxcall ulimit vm86 vm86old vserver", {}},
 };
 
 // What the 32-bit ABI adds, or does differently. It passes a 64-bit value in two arguments.
@@ -299,6 +339,18 @@ const Row i386_rows[] = {
     {"sigaction", {integer, in(16), out(16)}},
     {"sigprocmask", {integer, in(4), out(4)}},
     {"sigpending", {out(4)}},
+    {"sigsuspend", {integer, integer, flags}},
+    {"sgetmask", {}},
+    {"ssetmask", {flags}},
+    {"fanotify_mark", {fd, flags, flags, flags, fd, text}},
+    {"ipc", {integer, integer, word, word, pointer, word}, unlisted},
+    {"oldstat oldlstat", {text, out(32)}},
+    {"oldfstat", {fd, out(32)}},
+    {"olduname", {out(325)}},
+    {"oldolduname", {out(45)}},
+    {"readdir", {fd, pointer, integer}, unlisted},
+    {"stime", {in(4)}},
+    {"umount", {text}},
 };
 // clang-format on
 

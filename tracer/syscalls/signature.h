@@ -14,7 +14,15 @@ namespace ripwalk::tracer::syscalls {
 enum class Direction : uint8_t { in, out };
 
 // The outcomes of a call after which a buffer has been used.
-enum class When : uint8_t { success, positive, zero, interrupted, success_or_interrupted, always };
+enum class When : uint8_t {
+  success,
+  positive,
+  zero,
+  interrupted,
+  success_or_interrupted,
+  too_big,
+  always
+};
 
 // How a buffer's extent follows from `size` and from the argument that `count` numbers.
 enum class Shape : uint8_t {
@@ -22,6 +30,8 @@ enum class Shape : uint8_t {
   fixed,     // `size` bytes
   array,     // `count` elements
   stream,    // room for `count` elements, of which the result says how many were used
+  prefix,    // room for `size` bytes, of which the result says how many were used
+  headed,    // room for `count` bytes, of which the first four say how many were used
   bits,      // `count` bits, in whole words
   measured,  // `count` points to a socklen_t with the room before and the length after
   vector,    // `count` struct iovec
@@ -59,7 +69,11 @@ struct IndirectBuffer {
   Parameter parameter;
 };
 
-enum class Writes : uint8_t { listed, unlisted };
+enum class Writes : uint8_t {
+  listed,
+  unlisted,
+  as_encoded,  // by an ioctl's number; they count as listed if an ArgumentWatch bears that out
+};
 
 struct Signature {
   std::vector<Parameter> parameters;

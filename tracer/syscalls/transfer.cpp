@@ -27,6 +27,7 @@ bool applies(When when, int64_t result) {
     case When::zero: return result == 0;
     case When::interrupted: return was_interrupted(result);
     case When::success_or_interrupted: return result >= 0 || was_interrupted(result);
+    case When::too_big: return result == -E2BIG;
     case When::always: return true;
   }
   return false;
@@ -49,6 +50,8 @@ class TransferFinder {
       case Shape::fixed: return add(whole, address, size);
       case Shape::array: return add(whole, address, count * size);
       case Shape::stream: return add(by_result, address, count * size);
+      case Shape::prefix: by_result.unit = 1; return add(by_result, address, size);
+      case Shape::headed: by_result.length_at = address; return add(by_result, address, count);
       case Shape::bits: return add(whole, address, (count + 8 * word_ - 1) / (8 * word_) * word_);
       case Shape::measured: return add_measured(whole, address, {request_.args[parameter.count]});
       case Shape::vector: return add_vector(by_result, address, count);

@@ -6,12 +6,13 @@
 #include <linux/futex.h>
 #include <linux/sched.h>
 #include <linux/seccomp.h>
-#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 
 #include <algorithm>
 #include <ctime>
+
+#include "tracer/syscalls/ioctls.h"
 
 namespace ripwalk::tracer::syscalls {
 namespace {
@@ -42,36 +43,18 @@ void drop_unused_mode(const Variant& call) {
 }
 
 void resolve_ioctl(const Variant& call) {
-  constexpr uint32_t termios_size = 36;  // the kernel's, which is smaller than libc's
-  const uint32_t command = call.int_arg(1);
-  // clang-format off
-  switch (command) {
-    case TCGETS: return call.end_with(2, {out(termios_size)});
-    case TCSETS: case TCSETSW: case TCSETSF: return call.end_with(2, {in(termios_size)});
-    case TIOCGWINSZ: return call.end_with(2, {out(sizeof(winsize))});
-    case TIOCSWINSZ: return call.end_with(2, {in(sizeof(winsize))});
-    case TIOCGPGRP: case TIOCGSID: case TIOCOUTQ: case TIOCMGET: case TIOCGETD: case FIONREAD:
-      return call.end_with(2, {out(4)});
-    case TIOCSPGRP: case FIONBIO: case FIOASYNC: return call.end_with(2, {in(4)});
-    case TCSBRK: case TCXONC: case TCFLSH: case TIOCSCTTY: return call.end_with(2, {integer});
-    case FIOCLEX: case FIONCLEX: case TIOCNOTTY: return call.end_with(2, {});
-    default: break;
-  }
-  // clang-format on
-  // Newer commands encode their argument's size, but that argument may point to further buffers.
-  if (_IOC_DIR(command) & _IOC_READ) call.set(2, out(_IOC_SIZE(command)));
-  if (_IOC_DIR(command) == _IOC_READ && _IOC_TYPE(command) == 'T')
-    call.signature.writes = Writes::listed;
+  call.signature = ioctl_signature(call.int_arg(1), {call.arg(2)}, call.memory);
 }
 
 void resolve_fcntl(const Variant& call) {
-  enum : uint8_t { getlk64 = 12, setlk64, setlkw64 };  // of the 32-bit ABI
+  enum : uint8_t { getlk64 = 12, setlk64, setlkw64 };     // of the 32-bit ABI
+  enum : uint16_t { dupfd_query = 1027, created_query };  // of Linux 6.10 and 6.12
   // clang-format off
   switch (call.int_arg(1)) {
     case F_GETFD: case F_GETFL: case F_GETOWN: case F_GETSIG: case F_GETLEASE: case F_GETPIPE_SZ:
-    case F_GET_SEALS: return call.keep(2);
+    case F_GET_SEALS: case created_query: return call.keep(2);
     case F_DUPFD: case F_DUPFD_CLOEXEC: case F_SETOWN: case F_SETSIG: case F_SETLEASE:
-    case F_SETPIPE_SZ: return call.set(2, integer);
+    case F_SETPIPE_SZ: case dupfd_query: return call.set(2, integer);
     case F_SETFD: case F_SETFL: case F_ADD_SEALS: case F_NOTIFY: return call.set(2, flags);
     case F_GETLK: return call.set(2, out({32, 16}));
     case getlk64: case F_OFD_GETLK: return call.set(2, out({32, 24}));
@@ -84,6 +67,9 @@ void resolve_fcntl(const Variant& call) {
 }
 
 void resolve_prctl(const Variant& call) {
+  // Debian 12's headers lack these.
+  enum : uint8_t { set_mdwe = 65, get_mdwe, set_memory_merge, get_memory_merge, futex_hash = 78 };
+  constexpr uint32_t get_auxv = 0x41555856;
   // clang-format off
   switch (call.int_arg(0)) {
     case PR_SET_NAME: return call.end_with(1, {text});
@@ -93,11 +79,17 @@ void resolve_prctl(const Variant& call) {
     case PR_GET_TID_ADDRESS: return call.end_with(1, {out(8)});
     case PR_GET_DUMPABLE: case PR_GET_KEEPCAPS: case PR_GET_SECCOMP: case PR_GET_SECUREBITS:
     case PR_GET_TIMERSLACK: case PR_GET_NO_NEW_PRIVS: case PR_GET_THP_DISABLE:
+    case PR_MCE_KILL_GET: case PR_GET_IO_FLUSHER: case PR_TASK_PERF_EVENTS_DISABLE:
+    case PR_TASK_PERF_EVENTS_ENABLE: case get_mdwe: case get_memory_merge:
       return call.end_with(1, {});
     case PR_SET_PDEATHSIG: case PR_SET_DUMPABLE: case PR_SET_KEEPCAPS: case PR_SET_SECUREBITS:
     case PR_SET_TIMERSLACK: case PR_SET_NO_NEW_PRIVS: case PR_SET_THP_DISABLE: case PR_SET_TSC:
     case PR_SET_CHILD_SUBREAPER: case PR_SET_PTRACER: case PR_CAPBSET_READ: case PR_CAPBSET_DROP:
+    case PR_GET_SPECULATION_CTRL: case PR_SET_IO_FLUSHER: case set_mdwe: case set_memory_merge:
       return call.end_with(1, {integer});
+    case PR_CAP_AMBIENT: case PR_SET_SPECULATION_CTRL: case PR_MCE_KILL: case futex_hash:
+      return call.end_with(1, {integer, integer});
+    case get_auxv: return call.end_with(1, {out(Shape::stream, 2), length});
     case PR_SET_SECCOMP: return call.end_with(1, {integer, pointer});
     case PR_SET_VMA: return call.end_with(1, {integer, pointer, length, text});
     default: return;
@@ -106,10 +98,16 @@ void resolve_prctl(const Variant& call) {
 }
 
 void resolve_arch_prctl(const Variant& call) {
+  // Debian 12's headers lack these.
+  enum : uint16_t { get_untag_mask = 0x4001, enable_tagged_addr, get_max_tag_bits };
+  enum : uint16_t { shstk_enable = 0x5001, shstk_disable, shstk_lock, shstk_status = 0x5005 };
   // clang-format off
   switch (call.int_arg(0)) {
     case ARCH_GET_FS: case ARCH_GET_GS: case ARCH_GET_XCOMP_SUPP: case ARCH_GET_XCOMP_PERM:
+    case get_untag_mask: case get_max_tag_bits: case shstk_status:
       return call.end_with(1, {out(8)});
+    case enable_tagged_addr: case shstk_enable: case shstk_disable: case shstk_lock:
+      return call.end_with(1, {word});
     case ARCH_SET_FS: case ARCH_SET_GS: case ARCH_GET_CPUID: case ARCH_SET_CPUID:
     case ARCH_REQ_XCOMP_PERM: return call.end_with(1, {pointer});
     default: return;
@@ -196,6 +194,22 @@ void resolve_seccomp(const Variant& call) {
   if (call.int_arg(0) != SECCOMP_GET_NOTIF_SIZES) call.signature.writes = Writes::listed;
 }
 
+// The value's address and size are the first fields of a struct xattr_args.
+void add_xattr_value(const Variant& call, Parameter (*parameter)(uint32_t size)) {
+  const Address args{call.arg(4)};
+  const auto value = call.memory.read_value<Address>(args);
+  const auto size = call.memory.read_value<uint32_t>(args + sizeof(uint64_t));
+  if (value && size) call.signature.indirect.push_back({*value, parameter(*size)});
+}
+
+void resolve_getxattrat(const Variant& call) {
+  add_xattr_value(call, [](uint32_t size) { return out(Shape::prefix, 0, size); });
+}
+
+void resolve_setxattrat(const Variant& call) {
+  add_xattr_value(call, [](uint32_t size) { return in(size); });
+}
+
 struct Resolver {
   std::string_view name;
   void (*resolve)(const Variant&);
@@ -221,6 +235,8 @@ constexpr Resolver resolvers[] = {
     {"get_mempolicy", resolve_get_mempolicy},
     {"set_thread_area", resolve_set_thread_area},
     {"seccomp", resolve_seccomp},
+    {"getxattrat", resolve_getxattrat},
+    {"setxattrat", resolve_setxattrat},
 };
 
 }  // namespace

@@ -4,7 +4,9 @@
 #include <gmock/gmock.h>
 #include <linux/futex.h>
 #include <linux/sched.h>
+#include <sys/ioctl.h>
 
+#include <algorithm>
 #include <csignal>
 
 #include "tests/support/fake_memory.h"
@@ -36,6 +38,30 @@ TEST_F(Syscalls, NamesDependOnTheAbi) {
   EXPECT_EQ(signal_name(SIGSEGV), "SIGSEGV");
   EXPECT_EQ(signal_name(SIGRTMIN + 2), "SIGRTMIN+2");
   EXPECT_EQ(signal_name(32), "SIG32");
+}
+
+TEST_F(Syscalls, CallsNewerThanTheHeadersHaveNames) {
+  for (const Architecture abi : {x86_64, x86_32}) {
+    EXPECT_EQ(syscall_name(abi, 452), "fchmodat2");
+    EXPECT_EQ(syscall_name(abi, 462), "mseal");
+    EXPECT_EQ(syscall_number(abi, "fchroot"), 472U);
+  }
+  EXPECT_EQ(syscall_name(x86_64, 335), "uretprobe");
+  EXPECT_EQ(syscall_name(x86_32, 335), "rt_tgsigqueueinfo");
+}
+
+TEST_F(Syscalls, EveryNamedCallIsDescribed) {
+  const auto is_raw = [](const syscalls::Parameter& each) {
+    return each.type == ArgumentType::flags;
+  };
+  for (const Architecture abi : {x86_64, x86_32}) {
+    for (uint64_t number = 0; number <= syscall_number(abi, "fchroot"); ++number) {
+      const std::string name = syscall_name(abi, number);
+      const auto parameters = syscalls::find_signature(name, abi).parameters;
+      EXPECT_EQ(std::ranges::count_if(parameters, is_raw) == 6, name.starts_with("syscall_"))
+          << name;
+    }
+  }
 }
 
 TEST_F(Syscalls, OpenShowsItsPathAndOnlyAModeThatCounts) {
@@ -114,9 +140,31 @@ TEST_F(Syscalls, FutexArgumentsFollowTheOperation) {
 
 TEST_F(Syscalls, OnlyUnknownWritesAreUnlisted) {
   EXPECT_FALSE(enter("getpid", {}).finish(1, memory).call.unlisted_writes);
+  memory.put(0x1000, 0);
   const DecodedSyscall ioctl = enter("ioctl", {3, 0x1234, 0x1000});
   EXPECT_TRUE(ioctl.finish(0, memory).call.unlisted_writes);
   EXPECT_FALSE(ioctl.finish(failure(ENOTTY), memory).call.unlisted_writes);
+}
+
+TEST_F(Syscalls, AnIoctlsNumberIsBelievedOnlyAsFarAsItHoldsTrue) {
+  using Words = std::array<uint64_t, 3>;
+  const auto is_unlisted = [&](uint32_t command, const Words& before, const Words& after) {
+    memory.put(0x1000, before);
+    const DecodedSyscall ioctl = enter("ioctl", {3, command, 0x1000});
+    memory.put(0x1000, after);
+    return ioctl.finish(0, memory).call.unlisted_writes;
+  };
+  const uint32_t get = _IOR('x', 1, uint64_t[2]);
+  const uint32_t set = _IOW('x', 2, uint64_t[2]);
+  EXPECT_FALSE(is_unlisted(get, {0x1000, 0, 0}, {1, 2, 0}));
+  EXPECT_TRUE(is_unlisted(get, {0, 0, 0}, {1, 2, 3})) << "it is longer than it says";
+  EXPECT_FALSE(is_unlisted(set, {1, 2, 0x1000}, {1, 2, 0x1000}));
+  EXPECT_TRUE(is_unlisted(set, {1, 2, 3}, {1, 5, 3})) << "it goes the other way too";
+  EXPECT_TRUE(is_unlisted(set, {1, 0x1010, 3}, {1, 0x1010, 3})) << "it points to a buffer";
+
+  const FinishedSyscall by_value = enter("ioctl", {3, set, 4}).finish(0, memory);
+  EXPECT_FALSE(by_value.call.unlisted_writes);
+  EXPECT_EQ(by_value.consumed, Ranges{});
 }
 
 TEST_F(Syscalls, AbsurdArgumentsGiveSoundRanges) {

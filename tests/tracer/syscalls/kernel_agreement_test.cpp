@@ -1,7 +1,10 @@
 // Makes real system calls, and checks the listed writes against the bytes that the kernel changed.
 #include <asm/prctl.h>
+#include <asm/termbits.h>
 #include <fcntl.h>
 #include <gtest/gtest.h>
+#include <linux/random.h>
+#include <net/if.h>
 #include <sys/epoll.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
@@ -9,12 +12,15 @@
 #include <sys/syscall.h>
 #include <sys/uio.h>
 #include <sys/wait.h>
+#include <sys/xattr.h>
 
 #include <algorithm>
 #include <cstring>
 
 #include "model/descriptor.h"
+#include "tests/support/files.h"
 #include "tracer/syscalls/decoded_syscall.h"
+#include "tracer/syscalls/names.h"
 
 namespace ripwalk::tracer {
 namespace {
@@ -73,6 +79,15 @@ struct KernelAgreement : ::testing::Test {
     }
   }
 
+  // For a call that older kernels lack, and that the headers may have no number for.
+  template <typename... Args>
+  void check_late(const char* name, Args... args) {
+    const auto number = static_cast<long>(syscall_number(Architecture::x86_64, name).value());
+    if (syscall(number, -1L, 0L, 0L, -1L, -1L, 0L) == -1 && (errno == ENOSYS || errno == EPERM))
+      return;
+    check(number, args...);
+  }
+
   OwnMemory memory;
   alignas(16) std::array<uint8_t, 24 << 10> arena{};
   size_t used = 0;
@@ -99,8 +114,36 @@ TEST_F(KernelAgreement, Files) {
 TEST_F(KernelAgreement, Terminals) {
   const Descriptor terminal(open("/dev/ptmx", O_RDWR | O_NOCTTY));
   if (!terminal) GTEST_SKIP() << "no pseudo-terminals";
-  for (const unsigned long command : {TCGETS + 0UL, TIOCGWINSZ + 0UL, FIONREAD + 0UL, TIOCGPTN})
+  for (const unsigned long command : {TCGETS + 0UL, TCGETA + 0UL, TCGETS2, TIOCGWINSZ + 0UL,
+                                      FIONREAD + 0UL, TIOCGPTN, TIOCGPTLCK})
     check(SYS_ioctl, terminal.get(), command, fresh());
+}
+
+TEST_F(KernelAgreement, OtherIoctls) {
+  const Descriptor random(open("/dev/urandom", O_RDONLY));
+  check(SYS_ioctl, random.get(), RNDGETENTCNT, fresh());
+  for (const int command : {SIOCGIFINDEX, SIOCGIFMTU})
+    check(SYS_ioctl, near.get(), command, holding(ifreq{.ifr_ifrn = {"lo"}}));
+}
+
+TEST_F(KernelAgreement, LateCallsAboutFiles) {
+  const testing::TempFolder folder;
+  const std::string path = folder / "file";
+  testing::write_file(path, "text");
+  const Descriptor file(open(path.c_str(), O_RDONLY));
+  check_late("cachestat", file.get(), holding(std::array<uint64_t, 2>{}), fresh(), 0);
+  if (setxattr(path.c_str(), "user.a", "value", 5, 0) != 0) GTEST_SKIP() << "no user attributes";
+  const std::array<uint64_t, 2> room = {uint64_t(fresh()), 99};
+  check_late("getxattrat", AT_FDCWD, path.c_str(), 0, "user.a", &room, sizeof room);
+  check_late("listxattrat", AT_FDCWD, path.c_str(), 0, fresh(), 99);
+}
+
+TEST_F(KernelAgreement, LateCallsAboutMounts) {
+  std::array<uint64_t, 3> request = {24, UINT64_MAX, 0};  // its size, the root, and what is wanted
+  auto* const mounts = fresh<uint64_t>();
+  check_late("listmount", &request, mounts, 64, 0);
+  request = {24, mounts[0], 0x33};
+  check_late("statmount", &request, fresh(8192), 8192, 0);
 }
 
 TEST_F(KernelAgreement, TheProcessAndTheSystem) {
