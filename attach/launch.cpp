@@ -123,8 +123,10 @@ Launched launch(const std::string& path, const LaunchOptions& options, Pids pids
   const sighandler_t inherited_action = keep_statuses_of_children();
   pid_t child = pids == Pids::repeatable ? fork_into_pid_namespace() : fork();
   if (child < 0 && pids == Pids::repeatable) {
-    spdlog::warn("the system won't make a pid namespace ({}), so the pid will differ between runs",
-                 std::strerror(errno));
+    spdlog::warn(
+        "the system won't make a pid namespace for this user ({}), so the pid will differ between "
+        "runs",
+        std::strerror(errno));
     pids = Pids::ordinary;
     child = fork();
   }

@@ -24,7 +24,38 @@ pid_t fork_with(unsigned long flags) {
 
 bool write_text(const char* path, std::string_view text) {
   const Descriptor file(open(path, O_WRONLY | O_CLOEXEC));
-  return write(file.get(), text.data(), text.size()) == std::ssize(text);
+  return file && write(file.get(), text.data(), text.size()) == std::ssize(text);
+}
+
+// Without the maps the program would run as `nobody`. Ubuntu's AppArmor lets a user make a
+// namespace, but not write them.
+bool map_ids(std::string_view user_map, std::string_view group_map) {
+  return write_text("/proc/self/uid_map", user_map) && write_text("/proc/self/setgroups", "deny") &&
+         write_text("/proc/self/gid_map", group_map);
+}
+
+// Like fork_with(), inside a new user namespace in which the caller keeps its ids.
+pid_t fork_as_same_user(unsigned long flags) {
+  const std::string user_map = fmt::format("{0} {0} 1", geteuid());
+  const std::string group_map = fmt::format("{0} {0} 1", getegid());
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) return -1;
+  const Descriptor from_child(ends[0]);
+  Descriptor to_parent(ends[1]);
+  const pid_t child = fork_with(flags | CLONE_NEWUSER);
+  if (child < 0) return -1;
+  if (child == 0) {
+    const int error = map_ids(user_map, group_map) ? 0 : errno;
+    if (write(to_parent.get(), &error, sizeof error) != sizeof error || error != 0) _exit(1);
+    return 0;
+  }
+  to_parent = {};
+  int error = EPERM;
+  if (TEMP_FAILURE_RETRY(read(from_child.get(), &error, sizeof error)) > 0 && error == 0)
+    return child;
+  TEMP_FAILURE_RETRY(waitpid(child, nullptr, 0));
+  errno = error;
+  return -1;
 }
 
 // The namespace and all in it would die with its init, so that outlives every descendant.
@@ -40,19 +71,10 @@ bool write_text(const char* path, std::string_view text) {
 }  // namespace
 
 pid_t fork_into_pid_namespace() {
-  const std::string user_map = fmt::format("{0} {0} 1", geteuid());
-  const std::string group_map = fmt::format("{0} {0} 1", getegid());
   constexpr unsigned long namespaces = CLONE_NEWPID | CLONE_NEWNS;
   pid_t init = fork_with(namespaces);
-  const bool needs_user_namespace = init < 0;
-  if (needs_user_namespace) init = fork_with(namespaces | CLONE_NEWUSER);
+  if (init < 0) init = fork_as_same_user(namespaces);
   if (init != 0) return init;
-
-  if (needs_user_namespace) {
-    write_text("/proc/self/uid_map", user_map);
-    write_text("/proc/self/setgroups", "deny");
-    write_text("/proc/self/gid_map", group_map);
-  }
   if (const pid_t program = fork_with(0)) be_init(program);
   return 0;
 }
