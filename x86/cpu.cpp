@@ -10,16 +10,6 @@ namespace {
 constexpr uint64_t avx_state = 0x04;
 constexpr uint64_t avx512_state = 0xe0;
 
-struct Leaf {
-  uint32_t eax = 0, ebx = 0, ecx = 0, edx = 0;
-};
-
-Leaf cpuid(uint32_t leaf, uint32_t subleaf = 0) {
-  Leaf answer;
-  __cpuid_count(leaf, subleaf, answer.eax, answer.ebx, answer.ecx, answer.edx);
-  return answer;
-}
-
 uint64_t enabled_state() {
   if (!(cpuid(1).ecx & bit_OSXSAVE)) return 0;
   uint32_t low = 0;
@@ -51,13 +41,19 @@ Cpu examine_cpu() {
   }
   for (uint32_t i = 2; i < cpu.components.size(); ++i) {
     if (!(cpu.enabled_state >> i & 1)) continue;
-    const Leaf leaf = cpuid(0xd, i);
+    const CpuidLeaf leaf = cpuid(0xd, i);
     cpu.components[i] = {.offset = leaf.ebx, .size = leaf.eax, .aligned = (leaf.ecx & 2) != 0};
   }
   return cpu;
 }
 
 }  // namespace
+
+CpuidLeaf cpuid(uint32_t leaf, uint32_t subleaf) {
+  CpuidLeaf answer;
+  __cpuid_count(leaf, subleaf, answer.eax, answer.ebx, answer.ecx, answer.edx);
+  return answer;
+}
 
 const Cpu& this_cpu() {
   static const Cpu cpu = examine_cpu();

@@ -9,6 +9,13 @@
 
 namespace ripwalk::x86 {
 
+struct CpuidLeaf {
+  uint32_t eax = 0, ebx = 0, ecx = 0, edx = 0;
+};
+
+// As the core that runs the caller answers it.
+CpuidLeaf cpuid(uint32_t leaf, uint32_t subleaf = 0);
+
 // A part of the state that xsave stores. Its number is its bit in XCR0.
 struct StateComponent {
   uint32_t offset = 0;  // in the standard layout, which ptrace uses too

@@ -29,6 +29,15 @@ void hide_vdso(const Thread& thread) {
     if (word(at) == AT_SYSINFO_EHDR) process.memory.write_value(at, uint32_t{AT_IGNORE});
 }
 
+void answer_cpuid(FirstCore& core, const Registers& before, Registers& after) {
+  const x86::CpuidLeaf& leaf = core.cpuid(static_cast<uint32_t>(before[Register::rax]),
+                                          static_cast<uint32_t>(before[Register::rcx]));
+  after[Register::rax] = leaf.eax;
+  after[Register::rbx] = leaf.ebx;
+  after[Register::rcx] = leaf.ecx;
+  after[Register::rdx] = leaf.edx;
+}
+
 // The leaves that give the APIC id, and so tell which CPU runs the thread.
 void hide_cpu_number(const Registers& before, Registers& after) {
   switch (static_cast<uint32_t>(before[Register::rax])) {
@@ -74,7 +83,10 @@ void Determinism::prepare_image(Thread& thread) {
 
 void Determinism::answer(Thread& thread, const x86::Instruction& instruction, Registers& after) {
   switch (instruction.quirk) {
-    case x86::Quirk::cpuid: hide_cpu_number(thread.registers, after); break;
+    case x86::Quirk::cpuid:
+      answer_cpuid(first_core_, thread.registers, after);
+      hide_cpu_number(thread.registers, after);
+      break;
     case x86::Quirk::timestamp:
       cycles_ += cycles_between_readings;
       for (const Register reg : instruction.written) after[reg] = 0;  // rdtscp's CPU number too

@@ -1,9 +1,10 @@
 // Answers, in the same way in every run, what a program would get from chance: random bytes, the
-// time and the CPU's number. With no options for it, it does nothing.
+// time and which core it runs on. With no options for it, it does nothing.
 #pragma once
 
 #include <optional>
 
+#include "tracer/determinism/first_core.h"
 #include "tracer/determinism/virtual_clock.h"
 #include "tracer/options.h"
 #include "tracer/thread.h"
@@ -36,6 +37,7 @@ class Determinism {
 
   std::optional<uint64_t> random_;
   std::optional<VirtualClock> clock_;  // only under --deterministic
+  FirstCore first_core_;
   uint64_t cycles_ = 0;
 };
 
