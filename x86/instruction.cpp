@@ -94,6 +94,7 @@ Quirk quirk_of(const Decoded& decoded, const Instruction& instruction) {
     case ZYDIS_MNEMONIC_XBEGIN: return Quirk::transaction;
     default: break;
   }
+  if (moves_tile(decoded)) return Quirk::tile;
   if (decoded.is_string() &&
       decoded.has(ZYDIS_ATTRIB_HAS_REP | ZYDIS_ATTRIB_HAS_REPE | ZYDIS_ATTRIB_HAS_REPNE))
     return Quirk::rep;

@@ -31,6 +31,7 @@ struct Selection {
     saved_state,      // xsave, xsaveopt
     compacted_state,  // xsavec
     restored_state,   // xrstor
+    tile_rows,        // AMX: it takes locate_tile()
   };
 
   Rule rule = Rule::all;
@@ -40,6 +41,7 @@ struct Selection {
   uint8_t lanes = 0;
   uint8_t element_size = 0;
   uint8_t index_size = 0;
+  uint8_t tile = 0;
 };
 
 // An explicit or implicit operand that really is accessed. Its address comes from the registers
@@ -74,6 +76,7 @@ enum class Quirk : uint8_t {
   none,
   rep,     // a string instruction with a repeat prefix
   gather,  // or scatter: a page fault can stop it halfway
+  tile,    // an AMX load or store, which can stop halfway too
   push_flags,
   pop_flags,   // popf, iret
   breakpoint,  // int3, int 3, int1
@@ -85,6 +88,11 @@ enum class Quirk : uint8_t {
   random,       // rdrand, rdseed
   transaction,  // xbegin
 };
+
+// Whether a signal can come when the instruction has done only part of its work.
+constexpr bool is_divisible(Quirk quirk) {
+  return quirk == Quirk::rep || quirk == Quirk::gather || quirk == Quirk::tile;
+}
 
 struct Instruction {
   Address rip;

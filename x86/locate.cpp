@@ -105,6 +105,7 @@ void add_operand(const MemoryOperand& operand, const Registers& before, const Me
     case Rule::saved_state:
     case Rule::compacted_state:
     case Rule::restored_state: return locate_state_area(operand, before, memory, into);
+    case Rule::tile_rows: return;
   }
 }
 
@@ -126,6 +127,7 @@ void locate(const Instruction& instruction, const Registers& before, const Memor
 
 void locate_done(const Instruction& instruction, const Registers& before, const Registers& after,
                  Footprint& into) {
+  if (instruction.quirk == Quirk::tile) return;
   clear(into);
   if (instruction.quirk == Quirk::rep)
     return add_repeated(instruction, iterations_done(instruction, before, after), before, into);

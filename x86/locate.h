@@ -26,7 +26,8 @@ struct Footprint {
 
 // Replaces `into` by all that the instruction touches if it runs to its end. Neighbouring elements
 // of a masked operand are one range. A `rep` gives the ranges of rcx iterations, cut at the
-// ends of the address space. `memory` is for xrstor, whose extent stands in memory.
+// ends of the address space. `memory` is for xrstor, whose extent stands in memory. The rows
+// of a Quirk::tile don't follow from the registers; see tiles.h.
 void locate(const Instruction& instruction, const Registers& before, const MemoryReader& memory,
             Footprint& into);
 

@@ -2,6 +2,7 @@
 
 #include "x86/effects.h"
 #include "x86/state_area.h"
+#include "x86/tiles.h"
 
 namespace ripwalk::x86 {
 namespace {
@@ -140,6 +141,7 @@ Selection by_indices(const Decoded& decoded, const ZydisDecodedOperand& operand)
 }
 
 Selection select(const Decoded& decoded, const ZydisDecodedOperand& operand) {
+  if (moves_tile(decoded)) return {.rule = Rule::tile_rows, .tile = narrow(decoded.raw.modrm.reg)};
   if (operand.mem.type == ZYDIS_MEMOP_TYPE_VSIB) return by_indices(decoded, operand);
   if (decoded.is_masked()) return by_write_mask(decoded, operand);
   switch (decoded.mnemonic) {
@@ -187,6 +189,7 @@ MemoryOperand corrected(const Decoded& decoded, const ZydisDecodedOperand& opera
   if (has_legacy_area(decoded))
     memory.size =
         legacy_area_size(decoded.is_64_bit() ? Architecture::x86_64 : Architecture::x86_32);
+  if (moves_tile(decoded)) memory.size = max_tile_row_size;
   memory.selection = select(decoded, operand);
   if (memory.selection.rule != Rule::all) memory.extent = Extent::computed;
   if (memory.selection.rule == Rule::gathered) memory.index.reset();
@@ -204,10 +207,16 @@ MemoryOperand zeroed_cache_line(const Decoded& decoded) {
 
 }  // namespace
 
+bool moves_tile(const Decoded& decoded) {
+  return decoded.mnemonic == ZYDIS_MNEMONIC_TILELOADD ||
+         decoded.mnemonic == ZYDIS_MNEMONIC_TILELOADDT1 ||
+         decoded.mnemonic == ZYDIS_MNEMONIC_TILESTORED;
+}
+
 bool accesses_memory(const Decoded& decoded, const ZydisDecodedOperand& operand) {
-  if (operand.type != ZYDIS_OPERAND_TYPE_MEMORY || operand.size == 0 ||
-      operand.mem.type == ZYDIS_MEMOP_TYPE_AGEN)
+  if (operand.type != ZYDIS_OPERAND_TYPE_MEMORY || operand.mem.type == ZYDIS_MEMOP_TYPE_AGEN)
     return false;
+  if (operand.size == 0) return moves_tile(decoded);
   switch (decoded.meta.category) {
     case ZYDIS_CATEGORY_NOP:
     case ZYDIS_CATEGORY_WIDENOP:

@@ -59,7 +59,8 @@ std::vector<Port> inputs_of(const Instruction& instruction, const Semantics& sem
 Transfer common_transfer(const Instruction& instruction, const Semantics& semantics) {
   using x86::Quirk;
   if (instruction.flow == Flow::system_call) return {Kind::system_call};
-  for (const Quirk quirk : {Quirk::cpuid, Quirk::timestamp, Quirk::cpu_number, Quirk::random})
+  for (const Quirk quirk :
+       {Quirk::cpuid, Quirk::timestamp, Quirk::cpu_number, Quirk::random, Quirk::tile})
     if (instruction.quirk == quirk) return {Kind::processor};
   Transfer transfer{.from = inputs_of(instruction, semantics)};
   if (transfer.from.empty() || instruction.mnemonic == "call") return {Kind::constant};

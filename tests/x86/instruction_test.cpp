@@ -5,6 +5,7 @@
 #include "tests/x86/samples.h"
 #include "x86/locate.h"
 #include "x86/operands.h"
+#include "x86/tiles.h"
 
 namespace ripwalk::x86 {
 namespace {
@@ -96,6 +97,44 @@ TEST(Locate, WrapsBelowASegmentBaseIn32BitCode) {
   before[Register::gs_base] = 0xf7ff'4b40;
   const Instruction load = assemble("mov eax,gs:0xffffffa0", Architecture::x86_32);
   EXPECT_EQ(effective_address(load.memory.at(0), before), Address{0xf7ff'4ae0});
+}
+
+struct Tile : testing::Test {
+  Tile() {
+    before[Register::rax] = 0x5000;
+    before[Register::rbx] = -0x40;
+    config[16 + 2 * 5] = 24;
+    config[48 + 5] = 3;
+  }
+
+  Footprint of(const std::string& text) const {
+    Footprint footprint;
+    locate_tile(assemble(text), before, config, footprint);
+    return footprint;
+  }
+
+  Registers before;
+  TileConfig config{1};
+};
+
+TEST_F(Tile, HasItsOwnRowsAStrideApart) {
+  const auto rows = ElementsAre(bytes_at(0x5008, 24), bytes_at(0x4f88, 24), bytes_at(0x4f08, 24));
+  EXPECT_THAT(of("tilestored [rax+rbx*2+8],tmm5").writes, rows);
+  EXPECT_THAT(of("tilestored [rax+rbx*2+8],tmm5").reads, IsEmpty());
+  EXPECT_THAT(of("tileloadd tmm5,[rax+rbx*2+8]").reads, rows);
+  EXPECT_THAT(of("tileloaddt1 tmm5,[rax+rbx*2+8]").reads, rows);
+  EXPECT_THAT(of("tileloadd tmm5,[rax]").reads, testing::Each(bytes_at(0x5000, 24)));
+  EXPECT_THAT(of("tileloadd tmm4,[rax]").reads, IsEmpty());
+}
+
+TEST_F(Tile, GoesOnWhereItWasStopped) {
+  const std::string store = "tilestored [rax+rbx],tmm5";
+  ASSERT_EQ(assemble(store).quirk, Quirk::tile);
+  Footprint done = of(store);
+  config[1] = 2;
+  drop_unmoved_rows(assemble(store), config, done);
+  EXPECT_THAT(done.writes, ElementsAre(bytes_at(0x5000, 24), bytes_at(0x4fc0, 24)));
+  EXPECT_THAT(of(store).writes, ElementsAre(bytes_at(0x4f80, 24)));
 }
 
 TEST(Locate, JoinsNeighbouringElementsOfAMask) {

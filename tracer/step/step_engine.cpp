@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "attach/tile_config.h"
 #include "tracer/step/stepper.h"
+#include "x86/tiles.h"
 
 namespace ripwalk::tracer {
 namespace {
@@ -44,6 +46,8 @@ Progress StepEngine::step(Thread& thread, KnownSite* site) {
   const x86::Instruction& instruction = site->instruction;
   const MemoryReader& memory = thread.process->memory;
   x86::locate(instruction, thread.registers, memory, footprint_);
+  if (instruction.quirk == Quirk::tile)
+    x86::locate_tile(instruction, thread.registers, tile_config_of(thread.tracee), footprint_);
   before_.clear();
   if (!footprint_.writes.empty()) {
     before_.capture(memory, footprint_.reads);
@@ -52,7 +56,7 @@ Progress StepEngine::step(Thread& thread, KnownSite* site) {
   if (std::ranges::any_of(instruction.memory, saves_state))
     with_.determinism.before_saving_registers(thread);
   const Outcome outcome = Stepper(thread, with_.waiter).step(instruction);
-  const bool is_divisible = instruction.quirk == Quirk::rep || instruction.quirk == Quirk::gather;
+  const bool is_divisible = x86::is_divisible(instruction.quirk);
   if (is_dead(outcome) || (!outcome.finished && !is_divisible)) return {0, outcome.stop};
 
   if (instruction.quirk == Quirk::pop_flags) thread.trap_flag.learn(thread.tracee);
@@ -62,6 +66,8 @@ Progress StepEngine::step(Thread& thread, KnownSite* site) {
   if (instruction.quirk == Quirk::push_flags) hide_pushed_trap_flag(thread, after_.rsp());
   with_.determinism.after_instruction(thread, instruction, after_);
   if (is_divisible) x86::locate_done(instruction, thread.registers, after_, footprint_);
+  if (instruction.quirk == Quirk::tile && !outcome.finished)
+    x86::drop_unmoved_rows(instruction, tile_config_of(thread.tracee), footprint_);
   if (!outcome.finished && footprint_.reads.empty() && footprint_.writes.empty())
     return {0, outcome.stop};
   record(thread, *site, !outcome.finished);

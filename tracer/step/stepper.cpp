@@ -87,6 +87,7 @@ Outcome Stepper::step_onto_int3(Address next) {
 Outcome Stepper::step(const x86::Instruction& instruction) {
   switch (instruction.quirk) {
     case Quirk::rep:
+    case Quirk::tile:
     case Quirk::gather: return step_until_done(instruction);
     case Quirk::load_ss:
       if (reloads_ss_from_register(instruction, thread_.registers)) {
