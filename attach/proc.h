@@ -9,20 +9,8 @@
 
 #include "attach/signal_set.h"
 #include "model/address.h"
-#include "model/descriptor.h"
 
 namespace ripwalk::attach {
-
-struct Mapping {
-  AddressRange range;
-  bool readable = false;
-  bool writable = false;
-  bool executable = false;
-  bool shared = false;
-  uint64_t offset = 0;
-  uint64_t inode = 0;
-  std::string path;  // or a name such as "[stack]"; empty if anonymous
-};
 
 struct ThreadStatus {
   pid_t process = 0;
@@ -48,10 +36,6 @@ struct ImageLayout {
 // The whole of a small file; empty if it can't be read.
 std::string read_text(const std::string& path);
 
-std::vector<Mapping> mappings_of(pid_t tid);
-// The same in two parts. The kernel checks the right to read only when the file is opened.
-Descriptor open_maps(pid_t tid);
-std::vector<Mapping> mappings_in(const Descriptor& maps);
 std::optional<ThreadStatus> status_of(pid_t tid);
 // A seccomp filter that ripwalk doesn't share, and that might kill it for an injected call.
 bool has_own_filter(pid_t tid);
@@ -59,6 +43,10 @@ bool has_own_filter(pid_t tid);
 char state_of(pid_t tid);
 // The id that the thread knows itself by, in its own pid namespace.
 pid_t inner_id_of(pid_t tid);
+// Where a thread that sleeps in a page fault is going to go on.
+std::optional<Address> rip_of_sleeper(pid_t tid);
+// A thread that never runs user code: one of the kernel's own, or a worker that io_uring or vhost
+// has put into a process.
 bool is_kernel_thread(pid_t tid);
 // Whether any thread of the process has yet to begin its exit.
 bool has_live_thread(pid_t pid);
@@ -74,7 +62,4 @@ bool has_aslr(pid_t tid);
 uint64_t stack_limit_of(pid_t tid);
 // The directory that is / for a thread in a chroot or another mount namespace; else empty.
 std::string foreign_root_of(pid_t tid);
-// The very file that is mapped, even if it was deleted or replaced since.
-Descriptor open_mapped_file(pid_t tid, const Mapping& mapping);
-
 }  // namespace ripwalk::attach

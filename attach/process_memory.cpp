@@ -19,6 +19,8 @@ std::vector<Mapping> ProcessMemory::mappings(pid_t tid) const {
 }
 
 size_t ProcessMemory::read(Address address, std::span<uint8_t> into) const {
+  if (remote_.may_block({address, address + into.size()})) [[unlikely]]
+    return remote_.read(file_, address, into);
   return std::max<ssize_t>(0, pread(file_.get(), into.data(), into.size(), address.value));
 }
 

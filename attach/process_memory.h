@@ -6,7 +6,8 @@
 
 #include <vector>
 
-#include "attach/proc.h"
+#include "attach/mappings.h"
+#include "attach/remote_pages.h"
 #include "model/descriptor.h"
 #include "model/memory_reader.h"
 
@@ -19,6 +20,9 @@ class ProcessMemory final : public MemoryReader {
   bool is_open() const { return static_cast<bool>(file_); }
   // `tid` is one of its live threads.
   std::vector<Mapping> mappings(pid_t tid) const;
+  // Must be told of each mapping, so that it knows where a read could block.
+  void note_mapping(pid_t tid, const Mapping& mapping) { remote_.note_mapping(tid, mapping); }
+
   size_t read(Address address, std::span<uint8_t> into) const override;
   // Writes to read-only private pages too.
   bool write(Address address, std::span<const uint8_t> bytes) const;
@@ -31,6 +35,7 @@ class ProcessMemory final : public MemoryReader {
  private:
   Descriptor file_;
   Descriptor maps_;
+  RemotePages remote_;
 };
 
 }  // namespace ripwalk::attach

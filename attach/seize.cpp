@@ -46,7 +46,8 @@ std::vector<pid_t> seize_threads(pid_t process, std::optional<pid_t> only) {
   for (size_t before = SIZE_MAX; before != seen.size();) {
     before = seen.size();
     for (const pid_t tid : only ? std::vector{*only} : threads_of(process)) {
-      if (!seen.insert(tid).second) continue;
+      // An io_uring worker would never reach an instruction to step (hazards/uring_worker).
+      if (!seen.insert(tid).second || is_kernel_thread(tid)) continue;
       if (seize(tid, IfTracerDies::go_on))
         seized.push_back(tid);
       else if (const int error = errno; !needs_no_seizing(tid))

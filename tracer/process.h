@@ -4,6 +4,7 @@
 #include <memory>
 #include <vector>
 
+#include "attach/proc.h"
 #include "attach/process_memory.h"
 #include "tracer/code/code_map.h"
 #include "tracer/code/site_cache.h"

@@ -4,7 +4,10 @@
 #define XBYAK_NO_OP_NAMES
 #include <xbyak/xbyak.h>
 
+#include <bit>
+#include <cstring>
 #include <initializer_list>
+#include <span>
 
 #include "model/registers.h"
 #include "tracer/burst/layout.h"
@@ -74,6 +77,24 @@ class Assembler : public Xbyak::CodeGenerator {
     lea(rcx, ptr[reg + rcx]);
     keep_top_byte_of_rcx();
   }
+  // Compares the program's memory with `expected`, a word at a time. It uses rcx and `scratch`.
+  void trap_unless_bytes_at(Address address, std::span<const uint8_t> expected,
+                            const Reg64& scratch) {
+    const size_t size = std::min(sizeof(uint64_t), std::bit_floor(expected.size()));
+    for (size_t done = 0; done < expected.size(); done += size) {
+      // The last word overlaps the one before, so that nothing past the end is read.
+      const size_t offset = std::min(done, expected.size() - size);
+      uint64_t word_there = 0;
+      std::memcpy(&word_there, &expected[offset], size);
+      mov(rcx, (address + offset).value);
+      load(rcx, rcx, size);
+      mov(scratch, -word_there);
+      lea(rcx, ptr[rcx + scratch]);
+      skip_if(jrcxz_opcode, 1);
+      int3();
+    }
+  }
+
   // A jump by `opcode`, which has a one-byte displacement, over the next `size` bytes.
   void skip_if(uint8_t opcode, uint8_t size) {
     db(opcode);

@@ -100,8 +100,10 @@ struct Block {
   uint32_t last_record = 0;  // where that of the last copy starts, after the id
   uint32_t id = 0;
   CodeOffset start = 0;
-  CodeOffset stale_trap = 0;  // the program's code is no longer what was copied; 0 if it can't be
   CodeOffset entry = 0;
+  // The part that traps if the program's code is no longer what was copied.
+  CodeOffset check_start = 0;
+  CodeOffset check_end = 0;
   CodeOffset committed = 0;  // from here on the cursor is past this block's record
   std::vector<Marks> marks;  // one for each copy
   std::vector<Link> links;

@@ -98,7 +98,8 @@ uint64_t Burst::settle(Recorder& recorder) {
 void Burst::learn_from(const Replay& replay, const Block* block) {
   must_step_ |=
       replay.must_step() || (has_trapped_ && block && *position_ >= block->marks[0].start);
-  if (block && *position_ == block->stale_trap) cache_.forget(block->range());
+  if (has_trapped_ && block && block->check_start <= *position_ && *position_ < block->check_end)
+    thread_.process->forget_code(block->range());
   if (replay.last() && replay.last()->record.has_target())
     cache_.expect_indirect(thread_.registers.rip);
   if (has_trapped_) cache_.expect_system_call(thread_.registers.rip);

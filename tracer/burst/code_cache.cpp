@@ -14,9 +14,9 @@ constexpr size_t max_block_bytes = max_block_length * max_instruction_size;
 
 constexpr std::array<uint8_t, 2> syscall_opcode = {0x0f, 0x05};
 
-// A gate has none of the checks that a block starts with.
+// A gate doesn't stop for the scope, as a block does.
 bool can_have_gate(const KnownSite* site) {
-  return site && std::ranges::equal(site->bytes.span(), syscall_opcode) && !site->changeable &&
+  return site && std::ranges::equal(site->bytes.span(), syscall_opcode) &&
          !(site->traits & stopping_traits);
 }
 
@@ -59,8 +59,9 @@ void CodeCache::expect_indirect(Address target) {
 }
 
 void CodeCache::expect_system_call(Address rip) {
-  if (can_have_gate(site_at_(rip)) && !destinations_[rip].entry)
-    open(destinations_[rip], translator_.write_gate(rip));
+  const KnownSite* const site = site_at_(rip);
+  if (can_have_gate(site) && !destinations_[rip].entry)
+    open(destinations_[rip], translator_.write_gate(*site));
 }
 
 void CodeCache::open(Destination& destination, CodeOffset entry) {

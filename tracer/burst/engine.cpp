@@ -30,19 +30,14 @@ Engine::Engine(Process& process, attach::Waiter& waiter, Recorder& recorder, Cha
              [this](Address rip) { return site_to_copy(rip); }) {}
 
 KnownSite* Engine::site_to_copy(Address rip) const {
-  KnownSite* const site = process_.sites.at(rip, Architecture::x86_64);
+  KnownSite* const site = process_.sites.last_seen_at(rip, Architecture::x86_64);
   if (!site) return nullptr;
   const x86::Quirk quirk = site->instruction.quirk;
   const bool is_chance = quirk == x86::Quirk::timestamp || quirk == x86::Quirk::cpu_number ||
                          quirk == x86::Quirk::random;
   if (is_chance && chance_ == Chance::stepped) return nullptr;
-  // A copy of code that may change begins by reading the original.
-  const auto is_readable = [&](Address address) {
-    const attach::Mapping* const mapping = process_.code.mapping_at(address);
-    return mapping && (mapping->readable || mapping->writable);
-  };
-  if (site->changeable && !(is_readable(rip) && is_readable(site->next_rip() - 1))) return nullptr;
-  return site;
+  // A copy begins by reading the original, which would fault in execute-only memory.
+  return site->is_readable ? site : nullptr;
 }
 
 Progress Engine::run(Thread& thread, uint64_t budget) {

@@ -11,6 +11,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "attach/mappings.h"
 #include "attach/proc.h"
 #include "tracer/burst/shared_area.h"
 #include "x86/cpu.h"

@@ -111,9 +111,7 @@ Copy copy_of(KnownSite& site, uint32_t vector_size) {
 
 bool ends_block(const Copy& copy) {
   // Those that take x86::locate() are replayed by themselves, as blocks of one.
-  if (copy.site->flow != Flow::next || copy.kind >= Copy::Kind::located) return true;
-  // A store may change the very next instruction, which the next block's check will see.
-  return copy.site->changeable && copy.writes > 0;
+  return copy.site->flow != Flow::next || copy.kind >= Copy::Kind::located;
 }
 
 Borrowed borrow(uint16_t unused) {
@@ -131,12 +129,13 @@ void plan_block(Address rip, const SiteFinder& site_at, uint32_t vector_size, Pl
   plan.copies.clear();
   plan.relocations.clear();
   uint16_t unused = borrowable;
+  bool has_stored = false;
   while (plan.copies.size() < max_block_length) {
     KnownSite* const site = site_at(rip);
     if (!site || !can_copy(site->instruction)) break;
-    if (!plan.copies.empty() &&
-        ((site->traits & stopping_traits) || site->changeable != plan.changeable))
-      break;
+    if (!plan.copies.empty() && (site->traits & stopping_traits)) break;
+    // An earlier store of the block may have changed it, which only a new block's check would see.
+    if (site->changeable && has_stored) break;
     const Copy copy = copy_of(*site, vector_size);
     if (!plan.copies.empty() && copy.kind >= Copy::Kind::located) break;
     const std::optional<x86::Relocation> relocation = x86::relocation_of(site->instruction);
@@ -145,7 +144,7 @@ void plan_block(Address rip, const SiteFinder& site_at, uint32_t vector_size, Pl
     if (std::popcount(still_unused) < borrowed_count) break;
 
     unused = still_unused;
-    plan.changeable = site->changeable;
+    has_stored |= copy.writes > 0;
     plan.relocations.push_back(*relocation);
     if (ends_block(plan.copies.emplace_back(copy))) break;
     rip = site->next_rip();

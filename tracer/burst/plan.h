@@ -25,7 +25,6 @@ struct Plan {
   std::vector<Copy> copies;  // none if the first instruction has to be single-stepped
   std::vector<x86::Relocation> relocations;
   Borrowed borrowed{};
-  bool changeable = false;
 };
 
 // Null for an instruction that must not be copied, whatever it is.

@@ -35,6 +35,7 @@ bool is_loop(const x86::Instruction& instruction) {
 }
 
 //                          spill r8, r9, r10; take 2 from the fuel, or trap
+//                          compare the original's bytes, or trap
 //                          mov r8, [cursor]; mov qword [r8], id
 //   add [rdi], eax   ->    lea r9, [rdi]; mov r10d, [r9]; mov [r8+16], r10
 //                          add [rdi], eax
@@ -78,7 +79,9 @@ class BlockWriter {
       code_.movzx(ecx, byte[code_.shared(code_.control.passable[std::countr_zero(left)])]);
       code_.jump_if_rcx_is_zero(block.start);
     }
-    if (plan_.changeable) block.stale_trap = check_code();
+    block.check_start = code_.here();
+    check_code();
+    block.check_end = code_.here();
     code_.mov(rcx, value_);
     code_.mov(qword[log_], block.id);
     offset_ = log_word;
@@ -101,28 +104,11 @@ class BlockWriter {
            plan_.copies.back().kind == Copy::Kind::repeated;
   }
 
-  // Compares the program's code with what was copied, and gives the trap for a difference.
-  CodeOffset check_code() {
-    std::vector<uint8_t> original;
-    for (const Copy& copy : plan_.copies)
-      std::ranges::copy(copy.site->bytes.span(), std::back_inserter(original));
-    constexpr uint8_t short_jump = 0xeb;
-    code_.skip_if(short_jump, 1);
-    const CodeOffset trap = code_.here();
-    code_.int3();
-    for (size_t done = 0; done < original.size();) {
-      const size_t size = std::min(log_word, std::bit_floor(original.size() - done));
-      uint64_t expected = 0;
-      std::memcpy(&expected, &original[done], size);
-      code_.mov(rcx, plan_.copies.front().site->rip.value + done);
-      code_.load(rcx, rcx, size);
-      code_.mov(address_, -expected);
-      code_.lea(rcx, ptr[rcx + address_]);
-      code_.skip_if(Assembler::jrcxz_opcode, Link::size);
-      code_.jmp(code_.at(trap), Assembler::T_NEAR);
-      done += size;
-    }
-    return trap;
+  void check_code() {
+    std::array<uint8_t, max_block_length * max_instruction_size> original;
+    uint8_t* end = original.data();
+    for (const Copy& copy : plan_.copies) end = std::ranges::copy(copy.site->bytes.span(), end).out;
+    code_.trap_unless_bytes_at(plan_.copies.front().site->rip, {original.data(), end}, address_);
   }
 
   Marks write_copy(const Copy& copy, const x86::Relocation& relocation) {
@@ -241,16 +227,19 @@ Link Translator::add_to_table(Address target) {
   return write_link(code, target);
 }
 
-// It can use rcx, which the `syscall` is about to overwrite.
-CodeOffset Translator::write_gate(Address target) {
+// It keeps rcx too: on a CPU with FRED, `syscall` doesn't overwrite that.
+CodeOffset Translator::write_gate(const Site& call) {
   Assembler& code = *code_;
   const CodeOffset trap = code.here();
   code.int3();
   const CodeOffset entry = code.here();
+  code.spill({rcx, rdx});
   code.movzx(ecx, byte[code.shared(code.control.may_enter_call)]);
   code.jump_if_rcx_is_zero(trap);
-  code.mov(rcx, target.value);
-  code.jmp(rcx);
+  code.trap_unless_bytes_at(call.rip, call.bytes.span(), rdx);
+  code.unspill({rcx, rdx});
+  code.jmp(qword[rip]);
+  code.dq(call.rip.value);
   return entry;
 }
 

@@ -26,8 +26,8 @@ class Translator {
   Block translate(const Plan& plan, uint32_t id);
   // Lets indirect branches find `target`, through the link that this gives.
   Link add_to_table(Address target);
-  // A way out to the program's own `syscall` at `target`. Gives its entry.
-  CodeOffset write_gate(Address target);
+  // A gate is a jump out of the copied code to the program's own `syscall`. Gives its entry.
+  CodeOffset write_gate(const Site& call);
 
   void connect(const Link& link, CodeOffset entry) const;
   void disconnect(const Link& link) const { area_.code()[link.place] = trap_opcode; }

@@ -1,7 +1,9 @@
 #include "tracer/code/code_map.h"
 
 #include <algorithm>
+#include <utility>
 
+#include "attach/proc.h"
 #include "tracer/burst/layout.h"
 
 namespace ripwalk::tracer {
@@ -25,29 +27,37 @@ const symbols::LoadedFile* CodeMap::load(pid_t tid, const attach::Mapping& mappi
                          mapping.offset, attach::foreign_root_of(tid)});
 }
 
-CodeMap::Change CodeMap::refresh(pid_t tid, const attach::ProcessMemory& memory) {
+CodeMap::Change CodeMap::refresh(pid_t tid, attach::ProcessMemory& memory) {
   std::vector<attach::Mapping> mappings = memory.mappings(tid);
   if (mappings.empty()) return {};  // it has just died
-  std::erase_if(mappings,
-                [](const attach::Mapping& mapping) { return mapping.path == burst::area_path; });
-  mappings_ = std::move(mappings);
 
+  Change change;
   std::vector<Loaded> code;
-  for (const attach::Mapping& mapping : mappings_) {
+  const std::set<uint64_t> was_shared = std::exchange(shared_inodes_, {});
+  mappings_ = {};
+  for (attach::Mapping& mapping : mappings) {
+    if (mapping.path == burst::area_path) continue;
     if (mapping.path == "[vvar]") kernel_data_ = mapping.range;
     if (mapping.path == "[vvar_vclock]") kernel_data_.end = mapping.range.end;
-    if (!mapping.executable) continue;
-    const auto known = std::ranges::lower_bound(
-        code_, mapping.range.start, {}, [](const Loaded& old) { return old.mapping.range.start; });
-    const bool is_known = known != code_.end() && is_same_code(known->mapping, mapping);
-    code.push_back({mapping, is_known ? known->file : load(tid, mapping, memory)});
+    memory.note_mapping(tid, mapping);
+    if (mapping.shared && elf_inodes_.contains(mapping.inode))
+      change.has_new_alias |= !was_shared.contains(mapping.inode);
+    if (mapping.shared) shared_inodes_.insert(mapping.inode);
+    if (mapping.executable) {
+      const auto known =
+          std::ranges::lower_bound(code_, mapping.range.start, {},
+                                   [](const Loaded& old) { return old.mapping.range.start; });
+      const bool is_known = known != code_.end() && is_same_code(known->mapping, mapping);
+      code.push_back({mapping, is_known ? known->file : load(tid, mapping, memory)});
+      if (code.back().file && mapping.inode) elf_inodes_.insert(mapping.inode);
+    }
+    mappings_.insert(std::move(mapping));
   }
   code_ = std::move(code);
 
-  Change change;
   // A file whose code is made writable for a moment, to be patched, is still there.
   const auto is_still_mapped = [&](const symbols::LoadedFile* file) {
-    const attach::Mapping* first = mapping_at(file->module().range.start);
+    const attach::Mapping* first = mappings_.at(file->module().range.start);
     return std::ranges::find(code_, file, &Loaded::file) != code_.end() ||
            (first && first->path == file->module().path && first->offset == 0);
   };
@@ -59,17 +69,24 @@ CodeMap::Change CodeMap::refresh(pid_t tid, const attach::ProcessMemory& memory)
   return change;
 }
 
-bool CodeMap::concerns(AddressRange range) const {
-  const auto overlaps_code = [&](const Loaded& code) { return code.mapping.range.overlaps(range); };
-  const auto overlaps_file = [&](auto* file) { return file->module().range.overlaps(range); };
-  return std::ranges::any_of(code_, overlaps_code) ||
-         std::ranges::any_of(names_.files(), overlaps_file);
+bool CodeMap::add(pid_t tid, attach::ProcessMemory& memory, attach::Mapping mapping) {
+  if (mapping.shared && elf_inodes_.contains(mapping.inode)) return false;
+  if (mapping.executable && load(tid, mapping, memory)) return false;
+  memory.note_mapping(tid, mapping);
+  mappings_.insert(std::move(mapping));
+  return true;
 }
 
-const attach::Mapping* CodeMap::mapping_at(Address address) const {
-  const auto found = std::ranges::upper_bound(
-      mappings_, address, {}, [](const attach::Mapping& mapping) { return mapping.range.end; });
-  return found != mappings_.end() && found->range.contains(address) ? &*found : nullptr;
+bool CodeMap::overlaps_file(AddressRange range) const {
+  return std::ranges::any_of(names_.files(),
+                             [&](auto* file) { return file->module().range.overlaps(range); });
+}
+
+bool CodeMap::is_changeable(const attach::Mapping& mapping) const {
+  if (mapping.writable || mapping.shared) return true;
+  // Any file but an ELF file counts, since its shared mappings may come without a refresh.
+  return mapping.inode &&
+         (shared_inodes_.contains(mapping.inode) || !elf_inodes_.contains(mapping.inode));
 }
 
 }  // namespace ripwalk::tracer

@@ -1,31 +1,39 @@
 // A process's mappings, and the files among them that hold code.
 #pragma once
 
+#include <set>
 #include <vector>
 
 #include "attach/process_memory.h"
 #include "model/memory_reader.h"
 #include "symbols/address_space.h"
 #include "symbols/library.h"
+#include "tracer/code/mapping_table.h"
 
 namespace ripwalk::tracer {
 
-// It is up to date for code and for the files' own ranges; other mappings come and go unseen.
+// It is up to date for code and for the files' own ranges. Other mappings may be missing, such as
+// the part by which the heap has grown.
 class CodeMap {
  public:
   struct Change {
     std::vector<const symbols::LoadedFile*> added;
     std::vector<const symbols::LoadedFile*> removed;
+    bool has_new_alias = false;  // an ELF file has got a shared mapping
   };
 
   CodeMap(symbols::Library& library, symbols::DebugInfoUse use) : library_(&library), names_(use) {}
 
-  Change refresh(pid_t tid, const attach::ProcessMemory& memory);
-  // Whether a change to this range calls for a refresh.
-  bool concerns(AddressRange range) const;
+  // Reads all the mappings again, which takes time in proportion to their number.
+  Change refresh(pid_t tid, attach::ProcessMemory& memory);
+  // Follows one change without that. False if it concerns an ELF file, and so takes a refresh.
+  bool add(pid_t tid, attach::ProcessMemory& memory, attach::Mapping mapping);
+  std::vector<attach::Mapping> extract(AddressRange range) { return mappings_.extract(range); }
 
-  const std::vector<attach::Mapping>& mappings() const { return mappings_; }
-  const attach::Mapping* mapping_at(Address address) const;
+  const MappingTable& mappings() const { return mappings_; }
+  bool overlaps_file(AddressRange range) const;
+  // Whether a store instruction can change it, directly or through another mapping of its file.
+  bool is_changeable(const attach::Mapping& mapping) const;
   // The [vvar] pages, which the vDSO reads. Their values are left out: the kernel changes them at
   // any moment, and most kernels let no tracer read them.
   AddressRange kernel_data() const { return kernel_data_; }
@@ -43,8 +51,10 @@ class CodeMap {
 
   symbols::Library* library_;
   symbols::AddressSpace names_;
-  std::vector<attach::Mapping> mappings_;
-  std::vector<Loaded> code_;
+  MappingTable mappings_;
+  std::vector<Loaded> code_;  // the executable mappings as of the last refresh
+  std::set<uint64_t> elf_inodes_;
+  std::set<uint64_t> shared_inodes_;
   AddressRange kernel_data_;
 };
 

@@ -44,7 +44,8 @@ struct VariableHint {
 struct KnownSite : Site {
   Traits traits = 0;
   uint16_t general_writes = 0;  // a bit for each general register
-  bool changeable = false;      // its mapping is writable or shared
+  bool changeable = false;      // a store instruction can change it
+  bool is_readable = true;      // by the program itself
   bool in_vdso = false;
   bool is_stack_operation = false;  // its only memory operand is the slot of a push, pop and so on
   const symbols::LoadedFile* file = nullptr;

@@ -12,10 +12,6 @@ namespace {
 // Code that keeps rewriting an immediate would otherwise take quadratic time.
 constexpr int most_versions_to_compare = 256;
 
-bool is_changeable(const attach::Mapping* mapping) {
-  return mapping && (mapping->writable || mapping->shared);
-}
-
 // The kernel emulates a call into this unreadable page as a whole: it sets rax and returns.
 std::optional<x86::Instruction> vsyscall_at(Address rip) {
   constexpr std::array<uint8_t, 1> ret = {0xc3};
@@ -50,7 +46,7 @@ KnownSite& SiteStore::intern(KnownSite&& site) {
   for (int i = 0; old && i < most_versions_to_compare; ++i, old = old->older)
     if (old->bytes == site.bytes && old->architecture == site.architecture &&
         old->file == site.file && old->changeable == site.changeable &&
-        (old->traits | trait::unnamed) == site.traits)
+        old->is_readable == site.is_readable && (old->traits | trait::unnamed) == site.traits)
       return *old;
   site.id = next_id_++;
   add_to_index(*sites_.emplace_back(std::make_unique<KnownSite>(std::move(site))));
@@ -68,10 +64,19 @@ void SiteStore::keep_only(const std::unordered_set<const Site*>& kept) {
 }
 
 KnownSite* SiteCache::at(Address rip, Architecture architecture) {
+  KnownSite* site = last_seen_at(rip, architecture);
+  InstructionBytes now;
+  if (site) now.size = process_.memory.read(rip, std::span(now.data).first(site->bytes.size));
+  if (site && now == site->bytes) return site;
+  Page& page = pages_[rip.value / page_size];
+  page.code.clear();
+  return page.sites[rip] = decode(rip, architecture, page);
+}
+
+KnownSite* SiteCache::last_seen_at(Address rip, Architecture architecture) {
   Page& page = pages_[rip.value / page_size];
   KnownSite*& site = page.sites[rip];
-  if (!site || site->architecture != architecture || (site->changeable && !is_current(*site)))
-    site = decode(rip, architecture, page);
+  if (!site || site->architecture != architecture) site = decode(rip, architecture, page);
   return site;
 }
 
@@ -83,21 +88,15 @@ void SiteCache::forget(AddressRange range) {
                pages_.upper_bound((range.end.value - 1) / page_size));
 }
 
-bool SiteCache::is_current(const KnownSite& site) const {
-  InstructionBytes now;
-  now.size = process_.memory.read(site.rip, std::span(now.data).first(site.bytes.size));
-  return now == site.bytes;
-}
-
 KnownSite* SiteCache::decode(Address rip, Architecture architecture, Page& page) {
-  const attach::Mapping* mapping = process_.code.mapping_at(rip);
+  const attach::Mapping* mapping = process_.code.mappings().at(rip);
   if (!mapping || !mapping->executable) return nullptr;
   const Address page_start = rip - rip.value % page_size;
   const Address page_end = page_start + page_size;
   const attach::Mapping* next =
-      page_end < mapping->range.end ? mapping : process_.code.mapping_at(page_end);
+      page_end < mapping->range.end ? mapping : process_.code.mappings().at(page_end);
   if (next && !next->executable) next = nullptr;
-  if (page.code.empty() || is_changeable(mapping) || is_changeable(next)) {
+  if (page.code.empty()) {
     page.code.resize(page_size + (next ? max_instruction_size : 0));
     page.code.resize(process_.memory.read(page_start, page.code));
   }
@@ -108,7 +107,10 @@ KnownSite* SiteCache::decode(Address rip, Architecture architecture, Page& page)
                          : x86::decode(std::span(page.code).subspan(offset), rip, architecture);
   if (!instruction) return nullptr;
   KnownSite site = site_of(std::move(*instruction));
-  site.changeable = is_changeable(mapping) || (site.next_rip() > page_end && is_changeable(next));
+  for (const attach::Mapping* holder : {mapping, site.next_rip() > page_end ? next : mapping}) {
+    site.changeable |= process_.code.is_changeable(*holder);
+    site.is_readable &= holder->readable || holder->writable;
+  }
   site.in_vdso = mapping->path == "[vdso]";
   site.file = process_.code.names().file_at(rip);
   site.traits = process_.places.traits_at(rip, site.file) | trait::unnamed;

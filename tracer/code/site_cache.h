@@ -55,7 +55,10 @@ class SiteCache {
   SiteCache(Process& process, SiteStore& store) : process_(process), store_(store) {}
 
   // The instruction that is there now. Null if the bytes can't be read or decoded.
+  // Code can change with no sign of it, as when another process writes to its file, so this looks.
   KnownSite* at(Address rip, Architecture architecture);
+  // The same without looking. It is for the burst engine, whose copies do that themselves.
+  KnownSite* last_seen_at(Address rip, Architecture architecture);
   // The code there, or its place in the scope, has changed.
   void forget(AddressRange range);
   void forget_all() { pages_.clear(); }
@@ -68,7 +71,6 @@ class SiteCache {
   };
 
   KnownSite* decode(Address rip, Architecture architecture, Page& page);
-  bool is_current(const KnownSite& site) const;
 
   Process& process_;
   SiteStore& store_;

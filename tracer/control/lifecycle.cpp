@@ -219,6 +219,8 @@ Thread& Lifecycle::adopt_child(Thread& parent, pid_t pid) {
       with_.roster.next_process_number(), pid, pid, model.code, model.places, with_.sites);
   process.architecture = model.architecture;
   process.executable = model.executable;
+  for (const attach::Mapping& mapping : process.code.mappings().all())
+    process.memory.note_mapping(pid, mapping);
   process.expects_own_tracer = model.expects_own_tracer;
   process.window = model.window;
   process.random_bytes = model.random_bytes;

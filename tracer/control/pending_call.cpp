@@ -17,8 +17,7 @@ Role role_of(const SyscallRequest& request) {
     add(Role::exit_process, "exit_group");
     add(Role::exec, "execve execveat");
     add(Role::clone, "clone clone3 fork vfork");
-    add(Role::mapping,
-        "mmap mmap2 munmap mprotect pkey_mprotect mremap madvise shmat shmdt pwrite64");
+    add(Role::mapping, "mmap mmap2 munmap mprotect pkey_mprotect mremap shmat shmdt");
     add(Role::heap, "brk");
     add(Role::signal_action, "rt_sigaction sigaction signal");
     add(Role::signal_mask, "rt_sigprocmask sigprocmask ssetmask");

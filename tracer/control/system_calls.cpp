@@ -148,7 +148,9 @@ void SystemCalls::finish(Thread& thread, const Registers& after) {
   const PendingCall call = *std::exchange(thread.call, std::nullopt);
   if (call.role == Role::exec) thread.process->is_ending = false;
   thread.own_tracer.follow(call, has_failed ? 0 : after[Register::rax]);
-  if (!has_failed) follow_effects(thread, call, after[Register::rax]);
+  const std::optional result = has_failed ? std::nullopt : std::optional(after[Register::rax]);
+  if (call.role == Role::mapping) mappings_.follow(*thread.process, call, result);
+  if (result) follow_effects(thread, call, *result);
 }
 
 void SystemCalls::record_unfinished(Thread& thread) {
@@ -189,7 +191,6 @@ void SystemCalls::follow_effects(Thread& thread, const PendingCall& call, uint64
     if (scope_.is_live(process)) emitter_.emit(region);
   };
   switch (call.role) {
-    case Role::mapping: return mappings_.follow(process, call, result);
     case Role::rseq: return thread.rseq.learn(thread.tracee);
     case Role::signal_action: return learn_dispositions(thread, call);
     case Role::heap:

@@ -64,7 +64,7 @@ KnownSite* Turns::next_site(Thread& thread) {
     return process.sites.at(thread.registers.rip, thread.tracee.architecture());
   };
   if (KnownSite* site = look_up()) return site;
-  // An executable stack grows with no system call to tell of it.
+  // Some code comes with no system call to tell of it, as when an executable stack grows.
   with_.mappings.refresh(process);
   return look_up();
 }

@@ -102,7 +102,7 @@ std::string CallReader::function_at(const KnownSite& site) {
 
 const Argument* CallReader::constant_at(Address address, const Process& process) {
   const symbols::LoadedFile* file = process.code.names().file_at(address);
-  const attach::Mapping* mapping = file ? process.code.mapping_at(address) : nullptr;
+  const attach::Mapping* mapping = file ? process.code.mappings().at(address) : nullptr;
   if (!mapping || mapping->writable) return nullptr;
   Constant& constant = constants_[address.value];
   if (constant.file != file)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "attach/proc.h"
 #include "tracer/process.h"
 #include "tracer/syscalls/names.h"
 #include "x86/cpu.h"
@@ -15,8 +16,7 @@ constexpr uint64_t reported_stack_size = 1024;
 // The first stack grows on demand, down to its limit or to the mapping below.
 AddressRange first_stack(const Process& process, const attach::Mapping& mapping) {
   constexpr uint64_t unlimited = uint64_t{1} << 32;
-  const Address below =
-      &mapping == process.code.mappings().data() ? Address{} : (&mapping - 1)->range.end;
+  const Address below = process.code.mappings().end_before(mapping);
   const uint64_t room =
       std::min({attach::stack_limit_of(process.live_tid()), unlimited, mapping.range.end - below});
   return {std::min(mapping.range.start, mapping.range.end - room), mapping.range.end};
@@ -25,8 +25,8 @@ AddressRange first_stack(const Process& process, const attach::Mapping& mapping)
 AddressRange stack_of(const Thread& thread) {
   const Process& process = *thread.process;
   const Address rsp = thread.first_rsp.value ? thread.first_rsp : thread.registers.rsp();
-  const attach::Mapping* first = process.code.mapping_at(process.layout.initial_rsp);
-  const attach::Mapping* mapping = process.code.mapping_at(rsp - 1);
+  const attach::Mapping* first = process.code.mappings().at(process.layout.initial_rsp);
+  const attach::Mapping* mapping = process.code.mappings().at(rsp - 1);
   const bool is_first_thread = thread.tracee.tid() == process.pid && !thread.first_rsp.value;
   if (first && (mapping == first || is_first_thread)) return first_stack(process, *first);
   if (!mapping) return {};
@@ -92,7 +92,7 @@ void Reporter::report_mappings(Process& process) {
              return range.contains(thread->registers.rsp() - 1);
            });
   };
-  for (const attach::Mapping& other : process.code.mappings()) {
+  for (const attach::Mapping& other : process.code.mappings().all()) {
     const bool is_in_file = process.code.names().file_at(other.range.end - 1);
     if (other.path == "[heap]")
       report(heap, other.range);

@@ -1,30 +1,82 @@
 #include "tracer/scope/mapping_tracker.h"
 
 #include <sys/mman.h>
-#include <sys/shm.h>
 
 namespace ripwalk::tracer {
 namespace {
 
-struct Effect {
-  std::array<AddressRange, 2> ranges{};
-  bool may_add_code = false;
-};
+AddressRange pages(uint64_t start, uint64_t size) {
+  return {{start}, {start + std::min(round_up_to_pages(size), ~start)}};
+}
 
-Effect effect_of(const PendingCall& call, uint64_t result) {
+void set_protection(attach::Mapping& mapping, uint64_t protection) {
+  mapping.readable = protection & PROT_READ;
+  mapping.writable = protection & PROT_WRITE;
+  mapping.executable = protection & PROT_EXEC;
+}
+
+// A JIT may make a mapping for each function, so reading all of them after each call would take
+// quadratic time. The next four follow one call instead, and give false if they can't.
+
+// What was in the range is gone, or is no longer known.
+bool clear(Process& process, AddressRange range, std::vector<attach::Mapping>* parts = nullptr) {
+  const bool overlaps_file = process.code.overlaps_file(range);
+  if (overlaps_file || process.code.mappings().has_code_in(range)) process.forget_code(range);
+  std::vector<attach::Mapping> extracted = process.code.extract(range);
+  if (parts) *parts = std::move(extracted);
+  return !overlaps_file;
+}
+
+bool follow_mmap(Process& process, const PendingCall& call, uint64_t start) {
+  const auto& args = call.request.args;
+  const AddressRange range = pages(start, args[1]);
+  if (!clear(process, range)) return false;
+  std::optional<attach::Mapping> mapping =
+      args[3] & MAP_ANONYMOUS
+          ? attach::Mapping{}
+          : attach::mapping_of_descriptor(process.live_tid(), static_cast<int>(args[4]));
+  if (!mapping) return !(args[2] & PROT_EXEC);
+  mapping->range = range;
+  mapping->shared = args[3] & MAP_SHARED;
+  mapping->offset = args[5] * (call.name() == "mmap2" ? page_size : 1);
+  set_protection(*mapping, args[2]);
+  return process.code.add(process.live_tid(), process.memory, std::move(*mapping));
+}
+
+bool follow_mprotect(Process& process, AddressRange range, uint64_t protection) {
+  std::vector<attach::Mapping> parts;
+  if (!clear(process, range, &parts)) return false;
+  uint64_t known = 0;
+  for (attach::Mapping& part : parts) {
+    known += part.range.size();
+    set_protection(part, protection);
+    if (!process.code.add(process.live_tid(), process.memory, std::move(part))) return false;
+  }
+  return known == range.size() || !(protection & PROT_EXEC);
+}
+
+bool follow_call(Process& process, const PendingCall& call, std::optional<uint64_t> result) {
   const auto& args = call.request.args;
   const std::string& name = call.name();
-  const auto pages = [](uint64_t start, uint64_t size) {
-    return AddressRange{{start}, {start + round_up_to_pages(size)}};
-  };
-  if (name == "mremap") return {{pages(args[0], args[1]), pages(result, args[2])}};
-  if (name == "shmat") return {.may_add_code = (args[2] & SHM_EXEC) != 0};
-  if (name == "shmdt") return {{pages(args[0], 1)}};
-  // Writing to /proc/self/mem changes even read-only code, and the offset is then the address.
-  if (name == "pwrite64") return {{AddressRange{{args[3]}, {args[3] + result}}}};
-  const bool is_mmap = name.starts_with("mmap");
-  const bool has_protection = is_mmap || name.ends_with("mprotect");
-  return {{pages(is_mmap ? result : args[0], args[1])}, has_protection && (args[2] & PROT_EXEC)};
+  const bool is_mprotect = name.ends_with("mprotect");
+  if (is_mprotect && !(args[2] & PROT_GROWSDOWN)) {
+    // One that fails at a hole in its range has changed the pages before the hole.
+    const AddressRange range = pages(args[0], args[1]);
+    return result ? follow_mprotect(process, range, args[2]) : clear(process, range);
+  }
+  if (!result) return true;
+  if (name == "munmap") return clear(process, pages(args[0], args[1]));
+  if (name == (call.request.abi == Architecture::x86_64 ? "mmap" : "mmap2"))
+    return follow_mmap(process, call, *result);
+  if (name == "mremap") {
+    const attach::Mapping* const old = process.code.mappings().at({args[0]});
+    const bool is_of_file = old && old->inode;
+    const bool is_source_plain = clear(process, pages(args[0], args[1]));
+    return clear(process, pages(*result, args[2])) && is_source_plain && !is_of_file;
+  }
+  // The arguments of the others, such as shmdt, don't say what has changed.
+  process.forget_all_code();
+  return false;
 }
 
 }  // namespace
@@ -40,6 +92,7 @@ void MappingTracker::refresh(Process& process) {
   };
   for (const symbols::LoadedFile* file : change.removed) report(*file, true);
   for (const symbols::LoadedFile* file : change.added) report(*file, false);
+  if (change.has_new_alias) process.forget_all_code();
   if (!change.removed.empty() || !change.added.empty()) update_places(process);
 }
 
@@ -48,16 +101,10 @@ void MappingTracker::update_places(Process& process) {
     process.forget_code(range);
 }
 
-void MappingTracker::follow(Process& process, const PendingCall& call, uint64_t result) {
+void MappingTracker::follow(Process& process, const PendingCall& call,
+                            std::optional<uint64_t> result) {
   if (process.busy_threads == 0) process.has_unreported_mappings = true;
-  const Effect effect = effect_of(call, result);
-  bool is_stale = effect.may_add_code;
-  for (const AddressRange range : effect.ranges) {
-    if (!effect.may_add_code && !process.code.concerns(range)) continue;
-    process.forget_code(range);
-    is_stale = true;
-  }
-  if (is_stale) refresh(process);
+  if (!follow_call(process, call, result)) refresh(process);
 }
 
 }  // namespace ripwalk::tracer

@@ -14,8 +14,8 @@ class MappingTracker {
 
   void refresh(Process& process);
   void update_places(Process& process);
-  // After a successful call with Role::mapping.
-  void follow(Process& process, const PendingCall& call, uint64_t result);
+  // After a call with Role::mapping. It has no result if it failed.
+  void follow(Process& process, const PendingCall& call, std::optional<uint64_t> result);
 
  private:
   Emitter& emitter_;
