@@ -3,13 +3,19 @@
 #include <sys/time.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
 #include <string_view>
 #include <tuple>
 
 namespace ripwalk::attach {
 namespace {
 
+constexpr std::array ending_signals = {SIGINT, SIGQUIT, SIGTERM, SIGHUP};
+
 std::atomic<bool> ticked;
+std::atomic<bool> told_to_end;
+std::atomic<SignalSet> ignored_at_start;  // as under nohup
 std::atomic<bool> asked_to_leave;
 std::atomic<SignalSet> sent;
 std::atomic<pid_t> disregarded;
@@ -41,6 +47,8 @@ void on_nothing(int, siginfo_t*, void*) {}
 void on_signal_for_program(int signal, siginfo_t* info, void*) {
   const bool is_from_keyboard = info->si_code == SI_KERNEL && signal != SIGHUP;
   if (!is_from_keyboard && info->si_pid != disregarded) sent |= signal_set(signal);
+  if (std::ranges::count(ending_signals, signal) && !(ignored_at_start & signal_set(signal)))
+    told_to_end = true;
 }
 
 void on_leave_request(int, siginfo_t*, void*) {
@@ -115,6 +123,7 @@ void OwnSignals::handle(int signal, void (*handler)(int, siginfo_t*, void*), int
   action.sa_sigaction = handler;
   action.sa_flags = SA_SIGINFO | SA_ONSTACK | flags;
   sigaction(signal, &action, &replaced_.emplace_back(signal, action).second);
+  if (replaced_.back().second.sa_handler == SIG_IGN) ignored_at_start |= signal_set(signal);
   sigset_t just_this;
   sigemptyset(&just_this);
   sigaddset(&just_this, signal);
@@ -130,5 +139,14 @@ SignalSet OwnSignals::take_sent() { return sent.exchange(0); }
 void OwnSignals::disregard(pid_t sender) { disregarded = sender; }
 
 const std::atomic<bool>& OwnSignals::leave_request() { return asked_to_leave; }
+
+bool OwnSignals::was_told_to_end() {
+  // The protected child keeps them blocked while it holds no process.
+  sigset_t pending;
+  sigpending(&pending);
+  return told_to_end || asked_to_leave || std::ranges::any_of(ending_signals, [&](int signal) {
+           return sigismember(&pending, signal) == 1;
+         });
+}
 
 }  // namespace ripwalk::attach

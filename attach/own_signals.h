@@ -32,6 +32,9 @@ class OwnSignals {
   // A sender whose signals are for its parent, and not to be passed back to it.
   static void disregard(pid_t sender);
   static const std::atomic<bool>& leave_request();
+  // A signal has come that usually ends a command, though a launched program may outlive it. This
+  // holds before and after the object's life too, and any thread may ask.
+  static bool was_told_to_end();
 
  private:
   void handle(int signal, void (*handler)(int, siginfo_t*, void*), int flags = 0);

@@ -27,6 +27,12 @@ class Arena {
     next_ = end_ = nullptr;
   }
 
+  size_t footprint() const {
+    size_t total = 0;
+    for (const Chunk& chunk : chunks_) total += chunk.size * sizeof(T);
+    return total;
+  }
+
  private:
   static constexpr size_t chunk_bytes = 64 << 10;
   // Readers may load a whole vector register from the last value.

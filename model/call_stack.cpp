@@ -1,5 +1,7 @@
 #include "model/call_stack.h"
 
+#include <algorithm>
+
 namespace ripwalk {
 
 PlacedVariable FramePosition::variable_at(Address address) const {
@@ -14,6 +16,11 @@ PlacedVariable FramePosition::variable_at(Address address) const {
 void CallStack::restart(std::vector<Activation> activations, int32_t depth) {
   activations_ = std::move(activations);
   set_depth(depth);
+}
+
+void CallStack::replace_innermost(size_t count, std::span<const Activation> others) {
+  activations_.resize(size() - std::min(count, size()));
+  activations_.insert(activations_.end(), others.begin(), others.end());
 }
 
 FramePosition CallStack::outer(size_t index) const {

@@ -56,6 +56,8 @@ class CallStack {
 
   // Starts from calls that were made earlier, outermost first.
   void restart(std::vector<Activation> activations, int32_t depth);
+  // Puts other calls, outermost first, in place of the innermost `count`.
+  void replace_innermost(size_t count, std::span<const Activation> others);
   void set_depth(int32_t depth) { base_depth_ = depth - static_cast<int32_t>(size()); }
 
   // Follows an instruction that has just run.

@@ -76,6 +76,16 @@ struct State {
     gap,  // a few instructions of the kernel's own code ran unrecorded
   };
 
+  // After a gap in an excerpt, `registers` and `stack` may hold only what has changed. The
+  // backtrace then goes out to the first call that still stands, and may be empty if none is new.
+  struct Delta {
+    // The stack that was known stays so, from the red zone to this far above rsp.
+    static constexpr uint64_t stack_bytes = 1024;
+
+    uint64_t calls_ended = 0;  // of those that were open before the gap
+    Address stale_below;       // what was known below this is so no longer
+  };
+
   ThreadNumber thread{};
   Reason reason = Reason::start;
   int32_t depth = 0;
@@ -83,6 +93,7 @@ struct State {
   std::vector<MemoryBlock> stack;  // the red zone and the top of the stack
   Backtrace backtrace;
   std::optional<uint64_t> dropped;  // the steps before this one that were left out
+  std::optional<Delta> delta;
 };
 
 // A stretch of folded instructions ended. A call that makes callbacks has several stretches.
@@ -174,7 +185,8 @@ struct End {
     duration,
     released,
     interrupted,
-    failure
+    failure,
+    max_size
   };
 
   uint64_t steps = 0;

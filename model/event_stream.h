@@ -1,9 +1,22 @@
 // The two ends of a flow of events.
 #pragma once
 
+#include <string_view>
+
 #include "model/event.h"
 
 namespace ripwalk {
+
+class MemoryReader;
+struct SyscallRequest;
+
+// A system call that a live program is about to make, in or out of scope.
+struct ComingCall {
+  int tid;
+  std::string_view name;
+  const SyscallRequest& request;
+  const MemoryReader& memory;
+};
 
 class EventSink {
  public:
@@ -14,6 +27,12 @@ class EventSink {
   virtual void flush() {}
   // No event follows. A trace that was cut short has had no End. Sites are still alive.
   virtual void finish() { flush(); }
+
+  // It takes no more steps, so tracing may as well stop.
+  virtual bool is_full() const { return false; }
+  // For a sink that shares a terminal with a live program.
+  virtual void expect(const ComingCall& /*call*/) {}
+  virtual void expect_unseen_calls() {}
 };
 
 class EventSource {

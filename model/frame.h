@@ -27,4 +27,11 @@ struct Frame {
 
 using Backtrace = std::vector<Frame>;  // innermost first
 
+// About how many bytes it takes up.
+inline size_t footprint_of(const Backtrace& frames) {
+  size_t total = frames.capacity() * sizeof(Frame);
+  for (const Frame& frame : frames) total += frame.loc.size() + frame.src.size();
+  return total;
+}
+
 }  // namespace ripwalk

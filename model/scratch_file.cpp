@@ -7,14 +7,23 @@
 #include "model/error.h"
 
 namespace ripwalk {
+namespace {
+
+Descriptor make_in(const std::string& folder, const char* advice) {
+  std::string path = folder + "/ripwalk-XXXXXX";
+  Descriptor file(::mkostemp(path.data(), O_CLOEXEC));
+  if (!file) throw_errno("can't make a temporary file in " + folder + advice);
+  ::unlink(path.c_str());
+  return file;
+}
+
+}  // namespace
 
 ScratchFile::ScratchFile() {
   const char* const chosen = std::getenv("TMPDIR");
-  const std::string folder = chosen && *chosen ? chosen : "/tmp";
-  std::string path = folder + "/ripwalk-XXXXXX";
-  descriptor_ = Descriptor(::mkostemp(path.data(), O_CLOEXEC));
-  if (!descriptor_) throw_errno("can't make a temporary file in " + folder + " (set TMPDIR)");
-  ::unlink(path.c_str());
+  descriptor_ = make_in(chosen && *chosen ? chosen : "/tmp", " (set TMPDIR)");
 }
+
+ScratchFile::ScratchFile(const std::string& folder) : descriptor_(make_in(folder, "")) {}
 
 }  // namespace ripwalk

@@ -1,4 +1,4 @@
-// A private file without a name, in TMPDIR. It vanishes with its last descriptor.
+// A private file without a name, in TMPDIR by default. It vanishes with its last descriptor.
 #pragma once
 
 #include <string>
@@ -10,6 +10,7 @@ namespace ripwalk {
 class ScratchFile {
  public:
   ScratchFile();
+  explicit ScratchFile(const std::string& folder);
 
   int descriptor() const { return descriptor_.get(); }
   // This process can open it again by this path.

@@ -13,10 +13,11 @@
 
 namespace ripwalk {
 
-// Longer accesses are split into entries of this size.
-constexpr uint32_t max_access_size = 4096;
 // One instruction's values are recorded up to this many bytes read, and as many written.
 constexpr uint64_t max_valued_bytes = 1 << 20;
+// Longer accesses are split into entries of these sizes: where values are recorded, and past that.
+constexpr uint32_t max_access_size = 4096;
+constexpr uint32_t max_valueless_size = 1 << 30;
 
 struct Access {
   Address address;  // the lowest

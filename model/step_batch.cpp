@@ -34,6 +34,13 @@ Datum StepBatch::store(std::span<const uint8_t> bytes) {
   return datum;
 }
 
+size_t StepBatch::footprint() const {
+  size_t total = sizeof *this + steps_.capacity() * sizeof(Step) + registers_.footprint() +
+                 accesses_.footprint() + bytes_.footprint();
+  for (const StepDetail& detail : details_) total += sizeof detail + footprint_of(detail.backtrace);
+  return total;
+}
+
 void StepBatch::grow() { steps_.resize(size_); }
 
 void StepBatch::clear() {

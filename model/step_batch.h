@@ -64,6 +64,8 @@ class StepBatch {
   // Time to hand the batch on; it can still take more.
   bool full() const { return size() >= usual_size || stored_bytes_ >= max_valued_bytes; }
   void clear();
+  // The bytes that it takes up, with those that it keeps for reuse.
+  size_t footprint() const;
 
  private:
   void grow();

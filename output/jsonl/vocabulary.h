@@ -46,8 +46,9 @@ inline constexpr std::array words_for<State::Reason> = {"start", "signal_handler
 template <>
 inline constexpr std::array words_for<Folded::Ending> = {"returned", "callback", "jumped", "cut"};
 template <>
-inline constexpr std::array words_for<End::Reason> = {
-    "exit", "signal", "to", "max_steps", "duration", "released", "interrupted", "failure"};
+inline constexpr std::array words_for<End::Reason> = {"exit",        "signal",   "to",
+                                                      "max_steps",   "duration", "released",
+                                                      "interrupted", "failure",  "max_size"};
 
 template <typename Enum>
 constexpr std::string_view word_for(Enum value) {

@@ -91,14 +91,15 @@ std::string notice(const Exit& exit) {
 }
 
 std::string notice(const End& end) {
-  constexpr std::array<std::string_view, 8> reasons = {"",
+  constexpr std::array<std::string_view, 9> reasons = {"",
                                                        "",
                                                        "stopped at --to",
                                                        "stopped by --max-steps",
                                                        "stopped by --duration",
                                                        "stopped for the program to trace itself",
                                                        "interrupted",
-                                                       "stopped by a failure"};
+                                                       "stopped by a failure",
+                                                       "stopped by --max-size"};
   std::string text = counted(end.steps, "step");
   if (const std::string_view reason = reasons[static_cast<size_t>(end.reason)]; !reason.empty())
     text.append("; ").append(reason);

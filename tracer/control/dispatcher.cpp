@@ -169,6 +169,7 @@ void Dispatcher::let_run(Thread& thread) {
   if (!with_.scope.is_live(process) && !process.expects_own_tracer) {
     thread.mask.reveal(thread.tracee);
     thread.runs_freely = true;
+    with_.emitter.announce_unseen_calls();
     return thread.resume(Resume::freely);
   }
   thread.mask.disguise(thread.tracee);

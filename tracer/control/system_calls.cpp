@@ -74,6 +74,8 @@ void SystemCalls::enter(Thread& thread, const SyscallRequest& request) {
   }
   const Role role = thread.call->role;
   thread.mask.reveal(thread.tracee, signals_to_keep_out(thread, role));
+  emitter_.announce(
+      {thread.tracee.tid(), thread.call->name(), thread.call->request, thread.process->memory});
   // The trace so far comes before what the program prints.
   if (writes_to_standard_stream(*thread.call)) emitter_.flush();
   if (role == Role::exit_process || role == Role::exec) thread.process->is_ending = true;

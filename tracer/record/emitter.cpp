@@ -2,7 +2,7 @@
 
 #include <spdlog/spdlog.h>
 
-#include "model/error.h"
+#include <exception>
 
 namespace ripwalk::tracer {
 
@@ -10,7 +10,7 @@ template <typename Action>
 void Emitter::guarded(const Action& action) {
   try {
     action();
-  } catch (const Error& error) {
+  } catch (const std::exception& error) {
     if (!has_failed()) spdlog::error("{}", error.what());
     abandon();
   }
@@ -23,6 +23,7 @@ void Emitter::start_batch(ThreadNumber thread) {
 
 void Emitter::send(const Event& event) {
   if (!has_failed()) guarded([&] { sink_.accept(event); });
+  if (sink_.is_full()) end(End::Reason::max_size);
 }
 
 void Emitter::send_steps(size_t end) {

@@ -9,8 +9,8 @@
 
 namespace ripwalk::tracer {
 
-// A sink that fails ends the trace, with a message; nothing is thrown at the code that holds the
-// process.
+// A sink that is full ends the trace, and so does one that fails, with a message; nothing is thrown
+// at the code that holds the process.
 class Emitter {
  public:
   Emitter(EventSink& sink, uint64_t max_steps)
@@ -33,6 +33,9 @@ class Emitter {
   // For what the step that is being committed needs to have said first.
   void emit_before(const Step& step, const Event& event);
   void flush();
+  void announce(const ComingCall& call) { sink_.expect(call); }
+  // A thread goes on without stopping at system calls.
+  void announce_unseen_calls() { sink_.expect_unseen_calls(); }
 
   // The first reason holds.
   void end(End::Reason reason);
