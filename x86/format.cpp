@@ -72,6 +72,7 @@ class Printer {
  private:
   std::string_view prefix_name(size_t position) const;
   bool shows_memory() const;
+  std::string_view segment_of_lea() const;
   bool shows_segment() const;
   bool has_null_index() const;
   std::string_view rounding() const;
@@ -99,8 +100,20 @@ bool Printer::shows_memory() const {
   });
 }
 
+// The CPU ignores it, and so does Zydis. The assembler pads 32-bit code with `lea esi,cs:[esi]`.
+std::string_view Printer::segment_of_lea() const {
+  if (decoded_.mnemonic != ZYDIS_MNEMONIC_LEA) return {};
+  std::string_view last;
+  for (const auto& prefix : std::span(decoded_.raw.prefixes, decoded_.raw.prefix_count)) {
+    const std::string_view segment = segment_prefix_name(prefix.value);
+    if (segment == "fs" || segment == "gs" || (!segment.empty() && !decoded_.is_64_bit()))
+      last = segment;
+  }
+  return last;
+}
+
 bool Printer::shows_segment() const {
-  return shows_memory() && decoded_.has(ZYDIS_ATTRIB_HAS_SEGMENT);
+  return (shows_memory() && decoded_.has(ZYDIS_ATTRIB_HAS_SEGMENT)) || !segment_of_lea().empty();
 }
 
 // A prefix is named unless it shows in the mnemonic or an operand.
@@ -127,7 +140,8 @@ std::string_view Printer::prefix_name(size_t position) const {
   if (prefix.value == 0x48 && instruction_.flow != Flow::next && !decoded_.is_far() &&
       instruction_.quirk == Quirk::none)
     return "rex.W";
-  return counts && shows_segment() ? "" : segment_prefix_name(prefix.value);
+  const std::string_view segment = segment_prefix_name(prefix.value);
+  return (counts && shows_segment()) || segment == segment_of_lea() ? "" : segment;
 }
 
 void Printer::mnemonic() {
@@ -237,7 +251,8 @@ void Printer::memory(const ZydisDecodedOperand& operand) {
   const bool is_absolute = !place.base && index.empty();
   if (shows_segment() || operand.visibility == ZYDIS_OPERAND_VISIBILITY_HIDDEN ||
       (is_absolute && !att_)) {
-    name(place.segment ? name_of(place.segment) : "ds");
+    const std::string_view segment = place.segment ? name_of(place.segment) : "ds";
+    name(segment_of_lea().empty() ? segment : segment_of_lea());
     text += ':';
   }
   if (is_absolute)

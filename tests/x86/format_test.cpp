@@ -36,6 +36,9 @@ std::optional<Listed> parse_listing(const std::string& line) {
   if (listed.text.ends_with(' ')) listed.text.pop_back();
   if (end != std::string::npos && line[end] == '<')
     listed.text.insert(listed.text.rfind(' ') + 1, "0x");
+  // Since 2.42, objdump spells out the count of a shift by one in AT&T syntax.
+  if (const size_t one = listed.text.find(" $1,"); one != std::string::npos)
+    listed.text.erase(one + 1, 3);
   return listed;
 }
 
@@ -114,6 +117,13 @@ TEST_P(FormatTest, SpellsRandomInstructionsAsObjdumpDoes) {
 
 INSTANTIATE_TEST_SUITE_P(Syntaxes, FormatTest, testing::Values(Syntax::intel, Syntax::att),
                          [](const auto& test) { return test.index == 0 ? "Intel" : "Att"; });
+
+TEST(Format, PutsTheSegmentOfLeaInItsOperand) {
+  const Instruction padding = assemble(".byte 0x2e,0x8d,0x74,0x26,0", Architecture::x86_32);
+  EXPECT_EQ(format(padding, Syntax::intel), "lea esi,cs:[esi+eiz*1+0x0]");
+  EXPECT_EQ(format(assemble(".byte 0x64,0x8d,0x06"), Syntax::att), "lea %fs:(%rsi),%eax");
+  EXPECT_EQ(format(assemble(".byte 0x2e,0x8d,0x06"), Syntax::att), "cs lea (%rsi),%eax");
+}
 
 TEST(FormatPieces, FollowTheOrderOfTheSyntax) {
   const Instruction add = assemble("lock add DWORD PTR [rbp-8],5");
