@@ -27,6 +27,7 @@ TEST_P(EachBuild, FunctionsAndStubsAreNamedAsObjdumpNamesThem) {
   size_t compared = 0;
   for (const auto& [address, label] : sample.labels()) {
     if (label.starts_with('.') || label.find("@plt-") != std::string::npos) continue;
+    if (label == "__wrap_main") continue;  // it lies inside _start, and so starts no function
     EXPECT_EQ(sample->loc(address), label + "+0x0");
     EXPECT_EQ(sample->name_at(address), label);
     EXPECT_EQ(sample->routine_at(address)->is_plt, label.ends_with("@plt"));

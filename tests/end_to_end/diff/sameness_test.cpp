@@ -21,7 +21,11 @@ class TwoRuns : public Diff, public ::testing::WithParamInterface<Words> {
 
 TEST_P(TwoRuns, AreTheSameFromMain) { expect_same({}); }
 TEST_P(TwoRuns, AreTheSameWithAslr) { expect_same({"--aslr"}); }
-TEST_P(TwoRuns, AreTheSameFromTheFirstInstruction) { expect_same({"--all"}); }
+TEST_P(TwoRuns, AreTheSameFromTheFirstInstruction) {
+  if (GetParam()[0] == "awk")
+    GTEST_SKIP() << "srandom branches on a seed that mawk takes from the clock";
+  expect_same({"--all"});
+}
 
 INSTANTIATE_TEST_SUITE_P(Debian, TwoRuns,
                          ::testing::Values(Words{"ls", "-l"}, Words{"sort", "-k2n"},

@@ -132,7 +132,7 @@ TEST(Walkthrough, CxxReadsAsTheCompilerWritesIt) {
 }
 
 TEST(Walkthrough, AFunctionThatRunsBeforeMainCanBeChosen) {
-  const TracedRun run = walk("sum", {"--function", "_GLOBAL__sub_I_main"});
+  const TracedRun run = walk("early", {"--function", "_GLOBAL__sub_I_main"});
   EXPECT_EQ(function_in(run.steps.at(0)), "_GLOBAL__sub_I_main");
   EXPECT_THAT(run.steps_in("main"), IsEmpty());
 }
