@@ -82,7 +82,7 @@ test("registers and slots are those that `ripwalk state` gives", async () => {
       const [name, digits] = text.split(" ");
       assert.equal(BigInt(`0x${digits}`), BigInt(state.regs[name]), `${name} at step ${step}`);
     }
-    /** @type {{addr: string, role?: string, value?: string}[]} */
+    /** @type {{addr: string, size: number, role?: string, value?: string}[]} */
     const slots = state.stack;
     const shown = await screen.pane
       .locator(".slot-variable, .slot-return, .slot-link")
@@ -94,7 +94,7 @@ test("registers and slots are those that `ripwalk state` gives", async () => {
       const slot = slots.find(({ addr, role }) => role && addr === address);
       assert.ok(slot, `${address} at step ${step}`);
       assert.equal(
-        value === "?" ? undefined : BigInt(value ?? ""),
+        value === "?" ? undefined : BigInt.asUintN(8 * slot.size, BigInt(value ?? "")),
         slot.value && BigInt(slot.value),
         `${address} at step ${step}`,
       );
