@@ -1,5 +1,6 @@
 #include "attach/injection.h"
 
+#include <elf.h>
 #include <sys/syscall.h>
 
 #include <algorithm>
@@ -14,23 +15,30 @@ namespace {
 
 Injection* unfinished = nullptr;
 
+std::optional<Address> find_opcode(const std::array<uint8_t, 2>& wanted, AddressRange range,
+                                   const ProcessMemory& memory) {
+  std::array<uint8_t, page_size> page;
+  for (Address at = range.start; at < range.end; at = at + page.size()) {
+    const std::span code = std::span(page).first(memory.read(at, page));
+    if (const auto found = std::ranges::search(code, wanted))
+      return at + (found.begin() - code.begin());
+  }
+  return std::nullopt;
+}
+
 // Any two such bytes will do, even inside another instruction, so no code has to be changed.
 std::optional<Address> find_system_call_instruction(const Tracee& tracee,
                                                     const ProcessMemory& memory) {
   using Opcode = std::array<uint8_t, 2>;
   const Opcode wanted =
       tracee.architecture() == Architecture::x86_64 ? Opcode{0x0f, 0x05} : Opcode{0xcd, 0x80};
-  std::vector<Mapping> mappings = memory.mappings(tracee.tid());
-  std::ranges::partition(mappings, [](const Mapping& m) { return m.path == "[vdso]"; });
-  std::array<uint8_t, page_size> page;
-  for (const Mapping& mapping : mappings) {
-    if (!mapping.executable || mapping.writable) continue;
-    for (Address at = mapping.range.start; at < mapping.range.end; at = at + page.size()) {
-      const std::span code = std::span(page).first(memory.read(at, page));
-      if (const auto found = std::ranges::search(code, wanted))
-        return at + (found.begin() - code.begin());
-    }
-  }
+  const Address vdso = auxiliary_value(tracee.tid(), tracee.architecture(), AT_SYSINFO_EHDR);
+  const auto header = memory.read_value<std::array<char, SELFMAG>>(vdso);
+  if (header && std::string_view(header->data(), SELFMAG) == ELFMAG)
+    if (const auto found = find_opcode(wanted, {vdso, vdso + 2 * page_size}, memory)) return found;
+  for (const Mapping& mapping : memory.mappings(tracee.tid()))
+    if (mapping.executable && !mapping.writable)
+      if (const auto found = find_opcode(wanted, mapping.range, memory)) return found;
   return std::nullopt;
 }
 
@@ -44,64 +52,116 @@ Injection::Injection(Tracee& tracee, const ProcessMemory& memory, Waiter& waiter
       saved_registers_(tracee.raw()),
       saved_mask_(tracee.blocked_signals()),
       instruction_(find_system_call_instruction(tracee, memory)) {
+  const bool is_at_entry = tracee_.system_call_entry().has_value();
+  if (is_at_entry) {
+    saved_registers_.rax = std::exchange(saved_registers_.orig_rax, no_system_call);
+    saved_registers_.rip -= system_call_instruction_size;
+  }
   unfinished = this;
   tracee_.set_blocked_signals(~SignalSet{0});
+  if (is_at_entry) postpone_call();
 }
 
 Injection::~Injection() { undo(); }
 
+// A call can't be left at its entry, so a harmless one is made in its place.
+void Injection::postpone_call() {
+  user_regs_struct registers = tracee_.raw();
+  registers.orig_rax = SYS_getpid;
+  tracee_.write_raw(registers);
+  tracee_.resume(Resume::to_system_call);
+  await_system_call_stop();
+}
+
 void Injection::undo_unfinished() {
-  if (unfinished) unfinished->undo();
+  if (!unfinished) return;
+  unfinished->catch_up();
+  unfinished->undo();
+}
+
+// The crash may have come anywhere, so the kernel is asked how far the thread has got.
+void Injection::catch_up() {
+  if (!alive_) return;
+  const std::optional<Stop> known = waiter_.recall(tracee_.tid());
+  const Stop stop = known ? *known : waiter_.wait_for(tracee_.tid());
+  alive_ = !stop.is_death() && stop.kind != Stop::Kind::exec && tracee_.fetch();
+  if (!alive_) return;
+  const bool is_at_entry = tracee_.system_call_entry().has_value();
+  if (is_at_entry && !result_) return postpone_call();
+  if (is_at_entry) return finish_call();
+  if (result_ && Address{tracee_.raw().rip} != *instruction_)
+    *result_ = result_of(tracee_.raw(), tracee_.architecture());
+  result_ = nullptr;
 }
 
 void Injection::undo() {
-  unfinished = nullptr;
-  if (!alive_) return;
-  memory_.write(Address{saved_registers_.rsp - red_zone_size - saved_stack_.size()}, saved_stack_);
-  tracee_.write_raw(saved_registers_);
-  // The kernel restarts an interrupted call only on its way out of a signal or an interrupt.
-  if (will_restart(saved_registers_, tracee_.architecture())) {
-    tracee_.interrupt();
-    tracee_.resume(Resume::freely);
-    if (const Stop stop = waiter_.wait_for(tracee_.tid()); stop.is_death()) waiter_.put_back(stop);
-    was_interrupted_ = true;
+  if (alive_) {
+    if (saved_stack_) memory_.write(argument_address(), *saved_stack_);
+    tracee_.write_raw(saved_registers_);
+    // The kernel restarts an interrupted call only on its way out of a signal or an interrupt.
+    if (will_restart(saved_registers_, tracee_.architecture())) {
+      tracee_.interrupt();
+      tracee_.resume(Resume::freely);
+      if (const Stop stop = waiter_.wait_for(tracee_.tid()); stop.is_death())
+        waiter_.put_back(stop);
+      was_interrupted_ = true;
+    }
+    tracee_.set_blocked_signals(saved_mask_);
+    if (was_interrupted_) tracee_.interrupt();
+    if (had_stop_signal_) syscall(SYS_tkill, tracee_.tid(), SIGSTOP);
   }
-  tracee_.set_blocked_signals(saved_mask_);
-  if (was_interrupted_) tracee_.interrupt();
-  if (had_stop_signal_) syscall(SYS_tkill, tracee_.tid(), SIGSTOP);
+  unfinished = nullptr;
 }
 
 int64_t Injection::call(uint64_t number, std::initializer_list<uint64_t> arguments) {
-  if (!alive_) return -ESRCH;
-  if (!instruction_) return -ENOSYS;
-  const Architecture abi = tracee_.architecture();
+  int64_t result = 0;
+  call(number, arguments, result);
+  return result;
+}
+
+void Injection::call(uint64_t number, std::initializer_list<uint64_t> arguments, int64_t& result) {
+  result = instruction_ ? -ESRCH : -ENOSYS;
+  if (!alive_ || !instruction_) return;
   user_regs_struct registers = saved_registers_;
   registers.rip = instruction_->value;
   registers.rax = number;
   registers.orig_rax = no_system_call;
   registers.eflags &= ~flag::trap;
   for (size_t i = 0; const uint64_t argument : arguments)
-    registers.*argument_registers(abi)[i++] = argument;
+    registers.*argument_registers(tracee_.architecture())[i++] = argument;
   tracee_.write_raw(registers);
-  if (!run_to_system_call_stop() || !run_to_system_call_stop()) return -ESRCH;
-  tracee_.fetch();
-  return result_of(tracee_.raw(), abi);
+
+  result_ = &result;
+  tracee_.resume(Resume::to_system_call);
+  if (await_system_call_stop()) finish_call();
+  result_ = nullptr;
 }
 
-Address Injection::place(std::span<const uint8_t> bytes) {
-  std::vector<uint8_t> old((bytes.size() + 15) / 16 * 16);
-  const Address at{saved_registers_.rsp - red_zone_size - saved_stack_.size() - old.size()};
-  memory_.read(at, old);
-  saved_stack_.insert(saved_stack_.begin(), old.begin(), old.end());
-  memory_.write(at, bytes);
-  return at;
+// The thread is at the call's entry.
+void Injection::finish_call() {
+  tracee_.resume(Resume::to_system_call);
+  if (await_system_call_stop() && tracee_.fetch())
+    *result_ = result_of(tracee_.raw(), tracee_.architecture());
+  result_ = nullptr;
 }
 
-// Stops that can't be blocked are passed over here and asked for again at the end.
-bool Injection::run_to_system_call_stop() {
+Address Injection::argument_address() const {
+  return {saved_registers_.rsp - red_zone_size - sizeof(Argument)};
+}
+
+std::optional<Address> Injection::place(const Argument& bytes) {
+  if (!saved_stack_) saved_stack_ = memory_.read_value<Argument>(argument_address());
+  if (!saved_stack_ || !memory_.write(argument_address(), bytes)) return std::nullopt;
+  return argument_address();
+}
+
+// Stops that can't be blocked are passed over here and asked for again at the end. False if the
+// thread has died, or can't run, as in a frozen cgroup.
+bool Injection::await_system_call_stop() {
   while (true) {
-    tracee_.resume(Resume::to_system_call);
-    const Stop stop = waiter_.wait_for(tracee_.tid());
+    const std::optional<Stop> prompt = waiter_.wait_while_awake(tracee_.tid());
+    if (!prompt) tracee_.interrupt();
+    const Stop stop = prompt ? *prompt : waiter_.wait_for(tracee_.tid());
     if (stop.kind == Stop::Kind::system_call) return true;
     if (stop.is_death() || stop.kind == Stop::Kind::exec) {
       waiter_.put_back(stop);
@@ -109,19 +169,9 @@ bool Injection::run_to_system_call_stop() {
     }
     had_stop_signal_ |= stop.is_signal(SIGSTOP);
     was_interrupted_ |= stop.kind == Stop::Kind::group_stop;
+    if (!prompt) return false;
+    tracee_.resume(Resume::to_system_call);
   }
-}
-
-void postpone_system_call(Tracee& tracee, Waiter& waiter) {
-  user_regs_struct registers = tracee.raw();
-  registers.rax = std::exchange(registers.orig_rax, SYS_getpid);
-  tracee.write_raw(registers);
-  tracee.resume(Resume::to_system_call);
-  const Stop stop = waiter.wait_for(tracee.tid());
-  if (stop.kind != Stop::Kind::system_call) return waiter.put_back(stop);
-  registers.rip -= system_call_instruction_size;
-  registers.orig_rax = no_system_call;
-  tracee.write_raw(registers);
 }
 
 }  // namespace ripwalk::attach

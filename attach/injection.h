@@ -1,9 +1,9 @@
 // Makes system calls in a stopped thread. The thread is as it was once the guard is gone.
 #pragma once
 
+#include <array>
 #include <initializer_list>
 #include <optional>
-#include <vector>
 
 #include "attach/process_memory.h"
 #include "attach/tracee.h"
@@ -11,8 +11,9 @@
 
 namespace ripwalk::attach {
 
-// The thread must not be at a system call's entry or hold a signal that is still to be delivered:
-// resuming it drops that signal. Numbers are those of the thread's architecture.
+// The thread must not hold a signal that is still to be delivered, since resuming it drops that
+// signal. A 64-bit thread at a system call's entry is taken back to the call's instruction. Numbers
+// are those of the thread's architecture. Nothing here needs the heap if the process has its vDSO.
 class Injection {
  public:
   Injection(Tracee& tracee, const ProcessMemory& memory, Waiter& waiter);
@@ -21,15 +22,22 @@ class Injection {
 
   // The result, or minus the errno: -ESRCH if the thread died, whose stop the waiter then keeps.
   int64_t call(uint64_t number, std::initializer_list<uint64_t> arguments);
-  // Lends the top of the thread's stack for an argument, and puts the old bytes back afterwards.
-  Address place(std::span<const uint8_t> bytes);
+  // For a call whose effect must be known even if ripwalk crashes in the middle of it.
+  void call(uint64_t number, std::initializer_list<uint64_t> arguments, int64_t& result);
+  // Lends the top of the thread's stack for one argument, and puts the old bytes back afterwards.
+  using Argument = std::array<uint8_t, 32>;
+  std::optional<Address> place(const Argument& bytes);
 
   // For a crash handler, which never returns to the guard.
   static void undo_unfinished();
 
  private:
+  void postpone_call();
+  void finish_call();
+  void catch_up();
   void undo();
-  bool run_to_system_call_stop();
+  bool await_system_call_stop();
+  Address argument_address() const;
 
   Tracee& tracee_;
   const ProcessMemory& memory_;
@@ -38,13 +46,10 @@ class Injection {
   user_regs_struct saved_registers_;
   SignalSet saved_mask_;
   std::optional<Address> instruction_;
-  std::vector<uint8_t> saved_stack_;  // the bytes just below the red zone
+  std::optional<Argument> saved_stack_;  // the bytes just below the red zone
+  int64_t* result_ = nullptr;            // of the call that is under way
   bool was_interrupted_ = false;
   bool had_stop_signal_ = false;
 };
-
-// Takes a 64-bit thread from a system call's entry back to its instruction, where it is fit for an
-// Injection.
-void postpone_system_call(Tracee& tracee, Waiter& waiter);
 
 }  // namespace ripwalk::attach

@@ -11,6 +11,8 @@
 namespace ripwalk::attach {
 namespace {
 
+using namespace std::chrono_literals;
+
 constexpr std::array ending_signals = {SIGINT, SIGQUIT, SIGTERM, SIGHUP};
 
 std::atomic<bool> ticked;
@@ -19,15 +21,14 @@ std::atomic<SignalSet> ignored_at_start;  // as under nohup
 std::atomic<bool> asked_to_leave;
 std::atomic<SignalSet> sent;
 std::atomic<pid_t> disregarded;
-std::function<void(OwnSignals::Crash)> last_act;
+std::function<void()> last_act;
 pid_t tracing_thread;
-std::atomic<bool> has_crashed;  // any thread
-std::atomic<int> crashes;       // of the tracing thread
-std::atomic<int> ticks_since_crash;
+std::atomic<bool> has_crashed;        // any thread
+std::atomic<int> crashes;             // of the tracing thread
+std::atomic<int> ticks_left_to_stop;  // while SIGTSTP counts
+std::atomic<int> missed_ticks;
 
-constexpr int crash_status = 2;
-// Longer than leaving can take.
-constexpr std::chrono::seconds longest_last_act{6};
+constexpr int ticks_in(std::chrono::milliseconds time) { return time / OwnSignals::tick_period; }
 
 void set_timer(std::chrono::microseconds period) {
   const timeval interval{0, period.count()};
@@ -36,10 +37,12 @@ void set_timer(std::chrono::microseconds period) {
 }
 
 void on_tick(int, siginfo_t*, void*) {
-  ticked = true;
-  // The crash may have left a lock of the allocator's held.
-  if (crashes > 0 && ++ticks_since_crash == longest_last_act / OwnSignals::tick_period)
-    tgkill(getpid(), tracing_thread, SIGABRT);
+  missed_ticks = ticked.exchange(true) ? missed_ticks + 1 : 0;
+  if (ticks_left_to_stop == 0) return;
+  --ticks_left_to_stop;
+  // Ripwalk is held up, as by a pager that has stopped, and the shell is waiting for it to stop
+  // too.
+  if (missed_ticks >= ticks_in(300ms)) OwnSignals::stop(SIGTSTP);
 }
 
 void on_nothing(int, siginfo_t*, void*) {}
@@ -49,6 +52,9 @@ void on_signal_for_program(int signal, siginfo_t* info, void*) {
   if (!is_from_keyboard && info->si_pid != disregarded) sent |= signal_set(signal);
   if (std::ranges::count(ending_signals, signal) && !(ignored_at_start & signal_set(signal)))
     told_to_end = true;
+  if (signal == SIGTSTP && !(ignored_at_start & signal_set(signal)))
+    ticks_left_to_stop = ticks_in(3s);
+  if (signal == SIGCONT) ticks_left_to_stop = 0;
 }
 
 void on_leave_request(int, siginfo_t*, void*) {
@@ -78,14 +84,13 @@ void on_crash_signal(int signal, siginfo_t* info, void* context) {
     std::ignore = write(STDERR_FILENO, message.data(), message.size());
   if (gettid() != tracing_thread) pass_crash_on(signal);
   set_timer(OwnSignals::tick_period);
-  if (const int count = ++crashes; count <= 2)
-    last_act(count == 1 ? OwnSignals::Crash::first : OwnSignals::Crash::second);
-  _exit(crash_status);
+  if (++crashes <= 2) last_act();
+  _exit(OwnSignals::crash_status);
 }
 
 }  // namespace
 
-OwnSignals::OwnSignals(std::function<void(Crash)> on_crash) {
+OwnSignals::OwnSignals(std::function<void()> on_crash) {
   tracing_thread = gettid();
   last_act = std::move(on_crash);
   ticked = asked_to_leave = false;
@@ -105,6 +110,11 @@ OwnSignals::OwnSignals(std::function<void(Crash)> on_crash) {
     for (const int signal : {SIGXCPU, SIGVTALRM, SIGPROF, SIGIO, SIGPWR, SIGSTKFLT})
       handle(signal, on_leave_request);
     for (int signal = SIGRTMIN; signal <= SIGRTMAX; ++signal) handle(signal, on_leave_request);
+  } else {
+    for (const int signal : {SIGTSTP, SIGCONT}) handle(signal, on_signal_for_program);
+    struct sigaction ignoring{};
+    ignoring.sa_handler = SIG_IGN;
+    for (const int signal : {SIGTTIN, SIGTTOU}) replace(signal, ignoring);
   }
   set_timer(tick_period);
 }
@@ -122,6 +132,10 @@ void OwnSignals::handle(int signal, void (*handler)(int, siginfo_t*, void*), int
   struct sigaction action{};
   action.sa_sigaction = handler;
   action.sa_flags = SA_SIGINFO | SA_ONSTACK | flags;
+  replace(signal, action);
+}
+
+void OwnSignals::replace(int signal, const struct sigaction& action) {
   sigaction(signal, &action, &replaced_.emplace_back(signal, action).second);
   if (replaced_.back().second.sa_handler == SIG_IGN) ignored_at_start |= signal_set(signal);
   sigset_t just_this;
@@ -132,6 +146,17 @@ void OwnSignals::handle(int signal, void (*handler)(int, siginfo_t*, void*), int
 
 bool OwnSignals::take_tick() {
   return ticked.load(std::memory_order_relaxed) && ticked.exchange(false);
+}
+
+bool OwnSignals::is_asked_to_stop() { return ticks_left_to_stop > 0; }
+
+void OwnSignals::stop(int signal) {
+  ticks_left_to_stop = 0;
+  const struct sigaction by_default{};
+  struct sigaction own{};
+  sigaction(signal, &by_default, &own);
+  raise(signal);
+  sigaction(signal, &own, nullptr);
 }
 
 SignalSet OwnSignals::take_sent() { return sent.exchange(0); }

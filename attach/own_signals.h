@@ -16,13 +16,12 @@ namespace ripwalk::attach {
 class OwnSignals {
  public:
   static constexpr std::chrono::milliseconds tick_period{20};
-
-  // After a first crash ripwalk can still leave in good order, unless that crashes or hangs too.
-  enum class Crash : uint8_t { first, second };
+  static constexpr int crash_status = 2;
 
   // For a launched program, signals are meant for it. Otherwise they ask ripwalk to leave, and if
-  // ripwalk crashes, `on_crash` is the last thing that it does, on the thread that called this.
-  explicit OwnSignals(std::function<void(Crash)> on_crash = nullptr);
+  // ripwalk crashes, `on_crash` is the last thing that it does, on the thread that called this. It
+  // is started once more if it crashes too.
+  explicit OwnSignals(std::function<void()> on_crash = nullptr);
   OwnSignals(const OwnSignals&) = delete;
   ~OwnSignals();
 
@@ -36,7 +35,14 @@ class OwnSignals {
   // holds before and after the object's life too, and any thread may ask.
   static bool was_told_to_end();
 
+  // Under a launched program, Ctrl-Z doesn't stop ripwalk at once, since the program's handler has
+  // to run first. This says whether SIGTSTP came a moment ago.
+  static bool is_asked_to_stop();
+  // Stops ripwalk with this signal, and returns when it has been continued.
+  static void stop(int signal);
+
  private:
+  void replace(int signal, const struct sigaction& action);
   void handle(int signal, void (*handler)(int, siginfo_t*, void*), int flags = 0);
 
   std::vector<std::pair<int, struct sigaction>> replaced_;

@@ -6,11 +6,13 @@
 #include <sys/personality.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 
 #include <algorithm>
 #include <array>
 #include <climits>
 #include <cstring>
+#include <filesystem>
 #include <memory>
 
 #include "attach/proc_file.h"
@@ -128,6 +130,23 @@ std::string executable_of(pid_t tid) {
   std::array<char, PATH_MAX> path;
   const size_t size = std::max<ssize_t>(0, readlink(link.c_str(), path.data(), path.size()));
   return true_path({path.data(), size}, inode_of(link));
+}
+
+bool has_userfaultfd(pid_t tid) {
+  std::error_code gone;
+  for (std::filesystem::directory_iterator link(proc_path(tid, "fd"), gone), end; link != end;
+       link.increment(gone))
+    if (std::filesystem::read_symlink(*link, gone) == "anon_inode:[userfaultfd]") return true;
+  return false;
+}
+
+bool is_stream_socket(pid_t tid, int descriptor) {
+  std::array<char, 64> path{};
+  fmt::format_to_n(path.data(), path.size() - 1, "/proc/{}/fd/{}", tid, descriptor);
+  std::array<char, 64> name{};
+  getxattr(path.data(), "system.sockprotoname", name.data(), name.size() - 1);
+  const std::string_view protocol = name.data();
+  return protocol.find("TCP") != std::string_view::npos || protocol == "UNIX-STREAM";
 }
 
 Address auxiliary_value(pid_t tid, Architecture architecture, uint64_t type) {

@@ -7,15 +7,12 @@
 #include <charconv>
 
 namespace ripwalk::attach {
-namespace {
 
-Descriptor open_thread_file(pid_t tid, std::string_view name) {
+Descriptor open_thread_file(pid_t tid, std::string_view name, int flags) {
   std::array<char, 64> path{};
   fmt::format_to_n(path.data(), path.size() - 1, "/proc/{0}/task/{0}/{1}", tid, name);
-  return Descriptor(open(path.data(), O_RDONLY | O_CLOEXEC));
+  return Descriptor(open(path.data(), flags | O_CLOEXEC));
 }
-
-}  // namespace
 
 ProcFile::ProcFile(const Descriptor& file) {
   std::array<char, 16384> block;
@@ -24,7 +21,8 @@ ProcFile::ProcFile(const Descriptor& file) {
     text_.append(block.data(), block.data() + size);
 }
 
-ProcFile::ProcFile(pid_t tid, std::string_view name) : ProcFile(open_thread_file(tid, name)) {}
+ProcFile::ProcFile(pid_t tid, std::string_view name)
+    : ProcFile(open_thread_file(tid, name, O_RDONLY)) {}
 
 std::string_view ProcFile::field(std::string_view key) const {
   for (size_t at = 0; (at = text().find(key, at + 1)) != std::string_view::npos;) {

@@ -15,7 +15,6 @@ namespace ripwalk::attach {
 class ProcFile {
  public:
   explicit ProcFile(const Descriptor& file);
-  // /proc/TID/task/TID/NAME, which is about that thread alone.
   ProcFile(pid_t tid, std::string_view name);
 
   std::string_view text() const { return {text_.data(), text_.size()}; }
@@ -27,6 +26,8 @@ class ProcFile {
 };
 
 std::string proc_path(pid_t tid, std::string_view name);
+// /proc/TID/task/TID/NAME, which is about that thread alone.
+Descriptor open_thread_file(pid_t tid, std::string_view name, int flags);
 
 // Takes the text up to the next `separator` off the front.
 std::string_view take(std::string_view& text, char separator);

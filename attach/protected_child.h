@@ -10,4 +10,8 @@ namespace ripwalk::attach {
 // death. Returns in both: the exit status of the work.
 int run_in_protected_child(const std::function<int()>& work);
 
+// For a child that has to stay on: the command ends now with this status, and the child gives up
+// the standard streams. It is safe in a signal handler, and does nothing in any other process.
+void end_command(int status);
+
 }  // namespace ripwalk::attach

@@ -9,7 +9,6 @@
 
 #include "attach/proc.h"
 #include "attach/refusal.h"
-#include "attach/tracee.h"
 #include "model/error.h"
 
 namespace ripwalk::attach {
@@ -46,7 +45,7 @@ std::vector<pid_t> seize_threads(pid_t process, std::optional<pid_t> only) {
   for (size_t before = SIZE_MAX; before != seen.size();) {
     before = seen.size();
     for (const pid_t tid : only ? std::vector{*only} : threads_of(process)) {
-      // An io_uring worker would never reach an instruction to step (hazards/uring_worker).
+      // An io_uring worker would never reach an instruction to step (hazards/blocked_uring).
       if (!seen.insert(tid).second || is_kernel_thread(tid)) continue;
       if (seize(tid, IfTracerDies::go_on))
         seized.push_back(tid);
@@ -54,8 +53,6 @@ std::vector<pid_t> seize_threads(pid_t process, std::optional<pid_t> only) {
         throw Error(explain_attach_refusal(tid, error));
     }
   }
-  // Only now, so that a refusal disturbs none of them.
-  for (const pid_t tid : seized) Tracee(tid).interrupt();
   return seized;
 }
 

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstddef>
+#include <utility>
 
 #include "attach/restart.h"
 #include "attach/xsave_area.h"
@@ -186,9 +187,12 @@ bool Tracee::set_breakpoints(std::span<const Address> addresses) {
     breakpoints_[i] = addresses[i];
     control |= uint64_t{1} << (2 * i);  // DR7's local enable; type and length 0 mean "execute"
   }
-  if (control != debug_control_ && !set_debug_register(tid_, 7, control)) return false;
-  debug_control_ = control;
-  return true;
+  if (control == debug_control_) return true;
+  // Until the request is over, a crash handler must take it that either value may be in force.
+  const uint64_t before = std::exchange(debug_control_, debug_control_ | control);
+  const bool is_set = set_debug_register(tid_, 7, control);
+  debug_control_ = is_set ? control : before;
+  return is_set;
 }
 
 }  // namespace ripwalk::attach

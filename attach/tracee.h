@@ -65,6 +65,7 @@ class Tracee {
   // Execute breakpoints in the debug registers, which the program can't see. False if refused.
   bool set_breakpoints(std::span<const Address> addresses);
   void clear_breakpoints() { set_breakpoints({}); }
+  bool has_breakpoints() const { return debug_control_ != 0; }
 
  private:
   pid_t tid_;

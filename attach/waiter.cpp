@@ -1,5 +1,6 @@
 #include "attach/waiter.h"
 
+#include <sched.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 
@@ -7,14 +8,23 @@
 #include <cerrno>
 #include <chrono>
 
+#include "attach/proc.h"
 #include "attach/tracee.h"
 
 namespace ripwalk::attach {
 namespace {
 
+using namespace std::chrono_literals;
+
 constexpr pid_t any_thread = -1;
 constexpr std::chrono::microseconds longest_spin{50};
 constexpr uint32_t most_sleeps_after_miss = 1000;
+
+// A disk answers sooner than this, so that its page faults don't change the order of threads.
+constexpr auto longest_disk_wait = 100ms;
+// After one sleep more are likely, and noticing each only at the next tick would be slow.
+constexpr auto polling_period = 1s;
+constexpr auto longest_disk_wait_while_polling = 1ms;
 
 Stop classify(pid_t tid, int status) {
   using enum Stop::Kind;
@@ -31,24 +41,34 @@ Stop classify(pid_t tid, int status) {
   }
 }
 
-std::optional<Stop> ask_kernel(pid_t which, int options) {
-  int status = 0;
-  const pid_t tid = waitpid(which, &status, options | __WALL);
-  if (tid <= 0) return std::nullopt;
-  const Stop stop = classify(tid, status);
-  const Tracee tracee(tid);
-  if (stop.kind == Stop::Kind::exiting) tracee.resume(Resume::freely);
+std::optional<Stop> ask_kernel(pid_t which, int options);
+
+// Gives the fault in place of an interrupt or group stop that has overtaken it.
+std::optional<Stop> put_fault_first(const Stop& stop) {
+  const Tracee tracee(stop.tid);
   const bool is_job_control =
       stop.kind == Stop::Kind::interrupt || stop.kind == Stop::Kind::group_stop;
   if (!is_job_control || !tracee.has_queued_fault()) return stop;
 
   tracee.resume(Resume::freely);
   std::optional<Stop> fault;
-  do fault = ask_kernel(tid, 0);
+  do fault = ask_kernel(stop.tid, 0);
   while (!fault && errno == EINTR);
   // The interrupt comes as a group stop again if that is still in force.
   if (stop.kind == Stop::Kind::group_stop) tracee.interrupt();
   return fault;
+}
+
+std::optional<Stop> accept(pid_t tid, int status) {
+  const Stop stop = classify(tid, status);
+  if (stop.kind == Stop::Kind::exiting) Tracee(tid).resume(Resume::freely);
+  return put_fault_first(stop);
+}
+
+std::optional<Stop> ask_kernel(pid_t which, int options) {
+  int status = 0;
+  const pid_t tid = waitpid(which, &status, options | __WALL);
+  return tid > 0 ? accept(tid, status) : std::nullopt;
 }
 
 }  // namespace
@@ -73,14 +93,41 @@ std::optional<Stop> Waiter::await(pid_t which) {
   return ask_kernel(which, 0);
 }
 
+std::optional<Stop> Waiter::wait_until_tick(pid_t tid) {
+  if (const auto stop = take_kept(tid)) return stop;
+  // Naming the thread spares the kernel a walk over all the others.
+  if (const auto stop = await(tid)) return stop;
+  if (errno == ECHILD) return Stop{tid, Stop::Kind::vanished};
+  // The death of a leader isn't reported until the other threads have been waited for.
+  while (const auto stop = ask_kernel(any_thread, WNOHANG)) {
+    if (stop->tid == tid) return stop;
+    put_back(*stop);
+  }
+  return std::nullopt;
+}
+
 Stop Waiter::wait_for(pid_t tid) {
+  while (true)
+    if (const auto stop = wait_until_tick(tid)) return *stop;
+}
+
+std::optional<Stop> Waiter::wait_while_awake(pid_t tid, Clock::duration limit) {
+  std::optional<Clock::time_point> since;
   while (true) {
-    if (const auto stop = take_kept(tid)) return *stop;
-    // Naming the thread spares the kernel a walk over all the others.
-    if (const auto stop = await(tid)) return *stop;
-    if (errno == ECHILD) return {tid, Stop::Kind::vanished};
-    // The death of a leader isn't reported until the other threads have been waited for.
-    while (const auto other = ask_kernel(any_thread, WNOHANG)) kept_.push_back(*other);
+    if (const auto stop = latest_sleep_ ? poll(tid) : wait_until_tick(tid)) return stop;
+    const Clock::time_point now = Clock::now();
+    const Clock::duration waited = now - *(since = since.value_or(now));
+    const char state = state_of(tid);
+    if (state == 'Z') return Stop{tid, Stop::Kind::exiting};
+    const bool is_stuck = state == 'D' && waited >= (latest_sleep_ ? longest_disk_wait_while_polling
+                                                                   : longest_disk_wait);
+    if (is_stuck) Tracee(tid).interrupt();
+    if (state == 'S' || is_stuck || waited >= limit) {
+      latest_sleep_ = now;
+      return std::nullopt;
+    }
+    if (latest_sleep_ && (!state || now - *latest_sleep_ >= polling_period)) latest_sleep_.reset();
+    sched_yield();
   }
 }
 
@@ -109,10 +156,11 @@ std::optional<Stop> Waiter::recall(pid_t tid) {
   const siginfo_t info = Tracee(tid).signal_info();
   const bool is_signal = info.si_code <= SI_KERNEL;
   if (!info.si_signo) return std::nullopt;
-  return classify(tid, W_STOPCODE(is_signal ? info.si_signo : info.si_code));
+  return accept(tid, W_STOPCODE(is_signal ? info.si_signo : info.si_code));
 }
 
 std::optional<Stop> Waiter::take_kept(pid_t tid) {
+  if (!keeps_stops_) return std::nullopt;
   const auto found = std::ranges::find(kept_, tid, &Stop::tid);
   if (found == kept_.end()) return std::nullopt;
   const Stop stop = *found;

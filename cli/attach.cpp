@@ -24,7 +24,7 @@ struct AttachOptions {
   uint64_t pid = 0;
   uint64_t thread = 0;
   OutputOptions output;
-  ScopeOptions scope{.scope = {.max_steps = default_max_steps}, .engine = "step"};
+  ScopeOptions scope{.scope = {.max_steps = default_max_steps}};
 };
 
 pid_t as_pid(uint64_t number) {
@@ -59,9 +59,10 @@ int attach_to(const AttachOptions& options) {
   const bool starts_at_once =
       trace.scope.functions.empty() && trace.scope.from.empty() && !trace.scope.last;
   if (!output.is_on_screen() || !starts_at_once) trace.on_attached = print_position;
-  const tracer::TraceResult result = tracer::trace_process(pid, only, trace, output);
-  output.summarize(result);
-  return result.end.reason == End::Reason::failure ? trouble_status : 0;
+  return tracer::trace_process(pid, only, trace, output, [&](const tracer::TraceResult& result) {
+    output.summarize(result);
+    return result.end.reason == End::Reason::failure ? trouble_status : 0;
+  });
 }
 
 }  // namespace
@@ -76,7 +77,7 @@ Action declare_attach(Command& command) {
   command.examples(
       "  ripwalk attach 4242                       until Ctrl-C, or 500,000 steps\n"
       "  ripwalk attach --function serve -o t.jsonl 4242\n"
-      "  ripwalk attach --duration 2 --max-steps 0 --engine burst -o t.jsonl.zst 4242");
+      "  ripwalk attach --duration 2 --max-steps 0 -o t.jsonl.zst 4242");
   return [options] { return attach::run_in_protected_child([&] { return attach_to(*options); }); };
 }
 

@@ -6,9 +6,6 @@
 namespace ripwalk::tracer {
 namespace {
 
-// A short trace leaves the process wholly untouched, and still takes only a moment.
-constexpr uint64_t steps_before_bursts = 10'000;
-
 // Going native and back costs as much as running a few thousand instructions with the output off.
 constexpr uint64_t lingering_budget = 2000;
 
@@ -36,20 +33,28 @@ Progress Engines::run(Thread& thread, KnownSite* site, uint64_t budget) {
     const Progress progress = run_burst(thread, budget);
     in_bursts_ += progress.instructions;
     if (progress.instructions > 0) {
-      thread.steps_in_vdso = 0;
+      thread.clock_reads = 0;
       process.lingers = process.busy_threads == 0 && !options_.scope.functions.empty() &&
                         (was_in_scope || stands_at_start(thread));
     }
-    if (progress.instructions > 0 || progress.stop) return progress;
+    if (progress.instructions > 0 || progress.stop || progress.is_asleep) return progress;
   }
   const Progress progress = step_.step(thread, site);
   stepped_ += progress.instructions;
   return progress;
 }
 
+Progress Engines::finish_after_sleep(Thread& thread, const attach::Stop& stop) {
+  const bool was_stepped = thread.step.has_value();
+  const Progress progress =
+      was_stepped ? step_.finish_after_sleep(thread, stop) : thread.process->bursts->finish(stop);
+  (was_stepped ? stepped_ : in_bursts_) += progress.instructions;
+  return progress;
+}
+
 bool Engines::wants_bursts() const {
   return options_.engine == Engine::burst ||
-         (options_.engine == Engine::automatic && stepped_ >= steps_before_bursts);
+         (options_.engine == Engine::automatic && stepped_ >= steps_before_bursts_);
 }
 
 Progress Engines::run_burst(Thread& thread, uint64_t budget) {

@@ -8,12 +8,19 @@ namespace ripwalk::tracer {
 
 class Engines {
  public:
-  Engines(const TraceOptions& options, const StepEngine::Services& services)
-      : options_(options), with_(services), step_(services) {}
+  Engines(const TraceOptions& options, uint64_t steps_before_bursts,
+          const StepEngine::Services& services)
+      : options_(options),
+        steps_before_bursts_(steps_before_bursts),
+        with_(services),
+        step_(services) {}
 
   // Runs at most `budget` instructions, and no system call. `site` is the first; null if it can't
   // be decoded.
   Progress run(Thread& thread, KnownSite* site, uint64_t budget);
+  // The thread fell asleep in run(), and has now stopped.
+  Progress finish_after_sleep(Thread& thread, const attach::Stop& stop);
+
   // The thread is at the call's entry. True if it has been put back before the call.
   static bool postpones(Thread& thread, const SyscallRequest& request);
   // No engine will run in the thread's process again. The thread is fit for an attach::Injection.
@@ -25,6 +32,7 @@ class Engines {
   Progress run_burst(Thread& thread, uint64_t budget);
 
   const TraceOptions& options_;
+  uint64_t steps_before_bursts_;  // under Engine::automatic
   StepEngine::Services with_;
   StepEngine step_;
   uint64_t stepped_ = 0;

@@ -1,5 +1,6 @@
 #include "tracer/process.h"
 
+#include "attach/debug_registers.h"
 #include "tracer/burst/engine.h"
 #include "tracer/thread.h"
 
@@ -13,7 +14,8 @@ Process::Process(ProcessNumber process_number, pid_t process_id, pid_t tid, Code
       layout(attach::layout_of(tid)),
       code(std::move(code_map)),
       sites(*this, store),
-      places(std::move(scope_places)) {
+      places(std::move(scope_places)),
+      lacks_breakpoints(!attach::debug_registers_work()) {
   dispositions.learn_with_trap(tid);
 }
 

@@ -44,6 +44,7 @@ struct Process {
   const symbols::LoadedFile* executable = nullptr;
   SiteCache sites;
   std::unique_ptr<burst::Engine> bursts;  // from the first burst on
+  std::optional<uint64_t> latest_turn;    // in ticks; none once its caches have been freed
   bool has_unreported_mappings = true;
   std::vector<AddressRange> reported_mappings;
   AddressRange random_bytes;   // AT_RANDOM
@@ -56,10 +57,11 @@ struct Process {
 
   // Its threads run under an engine, one at a time; otherwise they run natively.
   bool controlled = false;
-  std::vector<Address> watched;    // by debug registers, while it runs natively
-  bool lacks_breakpoints = false;  // the system refused the debug registers
-  bool is_ending = false;          // by exit, a fatal signal, or an exec that may yet fail
-  bool is_frozen = false;          // so none of its threads is scheduled
+  std::vector<Address> watched;  // by debug registers, while it runs natively
+  bool lacks_breakpoints;        // the debug registers are refused, or don't work
+  bool is_ending = false;        // by exit, a fatal signal, or an exec that may yet fail
+  bool is_frozen = false;        // so none of its threads is scheduled
+  int new_stop_signal = 0;       // of its latest group stop, until ripwalk has stopped with it
   bool expects_own_tracer = false;
   bool is_released = false;  // its threads are being detached, for it to trace itself
   Dispositions dispositions;

@@ -1,6 +1,7 @@
 #include "tracer/thread.h"
 
 #include "attach/restart.h"
+#include "tracer/process.h"
 #include "x86/cpu.h"
 
 namespace ripwalk::tracer {
@@ -25,6 +26,12 @@ void Thread::load_registers() {
 void Thread::resume(attach::Resume how, int signal) {
   if (how != attach::Resume::step) trap_flag.restore(tracee);
   tracee.resume(how, signal);
+  is_at_tracer_trap = false;
+}
+
+void Thread::claim_trap() {
+  is_at_tracer_trap = true;
+  process->dispositions.note_tracer_trap();
 }
 
 }  // namespace ripwalk::tracer

@@ -8,6 +8,7 @@
 #include "tracer/control/pending_call.h"
 #include "tracer/record/fold.h"
 #include "tracer/scope/thread_scope.h"
+#include "tracer/transparency/cut_transfer.h"
 #include "tracer/transparency/fault_record.h"
 #include "tracer/transparency/own_tracer.h"
 #include "tracer/transparency/restartable_sequence.h"
@@ -17,6 +18,27 @@
 namespace ripwalk::tracer {
 
 struct Process;
+
+// What a thread was resumed for is noted first, since its stop may come much later or after a crash
+// of ripwalk.
+
+struct StartedStep {
+  // An int3 that stands in the program's code for this step.
+  struct Patch {
+    Address address;
+    uint8_t original;
+  };
+
+  KnownSite* site;  // null if it can't be decoded, or if the thread runs on through other code
+  attach::Resume how;
+  std::optional<Patch> patch;
+};
+
+struct StartedDelivery {
+  siginfo_t info;
+  user_regs_struct interrupted;
+  bool is_fatal;
+};
 
 struct Thread {
   enum class Activity : uint8_t {
@@ -36,6 +58,12 @@ struct Thread {
   void load_extended_registers() { tracee.read_extended_registers(registers); }
   // Use this rather than the tracee's: it keeps the single-step trap flag from the program.
   void resume(attach::Resume how, int signal = 0);
+  void forget_call() {
+    call.reset();
+    cut_transfer.reset();
+  }
+  // The stop is for a trap that ripwalk has caused.
+  void claim_trap();
 
   ThreadNumber number;
   Process* process;
@@ -53,13 +81,17 @@ struct Thread {
   Backtrace next_backtrace;  // under --backtrace, for the step that is about to run
 
   std::optional<PendingCall> call;
-  int pending_signal = 0;    // it is stopped at this signal's delivery
+  std::optional<CutTransfer> cut_transfer;  // the rest of that call
+  std::optional<StartedStep> step;
+  std::optional<StartedDelivery> delivery;
+  bool is_at_tracer_trap = false;  // its stop is for a trap or fault that the program mustn't get
+  int pending_signal = 0;          // it is stopped at this signal's delivery
   int fatal_fault = 0;       // a signal that can kill its process only once the thread is detached
   bool is_new = false;       // it was found running, and has not stopped yet
   bool runs_freely = false;  // with no stop at system calls
   bool is_under_engine = false;
   bool is_exiting_alone = false;
-  uint32_t steps_in_vdso = 0;
+  uint32_t clock_reads = 0;  // from the kernel's pages, in one call of the vDSO
   TrapFlag trap_flag;
   SignalMask mask;
   RestartableSequence rseq;

@@ -1,8 +1,10 @@
 #include "tracer/tracer.h"
 
 #include <fmt/format.h>
+#include <spdlog/spdlog.h>
 
 #include "attach/find_program.h"
+#include "attach/protected_child.h"
 #include "model/error.h"
 #include "symbols/program_file.h"
 #include "tracer/control/session.h"
@@ -31,11 +33,19 @@ TraceResult trace_program(const attach::LaunchOptions& launch, const TraceOption
   return session.run();
 }
 
-TraceResult trace_process(pid_t pid, std::optional<pid_t> only, const TraceOptions& options,
-                          EventSink& sink) {
+int trace_process(pid_t pid, std::optional<pid_t> only, const TraceOptions& options,
+                  EventSink& sink, const std::function<int(const TraceResult&)>& conclude) {
   Session session(options, sink, Session::Origin::attached);
   session.attach(pid, only);
-  return session.run();
+  const int status = conclude(session.run());
+  if (session.must_stay()) {
+    spdlog::info(
+        "a thread sleeps where it can't be woken; ripwalk stays in the background, and lets it go "
+        "when it wakes");
+    attach::end_command(status);
+    session.await_sleepers();
+  }
+  return status;
 }
 
 }  // namespace ripwalk::tracer

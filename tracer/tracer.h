@@ -13,8 +13,10 @@ namespace ripwalk::tracer {
 TraceResult trace_program(const attach::LaunchOptions& launch, const TraceOptions& options,
                           EventSink& sink);
 
-// Returns when the process has been left, or has ended. `only` is for Scope::one_thread.
-TraceResult trace_process(pid_t pid, std::optional<pid_t> only, const TraceOptions& options,
-                          EventSink& sink);
+// `only` is for Scope::one_thread. When the process has been left, or has ended, `conclude` gets
+// the result and gives the exit status, which this returns. If a thread can't be let go yet, the
+// command ends with that status first; see attach::end_command().
+int trace_process(pid_t pid, std::optional<pid_t> only, const TraceOptions& options,
+                  EventSink& sink, const std::function<int(const TraceResult&)>& conclude);
 
 }  // namespace ripwalk::tracer

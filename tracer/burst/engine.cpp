@@ -42,16 +42,40 @@ KnownSite* Engine::site_to_copy(Address rip) const {
 
 Progress Engine::run(Thread& thread, uint64_t budget) {
   const Address rip = thread.registers.rip;
-  if (std::exchange(refused_, std::nullopt) == rip || !obstacle_.empty() || !can_start(thread))
+  if (std::exchange(refused_, std::nullopt) == rip || burst_ || !obstacle_.empty() ||
+      !can_start(thread))
     return {};
   const Block* const first = cache_.block_at(rip);
   if (!first || (!area_.is_installed() && !install(thread))) return {};
 
-  Burst& burst = unsettled_.emplace(thread, waiter_, area_, cache_, *first, budget);
-  const Progress progress{burst.settle(recorder_), burst.stop()};
-  if (burst.must_step()) refused_ = thread.registers.rip;
-  unsettled_.reset();
+  burst_.emplace(thread, area_, cache_).start(*first, budget);
+  if (const auto stop = waiter_.wait_while_awake(thread.tracee.tid())) return finish(*stop);
+
+  // It is woken, and sleeps again in a single step, so that the other threads can have bursts.
+  thread.tracee.interrupt();
+  const auto stop = waiter_.wait_while_awake(thread.tracee.tid());
+  if (!stop) return {.instructions = burst_->record_up_to_sleep(recorder_), .is_asleep = true};
+  const Progress progress = finish(*stop);
+  refused_ = thread.registers.rip;
   return progress;
+}
+
+Progress Engine::finish(const attach::Stop& stop) {
+  const Progress progress = burst_->finish(stop, recorder_);
+  if (burst_->must_step()) refused_ = burst_->thread().registers.rip;
+  burst_.reset();
+  return progress;
+}
+
+void Engine::abandon(const attach::Stop& stop) {
+  burst_->abandon(stop);
+  burst_.reset();
+}
+
+void Engine::forget_all_code() {
+  if (burst_) return cache_.forget({{}, {UINT64_MAX}});
+  cache_.restart();
+  area_.shrink(cache_.code_size());
 }
 
 bool Engine::install(Thread& thread) {
@@ -68,17 +92,16 @@ bool Engine::install(Thread& thread) {
 
 bool Engine::make_way(Thread& thread, const SyscallRequest& request) {
   if (intercepts_system_calls(request)) obstacle_ = "the program intercepts its own system calls";
-  if (!area_.is_installed() || !concerns_area(thread.tracee.tid(), request, area_.range()))
+  if (!area_.is_installed() || burst_ || is_stuck_ ||
+      !concerns_area(thread.tracee.tid(), request, area_.range()))
     return false;
-  attach::postpone_system_call(thread.tracee, waiter_);
   withdraw(thread);
+  is_stuck_ = area_.is_installed();
   return true;
 }
 
 void Engine::withdraw(Thread& thread) {
-  if (unsettled_) unsettled_->abandon(recorder_);
-  unsettled_.reset();
-  if (!area_.is_installed()) return;
+  if (!area_.is_installed() || burst_) return;
   attach::Injection injection(thread.tracee, process_.memory, waiter_);
   area_.withdraw(injection);
 }

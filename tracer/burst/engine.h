@@ -20,13 +20,24 @@ class Engine {
   // the next instruction has to be single-stepped.
   Progress run(Thread& thread, uint64_t budget);
 
+  // The thread that is in a burst. It is there between turns only if it has fallen asleep. No other
+  // can then have a burst, and the copies and their sites must stay.
+  const Thread* occupant() const { return burst_ ? &burst_->thread() : nullptr; }
+  // For the occupant's next stop.
+  Progress finish(const attach::Stop& stop);
+  // The same after a crash of ripwalk; see Burst::abandon().
+  void abandon(const attach::Stop& stop);
+
   // The thread is at the call's entry. True if the area had to leave the process first; the thread
   // then stands before the call again.
   bool make_way(Thread& thread, const SyscallRequest& request);
-  // Leaves nothing behind in the process. The thread must be fit for an attach::Injection.
+  // Leaves nothing behind in the process, unless there is an occupant. The thread must be fit for
+  // an attach::Injection.
   void withdraw(Thread& thread);
+  bool is_installed() const { return area_.is_installed(); }
+
   void forget_code(AddressRange range) { cache_.forget(range); }
-  void forget_all_code() { cache_.restart(); }
+  void forget_all_code();
 
   // Empty unless it has given up.
   const std::string& obstacle() const { return obstacle_; }
@@ -41,9 +52,10 @@ class Engine {
   Chance chance_;
   SharedArea area_;
   CodeCache cache_;
-  std::optional<Burst> unsettled_;
+  std::optional<Burst> burst_;
   std::optional<Address> refused_;
   std::string obstacle_;
+  bool is_stuck_ = false;  // the area could not be unmapped, so calls go ahead in spite of it
 };
 
 }  // namespace ripwalk::tracer::burst

@@ -2,31 +2,10 @@
 
 #include <algorithm>
 
-#include "tracer/burst/logged_memory.h"
 #include "tracer/process.h"
+#include "x86/locate.h"
 
 namespace ripwalk::tracer::burst {
-namespace {
-
-x86::Footprint footprint_of(const Copy& copy, const Thread& thread) {
-  x86::Footprint footprint;
-  x86::locate(copy.instruction(), thread.registers, thread.process->memory, footprint);
-  return footprint;
-}
-
-void put_back(std::span<const AddressRange> ranges, const Copy& copy, const uint8_t* record,
-              const Thread& thread) {
-  const x86::Footprint whole = footprint_of(copy, thread);
-  const LoggedOperands logged(copy, record, whole);
-  for (const AddressRange range : ranges) {
-    std::vector<uint8_t> old(range.size());
-    old.resize(logged.old.read(range.start, old));
-    thread.process->memory.write(range.start, old);
-  }
-}
-
-}  // namespace
-
 Registers live_registers(const Thread& thread) {
   Registers live = thread.registers;
   thread.copy_registers(live);
@@ -34,8 +13,8 @@ Registers live_registers(const Thread& thread) {
   return live;
 }
 
-void complete_record(const Copy& copy, const Marks& marks, CodeOffset position, uint8_t* record,
-                     const Thread& thread) {
+void complete_registers(const Copy& copy, const Marks& marks, CodeOffset position, uint8_t* record,
+                        const Thread& thread) {
   const Registers live = live_registers(thread);
   uint8_t* slot = record;
   for (const Register reg : copy.instruction().written) {
@@ -43,23 +22,40 @@ void complete_record(const Copy& copy, const Marks& marks, CodeOffset position, 
     if (!is_general(reg) || position < marks.registers_logged) std::ranges::copy(value, slot);
     slot += slot_size(value.size());
   }
-  slot = record + copy.record.after;
-  std::fill(slot, record + copy.record.target, 0);
-  for (const AddressRange range : footprint_of(copy, thread).writes)
-    slot += thread.process->memory.read(range.start, {slot, range.size()});
 }
 
-void take_back(const Copy& copy, const uint8_t* record, const Thread& thread) {
-  put_back(footprint_of(copy, thread).writes, copy, record, thread);
+void complete_written_value(const Copy& copy, uint8_t* record, const Thread& thread) {
+  if (!copy.writes) return;
+  uint8_t* slot = record + copy.record.after;
+  std::fill(slot, record + copy.record.target, 0);
+  const MemoryReader& memory = thread.process->memory;
+  x86::Footprint footprint;
+  x86::locate(copy.instruction(), thread.registers, memory, footprint);
+  for (const AddressRange range : footprint.writes)
+    slot += memory.read(range.start, {slot, range.size()});
+}
+
+void take_back(const Copy& branch, const uint8_t* record, const Thread& thread) {
+  if (branch.writes)
+    thread.process->memory.write(x86::effective_address(branch.operand, thread.registers),
+                                 {record + branch.record.written_before(), branch.operand.size});
 }
 
 void take_back_part(const Copy& copy, const Marks& marks, CodeOffset position,
                     const uint8_t* record, const Thread& thread) {
-  if (copy.kind != Copy::Kind::repeated || position < marks.instruction) return;
-  if (position > marks.instruction) return take_back(copy, record, thread);
-  x86::Footprint done;
-  x86::locate_done(copy.instruction(), thread.registers, live_registers(thread), done);
-  put_back(done.writes, copy, record, thread);
+  if (copy.kind != Copy::Kind::repeated || !copy.writes || position < marks.instruction) return;
+  const Registers& before = thread.registers;
+  const uint64_t size = copy.operand.size;
+  const uint64_t whole = before[Register::rcx] * size;
+  const uint64_t done =
+      whole - (position == marks.instruction ? thread.tracee.raw().rcx * size : 0);
+  // The log has the whole range as it was, from its lowest address up.
+  const uint8_t* const old = record + copy.record.before + copy.reads * whole;
+  const Address first{before[Register::rdi]};
+  if (before[Register::rflags] & flag::direction)
+    thread.process->memory.write(first + size - done, {old + whole - done, done});
+  else
+    thread.process->memory.write(first, {old, done});
 }
 
 void restore_x87_pointer(const attach::Tracee& tracee, const CodeCache& cache, AddressRange code) {

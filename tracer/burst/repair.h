@@ -10,14 +10,15 @@ namespace ripwalk::tracer::burst {
 // As the CPU has them, the borrowed ones too.
 Registers live_registers(const Thread& thread);
 
-// For the next three, thread.registers are those before the instruction.
+// For the next four, thread.registers are those before the instruction.
 
-// It has run: does what was left of the logging code's work.
-void complete_record(const Copy& copy, const Marks& marks, CodeOffset position, uint8_t* record,
-                     const Thread& thread);
-// Puts back the memory that it wrote.
-void take_back(const Copy& copy, const uint8_t* record, const Thread& thread);
-// The same for an instruction that isn't done: only a `rep` can have written anything.
+// It has run: these two do what was left of the logging code's work.
+void complete_registers(const Copy& copy, const Marks& marks, CodeOffset position, uint8_t* record,
+                        const Thread& thread);
+void complete_written_value(const Copy& copy, uint8_t* record, const Thread& thread);
+// Puts back the stack slot that a call wrote.
+void take_back(const Copy& branch, const uint8_t* record, const Thread& thread);
+// Puts back the memory that an unfinished instruction wrote. Only a `rep` can have written any.
 void take_back_part(const Copy& copy, const Marks& marks, CodeOffset position,
                     const uint8_t* record, const Thread& thread);
 

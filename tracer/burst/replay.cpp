@@ -10,13 +10,6 @@
 namespace ripwalk::tracer::burst {
 namespace {
 
-// A branch to a higher address faults on the spot, or calls the kernel's vsyscall page.
-constexpr uint64_t user_space_end = uint64_t{1} << 47;
-
-bool is_refused(const Copy& copy, const uint8_t* record) {
-  return copy.record.has_target() && word_at(record + copy.record.target) >= user_space_end;
-}
-
 [[gnu::always_inline]] inline void take_write(const RecordReader& reader, Thread& thread) {
   const Copy& copy = reader.copy;
   if (copy.writes)
@@ -89,10 +82,7 @@ template <Replay::Detail detail>
     else
       take_write(reader, thread);
   }
-  finish(last, run.copies.size(),
-         last.record.has_target()                 ? Address{word_at(record - log_word)}
-         : taken || site.flow > Flow::conditional ? *site.instruction.target
-                                                  : site.next_rip());
+  finish(last, run.copies.size(), rip_after(last, record, taken));
   return record;
 }
 
@@ -175,7 +165,7 @@ void Replay::play_gathered_part(const Copy& copy, const uint8_t* record) {
   ++count_;
 }
 
-void Replay::play_part(const Block& block, uint8_t* record, CodeOffset position) {
+void Replay::play_part(const Block& block, uint8_t* record, CodeOffset from, CodeOffset position) {
   record += log_word;
   for (size_t i = 0; i < block.copies.size() && position > block.marks[i].start; ++i) {
     const Copy& copy = block.copies[i];
@@ -183,8 +173,11 @@ void Replay::play_part(const Block& block, uint8_t* record, CodeOffset position)
     if (position == marks.instruction && copy.instruction().quirk == x86::Quirk::gather)
       return play_gathered_part(copy, record);
     if (position < marks.done) return take_back_part(copy, marks, position, record, thread_);
-    if (position < marks.end) complete_record(copy, marks, position, record, thread_);
-    play_singly({&copy, 1}, record);
+    if (position < marks.end) {
+      complete_registers(copy, marks, position, record, thread_);
+      complete_written_value(copy, record, thread_);
+    }
+    if (marks.end > from) play_singly({&copy, 1}, record);
     record += copy.record.size;
   }
 }

@@ -14,7 +14,8 @@ class Replay {
   // The whole blocks that the log holds.
   void play_blocks(std::span<const uint8_t> log);
   // The part of a block that ran before the thread, which is still there, stopped at `position`.
-  void play_part(const Block& block, uint8_t* record, CodeOffset position);
+  // The instructions up to `from` have been played already.
+  void play_part(const Block& block, uint8_t* record, CodeOffset from, CodeOffset position);
 
   uint64_t count() const { return count_; }
   const Copy* last() const { return last_; }

@@ -18,24 +18,13 @@ namespace {
 // moves. Sanitizers reserve whole stretches of the address space, hence the choice.
 constexpr std::array<uint64_t, 6> places = {0x6a00'0000'0000, 0x4a00'0000'0000, 0x3a00'0000'0000,
                                             0x1a00'0000'0000, 0x5400'0000'0000, 0x7e90'0000'0000};
-constexpr std::array<uint8_t, 8> name = {"ripwalk"};
+constexpr attach::Injection::Argument name = {"ripwalk"};
 constexpr uint64_t no_descriptor = ~uint64_t{0};
 
 uint64_t checked(int64_t result, const char* call) {
   if (result >= 0) return result;
   errno = static_cast<int>(-result);
   throw_errno(fmt::format("the program's {} failed", call));
-}
-
-Address reserve(attach::Injection& injection) {
-  int64_t result = 0;
-  for (const uint64_t place : places) {
-    result = injection.call(SYS_mmap,
-                            {place, layout::size, PROT_NONE,
-                             MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, no_descriptor, 0});
-    if (result != -EEXIST) break;
-  }
-  return {checked(result, "mmap")};
 }
 
 }  // namespace
@@ -50,24 +39,33 @@ SharedArea::SharedArea() {
 SharedArea::~SharedArea() { munmap(view_.start, layout::size); }
 
 void SharedArea::install(attach::Injection& injection, pid_t tid, size_t code_size) {
-  start_ = reserve(injection);
-  const int64_t descriptor =
-      injection.call(SYS_memfd_create, {injection.place(name).value, MFD_CLOEXEC});
-  const auto close_descriptor = [&] {
-    if (descriptor >= 0) injection.call(SYS_close, {static_cast<uint64_t>(descriptor)});
-  };
+  mapping_ = descriptor_ = {};
   try {
-    share(injection, tid, checked(descriptor, "memfd_create"), code_size);
+    reserve(injection);
+    share(injection, tid, code_size);
   } catch (const Error&) {
-    close_descriptor();
     withdraw(injection);
     throw;
   }
-  close_descriptor();
+  close_descriptor(injection);
 }
 
-void SharedArea::share(attach::Injection& injection, pid_t tid, uint64_t descriptor,
-                       size_t code_size) {
+void SharedArea::reserve(attach::Injection& injection) {
+  for (const uint64_t place : places) {
+    injection.call(SYS_mmap,
+                   {place, layout::size, PROT_NONE,
+                    MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, no_descriptor, 0},
+                   mapping_.acquired);
+    if (mapping_.acquired != -EEXIST) break;
+  }
+  checked(mapping_.acquired, "mmap");
+}
+
+void SharedArea::share(attach::Injection& injection, pid_t tid, size_t code_size) {
+  const std::optional<Address> placed_name = injection.place(name);
+  if (!placed_name) throw Error("the program's stack has no room to set them up");
+  injection.call(SYS_memfd_create, {placed_name->value, MFD_CLOEXEC}, descriptor_.acquired);
+  const uint64_t descriptor = checked(descriptor_.acquired, "memfd_create");
   const std::string path = fmt::format("/proc/{}/fd/{}", tid, descriptor);
   const Descriptor file(open(path.c_str(), O_RDWR | O_CLOEXEC));
   const auto kept = static_cast<ssize_t>(sizeof(BranchTable) + code_size);
@@ -85,12 +83,24 @@ void SharedArea::share(attach::Injection& injection, pid_t tid, uint64_t descrip
   map(0, layout::table, PROT_READ | PROT_WRITE);
   map(layout::table, layout::size, PROT_READ | PROT_EXEC);
   for (const uint64_t advice : {MADV_DONTFORK, MADV_DONTDUMP})
-    checked(injection.call(SYS_madvise, {start_->value, layout::size, advice}), "madvise");
+    checked(injection.call(SYS_madvise, {address_of(0).value, layout::size, advice}), "madvise");
+}
+
+void SharedArea::close_descriptor(attach::Injection& injection) {
+  if (descriptor_.is_held())
+    injection.call(SYS_close, {static_cast<uint64_t>(descriptor_.acquired)}, descriptor_.released);
 }
 
 void SharedArea::withdraw(attach::Injection& injection) {
-  injection.call(SYS_munmap, {start_->value, layout::size});
-  start_.reset();
+  close_descriptor(injection);
+  if (mapping_.is_held())
+    injection.call(SYS_munmap, {address_of(0).value, layout::size}, mapping_.released);
+}
+
+void SharedArea::shrink(size_t code_size) {
+  const size_t kept_end = layout::code + round_up_to_pages(code_size);
+  madvise(view_.start, layout::code, MADV_REMOVE);
+  madvise(view_.start + kept_end, layout::size - kept_end, MADV_REMOVE);
 }
 
 bool own_filters_allow_area() {

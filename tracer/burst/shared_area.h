@@ -17,20 +17,34 @@ class SharedArea {
   ~SharedArea();
 
   AreaView view() const { return view_; }
-  bool is_installed() const { return start_.has_value(); }
+  bool is_installed() const { return mapping_.is_held(); }
   // In the process.
-  AddressRange range() const { return {*start_, *start_ + layout::size}; }
-  Address address_of(size_t offset) const { return *start_ + offset; }
+  AddressRange range() const { return {address_of(0), address_of(layout::size)}; }
+  Address address_of(size_t offset) const { return {mapping_.acquired + offset}; }
 
   // Keeps the branch table and so much of the code. Throws an Error if the system refuses.
   void install(attach::Injection& injection, pid_t tid, size_t code_size);
+  // Also cleans up after an install() that a crash has cut short.
   void withdraw(attach::Injection& injection);
+  // Gives the system back all pages but the first `code_size` bytes of code. They read as zeros.
+  void shrink(size_t code_size);
 
  private:
-  void share(attach::Injection& injection, pid_t tid, uint64_t descriptor, size_t code_size);
+  // Something in the process, by the results of the calls that make it and that remove it.
+  struct Resource {
+    bool is_held() const { return acquired >= 0 && released < 0; }
+
+    int64_t acquired = -1;
+    int64_t released = -1;
+  };
+
+  void reserve(attach::Injection& injection);
+  void share(attach::Injection& injection, pid_t tid, size_t code_size);
+  void close_descriptor(attach::Injection& injection);
 
   AreaView view_;
-  std::optional<Address> start_;
+  Resource mapping_;
+  Resource descriptor_;
 };
 
 // Whether a process with ripwalk's own seccomp filters survives the calls that install() makes.

@@ -39,7 +39,7 @@ CodeMap::Change CodeMap::refresh(pid_t tid, attach::ProcessMemory& memory) {
     if (mapping.path == burst::area_path) continue;
     if (mapping.path == "[vvar]") kernel_data_ = mapping.range;
     if (mapping.path == "[vvar_vclock]") kernel_data_.end = mapping.range.end;
-    memory.note_mapping(tid, mapping);
+    memory.absent_pages().note_mapping(tid, mapping);
     if (mapping.shared && elf_inodes_.contains(mapping.inode))
       change.has_new_alias |= !was_shared.contains(mapping.inode);
     if (mapping.shared) shared_inodes_.insert(mapping.inode);
@@ -72,7 +72,7 @@ CodeMap::Change CodeMap::refresh(pid_t tid, attach::ProcessMemory& memory) {
 bool CodeMap::add(pid_t tid, attach::ProcessMemory& memory, attach::Mapping mapping) {
   if (mapping.shared && elf_inodes_.contains(mapping.inode)) return false;
   if (mapping.executable && load(tid, mapping, memory)) return false;
-  memory.note_mapping(tid, mapping);
+  memory.absent_pages().note_mapping(tid, mapping);
   mappings_.insert(std::move(mapping));
   return true;
 }

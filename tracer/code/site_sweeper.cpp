@@ -2,13 +2,33 @@
 
 #include <algorithm>
 
+#include "tracer/burst/engine.h"
+
 namespace ripwalk::tracer {
 
+void SiteSweeper::tick() {
+  constexpr size_t most_processes_with_caches = 32;
+  constexpr uint64_t longest_idle_ticks = 5;
+  ++ticks_;
+  if (roster_.processes().size() <= most_processes_with_caches) return;
+  const auto is_ready = [](auto* thread) { return thread->activity == Thread::Activity::stopped; };
+  for (Process& process : roster_.processes()) {
+    if (ticks_ - process.latest_turn.value_or(ticks_) <= longest_idle_ticks ||
+        std::ranges::any_of(process.threads, is_ready))
+      continue;
+    process.forget_all_code();
+    process.latest_turn.reset();
+  }
+}
+
 void SiteSweeper::sweep() {
+  for (const Process& process : roster_.processes())
+    if (process.bursts && process.bursts->occupant()) return;
   emitter_.flush();
   std::unordered_set<const Site*> kept = options_.sites_held_by_sink();
   for (const auto& [number, thread] : roster_.threads()) {
     kept.insert(thread.scope.last_site);
+    if (thread.step) kept.insert(thread.step->site);
     if (thread.call) kept.insert(thread.call->site);
     for (const Activation& activation : thread.calls.activations()) kept.insert(activation.call);
   }

@@ -17,6 +17,10 @@ class SiteSweeper {
     if (store_.size() >= due_at_ && options_.sites_held_by_sink) sweep();
   }
 
+  // With many processes, those that have been idle for a while lose their caches of code.
+  void note_turn(Process& process) const { process.latest_turn = ticks_; }
+  void tick();
+
  private:
   // About 150 MB, and a little more than the burst engine's code cache holds.
   static constexpr size_t usual_limit = 150'000;
@@ -28,6 +32,7 @@ class SiteSweeper {
   Roster& roster_;
   Emitter& emitter_;
   size_t due_at_ = usual_limit;
+  uint64_t ticks_ = 0;
 };
 
 }  // namespace ripwalk::tracer

@@ -25,6 +25,11 @@ void Dispatcher::handle(const Stop& stop) {
   }
   Thread* thread = with_.roster.find(stop.tid);
   if (!thread) return with_.lifecycle.follow_stranger(stop);
+  if (with_.scheduler.sleepers().contains(thread->number)) {
+    with_.scheduler.remove(thread->number);
+    return handle(finish_after_sleep(*thread, stop));
+  }
+
   const ProcessNumber process = thread->process->number;
   with_.scheduler.remove(thread->number);
   if (thread->activity != Activity::dying) thread->activity = Activity::in_kernel;
@@ -35,6 +40,25 @@ void Dispatcher::handle(const Stop& stop) {
     handle_stopped(*thread, stop);
   }
   review(process);
+}
+
+void Dispatcher::deliver_signal(Thread& thread) {
+  if (const std::optional<Stop> stop = with_.signals.deliver(thread)) return handle(*stop);
+  leave_asleep(thread);
+}
+
+void Dispatcher::leave_asleep(Thread& thread) {
+  thread.activity = Activity::in_kernel;
+  with_.scheduler.add_sleeper(thread.number);
+}
+
+// Gives the stop that is left to handle.
+Stop Dispatcher::finish_after_sleep(Thread& thread, const Stop& stop) {
+  if (!thread.delivery)
+    return with_.engines.finish_after_sleep(thread, stop)
+        .stop.value_or(Stop{stop.tid, Stop::Kind::interrupt});
+  with_.signals.finish(thread, stop);
+  return stop;
 }
 
 void Dispatcher::handle_stopped(Thread& thread, const Stop& stop) {
@@ -61,12 +85,13 @@ void Dispatcher::handle_stopped(Thread& thread, const Stop& stop) {
   if (stop.kind == Stop::Kind::group_stop) with_.system_calls.notice_group_stop(thread);
   if (stop.kind == Stop::Kind::group_stop && !is_leaving(thread)) {
     thread.activity = Activity::listening;
+    thread.process->new_stop_signal = stop.signal;
     thread.trap_flag.restore(thread.tracee);
     return thread.tracee.listen();
   }
   if (is_breakpoint_hit(thread, stop)) {
     Process& process = *thread.process;
-    process.dispositions.note_tracer_trap();
+    thread.claim_trap();
     thread.load_extended_registers();
     with_.scope.arrive(thread,
                        process.sites.at(thread.registers.rip, thread.tracee.architecture()));
@@ -84,14 +109,13 @@ void Dispatcher::handle_system_call(Thread& thread) {
     return send_into_kernel(thread);
   }
   // The interrupt for leaving may have cut it short.
-  if (is_leaving_ && thread.call && !thread.call->cut_write)
-    thread.call->cut_write =
-        CutWrite::find(thread.tracee, thread.call->request, thread.process->memory);
+  if (is_leaving_ && thread.call && !thread.cut_transfer)
+    thread.cut_transfer =
+        CutTransfer::find(thread.tracee, thread.call->request, thread.process->memory);
   if (with_.system_calls.exit(thread) == Role::yield && thread.number == with_.scheduler.current())
     with_.scheduler.spend(UINT64_MAX);
   // The signal or interrupt that woke a call that is to be restarted is reported next.
-  if (thread.call && (!is_leaving(thread) || !thread.call->cut_write))
-    return send_into_kernel(thread);
+  if (thread.call && (!is_leaving(thread) || !thread.cut_transfer)) return send_into_kernel(thread);
   // A call leaves the extended registers alone, but for sigreturn, which has reloaded them.
   thread.load_registers();
   if (std::exchange(thread.is_new, false)) meet(thread);
@@ -110,8 +134,8 @@ void Dispatcher::meet(Thread& thread) {
 void Dispatcher::send_into_kernel(Thread& thread) {
   with_.scheduler.remove(thread.number);
   thread.activity = Activity::in_kernel;
-  if (finishes_write(thread))
-    thread.call->cut_write->start_piece(thread.tracee);
+  if (finishes_transfer(thread))
+    thread.cut_transfer->start_piece(thread.tracee);
   else if (is_leaving(thread))
     thread.tracee.interrupt();
   thread.resume(Resume::to_system_call);
@@ -131,7 +155,8 @@ void Dispatcher::release(Thread& thread) {
   Process& process = *thread.process;
   with_.scheduler.remove(thread.number);
   // That is done under control, which tells a crash from a handled signal.
-  if (thread.pending_signal) return handle(with_.signals.deliver(thread));
+  if (thread.pending_signal) return deliver_signal(thread);
+  thread.trap_flag.restore(thread.tracee);
   thread.is_under_engine = false;
   with_.core.release(thread.tracee.tid());
   process.dispositions.repair(thread.tracee, process.memory, with_.waiter);
@@ -139,7 +164,7 @@ void Dispatcher::release(Thread& thread) {
   thread.mask.count(UINT64_MAX);
   if (leaves(thread) || !with_.scope.is_live(process)) Engines::leave(thread);
   if (!leaves(thread)) return let_run(thread);
-  if (finishes_write(thread)) return send_into_kernel(thread);
+  if (finishes_transfer(thread)) return send_into_kernel(thread);
   detach(thread);
 }
 
@@ -235,13 +260,13 @@ void Dispatcher::make_way(Process& process) {
   }
 }
 
-bool Dispatcher::finishes_write(const Thread& thread) const {
-  return thread.call && thread.call->cut_write && writes_ == Writes::finish;
+bool Dispatcher::finishes_transfer(const Thread& thread) const {
+  return thread.cut_transfer && transfers_ == Transfers::finish;
 }
 
-void Dispatcher::start_leaving(Writes writes) {
+void Dispatcher::start_leaving(Transfers transfers) {
   is_leaving_ = true;
-  writes_ = writes;
+  transfers_ = transfers;
   // A thread may have hit a breakpoint that is reported only after another has been let go.
   for (Process& process : with_.roster.processes())
     if (!process.watched.empty()) process.dispositions.note_tracer_trap();

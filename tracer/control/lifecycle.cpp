@@ -156,6 +156,9 @@ void Lifecycle::adopt_running(pid_t pid, const std::vector<pid_t>& threads, Head
   header.argv = attach::arguments_of(threads.front());
   header.aslr = attach::has_aslr(threads.front());
   send_header(std::move(header), process, threads.front());
+  if (attach::has_userfaultfd(threads.front()))
+    process.memory.absent_pages().note_userfaultfd(threads.front());
+  process.dispositions.learn_with_trap(threads.front());
   add_running(process, threads);
   with_.scope.begin_image(process);
 }
@@ -172,6 +175,7 @@ void Lifecycle::add_running(Process& process, const std::vector<pid_t>& threads)
   for (const pid_t tid : threads) {
     Thread& thread = with_.roster.add_thread(with_.roster.next_thread_number(), process, tid);
     thread.is_new = thread.runs_freely = true;
+    thread.tracee.interrupt();
     announce(thread);
   }
 }
@@ -185,7 +189,7 @@ std::optional<Stop> Lifecycle::follow_birth(Thread& parent) {
 
   const bool is_thread = process_of(tid) == parent.process->pid;
   if (with_.options.scope.one_thread || (!is_thread && !follows_child(tid))) {
-    parent.mask.inherited().reveal(attach::Tracee(tid));
+    parent.mask.impose_on(attach::Tracee(tid));
     release_child(attach::Tracee(tid));
     return std::nullopt;
   }
@@ -203,13 +207,14 @@ std::optional<Stop> Lifecycle::follow_birth(Thread& parent) {
   return first;
 }
 
-bool Lifecycle::follows_child(pid_t pid) const {
+bool Lifecycle::follows_child(pid_t pid) {
   if (!with_.options.scope.follow_forks || with_.emitter.ending()) return false;
   if (attach::ProcessMemory(pid).is_open()) return true;
   spdlog::warn(
       "can't read the memory of child {}, so it isn't traced; if the program is not dumpable, run "
       "ripwalk with sudo",
       pid);
+  has_released_in_scope_ = true;
   return false;
 }
 
@@ -220,7 +225,9 @@ Thread& Lifecycle::adopt_child(Thread& parent, pid_t pid) {
   process.architecture = model.architecture;
   process.executable = model.executable;
   for (const attach::Mapping& mapping : process.code.mappings().all())
-    process.memory.note_mapping(pid, mapping);
+    process.memory.absent_pages().note_mapping(pid, mapping);
+  if (model.memory.absent_pages().has_userfaultfd())
+    process.memory.absent_pages().note_userfaultfd(pid);
   process.expects_own_tracer = model.expects_own_tracer;
   process.window = model.window;
   process.random_bytes = model.random_bytes;

@@ -67,7 +67,7 @@ class Lifecycle {
   void announce(Thread& thread);
   Thread& adopt_child(Thread& parent, pid_t pid);
   void add_running(Process& process, const std::vector<pid_t>& threads);
-  bool follows_child(pid_t pid) const;
+  bool follows_child(pid_t pid);
   void release_child(attach::Tracee child);
 
   Services with_;

@@ -10,18 +10,24 @@
 
 namespace ripwalk::tracer {
 
+struct Pace {
+  uint64_t slice;                // the instructions that a thread runs in one turn
+  uint64_t steps_before_bursts;  // a shorter trace leaves the process wholly untouched
+};
+
 struct Parts {
-  Parts(const TraceOptions& trace_options, EventSink& sink, uint64_t slice)
-      : options(trace_options), scheduler(slice), emitter(sink, options.scope.max_steps) {}
+  Parts(const TraceOptions& trace_options, EventSink& sink, Pace chosen_pace)
+      : options(trace_options), pace(chosen_pace), emitter(sink, options.scope.max_steps) {}
 
   const TraceOptions& options;
+  Pace pace;
   attach::Waiter waiter;
   SharedCore core;
   symbols::Library library;
   NameSearch names;
   SiteStore sites;
   Roster roster;
-  Scheduler scheduler;
+  Scheduler scheduler{pace.slice};
   Emitter emitter;
   Namer namer{emitter, library, options.syntax};
   Reporter reporter{emitter, options.syntax};
@@ -34,7 +40,7 @@ struct Parts {
   Lifecycle lifecycle{
       {options, waiter, library, names, sites, roster, emitter, scope, system_calls, determinism}};
   SiteSweeper sweeper{options, sites, roster, emitter};
-  Engines engines{options, {waiter, recorder, scope, determinism}};
+  Engines engines{options, pace.steps_before_bursts, {waiter, recorder, scope, determinism}};
 };
 
 }  // namespace ripwalk::tracer

@@ -7,7 +7,6 @@
 #include "tracer/code/known_site.h"
 #include "tracer/record/accesses.h"
 #include "tracer/syscalls/decoded_syscall.h"
-#include "tracer/transparency/cut_write.h"
 
 namespace ripwalk::tracer {
 
@@ -46,7 +45,6 @@ struct PendingCall {
   std::chrono::steady_clock::time_point began = std::chrono::steady_clock::now();
   MemorySnapshot old;  // of the buffers that it may fill
 
-  std::optional<CutWrite> cut_write;
   uint32_t unexplained_failures = 0;  // with EINTR, while no signal was due
 
   // Under --deterministic.

@@ -15,7 +15,16 @@ class Scheduler {
   explicit Scheduler(uint64_t slice) : slice_(slice) {}
 
   void add(ThreadNumber thread) { ready_.insert(thread); }
-  void remove(ThreadNumber thread) { ready_.erase(thread); }
+  void remove(ThreadNumber thread) {
+    ready_.erase(thread);
+    sleepers_.erase(thread);
+  }
+  // It sleeps in the middle of a step, a burst or a signal's delivery.
+  void add_sleeper(ThreadNumber thread) {
+    ready_.erase(thread);
+    sleepers_.insert(thread);
+  }
+  const std::set<ThreadNumber>& sleepers() const { return sleepers_; }
   bool has_ready() const { return !ready_.empty(); }
 
   // Whose turn it is, or was last. A thread in a system call keeps it until it is passed on.
@@ -36,6 +45,7 @@ class Scheduler {
  private:
   uint64_t slice_;
   std::set<ThreadNumber> ready_;
+  std::set<ThreadNumber> sleepers_;
   ThreadNumber current_{};
   uint64_t left_ = 0;
 };

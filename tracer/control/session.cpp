@@ -3,10 +3,13 @@
 #include <fmt/ranges.h>
 #include <spdlog/spdlog.h>
 
+#include "attach/debug_registers.h"
+#include "attach/protected_child.h"
 #include "attach/refusal.h"
 #include "attach/seize.h"
 #include "model/error.h"
-#include "tracer/control/recovery.h"
+#include "tracer/burst/engine.h"
+#include "tracer/control/rescue.h"
 
 namespace ripwalk::tracer {
 namespace {
@@ -16,35 +19,48 @@ using attach::OwnSignals;
 using Activity = Thread::Activity;
 
 // A process that was found running has clients waiting on all its threads.
-constexpr uint64_t attached_slice = 2'000;
-constexpr uint64_t launched_slice = 20'000;
+constexpr Pace attached_pace{.slice = 2'000, .steps_before_bursts = 2'000};
+constexpr Pace launched_pace{.slice = 20'000, .steps_before_bursts = 10'000};
+
 constexpr auto patience_on_leaving = 2s;
+
+bool is_held(const std::pair<const ThreadNumber, Thread>& entry) {
+  return entry.second.activity != Activity::dying;
+}
+
+// The kernel would detach it with these still in place.
+bool has_changes_to_undo(const Thread& thread) {
+  const Process& process = *thread.process;
+  return thread.step || thread.cut_transfer || thread.tracee.has_breakpoints() ||
+         !thread.mask.is_revealed() || process.dispositions.needs_repair() ||
+         (process.bursts && process.bursts->is_installed());
+}
 
 }  // namespace
 
 Session::Session(const TraceOptions& options, EventSink& sink, Origin origin)
     : origin_(origin),
-      with_(options, sink, origin == Origin::attached ? attached_slice : launched_slice) {}
+      with_(options, sink, origin == Origin::attached ? attached_pace : launched_pace) {}
 
 Session::~Session() {
-  try {
-    leave();
-  } catch (const std::exception& error) {
-    spdlog::error("{}", error.what());
-  }
+  if (!has_left_) rescue_threads();
 }
 
 void Session::launch(const std::string& path, const attach::LaunchOptions& options) {
+  attach::debug_registers_work();
   const auto pids = with_.options.deterministic ? attach::Pids::repeatable : attach::Pids::ordinary;
   const attach::Launched launched = attach::launch(path, options, pids, with_.waiter);
   own_signals_.emplace();
+  descriptor_limit_.emplace();
   with_.core.allow();
   OwnSignals::disregard(pid_ = launched.pid);
   dispatcher_.handle(with_.lifecycle.adopt_launched(launched, {.argv = options.argv}));
 }
 
 void Session::attach(pid_t pid, std::optional<pid_t> only) {
-  own_signals_.emplace([this](OwnSignals::Crash crash) { survive_crash(crash); });
+  own_signals_.emplace([this] { rescue_threads(); });
+  descriptor_limit_.emplace();
+  attach::debug_registers_work();
   pid_ = attach::process_to_seize(pid, only);
   const std::vector<pid_t> threads = attach::seize_threads(pid_, only);
   if (threads.empty()) throw Error(attach::explain_attach_refusal(only.value_or(pid), ESRCH));
@@ -67,11 +83,8 @@ void Session::meet_threads(std::optional<pid_t> only) {
   } while (!only && with_.lifecycle.adopt_missed_threads(pid_));
 }
 
-void Session::survive_crash(OwnSignals::Crash crash) {
-  if (crash == OwnSignals::Crash::second) return drop_threads(with_);
-  with_.emitter.abandon();
-  recover_stops(with_, dispatcher_);
-  leave();
+void Session::rescue_threads() {
+  rescue(with_.roster, with_.waiter, [] { attach::end_command(OwnSignals::crash_status); });
 }
 
 TraceResult Session::run() {
@@ -84,6 +97,7 @@ TraceResult Session::run() {
   while (!is_done()) turns_.proceed();
   leave();
   if (origin_ == Origin::launched) release_last_orphans();
+  has_left_ = true;
   return finish();
 }
 
@@ -117,18 +131,25 @@ void Session::keep_time() {
   with_.emitter.flush();
   with_.core.tick();
   with_.lifecycle.tick();
+  with_.sweeper.tick();
   if (with_.options.on_progress) with_.options.on_progress(with_.emitter.steps());
-  if (origin_ == Origin::launched)
+  const bool is_busy = turns_.take_activity();
+  if (origin_ == Origin::launched) {
     pass_on_signals();
-  else if (turns_.take_activity())
+    job_control_.tick(with_.roster, pid_, is_busy);
+  } else if (is_busy) {
     idle_ticks_ = 0;
-  else if (++idle_ticks_ == 500ms / OwnSignals::tick_period)
+  } else if (++idle_ticks_ == 500ms / OwnSignals::tick_period) {
     say_if_all_blocked();
+  }
 }
 
 void Session::pass_on_signals() {
   const attach::SignalSet due = relay_.tick(OwnSignals::take_sent(), with_.signals.take_received());
-  if (due && with_.lifecycle.outcome()) return with_.emitter.end(End::Reason::interrupted);
+  if (with_.lifecycle.outcome()) {
+    if (due & ~attach::signal_set(SIGTSTP, SIGCONT)) with_.emitter.end(End::Reason::interrupted);
+    return;
+  }
   for (int signal = 1; signal < NSIG; ++signal)
     if (due & attach::signal_set(signal)) kill(pid_, signal);
 }
@@ -136,11 +157,13 @@ void Session::pass_on_signals() {
 void Session::say_if_all_blocked() {
   std::map<std::string, std::vector<uint32_t>> by_call;
   for (const auto& [number, thread] : with_.roster.threads()) {
-    const bool is_stopped = thread.activity == Activity::listening;
-    if (!is_stopped && !thread.call && thread.activity != Activity::dying) return;
-    if (is_stopped || thread.call)
-      by_call[is_stopped ? "a group stop" : thread.call->name()].push_back(
-          static_cast<uint32_t>(number));
+    if (thread.activity == Activity::dying) continue;
+    const std::string wait = thread.activity == Activity::listening        ? "a group stop"
+                             : with_.scheduler.sleepers().contains(number) ? "a page fault"
+                             : thread.call                                 ? thread.call->name()
+                                                                           : "";
+    if (wait.empty()) return;
+    by_call[wait].push_back(static_cast<uint32_t>(number));
   }
   std::vector<std::string> parts;
   parts.reserve(by_call.size());
@@ -154,15 +177,25 @@ void Session::say_if_all_blocked() {
 void Session::leave() {
   if (!with_.roster.threads().empty()) with_.emitter.end(End::Reason::interrupted);
   with_.scope.stop_showing_all();
-  // A thread that nothing can wake is let go by the kernel when ripwalk ends.
-  const auto is_held = [](const auto& entry) { return entry.second.activity != Activity::dying; };
-  for (const auto writes : {Dispatcher::Writes::finish, Dispatcher::Writes::cut_short}) {
-    dispatcher_.start_leaving(writes);
+  for (const auto transfers : {Dispatcher::Transfers::finish, Dispatcher::Transfers::cut_short}) {
+    dispatcher_.start_leaving(transfers);
     const Clock::time_point deadline = Clock::now() + patience_on_leaving;
     while (std::ranges::any_of(with_.roster.threads(), is_held) && Clock::now() < deadline)
       if (const auto stop = with_.waiter.wait_for_any()) dispatcher_.handle(*stop);
   }
   with_.lifecycle.release_early();
+}
+
+bool Session::must_stay() {
+  return std::ranges::any_of(with_.roster.threads(), [](const auto& entry) {
+    return is_held(entry) && has_changes_to_undo(entry.second);
+  });
+}
+
+void Session::await_sleepers() {
+  with_.emitter.abandon();
+  while (must_stay())
+    if (const auto stop = with_.waiter.wait_for_any()) dispatcher_.handle(*stop);
 }
 
 // One that has yet to reach its first stop would be killed when ripwalk ends.

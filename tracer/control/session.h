@@ -3,8 +3,10 @@
 
 #include <chrono>
 
+#include "attach/descriptor_limit.h"
 #include "attach/launch.h"
 #include "attach/own_signals.h"
+#include "tracer/control/job_control.h"
 #include "tracer/control/signal_relay.h"
 #include "tracer/control/turns.h"
 
@@ -16,18 +18,22 @@ class Session {
 
   Session(const TraceOptions& options, EventSink& sink, Origin origin);
   Session(const Session&) = delete;
-  // Leaves whatever is still traced.
+  // After an exception, it lets go of whatever is still traced.
   ~Session();
 
   void launch(const std::string& path, const attach::LaunchOptions& options);
   void attach(pid_t pid, std::optional<pid_t> only);
   TraceResult run();
 
+  // Whether a thread that could not be woken for leaving would be harmed if ripwalk ended now.
+  bool must_stay();
+  void await_sleepers();
+
  private:
   using Clock = std::chrono::steady_clock;
 
   void meet_threads(std::optional<pid_t> only);
-  void survive_crash(attach::OwnSignals::Crash crash);
+  void rescue_threads();
   bool is_done();
   void keep_time();
   void review_all();
@@ -42,10 +48,13 @@ class Session {
   Dispatcher dispatcher_{with_};
   Turns turns_{with_, dispatcher_};
   SignalRelay relay_;
+  JobControl job_control_;
+  std::optional<attach::RaisedDescriptorLimit> descriptor_limit_;
   std::optional<attach::OwnSignals> own_signals_;
 
   pid_t pid_ = 0;
   Clock::time_point started_ = Clock::now();
+  bool has_left_ = false;
   bool has_wound_down_ = false;
   bool has_said_blocked_ = false;
   uint32_t idle_ticks_ = 0;

@@ -44,11 +44,10 @@ void SignalDelivery::receive(Thread& thread, int signal) {
     thread.pending_signal = signal;
 }
 
-attach::Stop SignalDelivery::deliver(Thread& thread) {
+std::optional<attach::Stop> SignalDelivery::deliver(Thread& thread) {
   Process& process = *thread.process;
   const int signal = std::exchange(thread.pending_signal, 0);
   const siginfo_t info = thread.tracee.signal_info();
-  const user_regs_struct before = thread.tracee.raw();
   const Disposition disposition =
       is_about(info, signal) ? process.dispositions.of(info) : Disposition::ignore;
   if (disposition == Disposition::kill) report_crash(thread, info);
@@ -58,19 +57,29 @@ attach::Stop SignalDelivery::deliver(Thread& thread) {
   thread.mask.reveal(thread.tracee);
   thread.rseq.reveal(process.memory, thread.registers.rip);
   // The interrupt stops it again before its next instruction, wherever that is.
+  thread.delivery = {info, thread.tracee.raw(), disposition == Disposition::kill};
   thread.tracee.interrupt();
   thread.resume(attach::Resume::freely, signal);
-  const attach::Stop stop = waiter_.wait_for(thread.tracee.tid());
+
+  // With the interrupt pending, a fault that userfaultfd has to serve spins instead of sleeping.
+  constexpr std::chrono::milliseconds longest_spin{500};
+  const auto stop = waiter_.wait_while_awake(thread.tracee.tid(), longest_spin);
+  if (stop) finish(thread, *stop);
+  return stop;
+}
+
+void SignalDelivery::finish(Thread& thread, const attach::Stop& stop) {
+  Process& process = *thread.process;
+  const auto [info, interrupted, is_fatal] = *std::exchange(thread.delivery, std::nullopt);
   if (stop.is_death()) {
     process.is_ending = true;
   } else if (stop.kind != attach::Stop::Kind::exec && thread.tracee.fetch()) {
     thread.mask.learn(thread.tracee);
-    if (thread.tracee.raw().rsp != before.rsp) enter_handler(thread, info, before);
+    if (thread.tracee.raw().rsp != interrupted.rsp) enter_handler(thread, info, interrupted);
     // A trap isn't raised again, so nothing makes that one fatal.
-    if (disposition == Disposition::kill && process.dispositions.is_init() && signal != SIGTRAP)
-      thread.fatal_fault = signal;
+    if (is_fatal && process.dispositions.is_init() && info.si_signo != SIGTRAP)
+      thread.fatal_fault = info.si_signo;
   }
-  return stop;
 }
 
 void SignalDelivery::report_crash(Thread& thread, const siginfo_t& info) {
@@ -89,7 +98,7 @@ void SignalDelivery::enter_handler(Thread& thread, const siginfo_t& info,
   // A call that the handler returns to the start of is recorded when it has run again.
   if (thread.call && saved_rip(thread).value == interrupted.rip)
     system_calls_.finish_interrupted(thread, interrupted);
-  thread.call.reset();
+  thread.forget_call();
   scope_.interrupt_fold(thread, Folded::Ending::callback);
   const bool is_shown = thread.scope.showing != Showing::nothing;
   if (is_shown) emitter_.emit(reporter_.describe_signal(thread, info));

@@ -20,7 +20,9 @@ class SignalDelivery {
   // At the signal's stop: makes it the thread's pending signal, unless it has no effect now.
   void receive(Thread& thread, int signal);
   // No user code runs. Gives the stop that follows: in a handler, in a group stop, or dying.
-  attach::Stop deliver(Thread& thread);
+  // Nothing if the thread is held up, as by a page fault on its stack; finish() must get that stop.
+  std::optional<attach::Stop> deliver(Thread& thread);
+  void finish(Thread& thread, const attach::Stop& stop);
   // The signals that have reached the program since this was last asked.
   attach::SignalSet take_received() { return std::exchange(received_, 0); }
   // Whether the last fatal signal came to a thread that was being traced or folded.

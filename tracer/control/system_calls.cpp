@@ -3,6 +3,9 @@
 #include <cerrno>
 #include <csignal>
 
+#include <linux/userfaultfd.h>
+#include <sys/ioctl.h>
+
 #include "attach/restart.h"
 #include "tracer/transparency/restarts.h"
 
@@ -32,14 +35,6 @@ AddressRange read_signal_stack(const PendingCall& call, const MemoryReader& memo
         .value_or(0);
   };
   return word(1) & SS_DISABLE ? AddressRange{} : AddressRange{{word(0)}, {word(0) + word(2)}};
-}
-
-// Another thread's breakpoint may have reset an ignored SIGTRAP an instant before it was asked for.
-void mend_old_action(const Thread& thread) {
-  const auto& args = thread.call->request.args;
-  if (thread.call->name() == "rt_sigaction" && args[0] == SIGTRAP && args[2] &&
-      thread.process->dispositions.ignores_trap())
-    thread.process->memory.write_value({args[2]}, ignoring_handler);
 }
 
 // A thread that waits with a signal kept out must hear of it if that has just got a handler.
@@ -86,8 +81,7 @@ void SystemCalls::enter(Thread& thread, const SyscallRequest& request) {
 
 Role SystemCalls::exit(Thread& thread) {
   if (thread.call) restore_timeout(thread.tracee, *thread.call);
-  if (thread.call && thread.call->cut_write && thread.call->cut_write->end_piece(thread.tracee))
-    return Role::none;
+  if (thread.cut_transfer && thread.cut_transfer->end_piece(thread.tracee)) return Role::none;
   if (thread.call && thread.call->role != Role::signal_return &&
       arrange_restart_at_exit(thread.tracee, *thread.call))
     return Role::none;
@@ -100,7 +94,7 @@ Role SystemCalls::exit(Thread& thread) {
     return_from_handler(thread);
   } else if (thread.call) {
     determinism_.after_system_call(thread);
-    if (role == Role::signal_action) mend_old_action(thread);
+    thread.process->dispositions.mend_old_action(thread.call->request, thread.process->memory);
     Registers after = thread.registers;
     thread.copy_registers(after);
     finish(thread, after);
@@ -110,8 +104,8 @@ Role SystemCalls::exit(Thread& thread) {
 
 void SystemCalls::notice_interruption(Thread& thread) {
   const bool ran_freely = std::exchange(thread.runs_freely, false);
-  if (thread.call && thread.call->cut_write) {
-    thread.call->cut_write->end_piece(thread.tracee);
+  if (thread.cut_transfer) {
+    thread.cut_transfer->end_piece(thread.tracee);
     return;
   }
   const std::optional<SyscallRequest> request = thread.tracee.interrupted_system_call();
@@ -121,9 +115,9 @@ void SystemCalls::notice_interruption(Thread& thread) {
   }
   thread.call.reset();
   if (!request || !ran_freely) return;
-  if (auto write = CutWrite::find(thread.tracee, *request, thread.process->memory)) {
+  if (auto transfer = CutTransfer::find(thread.tracee, *request, thread.process->memory)) {
     begin(thread, *request);
-    thread.call->cut_write = std::move(write);
+    thread.cut_transfer = std::move(transfer);
   }
 }
 
@@ -133,7 +127,7 @@ void SystemCalls::notice_group_stop(Thread& thread) {
 }
 
 void SystemCalls::finish_interrupted(Thread& thread, const user_regs_struct& interrupted) {
-  const uint64_t result = thread.call->cut_write ? interrupted.rax : -EINTR;
+  const uint64_t result = thread.cut_transfer ? interrupted.rax : -EINTR;
   Registers after = thread.registers;
   after.rip = {interrupted.rip};
   after[Register::rax] =
@@ -148,6 +142,7 @@ void SystemCalls::finish(Thread& thread, const Registers& after) {
   const bool has_failed = !finished.call.error.empty();
   record(thread, after, std::move(finished));
   const PendingCall call = *std::exchange(thread.call, std::nullopt);
+  thread.cut_transfer.reset();
   if (call.role == Role::exec) thread.process->is_ending = false;
   thread.own_tracer.follow(call, has_failed ? 0 : after[Register::rax]);
   const std::optional result = has_failed ? std::nullopt : std::optional(after[Register::rax]);
@@ -157,7 +152,7 @@ void SystemCalls::finish(Thread& thread, const Registers& after) {
 
 void SystemCalls::record_unfinished(Thread& thread) {
   if (thread.call) record(thread, thread.registers, {thread.call->decoded.call()});
-  thread.call.reset();
+  thread.forget_call();
 }
 
 void SystemCalls::record(Thread& thread, const Registers& after, FinishedSyscall finished) {
@@ -192,6 +187,8 @@ void SystemCalls::follow_effects(Thread& thread, const PendingCall& call, uint64
   const auto report = [&](const Region& region) {
     if (scope_.is_live(process)) emitter_.emit(region);
   };
+  if (call.name() == "ioctl" && static_cast<uint32_t>(call.request.args[1]) == UFFDIO_API)
+    process.memory.absent_pages().note_userfaultfd(thread.tracee.tid());
   switch (call.role) {
     case Role::rseq: return thread.rseq.learn(thread.tracee);
     case Role::signal_action: return learn_dispositions(thread, call);

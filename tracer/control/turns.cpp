@@ -18,13 +18,15 @@ constexpr uint64_t instructions_between_polls = 64;
 constexpr size_t most_sleepers_to_check = 32;
 
 // How long a thread in the kernel may take to come to rest before the others go on without it.
-Clock::duration patience_with(const Thread& thread) {
+Clock::duration patience_with(const Thread& thread, bool is_sleeper) {
+  if (is_sleeper && thread.delivery) return 0s;
   const pid_t tid = thread.tracee.tid();
   switch (attach::state_of(tid)) {
     case 'R':
     case 't': return 1s;
     case 'Z': return tid == thread.process->pid ? 0s : 1s;  // a leader's end is reported last
     case 'D':
+      if (is_sleeper) return 0s;
       if (thread.call && thread.call->role == Role::exec) return 1s;
       return thread.call && thread.call->role == Role::clone ? 0ms : 20ms;  // vfork
     default: return 0s;
@@ -34,6 +36,7 @@ Clock::duration patience_with(const Thread& thread) {
 }  // namespace
 
 void Turns::proceed() {
+  if (!with_.scheduler.sleepers().empty()) await_sleepers();
   if (with_.scheduler.can_go_on())
     advance(*with_.roster.find(with_.scheduler.current()));
   else
@@ -42,9 +45,10 @@ void Turns::proceed() {
 
 void Turns::advance(Thread& thread) {
   was_active_ = true;
+  with_.sweeper.note_turn(*thread.process);
   if (thread.pending_signal) {
     with_.determinism.before_saving_registers(thread);
-    return dispatcher_.handle(with_.signals.deliver(thread));
+    return dispatcher_.deliver_signal(thread);
   }
   with_.sweeper.sweep_if_due();
   KnownSite* site = next_site(thread);
@@ -85,7 +89,9 @@ void Turns::make_system_call(Thread& thread) {
 }
 
 // A burst has run on to a call's entry, which saves a stop. The next wait reports that entry.
-void Turns::follow_into_kernel(Thread& thread) {
+void Turns::follow_into_kernel(Thread& thread, const attach::Stop& entry) {
+  thread.activity = Activity::in_kernel;
+  with_.waiter.put_back(entry);
   with_.scope.arrive(thread, next_site(thread));
   prepare_system_call(thread);
   with_.scheduler.remove(thread.number);
@@ -103,10 +109,12 @@ void Turns::run_user_code(Thread& thread, KnownSite* site) {
   if (!is_alone) with_.scheduler.spend(progress.instructions);
   if (thread.rseq.is_inside(process.memory, thread.registers.rip)) with_.scheduler.extend();
 
-  if (progress.stop)
+  if (progress.is_asleep)
+    dispatcher_.leave_asleep(thread);
+  else if (progress.stop && progress.stop->kind == attach::Stop::Kind::system_call)
+    follow_into_kernel(thread, *progress.stop);
+  else if (progress.stop)
     dispatcher_.handle(*progress.stop);
-  else if (thread.activity == Activity::in_kernel)
-    follow_into_kernel(thread);
   else if (!with_.scope.is_tracing(process))
     dispatcher_.review(process.number);
   since_poll_ += progress.instructions;
@@ -145,7 +153,8 @@ void Turns::await_rest(ThreadNumber number) {
     if (thread->activity != Activity::in_kernel && thread->activity != Activity::dying) return;
     if (const auto stop = with_.waiter.poll(thread->tracee.tid()))
       dispatcher_.handle(*stop);
-    else if (const Clock::duration patience = patience_with(*thread);
+    else if (const Clock::duration patience =
+                 patience_with(*thread, with_.scheduler.sleepers().contains(number));
              Clock::now() - since >= patience)
       return;
     else
@@ -160,6 +169,11 @@ void Turns::await_all_woken() {
       sleepers.push_back(number);
   if (sleepers.size() > most_sleepers_to_check) return;
   for (const ThreadNumber number : sleepers) await_rest(number);
+}
+
+// One that has been woken finishes its instruction at once, so no other may run before it has.
+void Turns::await_sleepers() {
+  for (const ThreadNumber number : std::set(with_.scheduler.sleepers())) await_rest(number);
 }
 
 void Turns::handle_ready_stops() {

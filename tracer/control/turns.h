@@ -24,11 +24,12 @@ class Turns {
   KnownSite* next_site(Thread& thread);
   void prepare_system_call(Thread& thread);
   void make_system_call(Thread& thread);
-  void follow_into_kernel(Thread& thread);
+  void follow_into_kernel(Thread& thread, const attach::Stop& entry);
   void run_user_code(Thread& thread, KnownSite* site);
   void change_threads();
   void await_any();
   void await_all_woken();
+  void await_sleepers();
   void handle_ready_stops();
 
   Parts& with_;

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "attach/tile_config.h"
-#include "tracer/step/stepper.h"
 #include "x86/tiles.h"
 
 namespace ripwalk::tracer {
@@ -12,8 +11,8 @@ namespace {
 using x86::Quirk;
 
 // The vDSO reads the clock again whenever the kernel has ticked meanwhile, which a slow step makes
-// certain (hazards/vdso_clock). An undisturbed call takes about a hundred instructions.
-constexpr uint32_t most_steps_in_vdso = 400;
+// certain (hazards/vdso_clock). An undisturbed call reads the kernel's pages about a dozen times.
+constexpr uint32_t most_clock_reads = 64;
 
 bool is_dead(const Outcome& outcome) {
   return outcome.stop &&
@@ -29,25 +28,32 @@ bool saves_state(const x86::MemoryOperand& operand) {
   return operand.selection.rule == saved_state || operand.selection.rule == compacted_state;
 }
 
-// hazards/tf_pushf. The flag is in the second byte at either width.
-void hide_pushed_trap_flag(const Thread& thread, Address pushed) {
-  const attach::ProcessMemory& memory = thread.process->memory;
-  if (const auto byte = memory.read_value<uint8_t>(pushed + 1); byte && !thread.trap_flag.is_set())
-    memory.write_value(pushed + 1, static_cast<uint8_t>(*byte & ~(flag::trap >> 8)));
-}
+struct OperandReader final : MemoryReader {
+  explicit OperandReader(const attach::ProcessMemory& process_memory) : memory(process_memory) {}
+
+  size_t read(Address address, std::span<uint8_t> into) const override {
+    return memory.read_ahead_of_program(address, into);
+  }
+
+  const attach::ProcessMemory& memory;
+};
 
 }  // namespace
 
 Progress StepEngine::step(Thread& thread, KnownSite* site) {
-  if (!site) return step_unknown(thread);
-  thread.steps_in_vdso = site->in_vdso ? thread.steps_in_vdso + 1 : 0;
-  if (thread.steps_in_vdso > most_steps_in_vdso) return run_out_of_vdso(thread);
+  Stepper stepper(thread, site, with_.waiter);
+  if (!site) return finish_unprepared(thread, nullptr, stepper.step());
 
   const x86::Instruction& instruction = site->instruction;
-  const MemoryReader& memory = thread.process->memory;
+  const OperandReader memory(thread.process->memory);
   x86::locate(instruction, thread.registers, memory, footprint_);
-  if (instruction.quirk == Quirk::tile)
-    x86::locate_tile(instruction, thread.registers, tile_config_of(thread.tracee), footprint_);
+  if (!site->in_vdso) thread.clock_reads = 0;
+  for (const AddressRange read : footprint_.reads)
+    thread.clock_reads += thread.process->code.kernel_data().contains(read.start);
+  if (thread.clock_reads > most_clock_reads) {
+    thread.clock_reads = 0;
+    if (const auto outcome = run_out_of_vdso(thread)) return finish_with_gap(thread, *outcome);
+  }
   before_.clear();
   if (!footprint_.writes.empty()) {
     before_.capture(memory, footprint_.reads);
@@ -55,22 +61,53 @@ Progress StepEngine::step(Thread& thread, KnownSite* site) {
   }
   if (std::ranges::any_of(instruction.memory, saves_state))
     with_.determinism.before_saving_registers(thread);
-  const Outcome outcome = Stepper(thread, with_.waiter).step(instruction);
-  const bool is_divisible = x86::is_divisible(instruction.quirk);
-  if (is_dead(outcome) || (!outcome.finished && !is_divisible)) return {0, outcome.stop};
+  return finish(thread, *site, stepper.step());
+}
 
-  if (instruction.quirk == Quirk::pop_flags) thread.trap_flag.learn(thread.tracee);
+Progress StepEngine::finish_after_sleep(Thread& thread, const attach::Stop& stop) {
+  const StartedStep step = *thread.step;
+  const Outcome outcome = Stepper::conclude(thread, stop);
+  const bool was_one_instruction = step.site || step.how == attach::Resume::step;
+  return was_one_instruction ? finish_unprepared(thread, step.site, outcome)
+                             : finish_with_gap(thread, outcome);
+}
+
+// For an instruction whose code or data was out of reach until it ran. What it overwrote is lost.
+Progress StepEngine::finish_unprepared(Thread& thread, KnownSite* site, const Outcome& outcome) {
+  if (outcome.is_asleep || is_dead(outcome) || (!site && !outcome.finished))
+    return {0, outcome.stop, outcome.is_asleep};
+  Process& process = *thread.process;
+  if (!site) site = process.sites.at(thread.registers.rip, thread.tracee.architecture());
+  // The CPU may know an instruction that the decoder doesn't, or may have run the next one too.
+  const bool has_overrun = site && outcome.finished && site->flow == Flow::next &&
+                           Address{thread.tracee.raw().rip} != site->next_rip();
+  if (!site || site->flow == Flow::system_call || has_overrun)
+    return finish_with_gap(thread, outcome);
+
+  x86::locate(site->instruction, thread.registers, process.memory, footprint_);
+  before_.clear();
+  for (const AddressRange read : footprint_.reads)
+    if (std::ranges::none_of(footprint_.writes, [&](auto write) { return write.overlaps(read); }))
+      before_.capture(process.memory, {&read, 1});
+  return finish(thread, *site, outcome);
+}
+
+Progress StepEngine::finish(Thread& thread, KnownSite& site, const Outcome& outcome) {
+  const x86::Instruction& instruction = site.instruction;
+  const bool is_divisible = instruction.quirk == Quirk::rep || instruction.quirk == Quirk::gather;
+  if (outcome.is_asleep || is_dead(outcome) || (!outcome.finished && !is_divisible))
+    return {0, outcome.stop, outcome.is_asleep};
+
   after_ = thread.registers;
   thread.copy_registers(after_);
   if (writes_extended_registers(instruction)) thread.tracee.read_extended_registers(after_);
-  if (instruction.quirk == Quirk::push_flags) hide_pushed_trap_flag(thread, after_.rsp());
   with_.determinism.after_instruction(thread, instruction, after_);
   if (is_divisible) x86::locate_done(instruction, thread.registers, after_, footprint_);
   if (instruction.quirk == Quirk::tile && !outcome.finished)
     x86::drop_unmoved_rows(instruction, tile_config_of(thread.tracee), footprint_);
   if (!outcome.finished && footprint_.reads.empty() && footprint_.writes.empty())
     return {0, outcome.stop};
-  record(thread, *site, !outcome.finished);
+  record(thread, site, !outcome.finished);
   return {1, outcome.stop};
 }
 
@@ -94,36 +131,27 @@ void StepEngine::record(Thread& thread, KnownSite& site, bool is_partial) {
   with_.recorder.commit(thread, site, step);
 }
 
-// It nearly always faults. If not, the CPU knows an instruction that the decoder doesn't.
-Progress StepEngine::step_unknown(Thread& thread) {
-  const Outcome outcome = Stepper(thread, with_.waiter).step_once();
-  if (outcome.finished && !is_dead(outcome)) report_gap(thread);
-  return {outcome.finished, outcome.stop};
-}
-
-Progress StepEngine::run_out_of_vdso(Thread& thread) {
-  thread.steps_in_vdso = 0;
+std::optional<Outcome> StepEngine::run_out_of_vdso(Thread& thread) {
   const auto calls = thread.calls.activations();
   const auto is_inside = [](const Activation& call) {
     return call.call && static_cast<const KnownSite*>(call.call)->in_vdso;
   };
   const auto entry = std::find_if_not(calls.rbegin(), calls.rend(), is_inside);
-  if (entry == calls.rend()) return {};
+  if (entry == calls.rend()) return std::nullopt;
   const Architecture architecture = thread.process->architecture;
   const auto caller =
       thread.process->memory.read_word(entry->cfa - word_size(architecture), architecture);
-  const auto outcome = caller ? Stepper(thread, with_.waiter).run_to({*caller}) : std::nullopt;
-  if (!outcome) return {};
-  if (!is_dead(*outcome)) report_gap(thread);
-  return {1, outcome->stop};
+  return caller ? Stepper(thread, nullptr, with_.waiter).run_to({*caller}) : std::nullopt;
 }
 
-void StepEngine::report_gap(Thread& thread) {
+Progress StepEngine::finish_with_gap(Thread& thread, const Outcome& outcome) {
+  if (outcome.is_asleep || is_dead(outcome)) return {0, outcome.stop, outcome.is_asleep};
   thread.load_registers();
   thread.load_extended_registers();
   thread.calls.unwind_to(thread.registers.rsp());
   if (thread.scope.showing == Showing::folded) thread.fold.add_gap();
   if (thread.scope.showing == Showing::steps) with_.scope.report_move(thread, State::Reason::gap);
+  return {1, outcome.stop};
 }
 
 }  // namespace ripwalk::tracer

@@ -5,12 +5,14 @@
 #include "attach/waiter.h"
 #include "tracer/determinism/determinism.h"
 #include "tracer/record/recorder.h"
+#include "tracer/step/stepper.h"
 
 namespace ripwalk::tracer {
 
 struct Progress {
   uint64_t instructions = 0;
   std::optional<attach::Stop> stop;  // one that isn't the engine's own, still to be handled
+  bool is_asleep = false;            // in a page fault; the engine must get the thread's next stop
 };
 
 class StepEngine {
@@ -26,11 +28,14 @@ class StepEngine {
 
   // `site` is null if the instruction can't be decoded, and is no system call.
   Progress step(Thread& thread, KnownSite* site);
+  // The thread fell asleep in its step, and has now stopped.
+  Progress finish_after_sleep(Thread& thread, const attach::Stop& stop);
 
  private:
-  Progress step_unknown(Thread& thread);
-  Progress run_out_of_vdso(Thread& thread);
-  void report_gap(Thread& thread);
+  Progress finish(Thread& thread, KnownSite& site, const Outcome& outcome);
+  Progress finish_unprepared(Thread& thread, KnownSite* site, const Outcome& outcome);
+  Progress finish_with_gap(Thread& thread, const Outcome& outcome);
+  std::optional<Outcome> run_out_of_vdso(Thread& thread);
   void record(Thread& thread, KnownSite& site, bool is_partial);
 
   Services with_;

@@ -11,28 +11,37 @@ namespace ripwalk::tracer {
 struct Outcome {
   bool finished = false;
   std::optional<attach::Stop> stop;  // the program's own business: a signal, a group stop, death
+  bool is_asleep = false;            // in a page fault; conclude() must get its next stop
 };
 
-// Unless the stop is a death, the tracee's registers have been fetched; thread.registers are still
-// those from before.
+// Unless the thread is dead or asleep, the tracee's registers have been fetched. thread.registers
+// are still those from before.
 class Stepper {
  public:
-  Stepper(Thread& thread, attach::Waiter& waiter) : thread_(thread), waiter_(waiter) {}
+  // `site` is null if the instruction can't be decoded.
+  Stepper(Thread& thread, KnownSite* site, attach::Waiter& waiter)
+      : thread_(thread), site_(site), waiter_(waiter) {}
 
-  Outcome step(const x86::Instruction& instruction);
-  Outcome step_once();
-  // Natively, under a debug register. Nothing if the system refuses that.
+  Outcome step();
+  // Natively, up to a breakpoint. Nothing if none can be set.
   std::optional<Outcome> run_to(Address address);
 
+  // Ends thread.step at this stop, and takes out of the process what the step put there. It needs
+  // no heap, and may be repeated.
+  static Outcome conclude(Thread& thread, const attach::Stop& stop);
+
  private:
-  Outcome resume(attach::Resume how);
-  Outcome step_until_done(const x86::Instruction& instruction);
+  Outcome resume(attach::Resume how, std::optional<StartedStep::Patch> patch = std::nullopt);
+  Outcome step_once(std::optional<StartedStep::Patch> patch = std::nullopt);
+  Outcome step_until_done();
   Outcome step_onto_int3(Address next);
-  void move_to(Address address);
-  Address rip() const { return {thread_.tracee.raw().rip}; }
+  std::optional<StartedStep::Patch> patch_for(Address address) const;
+  bool is_unchanged() const;
 
   Thread& thread_;
+  KnownSite* site_;
   attach::Waiter& waiter_;
+  bool was_woken_ = false;  // from a page fault, to take a patch out
 };
 
 }  // namespace ripwalk::tracer

@@ -14,7 +14,14 @@ using attach::signal_set;
 
 constexpr attach::SignalSet ignored_by_default = signal_set(SIGCHLD, SIGCONT, SIGURG, SIGWINCH);
 constexpr attach::SignalSet stopping = signal_set(SIGSTOP, SIGTSTP, SIGTTIN, SIGTTOU);
-constexpr uint64_t rt_sigaction_32 = 174;
+
+// SIG_DFL and SIG_IGN, in the first word of the kernel's struct sigaction.
+constexpr uint32_t default_handler = 0;
+constexpr uint32_t ignoring_handler = 1;
+
+constexpr uint64_t rt_sigaction_in(Architecture abi) {
+  return abi == Architecture::x86_64 ? SYS_rt_sigaction : 174;
+}
 
 }  // namespace
 
@@ -51,13 +58,22 @@ void Dispositions::repair(attach::Tracee& tracee, const attach::ProcessMemory& m
   // Better that it stays fatal than that a filter kills for the call (hazards/trap_ignored_filter).
   if (attach::has_own_filter(tracee.tid())) return;
   attach::Injection injection(tracee, memory, waiter);
-  const uint64_t sigaction =
-      tracee.architecture() == Architecture::x86_64 ? SYS_rt_sigaction : rt_sigaction_32;
+  const uint64_t sigaction = rt_sigaction_in(tracee.architecture());
   // The trap has left the rest of the action alone.
-  const Address action = injection.place(std::array<uint8_t, 32>{});
-  injection.call(sigaction, {SIGTRAP, 0, action.value, sizeof ignored_});
-  memory.write_value(action, ignoring_handler);
-  injection.call(sigaction, {SIGTRAP, action.value, 0, sizeof ignored_});
+  const std::optional<Address> action = injection.place({});
+  if (!action || injection.call(sigaction, {SIGTRAP, 0, action->value, sizeof ignored_}) != 0 ||
+      memory.read_word(*action, tracee.architecture()) != default_handler)
+    return;
+  memory.write_value(*action, ignoring_handler);
+  injection.call(sigaction, {SIGTRAP, action->value, 0, sizeof ignored_});
+}
+
+void Dispositions::mend_old_action(const SyscallRequest& request,
+                                   const attach::ProcessMemory& memory) const {
+  const auto& args = request.args;
+  if (request.number == rt_sigaction_in(request.abi) && args[0] == SIGTRAP && args[2] &&
+      ignores_trap())
+    memory.write_value({args[2]}, ignoring_handler);
 }
 
 }  // namespace ripwalk::tracer

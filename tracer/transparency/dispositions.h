@@ -9,9 +9,6 @@ namespace ripwalk::tracer {
 
 enum class Disposition : uint8_t { ignore, handle, stop, kill };
 
-// SIG_IGN, in the first word of the kernel's struct sigaction, where SIG_DFL is 0.
-constexpr uint32_t ignoring_handler = 1;
-
 // One trap turns an ignored SIGTRAP back into a fatal one (hazards/trap_ignored), so that
 // disposition is remembered, and put back before the kernel or the program can notice.
 class Dispositions {
@@ -27,8 +24,12 @@ class Dispositions {
 
   bool ignores_trap() const { return ignored_ & attach::signal_set(SIGTRAP); }
   void note_tracer_trap() { is_damaged_ = ignores_trap(); }
+  bool needs_repair() const { return is_damaged_; }
   // The thread must be fit for an attach::Injection.
   void repair(attach::Tracee& tracee, const attach::ProcessMemory& memory, attach::Waiter& waiter);
+  // After any system call. Another thread's breakpoint may have reset an ignored SIGTRAP an instant
+  // before this one asked for its action.
+  void mend_old_action(const SyscallRequest& request, const attach::ProcessMemory& memory) const;
 
  private:
   attach::SignalSet ignored_ = 0;

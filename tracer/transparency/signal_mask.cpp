@@ -22,10 +22,20 @@ bool may_recur(const siginfo_t& info, pid_t process) {
 
 }  // namespace
 
-void SignalMask::set(const attach::Tracee& tracee, attach::SignalSet signals) {
+// Blocks the program's own signals, with these changes.
+void SignalMask::set(const attach::Tracee& tracee, attach::SignalSet added,
+                     attach::SignalSet removed) {
+  const auto wanted = [&] { return (own_ | added) & ~removed; };
   // Setting it cancels the kernel's plan to restore it after sigsuspend (hazards/trap_suspend).
-  if (real_ != signals) tracee.set_blocked_signals(signals);
-  real_ = signals;
+  if (real_ == wanted()) return;
+  // The kernel unblocks a signal that it forces on the thread (hazards/forced_signals).
+  constexpr attach::SignalSet forcible = signal_set(SIGSYS, SIGSEGV, SIGBUS, SIGILL, SIGFPE);
+  if (const attach::SignalSet blocked = own_ & real_ & forcible)
+    own_ &= ~blocked | tracee.blocked_signals();
+  // Until the request is over, a crash handler must take it that the mask isn't the program's.
+  real_ = ~own_;
+  tracee.set_blocked_signals(wanted());
+  real_ = wanted();
 }
 
 void SignalMask::learn(const attach::Tracee& tracee) {
@@ -35,13 +45,11 @@ void SignalMask::learn(const attach::Tracee& tracee) {
   if (handled_ & before & ~own_) note_handler_end();
 }
 
-void SignalMask::disguise(const attach::Tracee& tracee) {
-  set(tracee, (own_ | held_) & ~signal_set(SIGTRAP));
-}
+void SignalMask::disguise(const attach::Tracee& tracee) { set(tracee, held_, signal_set(SIGTRAP)); }
 
 void SignalMask::reveal(const attach::Tracee& tracee, attach::SignalSet extra) {
   held_ &= extra;
-  set(tracee, own_ | extra);
+  set(tracee, extra, 0);
   if (waiting_trap_ && !std::exchange(trap_is_resent_, true))
     syscall(SYS_tkill, tracee.tid(), SIGTRAP);
 }

@@ -24,6 +24,8 @@ class SignalMask {
   bool is_revealed() const { return real_ == own_; }
   // For the thread that this one has just made.
   SignalMask inherited() const;
+  // Gives that thread the program's own mask, whichever it has inherited.
+  void impose_on(const attach::Tracee& child) const { child.set_blocked_signals(own_); }
 
   void note_delivery(const siginfo_t& info, pid_t process);
   void note_handler_end();
@@ -37,7 +39,7 @@ class SignalMask {
   bool keeps_trap(const attach::Tracee& tracee);
 
  private:
-  void set(const attach::Tracee& tracee, attach::SignalSet signals);
+  void set(const attach::Tracee& tracee, attach::SignalSet added, attach::SignalSet removed);
 
   attach::SignalSet own_ = 0;
   attach::SignalSet real_ = 0;

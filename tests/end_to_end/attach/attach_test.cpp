@@ -225,7 +225,8 @@ TEST_P(AttachHazard, BehavesAsItDoesNatively) {
 INSTANTIATE_TEST_SUITE_P(Each, AttachHazard,
                          ::testing::Values("blocked_epoll", "blocked_futex", "blocked_nanosleep",
                                            "blocked_pselect", "blocked_read",
-                                           "blocked_sigtimedwait", "blocked_socket", "spin_detach"),
+                                           "blocked_sigtimedwait", "blocked_socket",
+                                           "blocked_uring", "sleep_fault_loop", "spin_detach"),
                          [](const auto& hazard) { return hazard.param; });
 
 }  // namespace

@@ -1,6 +1,7 @@
 // However ripwalk leaves a busy process, that goes on as before. RIPWALK_ROUNDS says how many times
-// each way out is taken.
+// each way out is taken, and RIPWALK_DEFAULTS keeps to the default engine and scope.
 #include <csignal>
+#include <filesystem>
 #include <random>
 
 #include "tests/end_to_end/attach/target.h"
@@ -46,9 +47,12 @@ struct Round {
     EXPECT_EQ(ripwalk.wait().status, 0) << ripwalk.err();
   }
 
+  // The first requests take hold of the process, and `auto` sets bursts up after some thousands.
   void crash(const std::string& place) const {
+    const uint32_t request = 1 + (delay % 2 ? delay / 100 : delay / 4);
+    SCOPED_TRACE("crash at request " + std::to_string(request));
     const Words environment = {"LD_PRELOAD=" + fixture("attach/libsabotage.so"),
-                               "CRASH_AT=" + std::to_string(100 + delay / 20), "CRASH_IN=" + place,
+                               "CRASH_AT=" + std::to_string(request), "CRASH_IN=" + place,
                                "ASAN_OPTIONS=verify_asan_link_order=0"};
     const Outcome outcome =
         run_ripwalk(attach({"--max-steps", "0", "-o", "/dev/null"}), {.environment = environment});
@@ -92,12 +96,17 @@ const WayOut ways_out[] = {
     {"closed_pipe", [](const Round& round) { round.close_pipe(); }},
     {"full_disk", [](const Round& round) { round.fill_disk(); }},
     {"crash", [](const Round& round) { round.crash("allocation"); }},
+    {"crash_with_corrupt_heap", [](const Round& round) { round.crash("heap"); }},
+    {"crash_with_locked_heap", [](const Round& round) { round.crash("lock"); }},
+    {"crash_after_request", [](const Round& round) { round.crash("request"); }},
+    {"crash_before_request", [](const Round& round) { round.crash("before"); }},
+    {"crash_twice", [](const Round& round) { round.crash("twice"); }},
     {"crash_in_thread", [](const Round& round) { round.crash("thread"); }},
     {"signal_to_tracer", [](const Round& round) { round.signal_tracer(SIGRTMIN); }},
 };
 
 // With --function, breakpoints are armed for most of the time.
-const Words styles[] = {{"--engine", "step"}, {"--engine", "burst"}, {"--function", "compute"}};
+const Words styles[] = {{}, {"--engine", "step"}, {"--engine", "burst"}, {"--function", "compute"}};
 
 // The parts of its state that the process doesn't check itself.
 Words lasting_state(const Target& target) {
@@ -106,6 +115,11 @@ Words lasting_state(const Target& target) {
                 [](const std::string& mapping) { return mapping.find('/') == mapping.npos; });
   for (const char* field : {"SigIgn", "SigCgt", "SigBlk", "SigPnd", "ShdPnd", "Cpus_allowed"})
     state.push_back(target.status(field).at(0));
+  for (const auto& link : std::filesystem::directory_iterator("/proc/" + target.id() + "/fd")) {
+    std::error_code closed;
+    const std::string file = std::filesystem::read_symlink(link, closed);
+    if (file.starts_with('/')) state.push_back(file);
+  }
   return state;
 }
 
@@ -113,14 +127,16 @@ class Leaving : public ::testing::TestWithParam<WayOut> {};
 
 TEST_P(Leaving, DoesTheProcessNoHarm) {
   const char* wanted = std::getenv("RIPWALK_ROUNDS");
-  const int rounds = wanted ? std::stoi(wanted) : 3;
+  const int rounds = wanted ? std::stoi(wanted) : 4;
   std::mt19937 random(1);
   Target target({fixture("attach/busy")});
   target.ask('?');
   const Words before = lasting_state(target);
   for (int round = 0; round < rounds && !HasFailure(); ++round) {
     SCOPED_TRACE("round " + std::to_string(round));
-    GetParam().take({target, styles[round % std::size(styles)], useconds_t(random() % 50000)});
+    const Words& style =
+        std::getenv("RIPWALK_DEFAULTS") ? styles[0] : styles[round % std::size(styles)];
+    GetParam().take({target, style, useconds_t(random() % 50000)});
     target.wait_until_untraced();
     target.ask('?');
     EXPECT_EQ(lasting_state(target), before);
@@ -131,32 +147,11 @@ TEST_P(Leaving, DoesTheProcessNoHarm) {
 INSTANTIATE_TEST_SUITE_P(By, Leaving, ::testing::ValuesIn(ways_out),
                          ::testing::PrintToStringParamName());
 
-// Ripwalk can then neither end a burst nor make SIGTRAP ignored again.
-TEST(ACorruptHeap, DoesTheProcessNoHarm) {
-  Target target({fixture("attach/busy"), "default SIGTRAP"});
-  target.ask('?');
-  for (const useconds_t delay : {2000, 9000, 30000}) {
-    for (const Words& options : {Words{}, Words{"--function", "compute"}}) {
-      Round{target, options, delay}.crash("heap");
-      target.wait_until_untraced();
-      target.ask('?');
-    }
-  }
-  EXPECT_EQ(target.finish().status, 0) << target.err();
-}
-
-TEST(ALockedHeap, DoesTheProcessNoHarm) {
-  Target target({fixture("attach/busy"), "default SIGTRAP"});
-  target.ask('?');
-  Round{target, {}, 9000}.crash("lock");
-  target.ask('?');
-  EXPECT_EQ(target.finish().status, 0) << target.err();
-}
-
 TEST(ACrashDuringAStep, DoesTheProcessNoHarm) {
   Target target({"sh", "-c", "echo ready; while :; do :; done"});
   target.wait_for_out("ready");
-  for (useconds_t delay = 0; delay < 400; delay += 20) Round{target, {}, delay}.crash("step");
+  for (useconds_t delay = 0; delay < 400; delay += 20)
+    Round{target, {"--engine", "step"}, 200 + delay}.crash("step");
   target.signal(SIGTERM);
   EXPECT_EQ(target.wait().status, 128 + SIGTERM);
 }

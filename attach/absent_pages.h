@@ -1,0 +1,46 @@
+// Reading a page that isn't in a process's memory yet makes the kernel fetch it. This is for the
+// two cases in which that does harm.
+#pragma once
+
+#include <chrono>
+#include <map>
+#include <span>
+
+#include "attach/mappings.h"
+
+namespace ripwalk::attach {
+
+class AbsentPages {
+ public:
+  void note_mapping(pid_t tid, const Mapping& mapping);
+
+  // Fetching an anonymous page fills it with zeros. If the program then hands it to userfaultfd, it
+  // never gets the fault that it expects (hazards/sleep_fault).
+  void note_userfaultfd(pid_t tid);
+  bool has_userfaultfd() const { return has_userfaultfd_; }
+  // How much of the range comes before the first such page.
+  uint64_t harmless_size(AddressRange range) const;
+
+  // With FUSE or NFS a server provides the page. It may be down, or may be a thread that ripwalk
+  // has stopped (hazards/sleep_fuse).
+  bool needs_server(AddressRange range) const;
+  // Only a fatal signal ends such a read, so a thread that can be left behind makes it. It reads
+  // nothing if the server takes too long. `memory` is /proc/PID/mem.
+  size_t read_from_server(const Descriptor& memory, Address address, std::span<uint8_t> into) const;
+
+ private:
+  // From each range's end to its start. A range stays until another is mapped over it.
+  using Ranges = std::map<Address, Address>;
+
+  void open_page_map(pid_t tid);
+  bool is_present(Address address) const;
+
+  std::map<dev_t, bool> is_remote_;
+  Ranges of_files_;
+  Ranges of_servers_;
+  bool has_userfaultfd_ = false;
+  Descriptor page_map_;
+  mutable std::chrono::milliseconds patience_{1000};
+};
+
+}  // namespace ripwalk::attach

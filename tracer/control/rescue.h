@@ -1,0 +1,15 @@
+// Lets every traced thread go unharmed after ripwalk has crashed or thrown.
+#pragma once
+
+#include "attach/waiter.h"
+#include "tracer/control/roster.h"
+
+namespace ripwalk::tracer {
+
+// The failure may have come between any two ptrace requests, and the heap may be corrupt. So this
+// asks the kernel where each thread is, relies only on what is noted before each request, and
+// allocates nothing. It can be run again if it crashes itself. `on_long_wait` is called before it
+// waits for a thread that can't be woken.
+void rescue(Roster& roster, attach::Waiter& waiter, void (*on_long_wait)());
+
+}  // namespace ripwalk::tracer
