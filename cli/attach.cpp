@@ -5,9 +5,10 @@
 #include <climits>
 #include <memory>
 
-#include "attach/own_signals.h"
 #include "attach/protected_child.h"
+#include "cli/diagnostics.h"
 #include "cli/live_output.h"
+#include "cli/patience.h"
 #include "cli/scope_options.h"
 #include "cli/tracing.h"
 #include "model/error.h"
@@ -18,7 +19,6 @@ namespace ripwalk::cli {
 namespace {
 
 constexpr uint64_t default_max_steps = 500'000;
-constexpr std::chrono::seconds longest_blocked_output{10};
 
 struct AttachOptions {
   uint64_t pid = 0;
@@ -37,9 +37,7 @@ pid_t as_pid(uint64_t number) {
 void print_position(ThreadNumber thread, int tid, const Backtrace& frames) {
   constexpr size_t most_frames = 12;
   spdlog::info("thread {} (tid {}) stands in", static_cast<uint32_t>(thread), tid);
-  fmt::print(
-      stderr, "{}",
-      output::backtrace_text(frames, output::Terminal::at(STDERR_FILENO), "  ", most_frames));
+  say(output::backtrace_text(frames, output::Terminal::at(STDERR_FILENO), "  ", most_frames));
 }
 
 int attach_to(const AttachOptions& options) {
@@ -50,18 +48,16 @@ int attach_to(const AttachOptions& options) {
   trace.scope.one_thread = only.has_value();
   if (trace.scope.functions.empty()) trace.scope.reach = Scope::Reach::all;
 
-  LiveOutput output(options.output,
-                    {.protected_paths = {fmt::format("/proc/{}/exe", pid)},
-                     .block_limit = longest_blocked_output,
-                     .impatient = &attach::OwnSignals::leave_request()},
-                    trace, "");
+  LiveOutput output(options.output, options.scope,
+                    {.protected_paths = {fmt::format("/proc/{}/exe", pid)}}, trace, "");
   // Where tracing starts at once, the text itself opens with each thread's backtrace.
   const bool starts_at_once =
       trace.scope.functions.empty() && trace.scope.from.empty() && !trace.scope.last;
   if (!output.is_on_screen() || !starts_at_once) trace.on_attached = print_position;
+  set_hold(Hold::holding);
   return tracer::trace_process(pid, only, trace, output, [&](const tracer::TraceResult& result) {
     output.summarize(result);
-    return result.end.reason == End::Reason::failure ? trouble_status : 0;
+    return output.has_failed(result) ? trouble_status : 0;
   });
 }
 

@@ -1,19 +1,14 @@
 #include "cli/command.h"
 
 #include <fmt/ranges.h>
-#include <spdlog/cfg/helpers.h>
-#include <spdlog/sinks/stdout_sinks.h>
 #include <spdlog/spdlog.h>
-#include <unistd.h>
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <charconv>
-#include <cstdlib>
-#include <utility>
 
+#include "cli/diagnostics.h"
 #include "model/error.h"
-#include "output/text/terminal.h"
 
 namespace ripwalk::cli {
 namespace {
@@ -35,26 +30,20 @@ void add_number(CLI::App& app, const char* names, const char* value, Number& int
   describe(app.add_option_function<std::string>(names, read, help), value);
 }
 
-// Messages quote paths and names, which may hold anything.
-class SafeLine : public spdlog::formatter {
- public:
-  void format(const spdlog::details::log_msg& message, spdlog::memory_buf_t& line) override {
-    constexpr std::string_view margin = "  ";
-    std::string text =
-        "ripwalk: " + output::safe_text({message.payload.data(), message.payload.size()});
-    // Errors and warnings stay one line each, since they hold commands and paths to copy.
-    if (message.level == spdlog::level::info && isatty(STDERR_FILENO))
-      output::append_wrapped(text, std::exchange(text, {}),
-                             output::Terminal::at(STDERR_FILENO).width - margin.size(), margin);
-    line.append(text + '\n');
+// "4096", "500K", "1.5G" or "2GiB".
+std::optional<uint64_t> parse_size(std::string text) {
+  for (char& letter : text) letter = static_cast<char>(std::toupper(static_cast<uint8_t>(letter)));
+  double size = 0;
+  const auto [stop, error] =
+      std::from_chars(text.data(), text.data() + text.size(), size, std::chars_format::fixed);
+  std::string_view unit = stop;
+  if (const size_t power = std::string_view("KMGT").find(*stop); power != std::string_view::npos) {
+    size *= static_cast<double>(uint64_t{1024} << 10 * power);
+    unit.remove_prefix(unit.substr(1) == "IB" ? 2 : 1);
   }
-  std::unique_ptr<formatter> clone() const override { return std::make_unique<SafeLine>(); }
-};
-
-void start_diagnostics() {
-  spdlog::set_default_logger(spdlog::stderr_logger_mt("ripwalk"));
-  spdlog::set_formatter(std::make_unique<SafeLine>());
-  if (const char* level = std::getenv("RIPWALK_LOG")) spdlog::cfg::helpers::load_levels(level);
+  const bool is_in_range = size == 0 || (size >= 1 && size < 0x1p63);
+  if (error != std::errc() || !is_in_range || !(unit.empty() || unit == "B")) return std::nullopt;
+  return static_cast<uint64_t>(size);
 }
 
 int status_of(const Error& error, const CommandEntry& command) {
@@ -98,6 +87,15 @@ void Command::option(const char* names, const char* value, double& into, const c
 void Command::option(const char* names, const char* value, std::vector<std::string>& into,
                      const char* help) {
   describe(app_->add_option(names, into, help), value)->allow_extra_args(false);
+}
+
+void Command::size(const char* names, std::optional<uint64_t>& into, const char* help) {
+  const auto read = [names, &into](const std::string& text) {
+    into = parse_size(text);
+    if (!into)
+      throw CLI::ValidationError(names, fmt::format("'{}' is not a size such as 500M or 2G", text));
+  };
+  describe(app_->add_option_function<std::string>(names, read, help), "SIZE");
 }
 
 void Command::choice(const char* names, const std::vector<std::string>& choices, std::string& into,

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -25,6 +26,8 @@ class Command {
   void option(const char* names, const char* value, double& into, const char* help);
   void option(const char* names, const char* value, std::vector<std::string>& into,
               const char* help);
+  // A number of bytes, which K, M, G or T multiplies by a power of 1,024.
+  void size(const char* names, std::optional<uint64_t>& into, const char* help);
   void choice(const char* names, const std::vector<std::string>& choices, std::string& into,
               const char* help);
   // The first positional argument and all after it, options or not.

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "analysis/filters/restyler.h"
+#include "cli/patience.h"
 #include "cli/questions.h"
 #include "cli/scope_options.h"
 #include "cli/twin_runs.h"
@@ -40,6 +41,7 @@ struct DiffOptions {
 TwinOptions twin_options(const DiffOptions& options) {
   TwinOptions twins = options.twins;
   twins.trace = options.scope.trace_options();
+  twins.max_size = options.scope.max_size;
   twins.trace.deterministic = options.deterministic;
   twins.trace.syntax = options.syntax.chosen();
   for (size_t side = 0; side < 2; ++side) {
@@ -52,7 +54,8 @@ TwinOptions twin_options(const DiffOptions& options) {
 
 void refuse_run_options(const DiffOptions& options) {
   if (options.scope.trace_options().scope != Scope{} || options.twins.aslr ||
-      options.deterministic || options.scope.engine != ScopeOptions().engine ||
+      options.scope.max_size || options.deterministic ||
+      options.scope.engine != ScopeOptions().engine ||
       !(options.input + options.inputs[0] + options.inputs[1] + options.twins.keep_in).empty())
     throw Error(
         "scope and run options need --run; saved traces have the scope that they were recorded "
@@ -91,8 +94,9 @@ int diff(const DiffOptions& options) {
   const TwinOptions twins = options.run ? twin_options(options) : TwinOptions();
   output::OutputFile file(
       {.path = options.answer.path,
-       .protected_paths = options.run ? twins.files_used()
-                                      : std::vector{options.subjects[0], options.subjects[1]}});
+       .protected_paths =
+           options.run ? twins.files_used() : std::vector{options.subjects[0], options.subjects[1]},
+       .patience = patience});
   std::optional<TwinRuns> runs;
   if (options.run) runs.emplace(twins);
   Both<std::optional<ScratchFile>> copies;

@@ -5,24 +5,32 @@
 
 #include <algorithm>
 #include <csignal>
-#include <cstdio>
 #include <cstring>
 
 #include "analysis/origins/suspect.h"
+#include "cli/diagnostics.h"
+#include "cli/memory_room.h"
+#include "cli/patience.h"
 #include "output/text/backtrace_text.h"
 #include "output/text/text_view.h"
 
 namespace ripwalk::cli {
 namespace {
 
-using namespace std::chrono_literals;
-
-constexpr const char* clear_line = "\r\x1b[K";
+output::OutputSettings for_tracing(output::OutputSettings settings, const ScopeOptions& scope) {
+  // Opening the output may be the first wait.
+  lose_patience_after(scope.scope.duration);
+  settings.patience = patience;
+  settings.replace_on_request = true;
+  settings.max_size = scope.max_size.value_or(output::OutputSettings::half_of_the_room);
+  return settings;
+}
 
 std::string_view limit_of(End::Reason reason) {
   switch (reason) {
     case End::Reason::max_steps: return " (the limit of --max-steps)";
     case End::Reason::duration: return " (until --duration was up)";
+    case End::Reason::max_size: return " (the limit of --max-size)";
     default: return "";
   }
 }
@@ -43,7 +51,7 @@ bool is_crash(const Signal& signal) {
 
 // On a line of its own and never wrapped, so that it can be copied.
 void print_command(const std::string& command) {
-  fmt::print(stderr, "  {}\n", output::safe_text(command));
+  say(fmt::format("  {}\n", output::safe_text(command)));
 }
 
 std::string why_never_started(const Scope& scope) {
@@ -67,16 +75,19 @@ std::string shell_word(const std::string& word) {
   return quoted + "'";
 }
 
-LiveOutput::LiveOutput(const OutputOptions& options, output::OutputSettings settings,
-                       tracer::TraceOptions& trace, std::string command)
-    : output_(options, std::move(settings)),
+LiveOutput::LiveOutput(const OutputOptions& options, const ScopeOptions& scope,
+                       output::OutputSettings settings, tracer::TraceOptions& trace,
+                       std::string command)
+    : output_(options, for_tracing(std::move(settings), scope)),
       command_(std::move(command)),
       scope_(trace.scope),
+      has_own_size_limit_(scope.max_size.has_value()),
       is_on_screen_(options.chosen_format() == "text" &&
                     (output_.is_default_stream() || output_.is_terminal())) {
   if (options.chosen_format() == "jsonl" && !output_.is_standard_stream())
     saved_trace_ = options.path;
-  if (trace.scope.last) last_.emplace(trace.scope.last, output_);
+  // The program and the tracer need memory too.
+  if (trace.scope.last) last_.emplace(trace.scope.last, output_, memory_room() / 2);
   trace.syntax = options.syntax.chosen();
   if (last_)
     trace.sites_held_by_sink = [this] { return last_->sites_held(); };
@@ -85,8 +96,11 @@ LiveOutput::LiveOutput(const OutputOptions& options, output::OutputSettings sett
   else if (options.chosen_format() == "jsonl")
     trace.sites_held_by_sink = [] { return std::unordered_set<const Site*>(); };
   trace.backtrace = options.backtrace;
-  if (isatty(STDERR_FILENO) && (last_ || !(output_.is_terminal() || output_.is_default_stream())))
-    trace.on_progress = [this](uint64_t steps) { show_progress(steps); };
+  if (isatty(STDERR_FILENO) && (last_ || !(output_.is_terminal() || output_.is_default_stream()))) {
+    using enum ProgressLine::Terminal;
+    progress_.emplace(command_.empty() ? own : shared_with_program, scope_.follow_forks);
+    trace.on_progress = [this](uint64_t steps) { progress_->update(steps); };
+  }
 }
 
 void LiveOutput::accept(const Event& event) {
@@ -95,10 +109,12 @@ void LiveOutput::accept(const Event& event) {
   if (const auto* signal = std::get_if<Signal>(&event); signal && is_crash(*signal)) {
     crash_ = *signal;
     clear_progress();
-    if (!is_on_screen_)
-      fmt::print(stderr, "{}", output::crash_text(*signal, output::Terminal::at(STDERR_FILENO)));
+    if (!is_on_screen_) say(output::crash_text(*signal, output::Terminal::at(STDERR_FILENO)));
   }
-  if (std::holds_alternative<End>(event)) clear_progress();
+  if (std::holds_alternative<End>(event)) {
+    if (command_.empty()) set_hold(Hold::released);
+    clear_progress();
+  }
   sink().accept(event);
 }
 
@@ -107,24 +123,43 @@ void LiveOutput::finish() {
   sink().finish();
 }
 
-void LiveOutput::show_progress(uint64_t steps) {
-  const Clock::time_point now = Clock::now();
-  if (now < next_progress_) return;
-  next_progress_ = now + 250ms;
-  const double seconds = std::chrono::duration<double>(now - started_).count();
-  // The cursor goes back, so that what the program prints replaces this line.
-  fmt::print(stderr, "{}ripwalk: {} in {:.0f} s\r", clear_line, output::counted(steps, "step"),
-             seconds);
-  shows_progress_ = true;
+void LiveOutput::expect(const ComingCall& call) {
+  if (progress_) progress_->expect(call);
+}
+
+void LiveOutput::expect_unseen_calls() {
+  if (progress_) progress_->give_up();
 }
 
 void LiveOutput::clear_progress() {
-  if (std::exchange(shows_progress_, false)) std::fputs(clear_line, stderr);
+  if (progress_) progress_->clear();
+}
+
+bool LiveOutput::has_failed(const tracer::TraceResult& result) const {
+  return result.end.reason == End::Reason::failure || (is_full() && !has_own_size_limit_);
+}
+
+void LiveOutput::warn_of_losses() const {
+  const output::OutputFile& file = output_.file();
+  if (file.keeps_old_contents())
+    spdlog::warn("{} stays as it was, since there was no step to write", file.name());
+  if (is_full() && !has_own_size_limit_)
+    spdlog::error(
+        "tracing stopped when {} had taken half of the room that was free on the disk, {}; trace "
+        "less, write .jsonl.zst, or set --max-size",
+        file.name(), output::counted(file.max_size(), "byte"));
+  if (last_ && last_->lacked_memory())
+    spdlog::warn("--last could keep only {}, which took half of the memory that was free",
+                 output::counted(last_->kept(), "step"));
+  if (last_ && is_full())
+    spdlog::warn("the steps that --last kept don't fit in {}, and the latest of them are missing",
+                 file.name());
 }
 
 void LiveOutput::suggest_why(const tracer::TraceResult& result) const {
   const auto suspect = crash_ ? analysis::suspect_of(*crash_, architecture_) : std::nullopt;
-  const bool can_ask = result.crashed_in_scope && !saved_trace_.empty();
+  const bool can_ask = result.crashed_in_scope && !saved_trace_.empty() && !is_full() &&
+                       !output_.file().keeps_old_contents();
   if (!suspect || (!can_ask && command_.empty())) return;
   spdlog::info("{}to see where {} came from:",
                result.crashed_in_scope ? "" : "the crash is outside the traced scope; ",
@@ -143,17 +178,22 @@ void LiveOutput::suggest_why(const tracer::TraceResult& result) const {
 
 void LiveOutput::summarize(const tracer::TraceResult& result) const {
   if (result.end.reason == End::Reason::failure) return;
+  warn_of_losses();
   suggest_why(result);
   if (result.end.steps == 0 && !result.crashed_in_scope &&
       (!scope_.from.empty() || !scope_.functions.empty()))
     return spdlog::info("0 steps traced{}: {}", limit_of(result.end.reason),
                         why_never_started(scope_));
-  const std::string kept = scope_.last && scope_.last < result.end.steps
-                               ? fmt::format(", the last {} kept", output::grouped(scope_.last))
-                               : "";
+  const uint64_t written = output_.steps_written();
+  const uint64_t traced = last_ ? result.end.steps : written;
+  const std::string kept =
+      written < traced
+          ? fmt::format(", {}{} kept", is_full() ? "" : "the last ", output::grouped(written))
+          : "";
   std::string summary = fmt::format(
-      "{} traced{}{}; {} run, {} of them single-stepped", output::counted(result.end.steps, "step"),
-      limit_of(result.end.reason), kept, output::counted(result.executed, "instruction"),
+      "{} traced{}{}; {} run, {} of them single-stepped", output::counted(traced, "step"),
+      limit_of(is_full() ? End::Reason::max_size : result.end.reason), kept,
+      output::counted(result.executed, "instruction"),
       result.stepped == result.executed ? "all" : output::grouped(result.stepped));
   if (!result.why_no_bursts.empty()) summary += "; no bursts: " + result.why_no_bursts;
   spdlog::info("{}", summary);

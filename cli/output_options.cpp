@@ -68,7 +68,13 @@ std::string OutputOptions::chosen_format() const {
 EventOutput::EventOutput(const OutputOptions& options, output::OutputSettings settings)
     : file_(with_path(std::move(settings), options.path)),
       writer_(make_writer(options, file_)),
+      limit_(*writer_, file_),
       is_default_stream_(options.path.empty()) {}
+
+void EventOutput::accept(const Event& event) {
+  if (std::holds_alternative<Steps>(event)) file_.allow_replacing();
+  limit_.accept(event);
+}
 
 void EventOutput::finish() {
   writer_->finish();

@@ -7,7 +7,7 @@
 
 #include "cli/command.h"
 #include "model/event_stream.h"
-#include "output/file/output_file.h"
+#include "output/file/size_limit.h"
 
 namespace ripwalk::cli {
 
@@ -33,16 +33,20 @@ struct OutputOptions {
 };
 
 // The file, and the writer of the chosen format. finish() closes the file; without it, a file that
-// no output has reached stays as it was.
+// no output has reached stays as it was. The first step is what allows replacing one.
 class EventOutput : public EventSink {
  public:
   // The path in `settings` is taken from `options`.
   EventOutput(const OutputOptions& options, output::OutputSettings settings);
 
-  void accept(const Event& event) override { writer_->accept(event); }
+  void accept(const Event& event) override;
   void flush() override { writer_->flush(); }
   void finish() override;
+  bool is_full() const override { return limit_.is_full(); }
 
+  uint64_t steps_written() const { return limit_.steps_passed(); }
+  const output::OutputFile& file() const { return file_; }
+  output::OutputFile& file() { return file_; }
   EventSink& writer() { return *writer_; }
   bool is_terminal() const { return file_.is_terminal(); }
   bool is_default_stream() const { return is_default_stream_; }
@@ -52,6 +56,7 @@ class EventOutput : public EventSink {
  private:
   output::OutputFile file_;
   std::unique_ptr<EventSink> writer_;
+  output::SizeLimit limit_;
   bool is_default_stream_;
 };
 

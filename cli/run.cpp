@@ -29,11 +29,11 @@ int run(const RunOptions& options) {
   inputs.front() = attach::find_program(inputs.front());
   std::erase(inputs, "-");
   if (options.output.path != "-") inputs.emplace_back("-");
-  LiveOutput output(options.output, {.default_stream = STDERR_FILENO, .protected_paths = inputs},
-                    trace, command);
+  LiveOutput output(options.output, options.scope,
+                    {.default_stream = STDERR_FILENO, .protected_paths = inputs}, trace, command);
   const tracer::TraceResult result = tracer::trace_program(options.launch, trace, output);
   output.summarize(result);
-  return result.end.reason == End::Reason::failure ? run_failure_status : result.exit_status;
+  return output.has_failed(result) ? run_failure_status : result.exit_status;
 }
 
 }  // namespace

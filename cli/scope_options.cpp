@@ -15,11 +15,14 @@ void ScopeOptions::declare(Command& command) {
   command.option("--max-steps", "N", scope.max_steps,
                  "Stop tracing after N instructions; 0 is no limit");
   command.option("--duration", "SECONDS", scope.duration, "Stop tracing after this long");
+  command.size("--max-size", max_size,
+               "Stop tracing when the file is this large, such as 2G; 0 is no limit; "
+               "half of the free room by default");
   command.option("--last", "N", scope.last,
                  "Keep only the last N instructions before the end or the crash");
   command.flag("-f,--follow-forks", scope.follow_forks, "Trace child processes too");
   command.choice("--engine", {"auto", "step", "burst"}, engine,
-                 "How instructions are run; the trace is the same");
+                 "How instructions are run, auto by default; the trace is the same");
 }
 
 tracer::TraceOptions ScopeOptions::trace_options() const {

@@ -1,6 +1,7 @@
 // The options that say what is traced and by which engine.
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "cli/command.h"
@@ -13,6 +14,7 @@ struct ScopeOptions {
   bool libs = false;
   bool all = false;
   std::string engine = "auto";
+  std::optional<uint64_t> max_size;
 
   void declare(Command& command);
   tracer::TraceOptions trace_options() const;

@@ -59,12 +59,27 @@ analysis::Selection selection_of(const ShowOptions& options) {
   return selection;
 }
 
+struct Discard : EventSink {
+  void accept(const Event& /*event*/) override {}
+};
+
 int show(const ShowOptions& options) {
   const analysis::Selection selection = selection_of(options);
-  output::JsonlReader reader(options.trace);
-  EventOutput out(options.output, {.protected_paths = {options.trace}});
+  EventOutput out(options.output, {.protected_paths = {options.trace}, .replace_on_request = true});
+  const bool replaces = out.file().keeps_old_contents();
+  output::JsonlReader reader(options.trace,
+                             replaces ? output::Passes::several : output::Passes::one);
+  // A trial run finds a bad line while the old file is still there.
+  if (replaces) {
+    Discard nowhere;
+    analysis::copy_excerpt(reader, selection, nowhere);
+    reader.warn_unless_whole();
+    reader.rewind();
+    out.file().allow_replacing();
+  }
   analysis::Restyler restyler({options.output.syntax.given(), options.output.backtrace}, out);
   analysis::copy_excerpt(reader, selection, restyler);
+  if (!replaces) reader.warn_unless_whole();
   return 0;
 }
 

@@ -19,6 +19,7 @@ std::string answer(const StateOptions& options, const output::Terminal& terminal
                                                      ? output::Passes::several
                                                      : output::Passes::one);
   const analysis::Snapshot snapshot = analysis::take_snapshot(reader, moment, options.memory);
+  reader.warn_unless_whole();
   if (options.answer.wants_json()) return output::state_json(snapshot);
   return output::state_text(snapshot, options.frames, terminal);
 }

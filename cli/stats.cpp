@@ -37,7 +37,9 @@ std::string answer(const StatsOptions& options, const output::Terminal& terminal
   if (std::filesystem::is_regular_file(options.input, ignored) && symbols::identify(options.input))
     return report(count_file(options.input));
   output::JsonlReader reader(options.input);
-  return report(analysis::count_trace(reader));
+  const analysis::Statistics statistics = analysis::count_trace(reader);
+  reader.warn_unless_whole();
+  return report(statistics);
 }
 
 }  // namespace

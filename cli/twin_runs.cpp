@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <spdlog/spdlog.h>
 
 #include <algorithm>
 #include <filesystem>
@@ -9,7 +10,10 @@
 #include <random>
 
 #include "attach/find_program.h"
+#include "cli/patience.h"
 #include "model/error.h"
+#include "output/file/size_limit.h"
+#include "output/file/stored_bytes.h"
 #include "output/jsonl/jsonl_writer.h"
 #include "tracer/tracer.h"
 
@@ -51,13 +55,29 @@ Descriptor open_input(const std::string& path) {
   return open_stream(path, O_RDONLY);
 }
 
-void trace_into(const std::string& path, const attach::LaunchOptions& launch,
-                const tracer::TraceOptions& options) {
-  output::OutputFile file({.path = path, .always_compress = true});
+End trace_into(const std::string& path, const attach::LaunchOptions& launch,
+               const tracer::TraceOptions& options, std::optional<uint64_t> max_size) {
+  output::OutputFile file({.path = path,
+                           .max_size = max_size.value_or(output::OutputSettings::half_of_the_room),
+                           .always_compress = true});
   output::JsonlWriter writer(file);
-  const End end = tracer::trace_program(launch, options, writer).end;
+  output::SizeLimit limit(writer, file);
+  const End end = tracer::trace_program(launch, options, limit).end;
   file.close();
-  if (end.reason == End::Reason::interrupted) throw Error("interrupted, so nothing was compared");
+  return end;
+}
+
+// Frees each part of the scratch file as it goes, so that the disk needn't hold it twice.
+void move_contents(const ScratchFile& from, output::Destination& to) {
+  using Boundary = output::Destination::Boundary;
+  output::StoredBytes stored(from.path());
+  std::vector<char> buffer(1 << 20);
+  for (uint64_t position = 0; const size_t size = stored.read(position, buffer); position += size) {
+    ::fallocate(from.descriptor(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
+                static_cast<off_t>(position), static_cast<off_t>(size));
+    to.write({buffer.data(), size}, Boundary::end_of_unit);
+  }
+  to.write({}, Boundary::end_of_unit);
 }
 
 // The number of the first line that differs.
@@ -83,18 +103,36 @@ std::vector<std::string> TwinOptions::files_used() const {
   return files;
 }
 
-// Names and empties them first, so that no run starts unless all can be written.
+// No run starts unless all can be written.
 void TwinRuns::prepare_files(const TwinOptions& options) {
   if (!options.keep_in.empty()) std::filesystem::create_directories(options.keep_in);
   for (size_t side = 0; side < 2; ++side) {
     Run& run = runs_[side];
     for (const auto& [file, ending] :
          {std::pair{&run.trace, "jsonl.zst"}, {&run.out, "stdout"}, {&run.err, "stderr"}}) {
-      file->path = options.keep_in.empty()
-                       ? file->scratch.emplace().path()
-                       : fmt::format("{}/{}.{}", options.keep_in, "ab"[side], ending);
-      output::OutputFile({.path = file->path, .protected_paths = options.files_used()}).close();
+      file->scratch = options.keep_in.empty() ? ScratchFile() : ScratchFile(options.keep_in);
+      file->path = file->scratch->path();
+      if (options.keep_in.empty()) continue;
+      file->kept.emplace(output::OutputSettings{
+          .path = fmt::format("{}/{}.{}", options.keep_in, "ab"[side], ending),
+          .protected_paths = options.files_used(),
+          .patience = patience,
+          .replace_on_request = true});
     }
+  }
+}
+
+void TwinRuns::keep_files(bool has_steps) {
+  std::vector<File*> files;
+  for (Run& run : runs_)
+    if (run.trace.kept) files.insert(files.end(), {&run.trace, &run.out, &run.err});
+  if (!has_steps &&
+      std::ranges::any_of(files, [](const File* file) { return file->kept->keeps_old_contents(); }))
+    return spdlog::warn("the files of --keep stay as they were, since there was no step to write");
+  for (File* file : files) {
+    file->kept->allow_replacing();
+    move_contents(*file->scratch, *file->kept);
+    file->path = file->kept->name();
   }
 }
 
@@ -107,17 +145,23 @@ TwinRuns::TwinRuns(const TwinOptions& options) {
   if (!trace.deterministic) trace.random_seed = uint64_t{entropy()} << 32 | entropy();
   prepare_files(options);
 
-  for (size_t side = 0; side < 2; ++side) {
+  bool has_steps = false;
+  bool was_interrupted = false;
+  for (size_t side = 0; side < 2 && !was_interrupted; ++side) {
     const Run& run = runs_[side];
     const Descriptor out = open_stream(run.out.path, O_WRONLY);
     const Descriptor err = open_stream(run.err.path, O_WRONLY);
-    trace_into(run.trace.path,
-               {options.commands[side].argv,
-                options.aslr,
-                {inputs[side].get(), out.get(), err.get()},
-                padding[side]},
-               trace);
+    const End end = trace_into(run.trace.path,
+                               {options.commands[side].argv,
+                                options.aslr,
+                                {inputs[side].get(), out.get(), err.get()},
+                                padding[side]},
+                               trace, options.max_size);
+    has_steps |= end.steps > 0;
+    was_interrupted = end.reason == End::Reason::interrupted;
   }
+  keep_files(has_steps);
+  if (was_interrupted) throw Error("interrupted, so nothing was compared");
 }
 
 std::vector<std::string> TwinRuns::remarks_on_output() const {
@@ -126,7 +170,7 @@ std::vector<std::string> TwinRuns::remarks_on_output() const {
     const File& a = runs_[0].*stream;
     if (const auto line = first_differing_line(a.path, (runs_[1].*stream).path))
       remarks.push_back(fmt::format("The standard {} of the two runs differs from line {} on{}.",
-                                    name, *line, a.scratch ? "; --keep FOLDER saves it" : ""));
+                                    name, *line, a.kept ? "" : "; --keep FOLDER saves it"));
   }
   return remarks;
 }

@@ -6,6 +6,7 @@
 #include "analysis/diff/report.h"
 #include "cli/command_words.h"
 #include "model/scratch_file.h"
+#include "output/file/destination.h"
 #include "tracer/options.h"
 
 namespace ripwalk::cli {
@@ -15,6 +16,7 @@ using analysis::diff::Both;
 struct TwinOptions {
   Both<CommandWords> commands;
   tracer::TraceOptions trace;
+  std::optional<uint64_t> max_size;  // of each trace
   bool aslr = false;
   std::string keep_in;  // a folder for the traces and outputs; without it they are temporary
 
@@ -32,9 +34,11 @@ class TwinRuns {
   std::vector<std::string> remarks_on_output() const;
 
  private:
+  // What is to be kept replaces an older file only once both runs are over.
   struct File {
     std::optional<ScratchFile> scratch;
-    std::string path;
+    std::optional<output::Destination> kept;
+    std::string path;  // where the contents are now
   };
 
   struct Run {
@@ -44,6 +48,7 @@ class TwinRuns {
   };
 
   void prepare_files(const TwinOptions& options);
+  void keep_files(bool has_steps);
 
   Both<Run> runs_;
 };

@@ -19,6 +19,7 @@ std::string answer(const WhyOptions& options, const output::Terminal& terminal) 
                                     options.limit ? options.limit : SIZE_MAX};
   output::JsonlReader reader(options.when.trace, output::Passes::several);
   const analysis::Explanation explanation = analysis::find_origins(reader, question);
+  reader.warn_unless_whole();
   return options.answer.wants_json() ? output::origins_json(explanation)
                                      : output::origins_text(explanation, terminal);
 }

@@ -192,6 +192,8 @@ struct End {
   uint64_t steps = 0;
   Reason reason = Reason::exit;
   ExitStatus status;
+
+  bool covers_scope() const { return reason <= Reason::to; }
 };
 
 // A Function, Global or SourceLine comes once, before the first step that needs it.

@@ -41,10 +41,11 @@ std::optional<std::string> gap_in(const TraceSummary& trace, char side) {
   if (covers_scope(trace) || ends_by(trace, End::Reason::max_steps) ||
       ends_by(trace, End::Reason::released))
     return std::nullopt;
-  const char* const why = trace.end->reason == End::Reason::duration ? "its time was up"
-                          : trace.end->reason == End::Reason::interrupted
-                              ? "tracing was interrupted"
-                              : "tracing failed";
+  const char* const why =
+      trace.end->reason == End::Reason::duration      ? "its time was up"
+      : trace.end->reason == End::Reason::max_size    ? "its file reached --max-size"
+      : trace.end->reason == End::Reason::interrupted ? "tracing was interrupted"
+                                                      : "tracing failed";
   return fmt::format("{} was cut short after {} steps: {}.", side, trace.steps, why);
 }
 

@@ -5,14 +5,23 @@
 #include <algorithm>
 #include <utility>
 
+#include "analysis/filters/gap_bridge.h"
 #include "analysis/machine/event_kinds.h"
 #include "model/error.h"
 
 namespace ripwalk::analysis {
 namespace {
 
-// Gaps can be as many as steps, so the States after them hold only the top of the stack.
-constexpr uint64_t stack_bytes_after_gap = 1024;
+// How many of a thread's calls, from the outermost, an event that has been applied left alone.
+size_t calls_untouched_by(const Event& event, size_t before, size_t after) {
+  const auto* state = std::get_if<State>(&event);
+  const auto* folded = std::get_if<Folded>(&event);
+  if (state && state->delta) return before - std::min<uint64_t>(before, state->delta->calls_ended);
+  if (state && state->reason == State::Reason::start) return 0;
+  const size_t fresh = state ? std::max<size_t>(state->backtrace.size(), 1)
+                             : folded && folded->ending == Folded::Ending::callback;
+  return after - std::min(after, fresh);
+}
 
 class Excerpt {
  public:
@@ -21,17 +30,11 @@ class Excerpt {
 
   void accept(const Event& event) {
     if (const auto* steps = std::get_if<Steps>(&event)) return accept(*steps);
-    if (const std::optional<ThreadNumber> thread = acting_thread(event)) {
-      if (is_chosen(event, *thread))
-        pass_activity(event, *thread);
-      else
-        views_[*thread].is_stale = true;
-    } else if (const auto* end = std::get_if<End>(&event)) {
-      require_any();
-      out_.accept(End{passed_steps_, end->reason, end->status});
-    } else {
-      out_.accept(event);
-    }
+    if (const auto thread = acting_thread(event)) return accept_activity(event, *thread);
+    if (const auto* end = std::get_if<End>(&event)) return accept(*end);
+    if (const auto* exit = std::get_if<Exit>(&event); exit && !exit->thread)
+      bridge_last_gap(exit->process);
+    pass(event);
     machine_.apply(event);
   }
 
@@ -48,7 +51,8 @@ class Excerpt {
  private:
   // What the sink knows of a thread.
   struct View {
-    bool is_stale = false;
+    uint64_t drops_seen = 0;
+    std::optional<GapBridge::Gap> gap;  // if something of its own has been left out since
     StepMatcher::Inside inside;
   };
 
@@ -63,8 +67,7 @@ class Excerpt {
     size_t run = 0;  // chosen steps that are yet to be passed on
     const auto pass_run = [&](size_t end) {
       if (run > 0)
-        out_.accept(
-            Steps{steps.thread, steps.first + end - run, steps.steps.subspan(end - run, run)});
+        pass(Steps{steps.thread, steps.first + end - run, steps.steps.subspan(end - run, run)});
       passed_steps_ += std::exchange(run, 0);
     };
     for (size_t i = 0; i < steps.steps.size(); ++i) {
@@ -72,15 +75,52 @@ class Excerpt {
       if (matcher_.matches(step, view.inside) && is_in_range(steps.thread, steps.first + i)) {
         thread.arrive_at(step);
         if (run++ == 0) bridge_gap(thread, step.site);
+        machine_.advance(thread, step);
       } else {
         pass_run(i);
-        view.is_stale = true;
+        GapBridge::Gap& gap = drop(view, thread);
         ++dropped_;
+        machine_.advance(thread, step);
+        gap.lasting_calls =
+            std::min(gap.lasting_calls, thread.calls.size() - (step.site->flow == Flow::call));
       }
-      machine_.advance(thread, step);
     }
     pass_run(steps.steps.size());
     seen_steps_ = steps.first + steps.steps.size();
+    if (steps.thread == selection_.thread.value_or(steps.thread)) last_thread_ = steps.thread;
+  }
+
+  void accept(const End& end) {
+    require_any();
+    bridge_last_gap(std::nullopt);
+    // A new count would make a trace that has lost steps pass as whole.
+    if (end.steps == seen_steps_) pass(End{passed_steps_, end.reason, end.status});
+  }
+
+  void accept_activity(const Event& event, ThreadNumber number) {
+    if (is_chosen(event, number)) {
+      pass_activity(event, number);
+      return machine_.apply(event);
+    }
+    const ThreadState& thread = machine_.thread(number);
+    const size_t calls_before = thread.calls.size();
+    GapBridge::Gap& gap = drop(views_[number], thread);
+    machine_.apply(event);
+    gap.lasting_calls =
+        std::min(gap.lasting_calls, calls_untouched_by(event, calls_before, thread.calls.size()));
+    if (const auto* state = std::get_if<State>(&event); state && state->delta)
+      dropped_ += state->dropped.value_or(0);
+  }
+
+  void pass(const Event& event) {
+    bridge_.pass(event);
+    out_.accept(event);
+  }
+
+  GapBridge::Gap& drop(View& view, const ThreadState& thread) {
+    ++drops_;
+    if (!view.gap) view.gap = {thread.calls.size(), thread.calls.size()};
+    return *view.gap;
   }
 
   // It belongs with the step before it, but for a State, which belongs with the next.
@@ -88,7 +128,8 @@ class Excerpt {
     View& view = views_[thread];
     if (const auto* state = std::get_if<State>(&event)) {
       view.inside = matcher_.inside_after(*state, view.inside);
-      return is_in_range(thread, seen_steps_) && !selection_.asks_for_touches() &&
+      // A delta may build on what is now left out, so it is made anew.
+      return !state->delta && is_in_range(thread, seen_steps_) && !selection_.asks_for_touches() &&
              (selection_.functions.empty() || view.inside);
     }
     if (!is_in_range(thread, seen_steps_ - (seen_steps_ > 0))) return false;
@@ -96,24 +137,42 @@ class Excerpt {
       return matcher_.matches(*folded, view.inside);
     if (const auto* syscall = std::get_if<Syscall>(&event))
       return matcher_.matches(*syscall, view.inside);
-    return std::get<Signal>(event).fatal || (!view.is_stale && !selection_.asks_for_touches());
+    return std::get<Signal>(event).fatal || (!view.gap && !selection_.asks_for_touches());
   }
 
   void pass_activity(const Event& event, ThreadNumber thread) {
     const auto* state = std::get_if<State>(&event);
     if (state && state->reason == State::Reason::start && dropped_ == 0)
-      views_[thread].is_stale = false;
+      close_gap(views_[thread]);
     else
       bridge_gap(machine_.thread(thread), nullptr);
     found_call_ |= std::holds_alternative<Folded>(event) || std::holds_alternative<Syscall>(event);
-    out_.accept(event);
+    pass(event);
   }
 
+  void close_gap(View& view) const {
+    view.drops_seen = drops_;
+    view.gap.reset();
+  }
+
+  // What another thread did unseen may have changed this one's memory too.
   void bridge_gap(const ThreadState& thread, const Site* next) {
-    if (!std::exchange(views_[thread.number].is_stale, false) && dropped_ == 0) return;
-    State state = machine_.state_of(thread, next, stack_bytes_after_gap);
+    View& view = views_[thread.number];
+    if (view.drops_seen == drops_) return;
+    GapBridge::Gap gap =
+        view.gap.value_or(GapBridge::Gap{thread.calls.size(), thread.calls.size()});
+    gap.lasting_calls = std::min(gap.lasting_calls, thread.calls.size());
+    State state = bridge_.state_after(gap, machine_, thread, next);
     state.dropped = std::exchange(dropped_, 0);
-    out_.accept(state);
+    close_gap(view);
+    pass(state);
+  }
+
+  // Or a question about the end would be answered from the last step that was chosen.
+  void bridge_last_gap(std::optional<ProcessNumber> ending) {
+    if (dropped_ == 0 || (passed_steps_ == 0 && !found_call_)) return;
+    const ThreadState& thread = machine_.thread(last_thread_);
+    if (!thread.ended && (!ending || ending == thread.process->number)) bridge_gap(thread, nullptr);
   }
 
   void require_any() const {
@@ -136,7 +195,10 @@ class Excerpt {
   StepMatcher matcher_;
   EventSink& out_;
   Machine machine_{Follow::stacks};
+  GapBridge bridge_;
   std::map<ThreadNumber, View> views_;
+  ThreadNumber last_thread_{1};  // of those that may be chosen
+  uint64_t drops_ = 0;           // steps and other events
   uint64_t seen_steps_ = 0;
   uint64_t passed_steps_ = 0;
   uint64_t dropped_ = 0;  // since the last State

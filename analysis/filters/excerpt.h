@@ -6,9 +6,9 @@
 
 namespace ripwalk::analysis {
 
-// Steps keep their numbers. After each gap comes a State that says how many were left out, so that
-// views know the registers, calls and stack again. Descriptive records all pass, and so does a
-// crash. Throws an Error that says what would be valid if no step or call is chosen.
+// Steps keep their numbers. After each gap comes a State that says how many were left out, and
+// tells the registers, calls and stack, or what has changed of them. Descriptive records all pass,
+// and so does a crash. Throws an Error that says what would be valid if no step or call is chosen.
 void copy_excerpt(EventSource& source, const Selection& selection, EventSink& out);
 
 }  // namespace ripwalk::analysis

@@ -12,19 +12,50 @@ namespace {
 
 // A folded call can make system calls without end and no step. This many are kept beyond N.
 constexpr uint64_t spare_events = 4096;
+constexpr size_t most_spare_batches = 4;
+
+uint64_t footprint_of(const Event& event) {
+  uint64_t total = sizeof event;
+  const auto add = [&](const std::vector<MemoryBlock>& blocks) {
+    for (const MemoryBlock& block : blocks) total += sizeof block + block.bytes.size();
+  };
+  if (const auto* state = std::get_if<State>(&event)) {
+    add(state->stack);
+    total += ripwalk::footprint_of(state->backtrace);
+  } else if (const auto* syscall = std::get_if<Syscall>(&event)) {
+    add(syscall->reads);
+    add(syscall->writes);
+  } else if (const auto* folded = std::get_if<Folded>(&event)) {
+    total += folded->writes.size() * sizeof(AddressRange);
+  }
+  return total;
+}
 
 }  // namespace
 
 void LastSteps::accept(const Event& event) {
   if (const auto* steps = std::get_if<Steps>(&event)) {
     hold(*steps);
-    while (kept_ > wanted_) drop_oldest();
-    return;
+    while (kept_ > wanted_) drop_oldest(kept_ - wanted_);
+    syscall_bytes_ = 0;
+    return keep_within_memory();
   }
   held_.push_back({.event = std::make_unique<Event>(event)});
-  if (std::holds_alternative<Syscall>(event) && ++held_syscalls_ / 2 > wanted_ + spare_events)
-    thin_out_syscalls();
-  if (std::holds_alternative<End>(event)) release();
+  bytes_ += footprint_of(*held_.back().event);
+  if (std::holds_alternative<Syscall>(event)) {
+    syscall_bytes_ += footprint_of(event);
+    const uint64_t beyond_spare = std::max(++held_syscalls_ / 2, spare_events) - spare_events;
+    if (beyond_spare > wanted_ || syscall_bytes_ > most_bytes_ / 4) thin_out_syscalls();
+  }
+  if (std::holds_alternative<End>(event)) return release();
+  keep_within_memory();
+}
+
+void LastSteps::keep_within_memory() {
+  while (bytes_ + held_.size() * sizeof(Held) > most_bytes_ && held_.size() > 1) {
+    lacked_memory_ = true;
+    drop_oldest(UINT64_MAX);
+  }
 }
 
 void LastSteps::finish() {
@@ -41,6 +72,7 @@ std::unordered_set<const Site*> LastSteps::sites_held() const {
 }
 
 StepBatch& LastSteps::open_batch() {
+  if (!batches_.empty()) bytes_ += batches_.back()->footprint();
   if (spare_batches_.empty()) spare_batches_.push_back(std::make_unique<StepBatch>());
   batches_.push_back(std::move(spare_batches_.back()));
   spare_batches_.pop_back();
@@ -50,7 +82,7 @@ StepBatch& LastSteps::open_batch() {
 void LastSteps::hold(const Steps& steps) {
   if (steps.steps.empty()) return;
   // Short runs share a batch, since a batch takes much the same memory however little it holds.
-  if (steps.spent && steps.steps.size() >= StepBatch::usual_size / 4) {
+  if (steps.spent && steps.steps.size() >= StepBatch::usual_size * 3 / 4) {
     std::swap(open_batch(), *steps.spent);
   } else {
     StepBatch& batch =
@@ -73,34 +105,39 @@ void LastSteps::thin_out_syscalls() {
       previous.erase(held->event ? acting_thread(*held->event).value_or(ThreadNumber{})
                                  : held->thread);
     } else if (Held* older = std::exchange(previous[syscall->thread], &*held)) {
+      bytes_ -= footprint_of(*older->event);
       older->event.reset();
       syscall->call.unlisted_writes = true;
       --held_syscalls_;
     }
   }
   std::erase_if(held_, [](const Held& held) { return !held.event && !held.batch; });
+  syscall_bytes_ /= 2;
 }
 
-void LastSteps::drop_oldest() {
+void LastSteps::drop_oldest(uint64_t most_steps) {
   Held& oldest = held_.front();
   if (oldest.event) {
     const Event& event = *oldest.event;
     machine_.apply(event);
+    bytes_ -= footprint_of(event);
     held_syscalls_ -= std::holds_alternative<Syscall>(event);
     // Regions may move any number of times, and only their last places matter.
     if (!acting_thread(event) && !std::holds_alternative<Region>(event)) out_.accept(event);
     held_.pop_front();
     return;
   }
-  const size_t count = std::min<uint64_t>(oldest.end - oldest.begin, kept_ - wanted_);
+  const size_t count = std::min<uint64_t>(oldest.end - oldest.begin, most_steps);
   machine_.apply(Steps{.thread = oldest.thread, .steps = oldest.steps().first(count)});
   oldest.begin += count;
   kept_ -= count;
   dropped_ += count;
   if (oldest.begin < oldest.end) return;
   if (oldest.end == oldest.batch->size()) {
+    if (batches_.size() > 1) bytes_ -= oldest.batch->footprint();
     oldest.batch->clear();
-    spare_batches_.push_back(std::move(batches_.front()));
+    if (spare_batches_.size() < most_spare_batches)
+      spare_batches_.push_back(std::move(batches_.front()));
     batches_.pop_front();
   }
   held_.pop_front();
@@ -114,7 +151,7 @@ const Site* LastSteps::next_site_of(ThreadNumber thread) const {
 }
 
 void LastSteps::open_with_states() {
-  while (kept_ > 0 && held_.front().event) drop_oldest();
+  while (kept_ > 0 && held_.front().event) drop_oldest(0);
   std::set<ProcessNumber> described;
   for (const auto& [number, thread] : machine_.threads()) {
     if (thread.ended || !described.insert(thread.process->number).second) continue;
@@ -135,7 +172,7 @@ void LastSteps::open_with_states() {
 
 void LastSteps::release() {
   if (held_.empty()) return;
-  if (dropped_ > 0) open_with_states();
+  if (dropped_ > 0 || lacked_memory_) open_with_states();
   uint64_t number = 0;
   // What the sink fails on is not sent again by finish().
   for (Held& held : std::exchange(held_, {})) {

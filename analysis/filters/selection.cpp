@@ -103,6 +103,9 @@ bool StepMatcher::matches(const Syscall& syscall, Inside inside) const {
 
 StepMatcher::Inside StepMatcher::inside_after(const State& state, Inside inside) const {
   if (state.reason != State::Reason::start) return inside;
+  if (state.delta && inside &&
+      *inside <= state.depth - std::max<int64_t>(std::ssize(state.backtrace) - 1, 0))
+    return inside;
   for (size_t i = state.backtrace.size(); i-- > 0;)
     if (is_chosen(function_of(state.backtrace[i].loc)))
       return static_cast<int32_t>(state.depth - i);

@@ -4,6 +4,10 @@
 
 namespace ripwalk::analysis {
 
+AddressRange stack_top(Address rsp, uint64_t size) {
+  return {rsp - std::min(rsp.value, red_zone_size), range_at(rsp, size).end};
+}
+
 void Machine::apply(const Event& event) {
   std::visit([this](const auto& alternative) { on(alternative); }, event);
 }
@@ -31,17 +35,14 @@ ProcessState& Machine::process(ProcessNumber number) {
   return entry->second;
 }
 
-State Machine::state_of(const ThreadState& thread, const Site* next, uint64_t stack_bytes) const {
-  constexpr size_t most_frames = 1024;
+State Machine::state_of(const ThreadState& thread, const Site* next, uint64_t stack_bytes,
+                        size_t most_frames) const {
   State state{
       .thread = thread.number, .depth = thread.calls.depth(), .registers = thread.registers};
   state.backtrace = thread.backtrace(next ? frame_at(*next) : thread.next_frame(), most_frames);
   state.registers.values.rip = state.backtrace.front().rip;
-  if (const auto rsp = thread.value_of(Register::rsp)) {
-    const Address below_red_zone{*rsp - std::min(*rsp, red_zone_size)};
-    state.stack =
-        thread.process->memory.blocks_in({below_red_zone, range_at({*rsp}, stack_bytes).end});
-  }
+  if (const auto rsp = thread.value_of(Register::rsp))
+    state.stack = thread.process->memory.blocks_in(stack_top({*rsp}, stack_bytes));
   return state;
 }
 
@@ -101,6 +102,7 @@ void Machine::on(const Steps& steps) {
 // Once tracing has begun, only --function lets the program run unseen. Otherwise a thread's first
 // State is just a new thread.
 bool Machine::ran_unseen_before(const ThreadState& thread, const State& state) const {
+  if (state.delta) return true;
   return state.reason == State::Reason::start && thread.process->stepped &&
          (thread.started || state.dropped || !header_.scope.functions.empty());
 }
@@ -109,7 +111,13 @@ void Machine::on(const State& state) {
   ThreadState& stated = thread(state.thread);
   KnownMemory& memory = stated.process->memory;
   if (ran_unseen_before(stated, state)) {
+    std::vector<MemoryBlock> kept;
+    if (state.delta) {
+      const AddressRange top = stack_top(state.registers.values.rsp(), State::Delta::stack_bytes);
+      kept = memory.blocks_in({std::max(top.start, state.delta->stale_below), top.end});
+    }
     memory.forget_all();
+    for (const MemoryBlock& block : kept) memory.learn(block.address, block.bytes);
     stated.process->stepped = false;
   }
   if (state.reason == State::Reason::signal_handler) memory.forget(stated.signal_frame(state));

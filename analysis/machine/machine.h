@@ -23,8 +23,13 @@ namespace ripwalk::analysis {
 // How much memory to follow. More costs more time and space.
 enum class Follow : uint8_t { no_memory, stacks, all_memory };
 
+// The red zone, and `size` bytes above rsp.
+AddressRange stack_top(Address rsp, uint64_t size);
+
 class Machine {
  public:
+  static constexpr size_t usual_frames = 1024;
+
   // `ranges` are followed besides the stacks.
   explicit Machine(Follow follow = Follow::stacks, std::vector<AddressRange> ranges = {})
       : follow_(follow), ranges_(std::move(ranges)) {}
@@ -61,8 +66,8 @@ class Machine {
 
   // The thread as it is now, as the event that starts tracing. `next` is the site that it runs
   // next, or null if that isn't known. It holds the known part of `stack_bytes` above rsp.
-  State state_of(const ThreadState& thread, const Site* next,
-                 uint64_t stack_bytes = 64 << 10) const;
+  State state_of(const ThreadState& thread, const Site* next, uint64_t stack_bytes = 64 << 10,
+                 size_t most_frames = usual_frames) const;
 
   // Forgets the memory that a folded stretch may have changed; apply() does so too.
   void forget_writes_of(const Folded& folded);

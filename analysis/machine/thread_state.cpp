@@ -88,8 +88,7 @@ void ThreadState::enter_from(const Frame& caller) {
                &process->image->stand_in(caller), registers.values[Register::rbp]});
 }
 
-void ThreadState::take_calls_from(const State& state) {
-  const Backtrace& frames = state.backtrace;
+std::vector<Activation> ThreadState::calls_in(const Backtrace& frames) const {
   const size_t placed = std::ranges::find(frames, Address{}, &Frame::cfa) - frames.begin();
   std::vector<Activation> activations;
   for (size_t i = placed; i-- > 0;) {
@@ -100,6 +99,18 @@ void ThreadState::take_calls_from(const State& state) {
     // pointer.
     activation.caller_rbp = frames[i + 1].cfa.value - 2 * word_size(process->architecture);
   }
+  return activations;
+}
+
+void ThreadState::take_changed_calls_from(const State& state) {
+  std::vector<Activation> activations = calls_in(state.backtrace);
+  const bool any_stands = state.delta->calls_ended < calls.size();
+  if (any_stands && !activations.empty()) activations.erase(activations.begin());
+  calls.replace_innermost(state.delta->calls_ended, activations);
+}
+
+void ThreadState::take_calls_from(const State& state) {
+  std::vector<Activation> activations = calls_in(state.backtrace);
   // The backtrace of a deep stack stops short of calls that were seen and still stand.
   if (state.reason != State::Reason::start && !activations.empty()) {
     const auto seen = calls.activations();
@@ -113,10 +124,12 @@ void ThreadState::take_calls_from(const State& state) {
 }
 
 void ThreadState::follow(const State& state) {
-  if (state.reason == State::Reason::start) registers.present.reset();
+  if (state.reason == State::Reason::start && !state.delta) registers.present.reset();
   overlay(registers, state.registers);
-  if (state.reason == State::Reason::start ||
-      (!state.backtrace.empty() && state.backtrace[0].cfa.value))
+  if (state.delta)
+    take_changed_calls_from(state);
+  else if (state.reason == State::Reason::start ||
+           (!state.backtrace.empty() && state.backtrace[0].cfa.value))
     take_calls_from(state);
   else if (state.reason == State::Reason::signal_handler)
     enter_from(position);

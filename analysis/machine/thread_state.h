@@ -76,8 +76,10 @@ struct ThreadState {
   const Site* innermost_call() const {
     return calls.size() > 0 ? calls.activations().back().call : nullptr;
   }
+  void take_changed_calls_from(const State& state);
   void take_depth_from(const Step& step);
   void enter_from(const Frame& caller);
+  std::vector<Activation> calls_in(const Backtrace& frames) const;
   void take_calls_from(const State& state);
   Address destination_of(const Site& branch) const;
 };

@@ -114,6 +114,12 @@ void CallFollower::follow(const State& state) {
         break;
       }
   if (!state.dropped) leave_until(stated, 0);
+  if (state.delta) {
+    for (size_t index = count; index-- > 1;)
+      move_to(stated, {.callee = &callee_at(stated, frames[index].rip, frames[index].loc),
+                       .depth = static_cast<int32_t>(state.depth - index)});
+    return;
+  }
   for (size_t open = 0; open + 1 < count; ++open) {
     const size_t index = count - 1 - open;
     const Callee& callee = callee_at(stated, frames[index].rip, frames[index].loc);

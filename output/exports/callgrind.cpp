@@ -78,6 +78,7 @@ void CallgrindWriter::write_function(const analysis::Callee& function) {
   const Profile& profile = profiles_[function.id];
   if (profile.costs.empty() && profile.arcs.empty()) return;
   std::string_view file = file_of(profile.entry);
+  file_.require_headroom(1);
   file_.write(fmt::format("\nob={}\nfl={}\nfn={}\n", objects_.refer_to(profile.object),
                           files_.refer_to(file), functions_.refer_to(function.name)));
   for (const Cost* cost : profile.costs) {

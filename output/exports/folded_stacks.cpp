@@ -32,6 +32,7 @@ void FoldedStacksWriter::finish() {
   std::vector<uint32_t> path;
   for (const Stack& stack : stacks_) {
     if (stack.steps == 0) continue;
+    file_.require_headroom(1);
     path.clear();
     for (const Stack* frame = &stack; frame->innermost; frame = &stacks_[frame->caller])
       path.push_back(frame->innermost->id);

@@ -23,7 +23,8 @@ constexpr auto max_frame_age = std::chrono::milliseconds(250);
 class FrameBuilder {
  public:
   FrameBuilder() {
-    require(context_ != nullptr, "zstd has memory for a context");
+    if (!context_) throw Error("out of memory for compressing the output");
+    ZSTD_CCtx_setParameter(context_.get(), ZSTD_c_checksumFlag, 1);
     ZSTD_CCtx_setParameter(context_.get(), ZSTD_c_compressionLevel, level);
     // The tracer waits for the compression, so its core has time for a share of that too.
     ZSTD_CCtx_setParameter(context_.get(), ZSTD_c_nbWorkers, 2);
@@ -109,6 +110,13 @@ std::vector<char> Compressor::submit(std::vector<char> buffer, size_t size) {
   return spent;
 }
 
+void Compressor::end_frame() {
+  std::unique_lock lock(mutex_);
+  ending_frame_ = true;
+  changed_.notify_all();
+  changed_.wait(lock, [&] { return !ending_frame_ || failure_; });
+}
+
 void Compressor::finish() {
   stop();
   if (failure_) std::rethrow_exception(failure_);
@@ -128,20 +136,29 @@ void Compressor::compress_all() {
   FrameBuilder frame;
   Chunk chunk;
   for (bool last = false; !last;) {
+    bool is_awaited = false;
     {
       std::unique_lock lock(mutex_);
       if (!chunk.buffer.empty()) spent_.push_back(std::exchange(chunk, {}).buffer);
-      changed_.wait_until(lock, frame.due(), [&] { return !waiting_.empty() || stopping_; });
+      changed_.wait_until(lock, frame.due(),
+                          [&] { return !waiting_.empty() || ending_frame_ || stopping_; });
       if (!waiting_.empty()) {
         chunk = std::move(waiting_.front());
         waiting_.pop_front();
         changed_.notify_all();
       }
       last = stopping_ && waiting_.empty();
+      is_awaited = ending_frame_ && waiting_.empty();
     }
     frame.add({chunk.buffer.data(), chunk.size});
-    const bool ripe = last || frame.input_size() >= frame_size_ || Clock::now() >= frame.due();
-    if (ripe && frame.input_size() != 0) write_(frame.close());
+    const size_t size = frame.input_size();
+    const bool ripe = last || is_awaited || size >= frame_size_ || Clock::now() >= frame.due();
+    if (ripe && size != 0) write_(frame.close(), size);
+    if (is_awaited) {
+      const std::lock_guard lock(mutex_);
+      ending_frame_ = false;
+      changed_.notify_all();
+    }
   }
 }
 

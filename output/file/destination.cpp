@@ -14,18 +14,28 @@
 #include <cstring>
 
 #include "model/error.h"
+#include "output/file/precious_file.h"
 
 namespace ripwalk::output {
 namespace {
 
 constexpr mode_t private_mode = 0600;
-constexpr int poll_interval_ms = 100;
+constexpr int poll_interval_ms = 50;
+// A reader that takes less than a pipe holds is as good as stalled.
+constexpr uint64_t least_headway = 64 << 10;
+
+// To open one of these anew would lose its position, and empty a file that it appends to.
+int standard_stream_named(std::string_view path) {
+  if (path == "-" || path == "/dev/stdout" || path == "/dev/fd/1") return STDOUT_FILENO;
+  return path == "/dev/stderr" || path == "/dev/fd/2" ? STDERR_FILENO : -1;
+}
 
 }  // namespace
 
 Destination::Destination(OutputSettings settings) : settings_(std::move(settings)) {
-  if (settings_.path.empty() || settings_.path == "-") {
-    descriptor_ = settings_.path.empty() ? settings_.default_stream : STDOUT_FILENO;
+  descriptor_ =
+      settings_.path.empty() ? settings_.default_stream : standard_stream_named(settings_.path);
+  if (descriptor_ >= 0) {
     name_ = descriptor_ == STDERR_FILENO ? "standard error" : "standard output";
   } else {
     name_ = settings_.path;
@@ -35,8 +45,14 @@ Destination::Destination(OutputSettings settings) : settings_(std::move(settings
   if (::fstat(descriptor_, &status) != 0) throw_errno("can't write to " + name_);
   regular_ = S_ISREG(status.st_mode);
   if (regular_) refuse_if_protected(status.st_dev, status.st_ino);
-  can_block_ = S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode) || ::isatty(descriptor_) != 0;
+  const bool is_terminal = ::isatty(descriptor_) != 0;
+  can_block_ = !owned_ && (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode) || is_terminal);
+  // A terminal that polls as writable may still have room for only a part of a write.
+  if (can_block_ && is_terminal && settings_.patience)
+    unblocked_terminal_ = Descriptor(::open(fmt::format("/proc/self/fd/{}", descriptor_).c_str(),
+                                            O_WRONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK));
   untouched_ = regular_ && owned_;
+  keeps_old_contents_ = untouched_ && settings_.replace_on_request && status.st_size > 0;
   if (regular_ && !owned_) size_ = status.st_size;
 }
 
@@ -48,12 +64,18 @@ void Destination::open_file() {
   struct stat status{};
   if (::stat(name_.c_str(), &status) == 0 && S_ISREG(status.st_mode))
     refuse_if_protected(status.st_dev, status.st_ino);
-  constexpr int flags = O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY;
+  refuse_if_precious(name_);
+  constexpr int flags = O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY | O_NONBLOCK;
   descriptor_ = ::open(name_.c_str(), flags | O_EXCL, private_mode);
   created_ = descriptor_ >= 0;
-  // Opening a named pipe waits for its reader.
-  while (descriptor_ < 0 && (errno == EEXIST || (errno == EINTR && !patience())))
-    descriptor_ = ::open(name_.c_str(), flags, private_mode);
+  if (!created_ && errno == EEXIST) descriptor_ = ::open(name_.c_str(), flags, private_mode);
+  // A named pipe can't be opened before its reader has come.
+  while (descriptor_ < 0 && errno == ENXIO && S_ISFIFO(status.st_mode)) {
+    if (patience())
+      throw Error(fmt::format("nothing has opened the pipe {}; start its reader first", name_));
+    ::poll(nullptr, 0, poll_interval_ms);
+    descriptor_ = ::open(name_.c_str(), flags & ~O_CREAT);
+  }
   if (descriptor_ < 0) throw_errno("can't write to " + name_);
   owned_ = Descriptor(descriptor_);
 }
@@ -79,40 +101,59 @@ void Destination::replace_contents() {
 }
 
 void Destination::write(std::string_view bytes, Boundary boundary) {
-  if (untouched_) replace_contents();
-  Clock::time_point last_headway = Clock::now();
+  if (keeps_old_contents_) {
+    held_back_ += bytes;
+    return;
+  }
+  if (untouched_) {
+    replace_contents();
+    write_all(std::exchange(held_back_, {}));
+  }
+  write_all(bytes);
+  if (boundary == Boundary::end_of_unit) whole_size_ = size_;
+}
+
+void Destination::write_all(std::string_view bytes) {
   while (!bytes.empty()) {
     // O_NONBLOCK would also reach a program that shares the stream. But a pipe that polls as
     // writable takes PIPE_BUF bytes without blocking.
     const bool careful = can_block_ && (polls_ || patience());
-    if (careful) wait_until_writable(last_headway);
-    const size_t size = careful ? std::min<size_t>(bytes.size(), PIPE_BUF) : bytes.size();
-    const ssize_t written = ::write(descriptor_, bytes.data(), size);
+    if (careful) wait_until_writable();
+    const ssize_t written =
+        ::write(careful && unblocked_terminal_ ? unblocked_terminal_.get() : descriptor_,
+                bytes.data(), careful ? std::min<size_t>(bytes.size(), PIPE_BUF) : bytes.size());
     if (written >= 0) {
       bytes.remove_prefix(written);
       size_ += written;
-      last_headway = Clock::now();
     } else if (errno == EAGAIN) {
-      wait_until_writable(last_headway);
+      wait_until_writable();
     } else if (errno != EINTR) {
       fail();
     }
   }
-  if (boundary == Boundary::end_of_unit) whole_size_ = size_;
 }
 
 std::optional<std::chrono::milliseconds> Destination::patience() const {
-  if (settings_.impatient && *settings_.impatient) return std::chrono::seconds(1);
-  return settings_.block_limit;
+  return settings_.patience ? settings_.patience() : std::nullopt;
 }
 
-void Destination::wait_until_writable(Clock::time_point since) const {
+void Destination::wait_until_writable() {
+  if (size_ - size_at_headway_ >= least_headway) {
+    size_at_headway_ = size_;
+    waited_ = {};
+  }
   pollfd request{.fd = descriptor_, .events = POLLOUT};
-  while (::poll(&request, 1, poll_interval_ms) <= 0) {
+  for (bool is_ready = ::poll(&request, 1, 0) > 0; !is_ready;) {
     const auto limit = patience();
-    if (limit && Clock::now() - since >= *limit)
+    if (limit && waited_ >= *limit)
       throw Error(fmt::format("{} has been blocked for {:g} s; read it, or write to a file with -o",
                               name_, std::chrono::duration<double>(*limit).count()));
+    const Clock::time_point start = Clock::now();
+    is_ready = ::poll(&request, 1, poll_interval_ms) > 0;
+    // Time in which ripwalk was stopped, as by Ctrl-Z, is not the reader's fault.
+    if (limit)
+      waited_ += std::min<Clock::duration>(Clock::now() - start,
+                                           std::chrono::milliseconds(2 * poll_interval_ms));
   }
 }
 
@@ -126,13 +167,16 @@ void Destination::fail() {
                           full ? "; make room on the disk, or write elsewhere with -o" : ""));
 }
 
-uint64_t Destination::room() const {
-  uint64_t room = UINT64_MAX;
-  if (!regular_) return room;
+uint64_t Destination::room_on_disk() const {
   struct statvfs disk{};
   // A file system without a size, such as ramfs, reports no blocks at all.
-  if (::fstatvfs(descriptor_, &disk) == 0 && disk.f_blocks != 0)
-    room = disk.f_bavail * disk.f_frsize;
+  if (!regular_ || ::fstatvfs(descriptor_, &disk) != 0 || disk.f_blocks == 0) return UINT64_MAX;
+  return disk.f_bavail * disk.f_frsize;
+}
+
+uint64_t Destination::room() const {
+  uint64_t room = room_on_disk();
+  if (!regular_) return room;
   rlimit limit{};
   if (::getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY)
     room = std::min(room, limit.rlim_cur - std::min(limit.rlim_cur, size_));

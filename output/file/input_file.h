@@ -1,16 +1,13 @@
 // The bytes of a file or of stdin, decompressed if they begin as zstd does.
 #pragma once
 
+#include <array>
 #include <cstdint>
-#include <memory>
 #include <optional>
 #include <span>
 #include <string>
-#include <vector>
 
-#include "model/scratch_file.h"
-
-struct ZSTD_DCtx_s;
+#include "output/file/decompressor.h"
 
 namespace ripwalk::output {
 
@@ -26,32 +23,19 @@ class InputFile {
   size_t read(std::span<char> into);
   void rewind();
 
-  const std::string& name() const { return name_; }
+  const std::string& name() const { return stored_.name(); }
+  bool is_stream() const { return stored_.is_stream(); }
   // The input ended in the middle of a zstd frame.
-  bool ended_in_frame() const { return in_frame_; }
+  bool ended_in_frame() const { return zstd_ && zstd_->was_cut(); }
 
  private:
-  struct FreeContext {
-    void operator()(ZSTD_DCtx_s* context) const;
-  };
-
-  void start();
-  size_t read_stored(std::span<char> into);
-  size_t decompress(std::span<char> into);
-
-  std::string name_;
-  Descriptor owned_;
-  int descriptor_;
-  int64_t origin_;  // where a seekable input starts, else -1
-  std::optional<ScratchFile> copy_;
+  StoredBytes stored_;
+  Passes passes_;
+  std::array<char, 4> opening_{};  // which a stream gives only once
+  size_t opening_size_ = 0;
   uint64_t position_ = 0;
-  uint64_t copied_ = 0;
-  bool ended_ = false;  // a stream has; a terminal would go on after that
-
-  std::unique_ptr<ZSTD_DCtx_s, FreeContext> zstd_;
-  std::vector<char> stored_;
-  std::span<char> unused_;  // of stored_
-  bool in_frame_ = false;
+  uint64_t dropped_ = 0;  // of a stream's copy
+  std::optional<Decompressor> zstd_;
 };
 
 }  // namespace ripwalk::output

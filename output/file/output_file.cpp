@@ -15,8 +15,15 @@ namespace {
 using Boundary = Destination::Boundary;
 
 constexpr uint64_t max_margin = 64 << 20;
+constexpr uint64_t closing_room = 8 << 10;  // for one more step, and the end
 constexpr uint64_t min_capacity = 1 << 10;
 constexpr uint64_t max_capacity = 256 << 10;  // it stays in the CPU's cache
+
+uint64_t size_limit_of(const Destination& destination) {
+  const uint64_t asked = destination.settings().max_size;
+  if (asked == OutputSettings::half_of_the_room) return destination.room_on_disk() / 2;
+  return asked == 0 ? UINT64_MAX : asked;
+}
 
 }  // namespace
 
@@ -25,12 +32,17 @@ constexpr uint64_t max_capacity = 256 << 10;  // it stays in the CPU's cache
 OutputFile::OutputFile(OutputSettings settings)
     : destination_(std::move(settings)),
       margin_(std::min(destination_.room() / 4, max_margin)),
+      max_size_(size_limit_of(destination_)),
       usual_capacity_(std::clamp(margin_ / 32, min_capacity, max_capacity)) {
   set_buffer(usual_capacity_, 0);
   if (!destination_.wants_compression()) return;
   destination_.never_sleep_in_write();
   compressor_ = std::make_unique<Compressor>(
-      [this](std::string_view frame) { deliver(frame, Boundary::end_of_unit); }, margin_ / 4);
+      [this](std::string_view frame, size_t input_size) {
+        deliver(frame, Boundary::end_of_unit);
+        in_compressor_ -= input_size;
+      },
+      margin_ / 4);
 }
 
 OutputFile::~OutputFile() {
@@ -55,7 +67,29 @@ void OutputFile::close() {
   send(buffered());
   if (std::exchange(ended_, true)) return;
   if (compressor_) compressor_->finish();
-  destination_.write({}, Boundary::end_of_unit);  // empty output also replaces the file
+  // Empty output also replaces the file.
+  destination_.write(compressor_ ? closing_frame : "", Boundary::end_of_unit);
+}
+
+uint64_t OutputFile::headroom() {
+  const uint64_t usable = max_size_ - std::min(max_size_ / 16, closing_room);
+  const auto left = [&] {
+    const uint64_t pending = in_compressor_ + buffered();  // read first, so that none is missed
+    return usable - std::min(usable, pending + delivered_);
+  };
+  // Only compressing what waits tells how much of the room it takes.
+  if (left() == 0 && compressor_ && !ended_) {
+    flush();
+    compressor_->end_frame();
+  }
+  return left();
+}
+
+void OutputFile::require_headroom(uint64_t size) {
+  if (headroom() < size)
+    throw Error(
+        fmt::format("{} would outgrow its limit of {} bytes; trace less, or raise --max-size",
+                    name(), max_size_));
 }
 
 void OutputFile::make_room(size_t size) {
@@ -81,6 +115,7 @@ void OutputFile::send(size_t size) {
   started_ = true;
   try {
     if (compressor_ && !ended_) {
+      in_compressor_ += size;
       buffer_ = compressor_->submit(std::move(buffer_), size);
     } else if (!ended_) {
       deliver({buffer_.data(), size},
@@ -97,6 +132,7 @@ void OutputFile::send(size_t size) {
 
 void OutputFile::deliver(std::string_view bytes, Boundary boundary) {
   destination_.write(bytes, boundary);
+  delivered_ += bytes.size();
   if (destination_.room() < margin_) nearly_full_ = true;
 }
 

@@ -38,6 +38,18 @@ class OutputFile {
   // Waits until all is written. Nothing may be written afterwards.
   void close();
 
+  // The file can take at least this many more bytes within its `max_size`, and is full at 0.
+  // Writers keep to that; nothing here cuts them off.
+  uint64_t headroom();
+  // For a writer that can't stop sooner: throws if `size` more bytes would be too many.
+  void require_headroom(uint64_t size);
+  uint64_t max_size() const { return max_size_; }
+
+  // A file exists, and nothing has reached it yet; see OutputSettings::replace_on_request.
+  bool keeps_old_contents() const { return destination_.keeps_old_contents(); }
+  void allow_replacing() { destination_.allow_replacing(); }
+
+  const std::string& name() const { return destination_.name(); }
   int descriptor() const { return destination_.descriptor(); }
   bool is_terminal() const;
 
@@ -51,6 +63,9 @@ class OutputFile {
 
   Destination destination_;
   uint64_t margin_;  // how much of the disk is left free
+  uint64_t max_size_;
+  std::atomic<uint64_t> delivered_ = 0;
+  std::atomic<uint64_t> in_compressor_ = 0;  // bytes of input
   size_t usual_capacity_;
   std::vector<char> buffer_;
   char* next_ = nullptr;

@@ -29,6 +29,8 @@ void write_inert(OutputFile& file, std::string_view json) {
 }  // namespace
 
 void write_document(OutputFile& file, const JsonText& data) {
+  file.require_headroom(page_style.text.size() + page_body.text.size() + data.text().size() +
+                        page_script.text.size());
   file.write(fmt::format(R"(<!doctype html>
 <!-- Written by ripwalk. This file holds the traced program's memory values and source. -->
 <html lang="en">

@@ -8,6 +8,8 @@
 #include "output/jsonl/record_splitter.h"
 #include "output/jsonl/step_reading.h"
 #include "output/jsonl/step_scanner.h"
+#include "output/text/notices.h"
+#include "output/text/terminal.h"
 
 namespace ripwalk::output {
 namespace {
@@ -18,6 +20,9 @@ static_assert(RecordSplitter::padding >= simdjson::SIMDJSON_PADDING);
 
 // Records of unknown types are passed over, but a file that opens with this many is no trace.
 constexpr uint64_t max_leading_unknown = 100;
+
+// How far a command that needs only the start of a trace reads on, to see whether it is whole.
+constexpr uint64_t most_skimmed_bytes = 1 << 30;
 
 constexpr std::string_view how_to_make_one = "make one with 'ripwalk run -o FILE.jsonl PROGRAM'";
 
@@ -43,10 +48,31 @@ class JsonlReader::Parser {
       if (!batch_.empty()) finish_batch();
       return &event_;
     }
+    const bool ended_in_frame = records_.input().ended_in_frame();
+    if (!pass_.any_known && ended_in_frame)
+      throw Error(
+          fmt::format("{} is cut off or damaged inside its first zstd frame, so none of it "
+                      "can be checked; zstdcat gives what is there",
+                      name()));
     if (!pass_.any_known)
       throw Error(fmt::format("{} holds no trace records; {}", name(), how_to_make_one));
-    if (records_.input().ended_in_frame()) warn_cut("its compressed data ends early");
+    if (ended_in_frame) warn_cut("its compressed data ends early");
+    pass_.is_over = true;
     return nullptr;
+  }
+
+  void warn_unless_whole() {
+    if (!records_.input().is_stream()) skim();
+    if (!pass_.is_over || warned_of_cut_) return;
+    const std::optional<End>& end = pass_.end;
+    const std::string steps = counted(pass_.steps, "step");
+    if (!end)
+      warn(
+          fmt::format("it has no end record, so it was cut short or filtered; it holds {}", steps));
+    else if (end->steps != pass_.steps)
+      warn(fmt::format("it holds {}, but its end record counts {}", steps, grouped(end->steps)));
+    else if (!end->covers_scope())
+      warn(fmt::format("it ends early, after {}", notice(End{end->steps, end->reason})));
   }
 
   void rewind() {
@@ -62,8 +88,26 @@ class JsonlReader::Parser {
     uint64_t steps = 0;
     uint64_t unknown = 0;
     bool any_known = false;
+    bool is_over = false;
+    std::optional<End> end;
     uint32_t vector_size = 16;
   };
+
+  // Reads on, and only counts the lines that look like steps.
+  void skim() {
+    const uint64_t limit = records_.bytes_read() + most_skimmed_bytes;
+    while (!pass_.is_over && records_.bytes_read() < limit) {
+      const std::string_view text = records_.peek(Wait::yes);
+      if (text.starts_with(R"({"type":"insn",)") && !records_.is_unterminated()) {
+        ++pass_.steps;
+        records_.advance();
+      } else {
+        next();
+      }
+    }
+  }
+
+  void warn(std::string_view problem) const { spdlog::warn("{}: warning: {}", name(), problem); }
 
   bool read_or_throw(std::string_view text) {
     try {
@@ -112,6 +156,7 @@ class JsonlReader::Parser {
 
   void follow(const Event& event) {
     catalog_.follow(event);
+    if (const auto* end = std::get_if<End>(&event)) pass_.end = *end;
     const auto* header = std::get_if<Header>(&event);
     if (!header) return;
     if (pass_.any_known) throw Error("a header in the middle of a trace; keep one trace to a file");
@@ -144,6 +189,7 @@ class JsonlReader::Parser {
   }
 
   bool reject_syntax(std::string_view text, simdjson::error_code problem) {
+    if (problem == simdjson::MEMALLOC) throw Error("out of memory for this line");
     if (problem == simdjson::DEPTH_ERROR)
       throw Error(fmt::format("the line is nested deeper than the limit of {}", max_nesting));
     if (!pass_.any_known && !text.starts_with(R"({"type")")) throw Error(not_a_trace());
@@ -179,6 +225,7 @@ JsonlReader::~JsonlReader() = default;
 
 const Event* JsonlReader::next() { return parser_->next(); }
 void JsonlReader::rewind() { parser_->rewind(); }
+void JsonlReader::warn_unless_whole() { parser_->warn_unless_whole(); }
 const std::string& JsonlReader::name() const { return parser_->name(); }
 
 }  // namespace ripwalk::output

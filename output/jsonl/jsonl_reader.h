@@ -20,6 +20,10 @@ class JsonlReader : public EventSource {
   const Event* next() override;
   void rewind() override;
 
+  // For when an answer is ready: warns if the trace was cut short, has lost steps or stopped early.
+  // It skims the rest of a file for that, up to a limit, but doesn't wait for the rest of a stream.
+  void warn_unless_whole();
+
   const std::string& name() const;
 
  private:

@@ -102,7 +102,10 @@ State read_state(const JsonValue& record, uint32_t vector_size) {
           .registers = read_registers(record["regs"], vector_size),
           .stack = record["stack"].list(read_block),
           .backtrace = read_backtrace(record["backtrace"]),
-          .dropped = record["dropped"].optional(&JsonValue::count)};
+          .dropped = record["dropped"].optional(&JsonValue::count),
+          .delta = record["delta"].optional([](const JsonValue& delta) {
+            return State::Delta{delta["calls_ended"].count(), {hex_or_zero(delta["stale_below"])}};
+          })};
 }
 
 Folded read_folded(const JsonValue& record, uint32_t vector_size) {

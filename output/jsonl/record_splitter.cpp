@@ -6,11 +6,15 @@
 #include <cstring>
 
 #include "model/error.h"
+#include "model/step.h"
+#include "output/jsonl/valueless_runs.h"
 
 namespace ripwalk::output {
 namespace {
 
 constexpr size_t not_yet = std::string_view::npos;
+// A line is longer than this if an access went on past the bytes that have values.
+constexpr size_t long_line = 2 * max_valued_bytes;
 
 std::string_view trimmed(std::string_view text) {
   constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
@@ -27,6 +31,10 @@ std::string_view RecordSplitter::peek(Wait wait) {
   for (; !ended_ || start_ < end_; advance()) {
     size_t size = find("\n", wait);
     if (size == not_yet) break;
+    if (size > long_line) [[unlikely]] {
+      const std::span line(&buffer_[start_], size);
+      std::ranges::fill(line.subspan(join_valueless_runs(line)), ' ');
+    }
     std::string_view text = trimmed(buffered().substr(0, size));
     lines_ = 1;
     if (text == "{") [[unlikely]] {
@@ -51,6 +59,8 @@ size_t RecordSplitter::find(std::string_view terminator, Wait wait) {
     if (at != std::string_view::npos) return at;
     if (ended_) return buffered().size();
     if (wait == Wait::no) return not_yet;
+    if (terminator.size() == 1 && buffered().size() > long_line && is_buffer_full())
+      end_ = start_ + join_valueless_runs({&buffer_[start_], end_ - start_});
     from = buffered().size() - std::min(buffered().size(), terminator.size() - 1);
     fill();
   }
@@ -62,9 +72,12 @@ void RecordSplitter::fill() {
   if (end_ >= max_record_size)
     throw Error(fmt::format("{}: the line is longer than the limit of {} MiB; is this a trace?",
                             place(), max_record_size >> 20));
-  if (end_ + padding == buffer_.size()) buffer_.resize(2 * end_ + padding);
+  // With half of it free, a long line is searched for runs only as often as it doubles.
+  if (2 * end_ + padding > buffer_.size())
+    buffer_.resize(std::min(2 * (buffer_.size() - padding), max_record_size) + padding);
   const size_t size = input_.read({buffer_.data() + end_, buffer_.size() - padding - end_});
   end_ += size;
+  bytes_read_ += size;
   ended_ = size == 0;
   buffer_[end_] = '\n';
 }

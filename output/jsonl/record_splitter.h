@@ -29,11 +29,13 @@ class RecordSplitter {
 
   // The input ends in the current record, without a newline.
   bool is_unterminated() const { return after_ > end_; }
+  uint64_t bytes_read() const { return bytes_read_; }
   const InputFile& input() const { return input_; }
   std::string place() const;  // "file:line"
 
  private:
   std::string_view buffered() const { return {buffer_.data() + start_, end_ - start_}; }
+  bool is_buffer_full() const { return end_ + padding == buffer_.size(); }
   size_t find(std::string_view terminator, Wait wait);
   void fill();
 
@@ -43,6 +45,7 @@ class RecordSplitter {
   size_t after_ = 0;
   size_t end_ = 0;
   bool ended_ = false;
+  uint64_t bytes_read_ = 0;  // in all passes
   uint64_t line_ = 1;
   uint64_t lines_ = 0;  // in the current record
 };

@@ -117,6 +117,7 @@ class Members {
     json_.key("depth").number(state.depth);
     json_.key("reason").string(word_for(state.reason));
     if (state.dropped) json_.key("dropped").number(*state.dropped);
+    if (state.delta) json_.key("delta").object([&] { delta(*state.delta); });
     json_.key("regs").object([&] {
       json_.key("rip").hex(state.registers.values.rip);
       write_register_members(json_, state.registers);
@@ -227,6 +228,11 @@ class Members {
         json_.key("value").value(block.bytes);
       });
     });
+  }
+
+  void delta(const State::Delta& changes) {
+    if (changes.calls_ended != 0) json_.key("calls_ended").number(changes.calls_ended);
+    if (changes.stale_below.value != 0) json_.key("stale_below").hex(changes.stale_below);
   }
 
   void status(const ExitStatus& ending) {

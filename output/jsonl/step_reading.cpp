@@ -102,12 +102,13 @@ void StepReader::read_registers(const JsonValue& registers) {
 }
 
 Access& StepReader::read_access(const JsonValue& entry, Catalog::Entry& site) {
-  const AddressRange range = read_extent(entry, max_access_size);
+  const JsonValue value = entry["value"];
+  const AddressRange range =
+      read_extent(entry, value || entry["old"] ? max_access_size : max_valueless_size);
   if (range.empty()) entry["size"].reject("1 or more");
   Access& access = draft_.accesses.emplace_back();
   access.address = range.start;
   access.size = range.size();
-  const JsonValue value = entry["value"];
   access.has_value = static_cast<bool>(value);
   if (value) value.value(room_for(access.value, access.size, batch_));
   access.on_stack = entry["stack"].flag();

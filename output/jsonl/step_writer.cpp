@@ -144,7 +144,7 @@ char* StepWriter::put_accesses(char* out, std::span<const Access> accesses) {
   static const std::array<Piece<16>, 2> places = {Piece<16>(""), Piece<16>(R"(,"stack":true)")};
   for (const Access& access : accesses) {
     const uint32_t size = access.size;
-    out = with_room(out, access_room + 4 * size_t{size});
+    out = with_room(out, access_room + 4 * size_t{std::min(size, max_access_size)});
     out = Hex::number(put(out, R"({"addr":"0x)"), access.address.value);
     out = put_size(put(out, R"(","size":)"), size);
     if (with_old && access.has_old)

@@ -50,6 +50,7 @@ std::string notice(const Header& header) {
 }
 
 std::string notice(const State& state) {
+  if (state.delta) return counted(state.dropped.value_or(0), "step") + " left out";
   const Registers& registers = state.registers.values;
   const std::string place =
       place_text(state.backtrace.empty() ? "" : state.backtrace.front().loc, registers.rip);

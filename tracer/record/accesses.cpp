@@ -5,11 +5,26 @@
 namespace ripwalk::tracer {
 namespace {
 
+// Calls visit(address, size, is_valued) for each entry that the ranges are split into.
+void for_each_entry(std::span<const AddressRange> ranges, const auto& visit) {
+  uint64_t total = 0;
+  for (AddressRange rest : ranges) {
+    while (!rest.empty()) {
+      const bool is_valued =
+          total + std::min<uint64_t>(rest.size(), max_access_size) <= max_valued_bytes;
+      const auto size = static_cast<uint32_t>(
+          std::min<uint64_t>(rest.size(), is_valued ? max_access_size : max_valueless_size));
+      visit(rest.start, size, is_valued);
+      rest.start = rest.start + size;
+      total += size;
+    }
+  }
+}
+
 uint32_t entry_count(std::span<const AddressRange> ranges) {
-  uint64_t count = 0;
-  for (const AddressRange range : ranges)
-    count += (range.size() + max_access_size - 1) / max_access_size;
-  return static_cast<uint32_t>(count);
+  uint32_t count = 0;
+  for_each_entry(ranges, [&](Address, uint32_t, bool) { ++count; });
+  return count;
 }
 
 bool fetch(StepBatch& batch, const MemoryReader& memory, const Access& access, Datum& datum) {
@@ -20,18 +35,12 @@ bool fetch(StepBatch& batch, const MemoryReader& memory, const Access& access, D
 
 void fill(StepBatch& batch, Access* access, std::span<const AddressRange> ranges,
           const MemoryReader& values, const MemoryReader* old) {
-  uint64_t total = 0;
-  for (const AddressRange range : ranges) {
-    for (uint64_t offset = 0; offset < range.size(); offset += max_access_size, ++access) {
-      const auto size =
-          static_cast<uint32_t>(std::min<uint64_t>(range.size() - offset, max_access_size));
-      *access = {.address = range.start + offset, .size = size};
-      total += size;
-      if (total > max_valued_bytes) continue;
-      access->has_value = fetch(batch, values, *access, access->value);
-      access->has_old = old && fetch(batch, *old, *access, access->old);
-    }
-  }
+  for_each_entry(ranges, [&](Address address, uint32_t size, bool is_valued) {
+    *access = {.address = address, .size = size};
+    access->has_value = is_valued && fetch(batch, values, *access, access->value);
+    access->has_old = is_valued && old && fetch(batch, *old, *access, access->old);
+    ++access;
+  });
 }
 
 }  // namespace

@@ -94,8 +94,6 @@ Lane::Ending Side::ending() const {
   return covers_scope(summary_) ? Lane::Ending::whole : Lane::Ending::cut;
 }
 
-bool covers_scope(const TraceSummary& trace) {
-  return trace.end && trace.end->reason <= End::Reason::to;
-}
+bool covers_scope(const TraceSummary& trace) { return trace.end && trace.end->covers_scope(); }
 
 }  // namespace ripwalk::analysis::diff

@@ -169,7 +169,7 @@ TEST(BlockedOutput, DoesNotHoldTheProcessForEver) {
   Target target({fixture("attach/busy")});
   target.ask('?');
   const Process pipeline({"sh", "-c", "$0 attach $1 | sleep 200", ripwalk_path(), target.id()});
-  pipeline.wait_for_err("blocked for 10 s");
+  pipeline.wait_for_err("blocked for 1 s");
   target.wait_until_untraced();
   target.ask('?');
   EXPECT_EQ(target.finish().status, 0);

@@ -19,6 +19,9 @@ TEST(Schema, HoldsForRealTracesWithEveryTypeOfRecord) {
       {"--last", "5", fixture("walkthroughs/decision"), "\xff\x1b"},
       {"--all", fixture("walkthroughs/decision")},
       {fixture("walkthroughs/five32")},
+      {"--max-size", "1K", fixture("walkthroughs/sum")},
+      {"--function", "read", "--", "dd", "if=/dev/zero", "of=/dev/null", "bs=2M", "count=1",
+       "status=none"},
       {"--follow-forks", "--skip", "nothing", "--", "dash", "-c", "/bin/true; kill -SEGV $$"},
   };
   Words traces;
@@ -26,6 +29,8 @@ TEST(Schema, HoldsForRealTracesWithEveryTypeOfRecord) {
     traces.push_back(folder / (std::to_string(traces.size()) + ".jsonl"));
     run_ripwalk(Words{"run", "-o", traces.back()} + arguments);
   }
+  traces.push_back(folder / "excerpt.jsonl");
+  run_ripwalk({"show", traces[0], "--register", "rax", "-o", traces.back()});
   const Outcome outcome = check(traces);
   EXPECT_EQ(outcome.err, "");
   EXPECT_EQ(outcome.out,

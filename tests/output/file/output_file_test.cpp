@@ -162,7 +162,7 @@ TEST(OutputStream, AClosedPipeIsOneError) {
 
 TEST(OutputStream, GivesUpOnABlockedPipeAndLeavesItsFlags) {
   const Pipe pipe;
-  OutputFile file({.default_stream = pipe.write_end.get(), .block_limit = 100ms});
+  OutputFile file({.default_stream = pipe.write_end.get(), .patience = [] { return 100ms; }});
   EXPECT_THAT([&] { write_lines(file); }, ThrowsMessage<Error>(HasSubstr("blocked for 0.1 s")));
   EXPECT_EQ(::fcntl(pipe.write_end.get(), F_GETFL) & O_NONBLOCK, 0);
 }
@@ -173,7 +173,8 @@ TEST(OutputStream, ASignalBreaksABlockedWrite) {
   action.sa_handler = [](int) { interrupted = true; };
   ::sigaction(SIGALRM, &action, nullptr);
   const Pipe pipe;
-  OutputFile file({.default_stream = pipe.write_end.get(), .impatient = &interrupted});
+  OutputFile file({.default_stream = pipe.write_end.get(),
+                   .patience = [] { return interrupted ? std::optional(100ms) : std::nullopt; }});
   ::ualarm(100'000, 100'000);
   EXPECT_THAT([&] { write_lines(file); }, ThrowsMessage<Error>(HasSubstr("blocked")));
   ::ualarm(0, 0);

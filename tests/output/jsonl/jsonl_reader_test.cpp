@@ -1,5 +1,6 @@
 #include "output/jsonl/jsonl_reader.h"
 
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include "model/error.h"
@@ -94,10 +95,10 @@ TEST_F(Reader, TakesALastLineWithoutNewline) {
   EXPECT_EQ(read(insn() + insn().substr(0, insn().size() - 1)).size(), 2);
 }
 
-TEST_F(Reader, ReadsWhatThereIsOfACutCompressedTrace) {
+TEST_F(Reader, ReadsWhatThereIsOfACutCompressedTraceWithoutChecksums) {
   std::string steps;
   for (int i = 0; i < 20000; ++i) steps += insn(R"(,"rep":)" + std::to_string(i));
-  const std::string packed = run({"zstd"}, {.input = steps}).out;
+  const std::string packed = run({"zstd", "--no-check"}, {.input = steps}).out;
   EXPECT_THAT(read(packed.substr(0, packed.size() / 2)).size(),
               ::testing::AllOf(::testing::Gt(5000), ::testing::Lt(20000)));
 }
@@ -124,6 +125,34 @@ TEST_F(Reader, RefusesInputPastItsLimits) {
               HasSubstr(":2: the line is nested deeper than the limit of 128"));
 }
 
+TEST_F(Reader, JoinsTheEntriesThatTheFirstReleaseWroteForALongAccess) {
+  const auto entries = [](uint64_t start, uint64_t size) {
+    std::string text;
+    for (uint64_t at = start; at < start + size; at += 4096)
+      text += fmt::format(R"({{"addr":"{:#x}","size":4096,"var":"table"}},)", at);
+    return text;
+  };
+  constexpr uint64_t start = 0x7f0000000000;
+  constexpr uint64_t gibibyte = 1 << 30;
+  std::string valued;
+  for (int i = 0; i < 256; ++i)
+    valued += R"({"addr":"0x1","size":4096,"value":")" + std::string(8192, '0') + R"("},)";
+  const std::string line =
+      insn(R"(,"writes":[)" + valued + entries(start, 5 * gibibyte + 8192) + entries(0x1000, 4096) +
+           R"({"addr":"0x1","size":1,"value":"0x2"}])");
+  ASSERT_GT(line.size(), max_record_size);
+  const auto& steps = read(insn() + line + insn());
+  ASSERT_EQ(steps.size(), 3);
+  const auto writes = steps[1].writes().subspan(256);
+  ASSERT_EQ(writes.size(), 8);
+  for (size_t i = 0; i < 6; ++i) {
+    EXPECT_EQ(writes[i].address.value, start + i * gibibyte);
+    EXPECT_EQ(writes[i].size, i < 5 ? gibibyte : 8192);
+    EXPECT_EQ(writes[i].var->text, "table");
+  }
+  EXPECT_EQ(writes[7].value.word, 2);
+}
+
 TEST_F(Reader, RefusesValuesThatBreakTheModel) {
   const std::pair<const char*, const char*> cases[] = {
       {R"(,"regs":{"rax":"0x11112222333344445"})", "rax"},
@@ -134,7 +163,8 @@ TEST_F(Reader, RefusesValuesThatBreakTheModel) {
       {R"(,"reads":[{"addr":"0x1","size":1,"value":"0x100"}])", "value"},
       {R"(,"reads":[{"addr":"0x1","size":3,"value":"00zz00"}])", "value"},
       {R"(,"reads":[{"addr":"0x1","size":0}])", "size"},
-      {R"(,"reads":[{"addr":"0x1","size":4097}])", "size"},
+      {R"(,"reads":[{"addr":"0x1","size":4097,"value":"00"}])", "size"},
+      {R"(,"reads":[{"addr":"0x1","size":1073741825}])", "size"},
       {R"(,"reads":[{"addr":"0xffffffffffffffff","size":8}])", "size"},
       {R"(,"writes":[{"size":8}])", "addr"},
       {R"(,"syscall":{"name":"read","args":[],"types":["int32"]})", "types"},
