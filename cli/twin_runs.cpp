@@ -69,15 +69,15 @@ End trace_into(const std::string& path, const attach::LaunchOptions& launch,
 
 // Frees each part of the scratch file as it goes, so that the disk needn't hold it twice.
 void move_contents(const ScratchFile& from, output::Destination& to) {
-  using Boundary = output::Destination::Boundary;
   output::StoredBytes stored(from.path());
   std::vector<char> buffer(1 << 20);
-  for (uint64_t position = 0; const size_t size = stored.read(position, buffer); position += size) {
+  // The last write is empty, so that an empty file too replaces the old one.
+  for (uint64_t position = 0, size = 1; size != 0; position += size) {
+    size = stored.read(position, buffer);
     ::fallocate(from.descriptor(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
                 static_cast<off_t>(position), static_cast<off_t>(size));
-    to.write({buffer.data(), size}, Boundary::end_of_unit);
+    to.write({buffer.data(), size}, output::Destination::Boundary::end_of_unit);
   }
-  to.write({}, Boundary::end_of_unit);
 }
 
 // The number of the first line that differs.

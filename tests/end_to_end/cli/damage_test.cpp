@@ -1,16 +1,11 @@
 // No damaged, cut or partial trace passes as whole.
-#include "tests/support/expectations.h"
+#include "tests/end_to_end/cli/in_folder.h"
 
 namespace ripwalk::testing {
 namespace {
 
-struct Damage : ::testing::Test {
-  Outcome shell(const std::string& line) const {
-    return run_shell(
-        "ripwalk run -o whole.jsonl $p 12 &>/dev/null; " + line,
-        {.environment = Words{"PATH=/usr/bin:/bin", "p=" + fixture("walkthroughs/decision")},
-         .folder = folder.path()});
-  }
+struct Damage : InFolder {
+  void SetUp() override { prepare("prog", "ripwalk run -o whole.jsonl ./prog 12"); }
 
   // `make` writes t.jsonl.
   void expect_warning(const std::string& make, const std::string& words) const {
@@ -20,12 +15,9 @@ struct Damage : ::testing::Test {
           "why t.jsonl 2 rsp --format json", "stats - <t.jsonl", "show - < <(cat t.jsonl)",
           "show t.jsonl --steps 1..2", "show t.jsonl -o t.html", "show t.jsonl --format folded"}) {
       SCOPED_TRACE(command);
-      expect_refusal(run_shell("ripwalk " + command, {.folder = folder.path()}), 0,
-                     {"warning", words});
+      expect_refusal(shell("ripwalk " + command), 0, {"warning", words});
     }
   }
-
-  TempFolder folder;
 };
 
 TEST_F(Damage, ATraceWithoutItsEnd) {
@@ -41,8 +33,8 @@ TEST_F(Damage, ATraceThatHasLostSteps) {
 }
 
 TEST_F(Damage, ATraceThatStoppedEarly) {
-  expect_warning("ripwalk run --max-steps 9 -o t.jsonl $p 12", "--max-steps");
-  expect_warning("ripwalk run --max-size 12K -o t.jsonl $p 12", "--max-size");
+  expect_warning("ripwalk run --max-steps 9 -o t.jsonl ./prog 12", "--max-steps");
+  expect_warning("ripwalk run --max-size 12K -o t.jsonl ./prog 12", "--max-size");
 }
 
 TEST_F(Damage, AWholeTraceGetsNoWarning) {

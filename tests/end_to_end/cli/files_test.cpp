@@ -1,19 +1,12 @@
 // Traces as people save them, and the files that commands must leave alone.
-#include "tests/support/expectations.h"
+#include "tests/end_to_end/cli/in_folder.h"
 
 namespace ripwalk::testing {
 namespace {
 
-struct Files : ::testing::Test {
+struct Files : InFolder {
   void SetUp() override {
-    ASSERT_EQ(shell("cp " + fixture("walkthroughs/decision") + " a.out && " +
-                    "ripwalk run -o a.jsonl ./a.out 12 && ripwalk run -o b.jsonl ./a.out 8")
-                  .status,
-              0);
-  }
-
-  Outcome shell(const std::string& line) const {
-    return run_shell(line, {.folder = folder.path()});
+    prepare("a.out", "ripwalk run -o a.jsonl ./a.out 12 && ripwalk run -o b.jsonl ./a.out 8");
   }
 
   // All that the commands print about a.jsonl after `filter`, from a file and from a pipe.
@@ -24,8 +17,6 @@ struct Files : ::testing::Test {
                  "do ripwalk $c < <(cat saved); echo status $?; done; done")
         .out;
   }
-
-  TempFolder folder;
 };
 
 TEST_F(Files, ATraceReadsTheSameHoweverItWasSaved) {

@@ -1,22 +1,13 @@
 // Which files an output may replace, and when.
-#include "tests/support/expectations.h"
+#include <fmt/format.h>
+
+#include "tests/end_to_end/cli/in_folder.h"
 
 namespace ripwalk::testing {
 namespace {
 
-struct Replacing : ::testing::Test {
-  void SetUp() override {
-    ASSERT_EQ(shell("cp " + fixture("walkthroughs/decision") + " prog && " +
-                    "ripwalk run -o t.jsonl ./prog 12")
-                  .status,
-              0);
-  }
-
-  Outcome shell(const std::string& line) const {
-    return run_shell(line, {.folder = folder.path()});
-  }
-
-  TempFolder folder;
+struct Replacing : InFolder {
+  void SetUp() override { prepare("prog", "ripwalk run -o t.jsonl ./prog 12"); }
 };
 
 TEST_F(Replacing, ProgramsAndSourcesAreRefused) {
@@ -37,7 +28,7 @@ TEST_F(Replacing, ProgramsAndSourcesAreRefused) {
     expect_refusal(shell("ripwalk run -o " + name + " echo hi"), 125, {"refusing", name});
     for (const char* command : {"show t.jsonl", "state t.jsonl 0", "why t.jsonl end rax",
                                 "stats t.jsonl", "diff t.jsonl t.jsonl", "attach 2147483647"})
-      expect_refusal(shell(std::string("ripwalk ") + command + " -o " + name), 2, {"refusing"});
+      expect_refusal(shell(fmt::format("ripwalk {} -o {}", command, name)), 2, {"refusing"});
     EXPECT_EQ(read_file(folder / name), before);
   }
   expect_refusal(shell("cp prog b.stdout; ripwalk diff --keep . --run 'echo 1' 'echo 2'"), 2,
@@ -47,7 +38,8 @@ TEST_F(Replacing, ProgramsAndSourcesAreRefused) {
 TEST_F(Replacing, WhatRipwalkWroteIsReplacedUnderAnyName) {
   for (const std::string format : {"text", "jsonl", "html", "perfetto", "tenet", "callgrind"}) {
     const std::string write = "ripwalk show t.jsonl -o out.s --format " + format;
-    EXPECT_EQ(shell(write + " && chmod +x out.s && ln -f out.s other && " + write).status, 0)
+    EXPECT_EQ(shell(fmt::format("{0} && chmod +x out.s && ln -f out.s other && {0}", write)).status,
+              0)
         << format;
   }
   EXPECT_EQ(shell("echo old >notes; ripwalk stats t.jsonl -o notes").status, 0);
@@ -69,7 +61,7 @@ TEST_F(Replacing, AnOldFileStaysUntilThereIsAStep) {
           "show -o $o t.jsonl --function typo", "stats -o $o bad.jsonl",
           "diff -o $o t.jsonl bad.jsonl"}) {
       write_file(folder / name, "precious");
-      shell("o=" + name + "; ripwalk " + command);
+      shell(fmt::format("o={}; ripwalk {}", name, command));
       EXPECT_EQ(read_file(folder / name), "precious") << command << " with " << name;
     }
   }
@@ -80,9 +72,8 @@ TEST_F(Replacing, AnOldFileStaysUntilThereIsAStep) {
 TEST_F(Replacing, WhatCameBeforeTheFirstStepIsWrittenToo) {
   for (const std::string name : {"t.jsonl", "t.jsonl.zst"}) {
     write_file(folder / name, "precious");
-    const Trace trace = Trace::parse(shell("ripwalk run -f --function classify -o " + name +
-                                           " sh -c 'sleep 0.5; ./prog 12' >&2; zstdcat -f " + name)
-                                         .out);
+    shell("ripwalk run -f --function classify -o " + name + " sh -c 'sleep 0.5; ./prog 12'");
+    const Trace trace = Trace::parse(shell("zstdcat -f " + name).out);
     EXPECT_EQ(trace.records.at(0)["type"].text(), "header");
     EXPECT_THAT(trace.steps_in("classify"), Not(IsEmpty()));
   }

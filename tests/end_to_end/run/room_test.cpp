@@ -1,4 +1,6 @@
 // A trace keeps within the disk and the memory that there are.
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <filesystem>
 
@@ -27,7 +29,8 @@ TEST_F(Room, MaxSizeEndsTheTraceButNotTheProgram) {
   for (const std::string output : {"t.jsonl", "t.jsonl.zst", "t.txt", "t.tenet --format tenet",
                                    "t.json --format perfetto --all"}) {
     const std::string work = output.ends_with("all") ? " deep 30000" : " spin 9000000";
-    const Outcome outcome = shell("ripwalk run --max-size 200K -o " + output + ' ' + bulk + work);
+    const Outcome outcome =
+        shell(fmt::format("ripwalk run --max-size 200K -o {} {}{}", output, bulk, work));
     EXPECT_EQ(outcome.status, 7) << output;
     EXPECT_EQ(outcome.out, "done\n");
     EXPECT_THAT(outcome.err, HasSubstr("the limit of --max-size"));
@@ -98,8 +101,8 @@ struct LittleMemory : Room {
 
 TEST_F(LittleMemory, LastKeepsWhatFits) {
   for (const std::string work : {" spin 1000000", " transfer 300"}) {
-    const Outcome outcome =
-        shell(limit + "ripwalk run --engine burst --last 1000000000 -o t.jsonl " + bulk + work);
+    const Outcome outcome = shell(fmt::format(
+        "{}ripwalk run --engine burst --last 1000000000 -o t.jsonl {}{}", limit, bulk, work));
     EXPECT_EQ(outcome.status, 7) << outcome.err;
     EXPECT_THAT(outcome.err, HasSubstr("--last could keep only"));
     const Outcome state = shell("ripwalk state t.jsonl end --format json");

@@ -1,5 +1,6 @@
 // A reader that stops reading can't keep ripwalk from ending.
 #include <fcntl.h>
+#include <fmt/format.h>
 #include <poll.h>
 #include <sys/stat.h>
 
@@ -54,7 +55,7 @@ TEST_F(Stalled, APipeGivesWayToASignal) {
 TEST_F(Stalled, StandardErrorGivesWayToASignal) {
   for (const bool is_terminal : {false, true}) {
     const std::string path = is_terminal ? make_terminal() : make_pipe("pipe");
-    const Process ripwalk(shell("run " + bulk + " endless 2>" + path));
+    const Process ripwalk(shell(fmt::format("run {} endless 2>{}", bulk, path)));
     wait_until_full(ripwalk, path);
     ripwalk.signal(SIGTERM);
     EXPECT_EQ(ripwalk.wait().status, 125) << path;
