@@ -102,6 +102,11 @@ std::optional<int> Process::exit_status() const {
 }
 
 bool Process::running() const { return !exit_status(); }
+char Process::state() const {
+  const std::string stat = read_file(fmt::format("/proc/{}/stat", pid_));
+  return stat.at(stat.rfind(')') + 2);
+}
+
 std::string Process::out() const { return read_file(path_of(out_)); }
 std::string Process::err() const { return read_file(path_of(err_)); }
 void Process::signal(int number) const { kill(pid_, number); }

@@ -38,6 +38,7 @@ class Process {
 
   int pid() const { return pid_; }
   bool running() const;
+  char state() const;  // as /proc shows it, such as 'T' for stopped
   // What it has written so far.
   std::string out() const;
   std::string err() const;

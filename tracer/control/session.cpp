@@ -177,12 +177,16 @@ void Session::say_if_all_blocked() {
 void Session::leave() {
   if (!with_.roster.threads().empty()) with_.emitter.end(End::Reason::interrupted);
   with_.scope.stop_showing_all();
-  for (const auto transfers : {Dispatcher::Transfers::finish, Dispatcher::Transfers::cut_short}) {
+  const auto let_go = [&](Dispatcher::Transfers transfers) {
     dispatcher_.start_leaving(transfers);
     const Clock::time_point deadline = Clock::now() + patience_on_leaving;
     while (std::ranges::any_of(with_.roster.threads(), is_held) && Clock::now() < deadline)
       if (const auto stop = with_.waiter.wait_for_any()) dispatcher_.handle(*stop);
-  }
+  };
+  let_go(Dispatcher::Transfers::finish);
+  const auto has_transfer = [](const auto& entry) { return entry.second.cut_transfer.has_value(); };
+  if (std::ranges::any_of(with_.roster.threads(), has_transfer))
+    let_go(Dispatcher::Transfers::cut_short);
   with_.lifecycle.release_early();
 }
 
@@ -194,6 +198,7 @@ bool Session::must_stay() {
 
 void Session::await_sleepers() {
   with_.emitter.abandon();
+  dispatcher_.start_leaving(Dispatcher::Transfers::cut_short);
   while (must_stay())
     if (const auto stop = with_.waiter.wait_for_any()) dispatcher_.handle(*stop);
 }

@@ -4,6 +4,7 @@
 
 #include "attach/restart.h"
 #include "tracer/process.h"
+#include "x86/locate.h"
 
 namespace ripwalk::tracer {
 namespace {
@@ -40,20 +41,20 @@ void hide_pushed_trap_flag(const Thread& thread) {
     memory.write_value(at, static_cast<uint8_t>(*byte & ~(flag::trap >> 8)));
 }
 
-// Whether a `rep` that starts with these registers could read or write the address.
-bool is_in_reach(Address address, const Registers& registers) {
-  return std::ranges::any_of(std::array{Register::rsi, Register::rdi}, [&](Register pointer) {
-    const Address start{registers[pointer]};
-    return (std::max(start, address) - std::min(start, address)) / 8 <= registers[Register::rcx];
-  });
-}
-
 // `mov ss,ax` with the selector that is there already has no effect but to hold off the trap.
 bool reloads_ss_from_register(const x86::Instruction& instruction, const Registers& registers) {
   const std::span<const uint8_t> bytes = instruction.bytes.span();
   return bytes.size() == 2 && instruction.memory.empty() &&
          static_cast<uint16_t>(registers[Register::rax + (bytes[1] & 7)]) ==
              registers[Register::ss];
+}
+
+bool touches(const x86::Instruction& instruction, Address address, const Thread& thread) {
+  x86::Footprint footprint;
+  x86::locate(instruction, thread.registers, thread.process->memory, footprint);
+  const auto holds_it = [&](AddressRange range) { return range.contains(address); };
+  return std::ranges::any_of(footprint.reads, holds_it) ||
+         std::ranges::any_of(footprint.writes, holds_it);
 }
 
 }  // namespace
@@ -143,7 +144,7 @@ std::optional<Outcome> Stepper::run_to(Address address) {
     return outcome;
   }
   const auto patch =
-      site_ && is_in_reach(address, thread_.registers) ? std::nullopt : patch_for(address);
+      site_ && touches(site_->instruction, address, thread_) ? std::nullopt : patch_for(address);
   if (!patch) return std::nullopt;
   const Outcome outcome = resume(Resume::freely, patch);
   if (was_woken_ && !outcome.is_asleep && is_unchanged()) return std::nullopt;

@@ -204,6 +204,22 @@ TEST(Attaching, FindsAThreadThatWasBeingMade) {
   }
 }
 
+TEST(Attaching, GoesOverToBurstsByDefault) {
+  Target target({fixture("attach/busy")});
+  target.ask('?');
+  const TracedRun run = Attached(target, {"--max-steps", "50000"}).result();
+  EXPECT_EQ(run.steps.size(), 50000U);
+  EXPECT_THAT(run.err, ::testing::ContainsRegex(" [0-9],[0-9]{3} of them single-stepped"));
+}
+
+TEST(Attaching, DoesNotCutTransfersShort) {
+  const Target target({fixture("hazards/blocked_transfers"), "2000"});
+  target.wait_until("its threads began", [&] { return target.threads().size() == 3; });
+  target.wait_for_state('S');
+  EXPECT_EQ(Attached(target, {"--max-steps", "0", "--duration", "5"}).result().status, 0);
+  EXPECT_EQ(target.wait().status, 0) << target.out();
+}
+
 class AttachHazard : public ::testing::TestWithParam<std::string> {};
 
 TEST_P(AttachHazard, BehavesAsItDoesNatively) {

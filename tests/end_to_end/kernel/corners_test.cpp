@@ -20,11 +20,6 @@ TEST(ABlockedSigtrap, KeepsItsSenderInAPidNamespace) {
   EXPECT_EQ(trace({"--deterministic"}, {fixture("kernel/trap_sender")}).status, 0);
 }
 
-char state_of(int pid) {
-  const std::string stat = read_file("/proc/" + std::to_string(pid) + "/stat");
-  return stat.at(stat.rfind(')') + 2);
-}
-
 // Ripwalk is held up, so that the parent is killed before its fork is heard of.
 TEST(AChild, RunsThoughItsParentNeverReportedIt) {
   for (const char* ending : {"exit", "exec"}) {
@@ -34,7 +29,7 @@ TEST(AChild, RunsThoughItsParentNeverReportedIt) {
                           {.timeout = 20, .piped_input = true});
     ripwalk.wait_for_err("ready");
     ripwalk.signal(SIGSTOP);
-    ripwalk.wait_until("it stopped", [&] { return state_of(ripwalk.pid()) == 'T'; });
+    ripwalk.wait_until("it stopped", [&] { return ripwalk.state() == 'T'; });
     ripwalk.send("x");
     ripwalk.wait_for_err("going");
     usleep(50'000);
