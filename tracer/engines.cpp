@@ -17,7 +17,7 @@ bool stands_at_start(const Thread& thread) {
 // Empty if there is none.
 std::string_view standing_obstacle(const TraceOptions& options, const Process& process) {
   if (options.backtrace) return "--backtrace looks at the live stack at each instruction";
-  if (options.scope.one_thread) return "under --thread the other threads could change the code";
+  if (options.scope.one_thread) return "under --thread the other threads could change the mappings";
   if (process.architecture != Architecture::x86_64) return "they need 64-bit code";
   return process.bursts ? process.bursts->obstacle() : std::string_view();
 }

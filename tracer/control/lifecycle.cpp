@@ -172,8 +172,11 @@ bool Lifecycle::adopt_missed_threads(pid_t pid) {
 }
 
 void Lifecycle::add_running(Process& process, const std::vector<pid_t>& threads) {
+  // Any of them may be at a stop already, so a crash handler must know them all from the start.
+  for (const pid_t tid : threads)
+    with_.roster.add_thread(with_.roster.next_thread_number(), process, tid);
   for (const pid_t tid : threads) {
-    Thread& thread = with_.roster.add_thread(with_.roster.next_thread_number(), process, tid);
+    Thread& thread = *with_.roster.find(tid);
     thread.is_new = thread.runs_freely = true;
     thread.tracee.interrupt();
     announce(thread);
@@ -275,6 +278,7 @@ void Lifecycle::tick() {
     if (++early.ticks >= most_ticks_for_parent && process_of(tid) == tid) orphans.push_back(tid);
   for (const pid_t pid : orphans) {
     early_.erase(pid);
+    has_released_in_scope_ |= with_.options.scope.follow_forks;
     release_child(attach::Tracee(pid));
   }
 }

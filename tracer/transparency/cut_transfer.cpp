@@ -125,13 +125,13 @@ bool CutTransfer::end_piece(attach::Tracee& tracee) {
   const auto buffer = attach::argument_registers(request_.abi)[kind_ == Kind::getrandom ? 0 : 1];
   const bool has_run =
       attach::is_in_system_call(registers) && registers.*buffer == piece.start.value;
-  const bool will_restart = attach::will_restart(registers, request_.abi);
-  const uint64_t moved =
-      has_run ? std::max<int64_t>(0, attach::result_of(registers, request_.abi)) : 0;
-  program_.rax += moved;
+  const int64_t result = has_run ? attach::result_of(registers, request_.abi) : -EINTR;
+  program_.rax += std::max<int64_t>(0, result);
   tracee.write_raw(program_);
   is_in_piece_ = false;
-  return !next_piece().empty() && (moved == piece.size() || !has_run || will_restart);
+  // Another wake-up may cut a piece short too, so only an error or the end of the data ends it.
+  return !next_piece().empty() &&
+         (result > 0 || result == -EINTR || attach::is_restart_code(result));
 }
 
 }  // namespace ripwalk::tracer

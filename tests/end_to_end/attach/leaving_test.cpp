@@ -125,9 +125,13 @@ Words lasting_state(const Target& target) {
 
 class Leaving : public ::testing::TestWithParam<WayOut> {};
 
-TEST_P(Leaving, DoesTheProcessNoHarm) {
+int rounds_or(int usual) {
   const char* wanted = std::getenv("RIPWALK_ROUNDS");
-  const int rounds = wanted ? std::stoi(wanted) : 4;
+  return wanted ? std::stoi(wanted) : usual;
+}
+
+TEST_P(Leaving, DoesTheProcessNoHarm) {
+  const int rounds = rounds_or(4);
   std::mt19937 random(1);
   Target target({fixture("attach/busy")});
   target.ask('?');
@@ -146,6 +150,18 @@ TEST_P(Leaving, DoesTheProcessNoHarm) {
 
 INSTANTIATE_TEST_SUITE_P(By, Leaving, ::testing::ValuesIn(ways_out),
                          ::testing::PrintToStringParamName());
+
+TEST(ACrashAmidSignalsAndTransfers, DoesTheProcessNoHarm) {
+  std::mt19937 random(2);
+  Target target({fixture("attach/restless")});
+  target.ask('?');
+  for (int round = 0; round < rounds_or(40) && !HasFailure(); ++round) {
+    Round{target, {"--engine", round % 4 ? "burst" : "auto"}, useconds_t(random() % 50000)}.crash(
+        "request");
+    target.ask('?');
+  }
+  EXPECT_EQ(target.finish().status, 0) << target.err();
+}
 
 TEST(ACrashDuringAStep, DoesTheProcessNoHarm) {
   Target target({"sh", "-c", "echo ready; while :; do :; done"});
