@@ -156,7 +156,7 @@ std::optional<Address> Injection::place(const Argument& bytes) {
 }
 
 // Stops that can't be blocked are passed over here and asked for again at the end. False if the
-// thread has died, or can't run, as in a frozen cgroup.
+// thread has died, or is frozen.
 bool Injection::await_system_call_stop() {
   while (true) {
     const std::optional<Stop> prompt = waiter_.wait_while_awake(tracee_.tid());
@@ -169,7 +169,8 @@ bool Injection::await_system_call_stop() {
     }
     had_stop_signal_ |= stop.is_signal(SIGSTOP);
     was_interrupted_ |= stop.kind == Stop::Kind::group_stop;
-    if (!prompt) return false;
+    is_frozen_ = !prompt;
+    if (is_frozen_) return false;
     tracee_.resume(Resume::to_system_call);
   }
 }

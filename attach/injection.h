@@ -28,6 +28,9 @@ class Injection {
   using Argument = std::array<uint8_t, 32>;
   std::optional<Address> place(const Argument& bytes);
 
+  // Whether the thread could not run, as in a frozen cgroup. The calls may be tried again later.
+  bool is_frozen() const { return is_frozen_; }
+
   // For a crash handler, which never returns to the guard.
   static void undo_unfinished();
 
@@ -48,6 +51,7 @@ class Injection {
   std::optional<Address> instruction_;
   std::optional<Argument> saved_stack_;  // the bytes just below the red zone
   int64_t* result_ = nullptr;            // of the call that is under way
+  bool is_frozen_ = false;
   bool was_interrupted_ = false;
   bool had_stop_signal_ = false;
 };

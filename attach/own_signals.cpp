@@ -23,9 +23,10 @@ std::atomic<SignalSet> sent;
 std::atomic<pid_t> disregarded;
 std::function<void()> last_act;
 pid_t tracing_thread;
-std::atomic<bool> has_crashed;        // any thread
-std::atomic<int> crashes;             // of the tracing thread
-std::atomic<int> ticks_left_to_stop;  // while SIGTSTP counts
+std::atomic<bool> has_crashed;  // any thread
+std::atomic<int> crashes;       // of the tracing thread
+std::atomic<bool> asked_to_stop;
+std::atomic<int> ticks_left_to_stop;  // while that request is fresh
 std::atomic<int> missed_ticks;
 
 constexpr int ticks_in(std::chrono::milliseconds time) { return time / OwnSignals::tick_period; }
@@ -52,9 +53,10 @@ void on_signal_for_program(int signal, siginfo_t* info, void*) {
   if (!is_from_keyboard && info->si_pid != disregarded) sent |= signal_set(signal);
   if (std::ranges::count(ending_signals, signal) && !(ignored_at_start & signal_set(signal)))
     told_to_end = true;
-  if (signal == SIGTSTP && !(ignored_at_start & signal_set(signal)))
-    ticks_left_to_stop = ticks_in(3s);
-  if (signal == SIGCONT) ticks_left_to_stop = 0;
+  if (signal == SIGCONT || (signal == SIGTSTP && !(ignored_at_start & signal_set(signal)))) {
+    asked_to_stop = signal == SIGTSTP;
+    ticks_left_to_stop = asked_to_stop ? ticks_in(3s) : 0;
+  }
 }
 
 void on_leave_request(int, siginfo_t*, void*) {
@@ -148,9 +150,12 @@ bool OwnSignals::take_tick() {
   return ticked.load(std::memory_order_relaxed) && ticked.exchange(false);
 }
 
-bool OwnSignals::is_asked_to_stop() { return ticks_left_to_stop > 0; }
+bool OwnSignals::was_asked_to_stop() { return asked_to_stop; }
+
+bool OwnSignals::was_just_asked_to_stop() { return ticks_left_to_stop > 0; }
 
 void OwnSignals::stop(int signal) {
+  asked_to_stop = false;
   ticks_left_to_stop = 0;
   const struct sigaction by_default{};
   struct sigaction own{};

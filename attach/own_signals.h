@@ -36,8 +36,10 @@ class OwnSignals {
   static bool was_told_to_end();
 
   // Under a launched program, Ctrl-Z doesn't stop ripwalk at once, since the program's handler has
-  // to run first. This says whether SIGTSTP came a moment ago.
-  static bool is_asked_to_stop();
+  // to run first. These say whether SIGTSTP has come since ripwalk was last continued, and whether
+  // that was a moment ago.
+  static bool was_asked_to_stop();
+  static bool was_just_asked_to_stop();
   // Stops ripwalk with this signal, and returns when it has been continued.
   static void stop(int signal);
 

@@ -17,8 +17,9 @@ struct ThreadStatus {
   bool is_init = false;  // its process is pid 1 of a namespace
   pid_t tracer = 0;
   uid_t user = 0;
-  char state = 0;     // R, S, D, T, t, Z...
-  SignalSet due = 0;  // pending for it or its process, and not blocked
+  char state = 0;         // R, S, D, T, t, Z...
+  SignalSet pending = 0;  // for it or its process
+  SignalSet blocked = 0;
   SignalSet ignored = 0;
   SignalSet caught = 0;
   int seccomp_filters = 0;  // strict mode counts as one

@@ -6,9 +6,11 @@
 
 #include <cerrno>
 #include <set>
+#include <span>
 
 #include "attach/proc.h"
 #include "attach/refusal.h"
+#include "attach/tracee.h"
 #include "model/error.h"
 
 namespace ripwalk::attach {
@@ -44,14 +46,20 @@ std::vector<pid_t> seize_threads(pid_t process, std::optional<pid_t> only) {
   std::set<pid_t> seen;
   for (size_t before = SIZE_MAX; before != seen.size();) {
     before = seen.size();
-    for (const pid_t tid : only ? std::vector{*only} : threads_of(process)) {
-      // An io_uring worker would never reach an instruction to step (hazards/blocked_uring).
-      if (!seen.insert(tid).second || is_kernel_thread(tid)) continue;
+    std::vector<pid_t> unseen = only ? std::vector{*only} : threads_of(process);
+    // An io_uring worker would never reach an instruction to step (hazards/blocked_uring).
+    std::erase_if(unseen,
+                  [&](pid_t tid) { return !seen.insert(tid).second || is_kernel_thread(tid); });
+    // Once one thread is traced, an ignored signal can cut another's call short unseen. So nothing
+    // slow comes between these requests.
+    const size_t first_new = seized.size();
+    for (const pid_t tid : unseen) {
       if (seize(tid, IfTracerDies::go_on))
         seized.push_back(tid);
       else if (const int error = errno; !needs_no_seizing(tid))
         throw Error(explain_attach_refusal(tid, error));
     }
+    for (const pid_t tid : std::span(seized).subspan(first_new)) Tracee(tid).interrupt();
   }
   return seized;
 }

@@ -19,9 +19,9 @@ bool seize(pid_t tid, IfTracerDies fate);
 
 // The process that `pid` belongs to, as `only` must too.
 pid_t process_to_seize(pid_t pid, std::optional<pid_t> only);
-// Every live thread that isn't held yet, or `only` that one. They go on running, so a refusal
-// disturbs none of them. The threads that they go on to make report themselves, but not one whose
-// clone had already begun.
+// Every live thread that isn't held yet, or `only` that one. Each has been interrupted, and has
+// that stop still to report. The threads that they go on to make report themselves, but not one
+// whose clone had already begun.
 std::vector<pid_t> seize_threads(pid_t process, std::optional<pid_t> only);
 
 }  // namespace ripwalk::attach

@@ -55,7 +55,10 @@ void Tracee::resume(Resume how, int signal) const {
   ptrace(request, tid_, nullptr, long{signal});
 }
 
-void Tracee::interrupt() const { ptrace(PTRACE_INTERRUPT, tid_, nullptr, nullptr); }
+void Tracee::interrupt() const {
+  was_interrupted_ = true;
+  ptrace(PTRACE_INTERRUPT, tid_, nullptr, nullptr);
+}
 
 void Tracee::listen() const { ptrace(PTRACE_LISTEN, tid_, nullptr, nullptr); }
 

@@ -10,6 +10,7 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <utility>
 
 #include "attach/signal_set.h"
 #include "model/registers.h"
@@ -28,6 +29,8 @@ class Tracee {
 
   void resume(Resume how, int signal = 0) const;
   void interrupt() const;
+  // Whether interrupt() has been called since this was last asked.
+  bool take_interrupt() { return std::exchange(was_interrupted_, false); }
   // Leaves it in its group stop, to report again when that ends.
   void listen() const;
   bool detach(int signal = 0) const;
@@ -72,6 +75,7 @@ class Tracee {
   user_regs_struct raw_{};
   std::array<Address, max_breakpoints> breakpoints_{};
   uint64_t debug_control_ = 0;
+  mutable bool was_interrupted_ = false;
 };
 
 }  // namespace ripwalk::attach

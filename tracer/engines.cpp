@@ -77,8 +77,8 @@ bool Engines::postpones(Thread& thread, const SyscallRequest& request) {
          thread.process->bursts->make_way(thread, request);
 }
 
-void Engines::leave(Thread& thread) {
-  if (thread.process->bursts) thread.process->bursts->withdraw(thread);
+bool Engines::leave(Thread& thread) {
+  return !thread.process->bursts || thread.process->bursts->withdraw(thread);
 }
 
 void Engines::summarize(TraceResult& result) const {

@@ -47,8 +47,9 @@ struct Process {
   std::optional<uint64_t> latest_turn;    // in ticks; none once its caches have been freed
   bool has_unreported_mappings = true;
   std::vector<AddressRange> reported_mappings;
-  AddressRange random_bytes;   // AT_RANDOM
-  bool shares_memory = false;  // with another process, as after vfork
+  std::optional<Address> heap_end;  // as of its latest brk
+  AddressRange random_bytes;        // AT_RANDOM
+  bool shares_memory = false;       // with another process, as after vfork
 
   Places places;
   Window window = Window::ahead;
@@ -57,11 +58,11 @@ struct Process {
 
   // Its threads run under an engine, one at a time; otherwise they run natively.
   bool controlled = false;
-  std::vector<Address> watched;  // by debug registers, while it runs natively
-  bool lacks_breakpoints;        // the debug registers are refused, or don't work
-  bool is_ending = false;        // by exit, a fatal signal, or an exec that may yet fail
-  bool is_frozen = false;        // so none of its threads is scheduled
-  int new_stop_signal = 0;       // of its latest group stop, until ripwalk has stopped with it
+  std::vector<Address> watched;          // by debug registers, while it runs natively
+  bool lacks_breakpoints;                // the debug registers are refused, or don't work
+  bool is_ending = false;                // by exit, a fatal signal, or an exec that may yet fail
+  bool is_frozen = false;                // so none of its threads is scheduled
+  std::optional<siginfo_t> stop_signal;  // its latest, until ripwalk has stopped with it
   bool expects_own_tracer = false;
   bool is_released = false;  // its threads are being detached, for it to trace itself
   Dispositions dispositions;

@@ -40,7 +40,8 @@ int trace_process(pid_t pid, std::optional<pid_t> only, const TraceOptions& opti
   const int status = conclude(session.run());
   if (session.must_stay()) {
     spdlog::info(
-        "a thread sleeps where it can't be woken; ripwalk stays in the background, and lets it go "
+        "a thread is frozen, or sleeps where it can't be woken; ripwalk stays in the background, "
+        "and lets it go "
         "when it wakes");
     attach::end_command(status);
     session.await_sleepers();

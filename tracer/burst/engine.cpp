@@ -100,10 +100,11 @@ bool Engine::make_way(Thread& thread, const SyscallRequest& request) {
   return true;
 }
 
-void Engine::withdraw(Thread& thread) {
-  if (!area_.is_installed() || burst_) return;
+bool Engine::withdraw(Thread& thread) {
+  if (!area_.is_installed() || burst_) return true;
   attach::Injection injection(thread.tracee, process_.memory, waiter_);
   area_.withdraw(injection);
+  return !injection.is_frozen();
 }
 
 }  // namespace ripwalk::tracer::burst

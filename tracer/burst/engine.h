@@ -33,7 +33,8 @@ class Engine {
   bool make_way(Thread& thread, const SyscallRequest& request);
   // Leaves nothing behind in the process, unless there is an occupant. The thread must be fit for
   // an attach::Injection.
-  void withdraw(Thread& thread);
+  // False if the thread is frozen, so that it has to be tried again.
+  bool withdraw(Thread& thread);
   bool is_installed() const { return area_.is_installed(); }
 
   void forget_code(AddressRange range) { cache_.forget(range); }

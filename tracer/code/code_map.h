@@ -13,7 +13,7 @@
 namespace ripwalk::tracer {
 
 // It is up to date for code and for the files' own ranges. Other mappings may be missing, such as
-// the part by which the heap has grown.
+// the part by which the stack has grown.
 class CodeMap {
  public:
   struct Change {

@@ -13,6 +13,12 @@ bool is_breakpoint_hit(const Thread& thread, const Stop& stop) {
   return stop.is_signal(SIGTRAP) && thread.tracee.signal_info().si_code == TRAP_HWBKPT;
 }
 
+// Such a signal is blocked at a call's entry, but one that came an instant before still wakes it.
+bool has_ignored_signal_pending(const Thread& thread) {
+  const auto status = attach::status_of(thread.tracee.tid());
+  return status && (status->pending & thread.process->dispositions.ignored());
+}
+
 bool has_invited_tracer(const Thread* thread) { return thread->own_tracer.is_invited(); }
 
 }  // namespace
@@ -71,6 +77,7 @@ void Dispatcher::handle_stopped(Thread& thread, const Stop& stop) {
     return;
   }
 
+  if (stop.kind == Stop::Kind::interrupt) thread.tracee.take_interrupt();
   // A thread that ran natively may have set its own trap flag.
   if (!thread.is_under_engine) thread.trap_flag.learn(thread.tracee);
   if (thread.runs_freely) {
@@ -85,7 +92,6 @@ void Dispatcher::handle_stopped(Thread& thread, const Stop& stop) {
   if (stop.kind == Stop::Kind::group_stop) with_.system_calls.notice_group_stop(thread);
   if (stop.kind == Stop::Kind::group_stop && !is_leaving(thread)) {
     thread.activity = Activity::listening;
-    thread.process->new_stop_signal = stop.signal;
     thread.trap_flag.restore(thread.tracee);
     return thread.tracee.listen();
   }
@@ -108,10 +114,11 @@ void Dispatcher::handle_system_call(Thread& thread) {
     if (thread.call) with_.core.hide_from(*thread.call);
     return send_into_kernel(thread);
   }
-  // The interrupt for leaving may have cut it short.
-  if (is_leaving_ && thread.call && !thread.cut_transfer)
-    thread.cut_transfer =
-        CutTransfer::find(thread.tracee, thread.call->request, thread.process->memory);
+  const bool was_interrupted = thread.tracee.take_interrupt();
+  if (thread.call && !thread.cut_transfer) {
+    auto rest = CutTransfer::find(thread.tracee, thread.call->request, thread.process->memory);
+    if (rest && (was_interrupted || has_ignored_signal_pending(thread))) thread.cut_transfer = rest;
+  }
   if (with_.system_calls.exit(thread) == Role::yield && thread.number == with_.scheduler.current())
     with_.scheduler.spend(UINT64_MAX);
   // The signal or interrupt that woke a call that is to be restarted is reported next.
@@ -161,9 +168,11 @@ void Dispatcher::release(Thread& thread) {
   with_.core.release(thread.tracee.tid());
   process.dispositions.repair(thread.tracee, process.memory, with_.waiter);
   thread.rseq.reveal(process.memory, thread.registers.rip);
-  thread.mask.count(UINT64_MAX);
-  if (leaves(thread) || !with_.scope.is_live(process)) Engines::leave(thread);
+  thread.mask.end_hold();
+  const bool is_frozen = (leaves(thread) || !with_.scope.is_live(process)) &&
+                         (!Engines::leave(thread) || process.dispositions.needs_repair());
   if (!leaves(thread)) return let_run(thread);
+  if (is_frozen && is_leaving_) return;  // until start_leaving() comes again
   if (finishes_transfer(thread)) return send_into_kernel(thread);
   detach(thread);
 }

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "attach/own_signals.h"
 
@@ -18,29 +19,36 @@ bool has_terminal() {
   return static_cast<bool>(Descriptor(open("/dev/tty", O_RDONLY | O_CLOEXEC)));
 }
 
-bool is_stopped(const Thread* thread) {
-  return thread->activity == Thread::Activity::listening ||
-         thread->activity == Thread::Activity::dying;
+bool is_stopped(const Process& process) {
+  const auto count = [&](Thread::Activity activity) {
+    return std::ranges::count(process.threads, activity, &Thread::activity);
+  };
+  const auto stopped = count(Thread::Activity::listening);
+  return stopped > 0 && stopped + count(Thread::Activity::dying) == std::ssize(process.threads);
+}
+
+// Whoever else has stopped the program may continue it alone, and ripwalk must be running for that.
+bool is_for_shell(const siginfo_t& stop, pid_t program) {
+  const bool is_by_other = stop.si_code != SI_KERNEL && stop.si_pid != attach::inner_id_of(program);
+  if (OwnSignals::was_asked_to_stop()) return !is_by_other || stop.si_signo == SIGTSTP;
+  return !is_by_other && stop.si_signo != SIGSTOP && has_terminal();
 }
 
 }  // namespace
 
 void JobControl::tick(Roster& roster, pid_t program, bool is_busy) {
   const auto process = std::ranges::find(roster.processes(), program, &Process::pid);
-  const bool is_asked = OwnSignals::is_asked_to_stop();
   if (process == roster.processes().end()) {
-    if (is_asked) OwnSignals::stop(SIGTSTP);
+    if (!roster.threads().empty() && OwnSignals::was_just_asked_to_stop())
+      OwnSignals::stop(SIGTSTP);
     return;
   }
-  // Whoever else has stopped the program may continue it alone, which ripwalk must be there for.
-  const int signal = process->new_stop_signal;
-  if (!signal || !std::ranges::all_of(process->threads, is_stopped) ||
-      !(is_asked || (signal != SIGSTOP && has_terminal())))
+  if (!process->stop_signal || !is_stopped(*process) ||
+      !is_for_shell(*process->stop_signal, program))
     return;
   if (is_busy && ++busy_ticks_ < most_busy_ticks) return;
   busy_ticks_ = 0;
-  process->new_stop_signal = 0;
-  OwnSignals::stop(signal);
+  OwnSignals::stop(std::exchange(process->stop_signal, std::nullopt)->si_signo);
 }
 
 }  // namespace ripwalk::tracer

@@ -150,6 +150,16 @@ Stop Lifecycle::adopt_launched(const attach::Launched& launched, Header header) 
   return stop;
 }
 
+Roster Lifecycle::stand_ins_for(pid_t pid) {
+  Roster roster;
+  Process& process =
+      roster.processes().emplace_back(ProcessNumber{}, pid, pid, CodeMap(with_.library, {}),
+                                      Places(with_.options.scope, with_.names, {}), with_.sites);
+  for (const pid_t tid : attach::threads_of(pid))
+    roster.add_thread(roster.next_thread_number(), process, tid);
+  return roster;
+}
+
 void Lifecycle::adopt_running(pid_t pid, const std::vector<pid_t>& threads, Header header) {
   Process& process = new_image(with_.roster.next_process_number(), pid, threads.front(),
                                attach::architecture_of(threads.front()));
@@ -158,7 +168,6 @@ void Lifecycle::adopt_running(pid_t pid, const std::vector<pid_t>& threads, Head
   send_header(std::move(header), process, threads.front());
   if (attach::has_userfaultfd(threads.front()))
     process.memory.absent_pages().note_userfaultfd(threads.front());
-  process.dispositions.learn_with_trap(threads.front());
   add_running(process, threads);
   with_.scope.begin_image(process);
 }
@@ -172,13 +181,9 @@ bool Lifecycle::adopt_missed_threads(pid_t pid) {
 }
 
 void Lifecycle::add_running(Process& process, const std::vector<pid_t>& threads) {
-  // Any of them may be at a stop already, so a crash handler must know them all from the start.
-  for (const pid_t tid : threads)
-    with_.roster.add_thread(with_.roster.next_thread_number(), process, tid);
   for (const pid_t tid : threads) {
-    Thread& thread = *with_.roster.find(tid);
+    Thread& thread = with_.roster.add_thread(with_.roster.next_thread_number(), process, tid);
     thread.is_new = thread.runs_freely = true;
-    thread.tracee.interrupt();
     announce(thread);
   }
 }

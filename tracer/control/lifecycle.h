@@ -30,6 +30,8 @@ class Lifecycle {
   // its first exec, and gives the stop that it is at afterwards.
   attach::Stop adopt_launched(const attach::Launched& launched, Header header);
   void adopt_running(pid_t pid, const std::vector<pid_t>& threads, Header header);
+  // The threads of a process that is about to be seized, for a crash before they are adopted.
+  Roster stand_ins_for(pid_t pid);
   // Seizes any of its threads that aren't held yet. Gives whether there were any.
   bool adopt_missed_threads(pid_t pid);
 

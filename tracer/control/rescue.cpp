@@ -1,5 +1,7 @@
 #include "tracer/control/rescue.h"
 
+#include <sched.h>
+
 #include "attach/injection.h"
 #include "attach/restart.h"
 #include "tracer/burst/engine.h"
@@ -38,19 +40,24 @@ class ThreadRescue {
   }
 
   void mend_process() {
-    Engines::leave(thread_);
     process_.dispositions.repair(tracee_, process_.memory, waiter_);
+    const bool is_frozen = !Engines::leave(thread_) || process_.dispositions.needs_repair();
+    if (is_frozen) thread_.activity = Activity::in_kernel;
   }
 
-  bool has_cut_transfer() const { return thread_.cut_transfer.has_value(); }
-
-  void finish_transfer(Clock::time_point deadline) {
-    std::optional<CutTransfer>& cut = thread_.cut_transfer;
-    while (cut && thread_.activity == Activity::stopped && Clock::now() < deadline) {
-      cut->start_piece(tracee_);
-      if (run_to_system_call_stop(deadline)) run_to_system_call_stop(deadline);
-      bring_to_rest();
+  // It never blocks, since one transfer may be waiting for another. The thread counts as `native`
+  // while a piece is under way.
+  void advance_transfer() {
+    if (thread_.activity == Activity::stopped) {
+      if (!thread_.cut_transfer) return detach();
+      thread_.cut_transfer->start_piece(tracee_);
+      thread_.activity = Activity::native;
+    } else if (const std::optional<Stop> stop = waiter_.poll(tracee_.tid()); !stop) {
+      return;
+    } else if (stop->is_death() || !tracee_.fetch() || !tracee_.system_call_entry()) {
+      return bring_to_rest();
     }
+    thread_.resume(Resume::to_system_call);
   }
 
   void detach() {
@@ -59,14 +66,6 @@ class ThreadRescue {
   }
 
  private:
-  bool run_to_system_call_stop(Clock::time_point deadline) {
-    thread_.resume(Resume::to_system_call);
-    std::optional<Stop> stop;
-    while (!stop && Clock::now() < deadline)
-      if (!(stop = waiter_.poll(tracee_.tid()))) usleep(100);
-    return stop && stop->kind == Stop::Kind::system_call;
-  }
-
   // If it doesn't, it has been resumed.
   bool rests_at(const Stop& stop) {
     if (stop.is_death() || stop.kind == Stop::Kind::exec || !tracee_.fetch()) return give_up(stop);
@@ -154,30 +153,29 @@ class ThreadRescue {
 void rescue(Roster& roster, attach::Waiter& waiter, void (*on_long_wait)()) {
   waiter.stop_keeping();
   attach::Injection::undo_unfinished();
-  const auto each = [&](auto&& is_due, auto&& act) {
+  // Gives whether there was any such thread.
+  const auto each = [&](bool (*is_due)(Activity), void (ThreadRescue::*action)()) {
     bool has_found = false;
     for (auto& [number, thread] : roster.threads()) {
       if (!is_due(thread.activity)) continue;
       has_found = true;
-      act(ThreadRescue(thread, waiter));
+      (ThreadRescue(thread, waiter).*action)();
     }
     return has_found;
   };
   const auto is_held = [](Activity activity) { return activity != Activity::dying; };
   const auto is_at_rest = [](Activity activity) { return activity == Activity::stopped; };
+  const auto is_due_to_go = [](Activity activity) { return activity <= Activity::native; };
 
-  while (true) {
-    each(is_held, [](ThreadRescue thread) { thread.bring_to_rest(); });
+  while (each(is_held, &ThreadRescue::bring_to_rest)) {
     for (Process& process : roster.processes()) process.dispositions.note_tracer_trap();
-    each(is_at_rest, [](ThreadRescue thread) { thread.mend_process(); });
-    // A transfer may need the other threads, so those go first.
-    each(is_at_rest, [](ThreadRescue thread) {
-      if (!thread.has_cut_transfer()) thread.detach();
-    });
+    each(is_at_rest, &ThreadRescue::mend_process);
     const Clock::time_point deadline = Clock::now() + patience_with_transfers;
-    each(is_at_rest, [&](ThreadRescue thread) { thread.finish_transfer(deadline); });
-    each(is_at_rest, [](ThreadRescue thread) { thread.detach(); });
-    if (!each(is_held, [](ThreadRescue) {})) return;
+    while (Clock::now() < deadline && each(is_due_to_go, &ThreadRescue::advance_transfer))
+      sched_yield();
+    each(is_due_to_go, &ThreadRescue::bring_to_rest);
+    each(is_at_rest, &ThreadRescue::detach);
+    if (!roster.holds_live_thread()) return;
     on_long_wait();
     usleep(20'000);
   }

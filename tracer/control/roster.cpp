@@ -1,5 +1,7 @@
 #include "tracer/control/roster.h"
 
+#include <algorithm>
+
 namespace ripwalk::tracer {
 
 Thread& Roster::add_thread(ThreadNumber number, Process& process, pid_t tid) {
@@ -17,6 +19,11 @@ void Roster::remove(Thread& thread) {
 
 void Roster::remove(const Process& process) {
   processes_.remove_if([&](const Process& other) { return &other == &process; });
+}
+
+bool Roster::holds_live_thread() const {
+  return std::ranges::any_of(
+      threads_, [](const auto& entry) { return entry.second.activity != Thread::Activity::dying; });
 }
 
 Thread* Roster::find(pid_t tid) {

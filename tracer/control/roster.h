@@ -19,6 +19,7 @@ class Roster {
   // Once it has no threads.
   void remove(const Process& process);
 
+  bool holds_live_thread() const;
   Thread* find(pid_t tid);
   Thread* find(ThreadNumber number);
   std::list<Process>& processes() { return processes_; }

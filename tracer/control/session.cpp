@@ -24,10 +24,6 @@ constexpr Pace launched_pace{.slice = 20'000, .steps_before_bursts = 10'000};
 
 constexpr auto patience_on_leaving = 2s;
 
-bool is_held(const std::pair<const ThreadNumber, Thread>& entry) {
-  return entry.second.activity != Activity::dying;
-}
-
 // The kernel would detach it with these still in place.
 bool has_changes_to_undo(const Thread& thread) {
   const Process& process = *thread.process;
@@ -62,9 +58,11 @@ void Session::attach(pid_t pid, std::optional<pid_t> only) {
   descriptor_limit_.emplace();
   attach::debug_registers_work();
   pid_ = attach::process_to_seize(pid, only);
+  stand_ins_ = with_.lifecycle.stand_ins_for(pid_);
   const std::vector<pid_t> threads = attach::seize_threads(pid_, only);
   if (threads.empty()) throw Error(attach::explain_attach_refusal(only.value_or(pid), ESRCH));
   with_.lifecycle.adopt_running(pid_, threads, {.attached = true});
+  stand_ins_ = {};
   meet_threads(only);
   with_.emitter.flush();
   for (const std::string& function : with_.options.scope.functions)
@@ -84,7 +82,8 @@ void Session::meet_threads(std::optional<pid_t> only) {
 }
 
 void Session::rescue_threads() {
-  rescue(with_.roster, with_.waiter, [] { attach::end_command(OwnSignals::crash_status); });
+  rescue(stand_ins_.threads().empty() ? with_.roster : stand_ins_, with_.waiter,
+         [] { attach::end_command(OwnSignals::crash_status); });
 }
 
 TraceResult Session::run() {
@@ -180,7 +179,7 @@ void Session::leave() {
   const auto let_go = [&](Dispatcher::Transfers transfers) {
     dispatcher_.start_leaving(transfers);
     const Clock::time_point deadline = Clock::now() + patience_on_leaving;
-    while (std::ranges::any_of(with_.roster.threads(), is_held) && Clock::now() < deadline)
+    while (with_.roster.holds_live_thread() && Clock::now() < deadline)
       if (const auto stop = with_.waiter.wait_for_any()) dispatcher_.handle(*stop);
   };
   let_go(Dispatcher::Transfers::finish);
@@ -192,15 +191,16 @@ void Session::leave() {
 
 bool Session::must_stay() {
   return std::ranges::any_of(with_.roster.threads(), [](const auto& entry) {
-    return is_held(entry) && has_changes_to_undo(entry.second);
+    return entry.second.activity != Activity::dying && has_changes_to_undo(entry.second);
   });
 }
 
 void Session::await_sleepers() {
   with_.emitter.abandon();
-  dispatcher_.start_leaving(Dispatcher::Transfers::cut_short);
-  while (must_stay())
+  while (must_stay()) {
+    dispatcher_.start_leaving(Dispatcher::Transfers::cut_short);
     if (const auto stop = with_.waiter.wait_for_any()) dispatcher_.handle(*stop);
+  }
 }
 
 // One that has yet to reach its first stop would be killed when ripwalk ends.

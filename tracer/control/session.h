@@ -47,6 +47,7 @@ class Session {
   Parts with_;
   Dispatcher dispatcher_{with_};
   Turns turns_{with_, dispatcher_};
+  Roster stand_ins_;
   SignalRelay relay_;
   JobControl job_control_;
   std::optional<attach::RaisedDescriptorLimit> descriptor_limit_;

@@ -50,6 +50,7 @@ std::optional<attach::Stop> SignalDelivery::deliver(Thread& thread) {
   const siginfo_t info = thread.tracee.signal_info();
   const Disposition disposition =
       is_about(info, signal) ? process.dispositions.of(info) : Disposition::ignore;
+  if (disposition == Disposition::stop) process.stop_signal = info;
   if (disposition == Disposition::kill) report_crash(thread, info);
   if (disposition == Disposition::stop && thread.scope.showing != Showing::nothing)
     emitter_.emit(reporter_.describe_signal(thread, info));

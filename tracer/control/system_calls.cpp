@@ -193,6 +193,7 @@ void SystemCalls::follow_effects(Thread& thread, const PendingCall& call, uint64
     case Role::rseq: return thread.rseq.learn(thread.tracee);
     case Role::signal_action: return learn_dispositions(thread, call);
     case Role::heap:
+      mappings_.follow_break(process, {result});
       if (process.busy_threads == 0)
         process.has_unreported_mappings = true;
       else if (call.request.args[0])

@@ -2,6 +2,8 @@
 
 #include <sys/mman.h>
 
+#include <utility>
+
 namespace ripwalk::tracer {
 namespace {
 
@@ -105,6 +107,18 @@ void MappingTracker::follow(Process& process, const PendingCall& call,
                             std::optional<uint64_t> result) {
   if (process.busy_threads == 0) process.has_unreported_mappings = true;
   if (!follow_call(process, call, result)) refresh(process);
+}
+
+void MappingTracker::follow_break(Process& process, Address new_break) {
+  const Address end{round_up_to_pages(new_break.value)};
+  const attach::Mapping* const last = process.code.mappings().at(end);
+  const Address old_end = std::exchange(process.heap_end, end)
+                              .value_or(last && last->path == "[heap]" ? last->range.end : end);
+  if (end < old_end) clear(process, {end, old_end});
+  if (end > old_end)
+    process.code.add(
+        process.live_tid(), process.memory,
+        {.range = {old_end, end}, .readable = true, .writable = true, .path = "[heap]"});
 }
 
 }  // namespace ripwalk::tracer

@@ -95,8 +95,10 @@ Outcome Stepper::resume(Resume how, std::optional<StartedStep::Patch> patch) {
   if (patch) thread_.process->memory.write_value(patch->address, int3);
   thread_.resume(how);
   std::optional<Stop> stop = waiter_.wait_while_awake(thread_.tracee.tid());
-  // Other threads must not run while the patch is there, nor this one without it.
-  if (!stop && patch) {
+  // Other threads must not run while the patch is there, nor this one without it. And a
+  // signal that is being held may be the one whose handler serves the fault (hazards/sleep_timer).
+  if (!stop && (patch || thread_.mask.held())) {
+    thread_.mask.end_hold();
     was_woken_ = true;
     thread_.tracee.interrupt();
     stop = waiter_.wait_while_awake(thread_.tracee.tid());

@@ -57,8 +57,9 @@ std::optional<CutTransfer> CutTransfer::find(const attach::Tracee& tracee,
   transfer.request_ = request;
   transfer.memory_ = &memory;
   transfer.program_ = tracee.raw();
-  if (transfer.next_piece().empty() || !follows_system_call_instruction(tracee, memory) ||
-      (kind == Kind::recvfrom && !waits_for_all(request, tracee.tid())))
+  if (transfer.next_piece().empty() ||
+      (kind == Kind::recvfrom && !waits_for_all(request, tracee.tid())) ||
+      !follows_system_call_instruction(tracee, memory))
     return std::nullopt;
   return transfer;
 }

@@ -61,11 +61,12 @@ void Dispositions::repair(attach::Tracee& tracee, const attach::ProcessMemory& m
   const uint64_t sigaction = rt_sigaction_in(tracee.architecture());
   // The trap has left the rest of the action alone.
   const std::optional<Address> action = injection.place({});
-  if (!action || injection.call(sigaction, {SIGTRAP, 0, action->value, sizeof ignored_}) != 0 ||
-      memory.read_word(*action, tracee.architecture()) != default_handler)
-    return;
-  memory.write_value(*action, ignoring_handler);
-  injection.call(sigaction, {SIGTRAP, action->value, 0, sizeof ignored_});
+  if (action && injection.call(sigaction, {SIGTRAP, 0, action->value, sizeof ignored_}) == 0 &&
+      memory.read_word(*action, tracee.architecture()) == default_handler) {
+    memory.write_value(*action, ignoring_handler);
+    injection.call(sigaction, {SIGTRAP, action->value, 0, sizeof ignored_});
+  }
+  is_damaged_ = injection.is_frozen();
 }
 
 void Dispositions::mend_old_action(const SyscallRequest& request,

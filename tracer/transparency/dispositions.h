@@ -25,7 +25,7 @@ class Dispositions {
   bool ignores_trap() const { return ignored_ & attach::signal_set(SIGTRAP); }
   void note_tracer_trap() { is_damaged_ = ignores_trap(); }
   bool needs_repair() const { return is_damaged_; }
-  // The thread must be fit for an attach::Injection.
+  // The thread must be fit for an attach::Injection. If it is frozen, the repair is still needed.
   void repair(attach::Tracee& tracee, const attach::ProcessMemory& memory, attach::Waiter& waiter);
   // After any system call. Another thread's breakpoint may have reset an ignored SIGTRAP an instant
   // before this one asked for its action.

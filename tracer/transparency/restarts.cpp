@@ -28,6 +28,11 @@ void set_timeout(attach::Tracee& tracee, const PendingCall& call, uint64_t value
   tracee.write_raw(registers);
 }
 
+bool has_signal_due(pid_t tid) {
+  const auto status = attach::status_of(tid);
+  return status && (status->pending & ~status->blocked);
+}
+
 void fail_for_good(attach::Tracee& tracee) {
   user_regs_struct registers = tracee.raw();
   registers.rax = -EINTR;
@@ -48,7 +53,7 @@ bool arrange_restart(attach::Tracee& tracee, Architecture abi, Role role) {
 
 bool arrange_restart_at_exit(attach::Tracee& tracee, PendingCall& call) {
   if (is_fragile(call.role) && attach::result_of(tracee.raw(), call.request.abi) == -EINTR &&
-      !attach::status_of(tracee.tid()).value_or(attach::ThreadStatus{}).due) {
+      !has_signal_due(tracee.tid())) {
     if (++call.unexplained_failures > most_unexplained_failures) {
       fail_for_good(tracee);
       return false;

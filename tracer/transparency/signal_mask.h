@@ -33,6 +33,7 @@ class SignalMask {
   // How many instructions may run before disguise() is due again.
   uint64_t steady_for() const { return held_ ? hold_left_ : UINT64_MAX; }
   void count(uint64_t instructions);
+  void end_hold() { count(UINT64_MAX); }
 
   // A SIGTRAP that arrives while the program has it blocked waits here, and is pending in the
   // kernel during system calls. Gives whether this one has to wait.

@@ -172,6 +172,29 @@ TEST(ACrashDuringAStep, DoesTheProcessNoHarm) {
   EXPECT_EQ(target.wait().status, 128 + SIGTERM);
 }
 
+// It is frozen as `docker pause` does it, so ripwalk can't make calls in it until it has thawed.
+TEST(AFrozenProcess, IsLeftUnharmedOnceItThaws) {
+  Target target({fixture("attach/busy")});
+  target.ask('?');
+  const Words before = lasting_state(target);
+  const Words mounts = lines_of(run({"findmnt", "-nt", "cgroup2", "-o", "TARGET"}).out);
+  const std::string group = (mounts.empty() ? "/none" : mounts[0]) + "/ripwalk-test-" + target.id();
+  if (run({"mkdir", group}).status != 0) GTEST_SKIP() << "no cgroup can be made";
+  write_file(group + "/cgroup.procs", target.id());
+
+  const Attached ripwalk(target, {"--engine", "burst", "--max-steps", "0", "--skip", "*"});
+  target.ask('?');
+  write_file(group + "/cgroup.freeze", "1");
+  usleep(100'000);
+  EXPECT_EQ(ripwalk.interrupt().status, 0);
+  write_file(group + "/cgroup.freeze", "0");
+  target.wait_until_untraced();
+  target.ask('?');
+  EXPECT_EQ(lasting_state(target), before);
+  EXPECT_EQ(target.finish().status, 0) << target.err();
+  run({"rmdir", group});
+}
+
 TEST(TheTracer, IsNotFoundByRipwalksName) {
   const Target target({fixture("attach/echo")});
   target.wait_for_err("ready");

@@ -48,6 +48,20 @@ TEST_P(CtrlZ, IsPassedOnIfOnlyRipwalkGetsIt) { suspend_twice({}, {editor}, &Proc
 
 INSTANTIATE_FOR_EACH_ENGINE(CtrlZ);
 
+TEST(AStopByAnother, LeavesRipwalkRunningToSeeTheProgramContinued) {
+  const std::string stop_and_continue = "(kill -TSTP $$; sleep 0.3; kill -CONT $$) & wait; echo on";
+  // `script` gives ripwalk a terminal, and `set -m` a process group that isn't orphaned.
+  const Outcome outcome =
+      run({"script", "-qec", "set -m; \"$RIPWALK\" run -o /dev/null sh -c \"$LINE\"; exit",
+           "/dev/null"},
+          {.environment = Words{"RIPWALK=" + ripwalk_path(), "LINE=" + stop_and_continue,
+                                "PATH=/usr/bin:/bin"},
+           .timeout = 30,
+           .piped_input = true});
+  EXPECT_THAT(outcome.out, HasSubstr("on\r\n"));
+  EXPECT_EQ(outcome.status, 0);
+}
+
 TEST(CtrlZAtAPager, StopsRipwalkThoughItsOutputIsBlocked) {
   const TempFolder folder;
   ASSERT_EQ(run({"mkfifo", folder / "pager"}).status, 0);
