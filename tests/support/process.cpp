@@ -9,12 +9,19 @@
 
 #include <chrono>
 #include <csignal>
+#include <cstdlib>
 
 #include "model/error.h"
 #include "tests/support/files.h"
 
 namespace ripwalk::testing {
 namespace {
+
+// RIPWALK_PATIENCE=10 makes every time-out ten times as long.
+double patience() {
+  const char* const factor = std::getenv("RIPWALK_PATIENCE");
+  return factor ? std::stod(factor) : 1;
+}
 
 // Output goes to files in memory, so that a process never blocks on it. They append, since several
 // processes may write at once.
@@ -65,7 +72,7 @@ Words operator+(Words first, const Words& second) {
 }
 
 Process::Process(const Words& command, const RunOptions& options)
-    : timeout_(options.timeout), out_(memory_file()), err_(memory_file()) {
+    : timeout_(options.timeout * patience()), out_(memory_file()), err_(memory_file()) {
   for (const std::string& word : command) name_ += word + ' ';
   Descriptor input = memory_file();
   write_file(path_of(input), options.input);
