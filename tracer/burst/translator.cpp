@@ -238,7 +238,7 @@ CodeOffset Translator::write_gate(const Site& call) {
   code.jump_if_rcx_is_zero(trap);
   code.trap_unless_bytes_at(call.rip, call.bytes.span(), rdx);
   code.unspill({rcx, rdx});
-  code.jmp(qword[rip]);
+  code.jmp(ptr[rip]);
   code.dq(call.rip.value);
   return entry;
 }
