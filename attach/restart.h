@@ -15,9 +15,6 @@ namespace ripwalk::attach {
 constexpr uint64_t no_system_call = ~uint64_t{0};
 // `syscall` and `int 0x80` alike.
 constexpr uint64_t system_call_instruction_size = 2;
-// ERESTARTNOHAND: run the call again, unless a signal handler runs; then it fails with EINTR.
-constexpr int64_t restart_unless_handled = -514;
-
 using RawRegister = decltype(&user_regs_struct::rax);
 
 constexpr std::array<RawRegister, 6> argument_registers(Architecture abi) {
@@ -35,11 +32,6 @@ constexpr int64_t result_of(const user_regs_struct& registers, Architecture abi)
   const auto low = static_cast<int32_t>(registers.rax);
   if (abi == Architecture::x86_64) return static_cast<int64_t>(registers.rax);
   return -max_errno <= low && low < 0 ? int64_t{low} : int64_t{static_cast<uint32_t>(low)};
-}
-
-// ERESTARTSYS, ERESTARTNOINTR, ERESTARTNOHAND and ERESTART_RESTARTBLOCK, which only a tracer sees.
-constexpr bool is_restart_code(int64_t result) {
-  return result == -512 || result == -513 || result == restart_unless_handled || result == -516;
 }
 
 // Rip is past the instruction, but the kernel will move it back unless a handler runs first.

@@ -13,14 +13,14 @@
 
 #include "cli/patience.h"
 #include "model/error.h"
-#include "output/file/destination.h"
 #include "output/text/terminal.h"
+#include "trace/file/destination.h"
 
 namespace ripwalk::cli {
 namespace {
 
 // Empty if stderr was closed at the start; its number may since have gone to an output.
-std::optional<output::Destination> stream;
+std::optional<trace::Destination> stream;
 
 // Messages quote paths and names, which may hold anything.
 class SafeLines : public spdlog::sinks::base_sink<spdlog::details::null_mutex> {
@@ -48,7 +48,7 @@ struct OutOfMemory : std::bad_alloc {
 
 void start_diagnostics() {
   if (::fcntl(STDERR_FILENO, F_GETFD) >= 0) {
-    stream.emplace(output::OutputSettings{.default_stream = STDERR_FILENO, .patience = patience});
+    stream.emplace(trace::OutputSettings{.default_stream = STDERR_FILENO, .patience = patience});
     // Signals may be blocked, and no timer ticks outside a trace.
     stream->never_sleep_in_write();
   }
@@ -62,7 +62,7 @@ void say(std::string_view text) try {
   // The crash handler may say something on a thread that was in here already.
   static std::recursive_mutex mutex;
   const std::lock_guard lock(mutex);
-  if (stream) stream->write(text, output::Destination::Boundary::end_of_unit);
+  if (stream) stream->write(text, trace::Destination::Boundary::end_of_unit);
 } catch (const Error&) {
   return;
 }

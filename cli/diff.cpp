@@ -11,8 +11,8 @@
 #include "model/error.h"
 #include "output/answers/diff_report.h"
 #include "output/html/diff_page.h"
-#include "output/jsonl/jsonl_reader.h"
-#include "output/jsonl/jsonl_writer.h"
+#include "trace/jsonl/jsonl_reader.h"
+#include "trace/jsonl/jsonl_writer.h"
 
 namespace ripwalk::cli {
 namespace {
@@ -64,11 +64,11 @@ void refuse_run_options(const DiffOptions& options) {
     throw Error("only one trace can come from standard input; give the other as a file");
 }
 
-ScratchFile copy_in_syntax(const std::string& trace, Syntax syntax) {
-  output::JsonlReader reader(trace);
-  ScratchFile copy;
-  output::OutputFile file({.path = copy.path(), .always_compress = true});
-  output::JsonlWriter writer(file);
+trace::ScratchFile copy_in_syntax(const std::string& trace, Syntax syntax) {
+  trace::JsonlReader reader(trace);
+  trace::ScratchFile copy;
+  trace::OutputFile file({.path = copy.path(), .always_compress = true});
+  trace::JsonlWriter writer(file);
   analysis::Restyler restyler({.syntax = syntax}, writer);
   copy_events(reader, restyler);
   file.close();
@@ -82,7 +82,7 @@ Report compare(EventSource& a, EventSource& b, std::string_view level) {
   return analysis::diff::compare_traces(a, b, options);
 }
 
-void write_report(output::OutputFile& file, const Report& report, const DiffOptions& options) {
+void write_report(trace::OutputFile& file, const Report& report, const DiffOptions& options) {
   const output::DiffView view{options.places == 0 ? SIZE_MAX : options.places, options.show_noise};
   file.write(options.answer.wants_json()
                  ? output::diff_json(report, view)
@@ -92,22 +92,22 @@ void write_report(output::OutputFile& file, const Report& report, const DiffOpti
 int diff(const DiffOptions& options) {
   if (!options.run) refuse_run_options(options);
   const TwinOptions twins = options.run ? twin_options(options) : TwinOptions();
-  output::OutputFile file(
+  trace::OutputFile file(
       {.path = options.answer.path,
        .protected_paths =
            options.run ? twins.files_used() : std::vector{options.subjects[0], options.subjects[1]},
        .patience = patience});
   std::optional<TwinRuns> runs;
   if (options.run) runs.emplace(twins);
-  Both<std::optional<ScratchFile>> copies;
+  Both<std::optional<trace::ScratchFile>> copies;
   const auto trace_path = [&](size_t side) -> std::string {
     if (runs) return runs->trace_path(side);
     const std::optional<Syntax> syntax = options.syntax.given();
     if (!syntax) return options.subjects[side];
     return copies[side].emplace(copy_in_syntax(options.subjects[side], *syntax)).path();
   };
-  output::JsonlReader a(trace_path(0), output::Passes::several);
-  output::JsonlReader b(trace_path(1), output::Passes::several);
+  trace::JsonlReader a(trace_path(0), trace::Passes::several);
+  trace::JsonlReader b(trace_path(1), trace::Passes::several);
   std::optional<output::DiffPage> page;
   if (options.answer.wants_page()) page.emplace(a, b);
 

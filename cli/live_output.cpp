@@ -17,12 +17,12 @@
 namespace ripwalk::cli {
 namespace {
 
-output::OutputSettings for_tracing(output::OutputSettings settings, const ScopeOptions& scope) {
+trace::OutputSettings for_tracing(trace::OutputSettings settings, const ScopeOptions& scope) {
   // Opening the output may be the first wait.
   lose_patience_after(scope.scope.duration);
   settings.patience = patience;
   settings.replace_on_request = true;
-  settings.max_size = scope.max_size.value_or(output::OutputSettings::half_of_the_room);
+  settings.max_size = scope.max_size.value_or(trace::OutputSettings::half_of_the_room);
   return settings;
 }
 
@@ -76,7 +76,7 @@ std::string shell_word(const std::string& word) {
 }
 
 LiveOutput::LiveOutput(const OutputOptions& options, const ScopeOptions& scope,
-                       output::OutputSettings settings, tracer::TraceOptions& trace,
+                       trace::OutputSettings settings, tracer::TraceOptions& trace,
                        std::string command)
     : output_(options, for_tracing(std::move(settings), scope)),
       command_(std::move(command)),
@@ -140,17 +140,17 @@ bool LiveOutput::has_failed(const tracer::TraceResult& result) const {
 }
 
 void LiveOutput::warn_of_losses() const {
-  const output::OutputFile& file = output_.file();
+  const trace::OutputFile& file = output_.file();
   if (file.keeps_old_contents())
     spdlog::warn("{} stays as it was, since there was no step to write", file.name());
   if (is_full() && !has_own_size_limit_)
     spdlog::error(
         "tracing stopped when {} had taken half of the room that was free on the disk, {}; trace "
         "less, write .jsonl.zst, or set --max-size",
-        file.name(), output::counted(file.max_size(), "byte"));
+        file.name(), counted(file.max_size(), "byte"));
   if (last_ && last_->lacked_memory())
     spdlog::warn("--last could keep only {}, which took half of the memory that was free",
-                 output::counted(last_->kept(), "step"));
+                 counted(last_->kept(), "step"));
   if (last_ && is_full())
     spdlog::warn("the steps that --last kept don't fit in {}, and the latest of them are missing",
                  file.name());
@@ -187,14 +187,13 @@ void LiveOutput::summarize(const tracer::TraceResult& result) const {
   const uint64_t written = output_.steps_written();
   const uint64_t traced = last_ ? result.end.steps : written;
   const std::string kept =
-      written < traced
-          ? fmt::format(", {}{} kept", is_full() ? "" : "the last ", output::grouped(written))
-          : "";
-  std::string summary = fmt::format(
-      "{} traced{}{}; {} run, {} of them single-stepped", output::counted(traced, "step"),
-      limit_of(is_full() ? End::Reason::max_size : result.end.reason), kept,
-      output::counted(result.executed, "instruction"),
-      result.stepped == result.executed ? "all" : output::grouped(result.stepped));
+      written < traced ? fmt::format(", {}{} kept", is_full() ? "" : "the last ", grouped(written))
+                       : "";
+  std::string summary =
+      fmt::format("{} traced{}{}; {} run, {} of them single-stepped", counted(traced, "step"),
+                  limit_of(is_full() ? End::Reason::max_size : result.end.reason), kept,
+                  counted(result.executed, "instruction"),
+                  result.stepped == result.executed ? "all" : grouped(result.stepped));
   if (!result.why_no_bursts.empty()) summary += "; no bursts: " + result.why_no_bursts;
   spdlog::info("{}", summary);
 }

@@ -16,7 +16,7 @@ class LiveOutput : public EventSink {
   // It fills in the parts of `trace` that concern the output. `command` is what a user would type
   // to trace the same again, but for the output; it is empty for a process that was found running.
   LiveOutput(const OutputOptions& options, const ScopeOptions& scope,
-             output::OutputSettings settings, tracer::TraceOptions& trace, std::string command);
+             trace::OutputSettings settings, tracer::TraceOptions& trace, std::string command);
 
   void accept(const Event& event) override;
   void flush() override { sink().flush(); }

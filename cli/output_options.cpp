@@ -6,13 +6,13 @@
 #include "output/exports/perfetto.h"
 #include "output/exports/tenet.h"
 #include "output/html/trace_page.h"
-#include "output/jsonl/jsonl_writer.h"
 #include "output/text/text_view.h"
+#include "trace/jsonl/jsonl_writer.h"
 
 namespace ripwalk::cli {
 namespace {
 
-std::unique_ptr<EventSink> make_writer(const OutputOptions& options, output::OutputFile& file) {
+std::unique_ptr<EventSink> make_writer(const OutputOptions& options, trace::OutputFile& file) {
   const std::string format = options.chosen_format();
   if (format != "text" && (options.stack || options.explain))
     throw Error(
@@ -21,7 +21,7 @@ std::unique_ptr<EventSink> make_writer(const OutputOptions& options, output::Out
   if (format == "text")
     return output::make_text_view(
         file, {output::Terminal::at(file.descriptor()), options.stack, options.explain});
-  if (format == "jsonl") return std::make_unique<output::JsonlWriter>(file);
+  if (format == "jsonl") return std::make_unique<trace::JsonlWriter>(file);
   if (format == "html") return std::make_unique<output::TracePageWriter>(file);
   if (format == "perfetto") return std::make_unique<output::PerfettoWriter>(file);
   if (format == "tenet") return std::make_unique<output::TenetWriter>(file);
@@ -30,7 +30,7 @@ std::unique_ptr<EventSink> make_writer(const OutputOptions& options, output::Out
   throw Error("there is no writer for the format " + format);
 }
 
-output::OutputSettings with_path(output::OutputSettings settings, const std::string& path) {
+trace::OutputSettings with_path(trace::OutputSettings settings, const std::string& path) {
   settings.path = path;
   return settings;
 }
@@ -65,7 +65,7 @@ std::string OutputOptions::chosen_format() const {
   return path.ends_with(".html") ? "html" : "text";
 }
 
-EventOutput::EventOutput(const OutputOptions& options, output::OutputSettings settings)
+EventOutput::EventOutput(const OutputOptions& options, trace::OutputSettings settings)
     : file_(with_path(std::move(settings), options.path)),
       writer_(make_writer(options, file_)),
       limit_(*writer_, file_),

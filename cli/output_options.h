@@ -7,7 +7,7 @@
 
 #include "cli/command.h"
 #include "model/event_stream.h"
-#include "output/file/size_limit.h"
+#include "trace/file/size_limit.h"
 
 namespace ripwalk::cli {
 
@@ -37,7 +37,7 @@ struct OutputOptions {
 class EventOutput : public EventSink {
  public:
   // The path in `settings` is taken from `options`.
-  EventOutput(const OutputOptions& options, output::OutputSettings settings);
+  EventOutput(const OutputOptions& options, trace::OutputSettings settings);
 
   void accept(const Event& event) override;
   void flush() override { writer_->flush(); }
@@ -45,8 +45,8 @@ class EventOutput : public EventSink {
   bool is_full() const override { return limit_.is_full(); }
 
   uint64_t steps_written() const { return limit_.steps_passed(); }
-  const output::OutputFile& file() const { return file_; }
-  output::OutputFile& file() { return file_; }
+  const trace::OutputFile& file() const { return file_; }
+  trace::OutputFile& file() { return file_; }
   EventSink& writer() { return *writer_; }
   bool is_terminal() const { return file_.is_terminal(); }
   bool is_default_stream() const { return is_default_stream_; }
@@ -54,9 +54,9 @@ class EventOutput : public EventSink {
   bool is_standard_stream() const { return file_.descriptor() <= STDERR_FILENO; }
 
  private:
-  output::OutputFile file_;
+  trace::OutputFile file_;
   std::unique_ptr<EventSink> writer_;
-  output::SizeLimit limit_;
+  trace::SizeLimit limit_;
   bool is_default_stream_;
 };
 

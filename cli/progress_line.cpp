@@ -59,7 +59,7 @@ void ProgressLine::update(uint64_t steps) {
   // A program that rests may be waiting for a key, whose echo would land on this line.
   const bool rests = std::exchange(steps_, steps) == steps;
   if (is_shared_ && (rests || !may_draw())) return clear();
-  say(fmt::format("{}ripwalk: {} in {:.0f} s\r", clear_line, output::counted(steps, "step"),
+  say(fmt::format("{}ripwalk: {} in {:.0f} s\r", clear_line, counted(steps, "step"),
                   std::chrono::duration<double>(now - started_).count()));
   is_shown_ = true;
 }

@@ -33,7 +33,7 @@ std::optional<ThreadNumber> chosen_thread(uint64_t number) {
 
 int give_answer(const AnswerOptions& options, const std::string& input,
                 const std::function<std::string(const output::Terminal&)>& answer) {
-  output::OutputFile file({.path = options.path, .protected_paths = {input}});
+  trace::OutputFile file({.path = options.path, .protected_paths = {input}});
   file.write(answer(output::Terminal::at(file.descriptor())));
   file.close();
   return 0;

@@ -5,7 +5,7 @@
 #include "analysis/filters/restyler.h"
 #include "cli/questions.h"
 #include "model/error.h"
-#include "output/jsonl/jsonl_reader.h"
+#include "trace/jsonl/jsonl_reader.h"
 
 namespace ripwalk::cli {
 namespace {
@@ -67,8 +67,7 @@ int show(const ShowOptions& options) {
   const analysis::Selection selection = selection_of(options);
   EventOutput out(options.output, {.protected_paths = {options.trace}, .replace_on_request = true});
   const bool replaces = out.file().keeps_old_contents();
-  output::JsonlReader reader(options.trace,
-                             replaces ? output::Passes::several : output::Passes::one);
+  trace::JsonlReader reader(options.trace, replaces ? trace::Passes::several : trace::Passes::one);
   // A trial run finds a bad line while the old file is still there.
   if (replaces) {
     Discard nowhere;

@@ -1,7 +1,7 @@
 // ripwalk state TRACE STEP
 #include "cli/questions.h"
 #include "output/answers/state_report.h"
-#include "output/jsonl/jsonl_reader.h"
+#include "trace/jsonl/jsonl_reader.h"
 
 namespace ripwalk::cli {
 namespace {
@@ -15,9 +15,9 @@ struct StateOptions {
 
 std::string answer(const StateOptions& options, const output::Terminal& terminal) {
   const analysis::Moment moment = options.when.moment();
-  output::JsonlReader reader(options.when.trace, analysis::names_variables(options.memory)
-                                                     ? output::Passes::several
-                                                     : output::Passes::one);
+  trace::JsonlReader reader(options.when.trace, analysis::names_variables(options.memory)
+                                                    ? trace::Passes::several
+                                                    : trace::Passes::one);
   const analysis::Snapshot snapshot = analysis::take_snapshot(reader, moment, options.memory);
   reader.warn_unless_whole();
   if (options.answer.wants_json()) return output::state_json(snapshot);

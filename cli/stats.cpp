@@ -3,8 +3,8 @@
 
 #include "cli/questions.h"
 #include "output/answers/statistics_report.h"
-#include "output/jsonl/jsonl_reader.h"
 #include "symbols/program_file.h"
+#include "trace/jsonl/jsonl_reader.h"
 
 namespace ripwalk::cli {
 namespace {
@@ -36,7 +36,7 @@ std::string answer(const StatsOptions& options, const output::Terminal& terminal
   std::error_code ignored;
   if (std::filesystem::is_regular_file(options.input, ignored) && symbols::identify(options.input))
     return report(count_file(options.input));
-  output::JsonlReader reader(options.input);
+  trace::JsonlReader reader(options.input);
   const analysis::Statistics statistics = analysis::count_trace(reader);
   reader.warn_unless_whole();
   return report(statistics);

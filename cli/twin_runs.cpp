@@ -12,9 +12,9 @@
 #include "attach/find_program.h"
 #include "cli/patience.h"
 #include "model/error.h"
-#include "output/file/size_limit.h"
-#include "output/file/stored_bytes.h"
-#include "output/jsonl/jsonl_writer.h"
+#include "trace/file/size_limit.h"
+#include "trace/file/stored_bytes.h"
+#include "trace/jsonl/jsonl_writer.h"
 #include "tracer/tracer.h"
 
 namespace ripwalk::cli {
@@ -47,7 +47,8 @@ Descriptor open_stream(const std::string& path, int flags) {
 }
 
 Descriptor open_input(const std::string& path) {
-  if (path.empty() || path == "/dev/null") return open_stream(ScratchFile().path(), O_RDONLY);
+  if (path.empty() || path == "/dev/null")
+    return open_stream(trace::ScratchFile().path(), O_RDONLY);
   std::error_code missing;
   if (!std::filesystem::is_regular_file(path, missing) && !missing)
     throw Error(path +
@@ -57,26 +58,26 @@ Descriptor open_input(const std::string& path) {
 
 End trace_into(const std::string& path, const attach::LaunchOptions& launch,
                const tracer::TraceOptions& options, std::optional<uint64_t> max_size) {
-  output::OutputFile file({.path = path,
-                           .max_size = max_size.value_or(output::OutputSettings::half_of_the_room),
-                           .always_compress = true});
-  output::JsonlWriter writer(file);
-  output::SizeLimit limit(writer, file);
+  trace::OutputFile file({.path = path,
+                          .max_size = max_size.value_or(trace::OutputSettings::half_of_the_room),
+                          .always_compress = true});
+  trace::JsonlWriter writer(file);
+  trace::SizeLimit limit(writer, file);
   const End end = tracer::trace_program(launch, options, limit).end;
   file.close();
   return end;
 }
 
 // Frees each part of the scratch file as it goes, so that the disk needn't hold it twice.
-void move_contents(const ScratchFile& from, output::Destination& to) {
-  output::StoredBytes stored(from.path());
+void move_contents(const trace::ScratchFile& from, trace::Destination& to) {
+  trace::StoredBytes stored(from.path());
   std::vector<char> buffer(1 << 20);
   // The last write is empty, so that an empty file too replaces the old one.
   for (uint64_t position = 0, size = 1; size != 0; position += size) {
     size = stored.read(position, buffer);
     ::fallocate(from.descriptor(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
                 static_cast<off_t>(position), static_cast<off_t>(size));
-    to.write({buffer.data(), size}, output::Destination::Boundary::end_of_unit);
+    to.write({buffer.data(), size}, trace::Destination::Boundary::end_of_unit);
   }
 }
 
@@ -110,10 +111,11 @@ void TwinRuns::prepare_files(const TwinOptions& options) {
     Run& run = runs_[side];
     for (const auto& [file, ending] :
          {std::pair{&run.trace, "jsonl.zst"}, {&run.out, "stdout"}, {&run.err, "stderr"}}) {
-      file->scratch = options.keep_in.empty() ? ScratchFile() : ScratchFile(options.keep_in);
+      file->scratch =
+          options.keep_in.empty() ? trace::ScratchFile() : trace::ScratchFile(options.keep_in);
       file->path = file->scratch->path();
       if (options.keep_in.empty()) continue;
-      file->kept.emplace(output::OutputSettings{
+      file->kept.emplace(trace::OutputSettings{
           .path = fmt::format("{}/{}.{}", options.keep_in, "ab"[side], ending),
           .protected_paths = options.files_used(),
           .patience = patience,

@@ -5,8 +5,8 @@
 
 #include "analysis/diff/report.h"
 #include "cli/command_words.h"
-#include "model/scratch_file.h"
-#include "output/file/destination.h"
+#include "trace/file/destination.h"
+#include "trace/file/scratch_file.h"
 #include "tracer/options.h"
 
 namespace ripwalk::cli {
@@ -36,8 +36,8 @@ class TwinRuns {
  private:
   // What is to be kept replaces an older file only once both runs are over.
   struct File {
-    std::optional<ScratchFile> scratch;
-    std::optional<output::Destination> kept;
+    std::optional<trace::ScratchFile> scratch;
+    std::optional<trace::Destination> kept;
     std::string path;  // where the contents are now
   };
 

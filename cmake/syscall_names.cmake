@@ -1,4 +1,4 @@
-# Turns the system's lists of system calls into initialisers for tracer/syscalls/names.cpp.
+# Turns the system's lists of system calls into initialisers for abi/syscalls/names.cpp.
 foreach(bits 32 64)
   find_file(UNISTD_${bits} asm/unistd_${bits}.h REQUIRED)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${UNISTD_${bits}})
@@ -7,4 +7,4 @@ foreach(bits 32 64)
   list(JOIN entries "\n" entries)
   file(CONFIGURE OUTPUT generated/syscall_names_${bits}.inc CONTENT "${entries}\n")
 endforeach()
-set_property(SOURCE tracer/syscalls/names.cpp PROPERTY INCLUDE_DIRECTORIES ${PROJECT_BINARY_DIR})
+set_property(SOURCE abi/syscalls/names.cpp PROPERTY INCLUDE_DIRECTORIES ${PROJECT_BINARY_DIR})

@@ -49,9 +49,9 @@ std::string AddressSpace::name_at(Address address) const {
   return file ? file->name_at(address) : "";
 }
 
-Place AddressSpace::describe(Address address) const {
+CodeLocation AddressSpace::describe(Address address) const {
   const LoadedFile* const file = file_at(address);
-  return file ? file->describe(address, detail(*file)) : Place{};
+  return file ? file->describe(address, detail(*file)) : CodeLocation{};
 }
 
 GlobalSpan AddressSpace::global_at(Address address, Address user) const {

@@ -30,7 +30,7 @@ class AddressSpace {
   // As in LoadedFile; empty outside all files.
   const Routine* routine_at(Address address) const;
   std::string name_at(Address address) const;
-  Place describe(Address address) const;
+  CodeLocation describe(Address address) const;
   GlobalSpan global_at(Address address, Address user) const;
 
  private:

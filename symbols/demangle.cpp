@@ -43,7 +43,7 @@ void tidy_rust_path(std::string& name) {
 
 std::optional<std::string> demangle_itanium(std::string_view symbol) {
   const std::unique_ptr<char, void (*)(void*)> plain(
-      abi::__cxa_demangle(std::string(symbol).c_str(), nullptr, nullptr, nullptr), std::free);
+      ::abi::__cxa_demangle(std::string(symbol).c_str(), nullptr, nullptr, nullptr), std::free);
   if (!plain) return std::nullopt;
   std::string name = plain.get();
   tidy_rust_path(name);

@@ -105,17 +105,17 @@ std::string LoadedFile::name_at(Address address) const {
   return labels.empty() ? "" : demangle(labels.front().name);
 }
 
-Place LoadedFile::describe(Address address, Detail detail) const {
+CodeLocation LoadedFile::describe(Address address, Detail detail) const {
   return describe(address, address, detail);
 }
 
-Place LoadedFile::describe_return(Address address, Detail detail) const {
+CodeLocation LoadedFile::describe_return(Address address, Detail detail) const {
   return describe(address, address - 1, detail);
 }
 
-Place LoadedFile::describe(Address address, Address inside, Detail detail) const {
+CodeLocation LoadedFile::describe(Address address, Address inside, Detail detail) const {
   const Routine* const routine = routine_at(inside);
-  Place place{.loc = loc(address, routine)};
+  CodeLocation place{.loc = loc(address, routine)};
   if (routine && !routine->name.empty()) place.function = function_of(*routine, detail);
   if (detail == Detail::names) return place;
   if (Unit* const unit = binary_.debug_info().unit_at(to_elf(inside))) {

@@ -32,7 +32,7 @@ struct Routine {
   }
 };
 
-struct Place {
+struct CodeLocation {
   std::string loc;                     // "function+0xN", else "module+0xN", else empty
   std::string src;                     // "file:line"
   std::vector<InlinedCall> inlined;    // innermost first
@@ -78,9 +78,9 @@ class LoadedFile {
   // The GOT slot that a PLT stub jumps through.
   std::optional<Address> slot_of(const Routine& stub) const;
 
-  Place describe(Address address, Detail detail) const;
+  CodeLocation describe(Address address, Detail detail) const;
   // For a return address: its own offset, but the function and line of the call before it.
-  Place describe_return(Address address, Detail detail) const;
+  CodeLocation describe_return(Address address, Detail detail) const;
   // The source lines from where the function is defined up to, but without, the line at `address`.
   std::vector<const SourceLine*> lines_leading_to(Address address) const;
   // `user` is an instruction that touches the variable; its unit is searched first for the type.
@@ -99,7 +99,7 @@ class LoadedFile {
   struct Cache;
 
   std::string loc(Address address, const Routine* routine) const;
-  Place describe(Address address, Address inside, Detail detail) const;
+  CodeLocation describe(Address address, Address inside, Detail detail) const;
   const Function* function_of(const Routine& routine, Detail detail) const;
 
   Binary& binary_;

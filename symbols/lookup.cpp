@@ -5,7 +5,7 @@
 #include <charconv>
 #include <set>
 
-#include "model/function_name.h"
+#include "abi/names/function_name.h"
 #include "symbols/binary.h"
 #include "symbols/demangle.h"
 
@@ -21,30 +21,30 @@ class Query {
         hint_(name_.mangled_hint()),
         names_clone_(text.find("[clone ") != std::string_view::npos) {}
 
-  Match match(std::string_view symbol) const {
-    if (symbol == text_) return Match::exact;
-    if (names_clone_) return demangle(symbol) == text_ ? Match::exact : Match::none;
-    if (symbol.find(hint_) == std::string_view::npos || is_piece(symbol)) return Match::none;
+  abi::Match match(std::string_view symbol) const {
+    if (symbol == text_) return abi::Match::exact;
+    if (names_clone_) return demangle(symbol) == text_ ? abi::Match::exact : abi::Match::none;
+    if (symbol.find(hint_) == std::string_view::npos || is_piece(symbol)) return abi::Match::none;
     const std::string_view original = without_clone_suffix(symbol);
-    if (original == text_) return Match::exact;
+    if (original == text_) return abi::Match::exact;
     const std::string name = demangle(original);
-    if (name == text_) return Match::exact;
+    if (name == text_) return abi::Match::exact;
     // "thunk to f()", "TLS init function for x" and their kin are not what they name.
-    if (original.starts_with("_ZT") || original.starts_with("_ZG")) return Match::none;
-    return name_.match(FunctionName(name), architecture_);
+    if (original.starts_with("_ZT") || original.starts_with("_ZG")) return abi::Match::none;
+    return name_.match(abi::FunctionName(name), architecture_);
   }
 
   // gcc records no linkage name, and so no scopes, for a function with internal linkage.
   bool may_be(const Die& function) const {
-    return match(function.symbol()) != Match::none ||
+    return match(function.symbol()) != abi::Match::none ||
            (!function.symbol().starts_with("_Z") &&
-            FunctionName(function.name()).last_parts(1) == name_.last_parts(1));
+            abi::FunctionName(function.name()).last_parts(1) == name_.last_parts(1));
   }
 
  private:
   std::string_view text_;
   Architecture architecture_;
-  FunctionName name_;
+  abi::FunctionName name_;
   std::string_view hint_;
   bool names_clone_;
 };
@@ -92,13 +92,13 @@ std::vector<FunctionMatch> find_functions(const LoadedFile& file, std::string_vi
   const Query query(name, file);
   std::vector<FunctionMatch> found;
   for (const Symbol& symbol : file.binary().symbols().all()) {
-    const Match match = symbol.is_code ? query.match(symbol.name) : Match::none;
-    if (match == Match::none) continue;
+    const abi::Match match = symbol.is_code ? query.match(symbol.name) : abi::Match::none;
+    if (match == abi::Match::none) continue;
     const Address entry = file.to_runtime(symbol.range.start);
     if (found.empty() || found.back().entry != entry)
       found.push_back({entry, demangle(symbol.name)});
     FunctionMatch& function = found.back();
-    function.exact |= match == Match::exact;
+    function.exact |= match == abi::Match::exact;
     if (symbol.is_ifunc && !std::exchange(function.is_ifunc, true))
       for (const ElfAddress slot : file.binary().linkage().slots_resolved_by(symbol.range.start))
         function.ifunc_slots.push_back(file.to_runtime(slot));
@@ -114,11 +114,11 @@ bool matches_glob(const LoadedFile& file, const Routine& routine, const std::str
   const std::string whole(routine.callee());
   const std::string_view original = without_clone_suffix(routine.symbol);
   if (whole == glob || (glob.find_first_of("*?") == std::string::npos &&
-                        Query(glob, file).match(original) != Match::none))
+                        Query(glob, file).match(original) != abi::Match::none))
     return true;
   // Otherwise std::* would take in whatever has a std::string as its result or parameter.
   const std::string demangled = original.empty() ? whole : demangle(original);
-  const FunctionName name(demangled);
+  const abi::FunctionName name(demangled);
   if (glob.find('(') != std::string::npos) {
     const std::string from_name = demangled.substr(demangled.find(name.qualified_name()));
     if (matches(whole) || matches(from_name)) return true;

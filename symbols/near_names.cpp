@@ -2,7 +2,7 @@
 #include <numeric>
 #include <set>
 
-#include "model/function_name.h"
+#include "abi/names/function_name.h"
 #include "symbols/binary.h"
 #include "symbols/demangle.h"
 #include "symbols/lookup.h"
@@ -48,14 +48,14 @@ std::optional<size_t> nearness(std::string_view typed, std::string_view name) {
 
 std::vector<std::string> near_names(std::span<const LoadedFile* const> files,
                                     std::string_view name) {
-  const FunctionName parsed(name.substr(0, name.find('@')));  // as in puts@plt
+  const abi::FunctionName parsed(name.substr(0, name.find('@')));  // as in puts@plt
   const std::string typed = parsed.last_parts(1);
   std::set<std::tuple<size_t, size_t, std::string>> ranked;
   for (size_t index = 0; index < files.size(); ++index) {
     for (const Symbol& symbol : files[index]->binary().symbols().all()) {
       if (!symbol.is_code || is_piece(symbol.name)) continue;
       const std::string full = demangle(without_clone_suffix(symbol.name));
-      const FunctionName candidate(full);
+      const abi::FunctionName candidate(full);
       // With the name right, it is the scope or the parameters that the user needs to see.
       if (const auto distance = nearness(typed, candidate.last_parts(1)))
         ranked.emplace(*distance, index,

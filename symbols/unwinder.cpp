@@ -45,7 +45,7 @@ class BlockReader : public MemoryReader {
 // All that is fixed about a frame that stands at one address.
 struct KnownFrame {
   FramePlan plan;
-  Place place;
+  CodeLocation place;
   const RemoteUnwinder* libunwind = nullptr;
 };
 
@@ -56,20 +56,20 @@ class Walk {
 
   const MemoryReader& memory() const { return memory_; }
 
-  Unwound step(const KnownFrame& known, const FrameRegisters& frame, Stance stance) const {
+  Unwound step(const KnownFrame& known, const FrameRegisters& frame, PcKind pc_kind) const {
     const FramePlan& plan = known.plan;
     if (plan.method == FramePlan::Method::guess) return first_that_returns(plan.rules, frame);
     const Unwound unwound = follow_cfi(known, frame);
     if (!unwound.caller) return unwound;
     // Hand-written code may push without saying so in its CFI, as 32-bit glibc's memcpy does.
-    if (stance == Stance::running && plan.via == Via::cfi && !plan.is_signal_frame &&
+    if (pc_kind == PcKind::running && plan.via == Via::cfi && !plan.is_signal_frame &&
         !is_return_address(unwound.caller->rip)) {
       const Routine* const routine = space_.routine_at(frame.rip);
       const Unwound guessed = first_that_returns(
-          guess_rules(routine, frame.rip, stance, memory_, architecture_), frame);
+          guess_rules(routine, frame.rip, pc_kind, memory_, architecture_), frame);
       if (guessed.caller) return guessed;
     }
-    if (is_plausible(plan, frame, stance, *unwound.caller))
+    if (is_plausible(plan, frame, pc_kind, *unwound.caller))
       return {unwound.caller->rsp(), unwound.caller};
     return {unwound.cfa};
   }
@@ -95,10 +95,10 @@ class Walk {
   }
 
   // Stacks grow down, and only the kernel moves a thread to another one or to a wild address.
-  bool is_plausible(const FramePlan& plan, const FrameRegisters& frame, Stance stance,
+  bool is_plausible(const FramePlan& plan, const FrameRegisters& frame, PcKind pc_kind,
                     const FrameRegisters& caller) const {
     if (plan.is_signal_frame) return caller.rsp() != frame.rsp();
-    if (stance == Stance::calling && caller.rsp() <= frame.rsp()) return false;
+    if (pc_kind == PcKind::calling && caller.rsp() <= frame.rsp()) return false;
     const LoadedFile* const file = space_.file_at(caller.rip);
     return (file && file->has_code_at(caller.rip - 1)) || is_return_address(caller.rip);
   }
@@ -116,17 +116,17 @@ class Walk {
 }  // namespace
 
 struct Unwinder::Cache {
-  const KnownFrame& know(const AddressSpace& space, Address rip, Stance stance,
+  const KnownFrame& know(const AddressSpace& space, Address rip, PcKind pc_kind,
                          const MemoryReader& memory, Architecture architecture) {
-    const LoadedFile* const file = space.file_at(stance == Stance::calling ? rip - 1 : rip);
+    const LoadedFile* const file = space.file_at(pc_kind == PcKind::calling ? rip - 1 : rip);
     // Code outside files may be rewritten at any time.
-    if (!file) return passing = {plan_frame(nullptr, rip, stance, memory, architecture)};
+    if (!file) return passing = {plan_frame(nullptr, rip, pc_kind, memory, architecture)};
 
     const Detail detail = space.detail(*file);
-    const auto [entry, is_new] = frames.try_emplace({rip, file, stance, detail});
+    const auto [entry, is_new] = frames.try_emplace({rip, file, pc_kind, detail});
     KnownFrame& known = entry->second;
     if (!is_new) return known;
-    known.plan = plan_frame(file, rip, stance, memory, architecture);
+    known.plan = plan_frame(file, rip, pc_kind, memory, architecture);
     known.place =
         known.plan.inside == rip ? file->describe(rip, detail) : file->describe_return(rip, detail);
     if (known.plan.method == FramePlan::Method::libunwind)
@@ -134,7 +134,7 @@ struct Unwinder::Cache {
     return known;
   }
 
-  std::map<std::tuple<Address, const LoadedFile*, Stance, Detail>, KnownFrame> frames;
+  std::map<std::tuple<Address, const LoadedFile*, PcKind, Detail>, KnownFrame> frames;
   std::map<const LoadedFile*, RemoteUnwinder> unwinders;
   KnownFrame passing;
 };
@@ -150,16 +150,16 @@ Backtrace Unwinder::backtrace(const AddressSpace& space, const Registers& regist
     frame.general[index] = registers[Register::rax + index];
 
   Backtrace frames;
-  Stance stance = Stance::running;
+  PcKind pc_kind = PcKind::running;
   std::optional<Via> found_via;
   while (true) {
-    const KnownFrame& known = cache_->know(space, frame.rip, stance, walk.memory(), architecture);
-    const Unwound unwound = walk.step(known, frame, stance);
+    const KnownFrame& known = cache_->know(space, frame.rip, pc_kind, walk.memory(), architecture);
+    const Unwound unwound = walk.step(known, frame, pc_kind);
     frames.push_back({frame.rip, known.place.loc, known.place.src, known.place.inlined,
                       found_via.value_or(known.plan.via), unwound.cfa});
     if (frames.size() >= limit || !unwound.caller) return frames;
     frame = *unwound.caller;
-    stance = known.plan.is_signal_frame ? Stance::running : Stance::calling;
+    pc_kind = known.plan.is_signal_frame ? PcKind::running : PcKind::calling;
     found_via = known.plan.via;
   }
 }

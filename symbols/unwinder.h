@@ -11,7 +11,7 @@ namespace ripwalk::symbols {
 
 constexpr size_t max_frames = 1024;
 
-// Remembers what it learns about each code address, so one serves all processes of a Library.
+// Remembers what it learns about each code address, so one serves all processes of a BinaryCache.
 class Unwinder {
  public:
   Unwinder();

@@ -30,7 +30,7 @@ function(add_tests folder)
   endif()
 endfunction()
 
-foreach(layer model x86 attach symbols tracer analysis output)
+foreach(layer model x86 abi attach symbols tracer trace analysis output)
   add_tests(${layer} ripwalk_${layer})
 endforeach()
 

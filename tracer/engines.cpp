@@ -68,7 +68,7 @@ Progress Engines::run_burst(Thread& thread, uint64_t budget) {
   if (!process.bursts)
     process.bursts = std::make_unique<burst::Engine>(
         process, with_.waiter, with_.recorder,
-        options_.deterministic ? burst::Chance::stepped : burst::Chance::copied);
+        options_.deterministic ? burst::Nondeterminism::stepped : burst::Nondeterminism::copied);
   return process.bursts->run(thread, budget);
 }
 

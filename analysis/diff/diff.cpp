@@ -69,7 +69,7 @@ Report make_report(Level level, const Pairing& pairing, Findings& findings, uint
 // Equal traces are read once. Only where paths part is it worth learning where they meet.
 Report compare_paths(const Sources& sources, const Both<Header>& headers, const Options& options,
                      Level level) {
-  Points points(headers);
+  InstructionKeys points(headers);
   // 32-bit code passes arguments on the stack.
   const Follow follow =
       headers[0].architecture == Architecture::x86_32 ? Follow::stacks : Follow::no_memory;

@@ -9,53 +9,53 @@ constexpr size_t most_places = 1000;  // in each group
 constexpr size_t most_partings = 1000;
 constexpr size_t most_occurrences = 10;
 
-using Sighting = Findings::Sighting;
+using Mismatch = Findings::Mismatch;
 
-bool is_set_aside(const Sighting& sighting) {
-  return sighting.kind != Level::control && noise_of(sighting.cause);
+bool is_set_aside(const Mismatch& mismatch) {
+  return mismatch.kind != Level::control && noise_of(mismatch.cause);
 }
 
-bool only_follows(const Sighting& sighting) {
-  return sighting.kind == Level::data && is_real(sighting.cause) && !sighting.is_origin;
+bool only_follows(const Mismatch& mismatch) {
+  return mismatch.kind == Level::data && is_real(mismatch.cause) && !mismatch.is_origin;
 }
 
 }  // namespace
 
-Findings::Entry* Findings::count(const Sighting& sighting) {
-  const auto level = static_cast<size_t>(sighting.kind);
-  const bool set_aside = is_set_aside(sighting);
-  if (set_aside) ++set_aside_[level][static_cast<size_t>(*noise_of(sighting.cause))];
-  const size_t group = 3 * level + (set_aside ? 2 : only_follows(sighting) ? 1 : 0);
-  const auto known = by_place_[group].find(sighting.place);
-  last_ = known == by_place_[group].end() ? add(sighting, group) : known->second;
+Findings::Entry* Findings::count(const Mismatch& mismatch) {
+  const auto level = static_cast<size_t>(mismatch.kind);
+  const bool set_aside = is_set_aside(mismatch);
+  if (set_aside) ++set_aside_[level][static_cast<size_t>(*noise_of(mismatch.cause))];
+  const size_t group = 3 * level + (set_aside ? 2 : only_follows(mismatch) ? 1 : 0);
+  const auto known = by_place_[group].find(mismatch.place);
+  last_ = known == by_place_[group].end() ? add(mismatch, group) : known->second;
   if (last_ == no_entry) {
     unlisted_[level] += !set_aside;
     return nullptr;
   }
   Difference& difference = entries_[last_].difference;
-  if (difference.count++ < (sighting.kind == Level::control ? most_partings : most_occurrences))
-    difference.occurrences.push_back({sighting.steps});
+  if (difference.count++ < (mismatch.kind == Level::control ? most_partings : most_occurrences))
+    difference.occurrences.push_back({mismatch.steps});
   return &entries_[last_];
 }
 
-size_t Findings::add(const Sighting& sighting, size_t group) {
+size_t Findings::add(const Mismatch& mismatch, size_t group) {
   if (by_place_[group].size() == most_places) return no_entry;
   Difference difference{
-      .kind = sighting.kind, .noise = noise_of(sighting.cause), .follows = only_follows(sighting)};
-  if (sighting.cause >= Label::first_listed) {
+      .kind = mismatch.kind, .noise = noise_of(mismatch.cause), .follows = only_follows(mismatch)};
+  if (mismatch.cause >= Label::first_listed) {
     const Entry& source =
-        entries_[static_cast<size_t>(sighting.cause) - static_cast<size_t>(Label::first_listed)];
+        entries_[static_cast<size_t>(mismatch.cause) - static_cast<size_t>(Label::first_listed)];
     const bool is_parting = source.difference.kind == Level::control;
     difference.origin = {source.origin, source.difference.at[0],
                          is_parting ? std::vector<NamedValues>() : source.difference.values};
   }
   entries_.push_back({std::move(difference)});
-  return by_place_[group][sighting.place] = entries_.size() - 1;
+  return by_place_[group][mismatch.place] = entries_.size() - 1;
 }
 
-Label Findings::label_for(const Sighting& sighting) const {
-  const bool passes_on = sighting.kind != Level::control && !sighting.is_origin;
-  if (is_set_aside(sighting) || (passes_on && is_real(sighting.cause))) return sighting.cause;
+Label Findings::label_for(const Mismatch& mismatch) const {
+  const bool passes_on = mismatch.kind != Level::control && !mismatch.is_origin;
+  if (is_set_aside(mismatch) || (passes_on && is_real(mismatch.cause))) return mismatch.cause;
   if (last_ == no_entry) return Label::unlisted;
   return static_cast<Label>(static_cast<size_t>(Label::first_listed) + last_);
 }

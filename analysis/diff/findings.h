@@ -11,7 +11,7 @@ namespace ripwalk::analysis::diff {
 
 class Findings {
  public:
-  struct Sighting {
+  struct Mismatch {
     Level kind = Level::data;
     uint64_t place = 0;
     Both<uint64_t> steps{};
@@ -25,10 +25,10 @@ class Findings {
   };
 
   // Gives the label for the values that it makes differ. `describe` takes an Entry.
-  Label note(const Sighting& sighting, const auto& describe) {
-    Entry* const entry = count(sighting);
+  Label note(const Mismatch& mismatch, const auto& describe) {
+    Entry* const entry = count(mismatch);
     if (entry && entry->difference.count == 1) describe(*entry);
-    return label_for(sighting);
+    return label_for(mismatch);
   }
   // The entry of the last sighting, or null if there was no room for it.
   Entry* last_entry() { return last_ == no_entry ? nullptr : &entries_[last_]; }
@@ -39,9 +39,9 @@ class Findings {
  private:
   static constexpr size_t no_entry = ~size_t{0};
 
-  Entry* count(const Sighting& sighting);
-  size_t add(const Sighting& sighting, size_t group);
-  Label label_for(const Sighting& sighting) const;
+  Entry* count(const Mismatch& mismatch);
+  size_t add(const Mismatch& mismatch, size_t group);
+  Label label_for(const Mismatch& mismatch) const;
 
   // Each level has a group for places with causes of their own, those that follow, and noise.
   static constexpr size_t group_count = 3 * 4;

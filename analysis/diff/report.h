@@ -39,7 +39,7 @@ std::string_view name_of(Noise noise);         // "process_id"
 std::string_view description_of(Noise noise);  // "process and thread ids"
 
 // A step of one trace. For a folded call it is the step that made the call.
-struct Spot {
+struct StepLocation {
   uint64_t step = 0;
   std::string loc;
   std::string src;
@@ -56,9 +56,9 @@ struct NamedValues {
 // What one side did alone, between parting and meeting.
 struct Detour {
   uint64_t steps = 0;
-  std::vector<Spot> lines;         // the first few source lines that it entered
-  std::vector<std::string> calls;  // the first few functions that it called
-  std::string effect;              // the last value that it made: "eax=14"
+  std::vector<StepLocation> lines;  // the first few source lines that it entered
+  std::vector<std::string> calls;   // the first few functions that it called
+  std::string effect;               // the last value that it made: "eax=14"
 };
 
 struct Occurrence {
@@ -68,8 +68,8 @@ struct Occurrence {
 
 // Where a differing value entered the runs.
 struct Origin {
-  std::string what;  // "atoi()", "argv[1]"
-  Spot spot;         // in A
+  std::string what;   // "atoi()", "argv[1]"
+  StepLocation spot;  // in A
   std::vector<NamedValues> values;
 };
 
@@ -78,16 +78,16 @@ struct Difference {
   // For Level::calls: a call that only one side makes, or its arguments or result.
   Level kind = Level::control;
   ThreadNumber thread{};
-  Both<Spot> at;
+  Both<StepLocation> at;
   Backtrace backtrace;  // of A
   std::string call;     // the function or system call that differs, if it is one
   std::vector<NamedValues> values;
 
   // For parted paths.
-  std::optional<Spot> comparison;  // it set the flags, and `values` are its operands
-  Both<std::string> outcomes;      // "taken", "SIGSEGV"
+  std::optional<StepLocation> comparison;  // it set the flags, and `values` are its operands
+  Both<std::string> outcomes;              // "taken", "SIGSEGV"
   std::optional<Both<Detour>> detours;
-  std::optional<Both<Spot>> meeting;
+  std::optional<Both<StepLocation>> meeting;
 
   std::optional<Origin> origin;
   std::optional<Noise> noise;  // its cause, if that is noise

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "analysis/diff/pairing/side.h"
+#include "analysis/diff/pairing/trace_cursor.h"
 #include "model/error.h"
 
 namespace ripwalk::analysis::diff {

@@ -51,21 +51,23 @@ std::string branch_target(const Site& site) {
 
 }  // namespace
 
-Spot spot_of(const Site& site, uint64_t step) {
+StepLocation spot_of(const Site& site, uint64_t step) {
   return {step,          site.loc.empty() ? fmt::format("{:#x}", site.rip.value) : site.loc,
           site.src,      site.source ? site.source->text : "",
           site.assembly, branch_target(site)};
 }
 
-Spot last_spot(const Lane& lane) {
-  return lane.last_site() ? spot_of(*lane.last_site(), lane.last_number()) : Spot{lane.number()};
+StepLocation last_spot(const ThreadCursor& lane) {
+  return lane.last_site() ? spot_of(*lane.last_site(), lane.last_number())
+                          : StepLocation{lane.number()};
 }
 
-Spot head_spot(const Lane& lane) {
+StepLocation head_spot(const ThreadCursor& lane) {
   return lane.step() ? spot_of(*lane.step()->site, lane.number()) : last_spot(lane);
 }
 
-void place_at(Difference& difference, const Lanes& lanes, const Site* site, Both<Spot> spots) {
+void place_at(Difference& difference, const Lanes& lanes, const Site* site,
+              Both<StepLocation> spots) {
   const ThreadState& thread = lanes[0]->thread();
   difference.thread = thread.number;
   difference.at = std::move(spots);
@@ -81,7 +83,7 @@ void place_at(Difference& difference, const Lanes& lanes, const Site* site, Both
 }
 
 void place_at_heads(Difference& difference, const Lanes& lanes) {
-  const Lane& a = *lanes[0];
+  const ThreadCursor& a = *lanes[0];
   place_at(difference, lanes, a.step() ? a.step()->site : a.last_site(),
            {head_spot(a), head_spot(*lanes[1])});
 }

@@ -4,17 +4,18 @@
 #include <span>
 #include <string>
 
-#include "analysis/diff/pairing/lane.h"
+#include "analysis/diff/pairing/thread_cursor.h"
 
 namespace ripwalk::analysis::diff {
 
-Spot spot_of(const Site& site, uint64_t step);
+StepLocation spot_of(const Site& site, uint64_t step);
 // The lane's head if that is a step, else its last step.
-Spot head_spot(const Lane& lane);
-Spot last_spot(const Lane& lane);
+StepLocation head_spot(const ThreadCursor& lane);
+StepLocation last_spot(const ThreadCursor& lane);
 
 // Fills in the thread, the spots and the backtrace. `site` is A's, if there is one.
-void place_at(Difference& difference, const Lanes& lanes, const Site* site, Both<Spot> spots);
+void place_at(Difference& difference, const Lanes& lanes, const Site* site,
+              Both<StepLocation> spots);
 void place_at_heads(Difference& difference, const Lanes& lanes);
 
 // "&table+0x40", "libc.so.6+0x1f20", "0x7ffe1230 (stack)"; empty if it points nowhere known.

@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "analysis/filters/gap_bridge.h"
-#include "analysis/machine/event_kinds.h"
 #include "model/error.h"
+#include "model/event_kinds.h"
 
 namespace ripwalk::analysis {
 namespace {

@@ -4,8 +4,8 @@
 #include <set>
 #include <utility>
 
-#include "analysis/machine/event_kinds.h"
 #include "analysis/machine/held_sites.h"
+#include "model/event_kinds.h"
 
 namespace ripwalk::analysis {
 namespace {

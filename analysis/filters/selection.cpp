@@ -34,9 +34,9 @@ bool StepMatcher::is_chosen(std::string_view function) const {
       function.substr(0, std::min(function.find('@'), function.find(" [clone ")));
   return std::ranges::any_of(selection_.functions,
                              [&](const std::string& name) { return is_copy_of(name, function); }) ||
-         std::ranges::any_of(functions_, [&](const FunctionName& name) {
+         std::ranges::any_of(functions_, [&](const abi::FunctionName& name) {
            return original.find(name.mangled_hint()) != std::string_view::npos &&
-                  name.match(FunctionName(original), architecture_) != Match::none;
+                  name.match(abi::FunctionName(original), architecture_) != abi::Match::none;
          });
 }
 

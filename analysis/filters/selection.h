@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "abi/names/function_name.h"
 #include "analysis/moment/place.h"
-#include "model/function_name.h"
 
 namespace ripwalk::analysis {
 
@@ -57,7 +57,7 @@ class StepMatcher {
   bool is_chosen(const Name& variable);
 
   const Selection& selection_;
-  std::vector<FunctionName> functions_;
+  std::vector<abi::FunctionName> functions_;
   Architecture architecture_ = Architecture::x86_64;  // of the latest step
   SiteTable<SiteFacts> sites_;
   std::vector<std::optional<bool>> names_;  // by id

@@ -4,8 +4,8 @@
 
 #include <set>
 
-#include "analysis/machine/event_kinds.h"
 #include "model/error.h"
+#include "model/event_kinds.h"
 
 namespace ripwalk::analysis {
 namespace {

@@ -12,7 +12,7 @@ namespace {
 
 constexpr uint64_t longest_shown_value = 64;
 
-void take_value(Holding& holding, const RegisterSubset& registers) {
+void take_value(PlaceValue& holding, const RegisterSubset& registers) {
   const Place& place = holding.place;
   if (!registers.present[index_of(*place.reg)]) return;
   std::span<const uint8_t> bytes = registers.values.bytes(*place.reg);
@@ -28,7 +28,7 @@ void take_value(Holding& holding, const RegisterSubset& registers) {
 }
 
 // Finds the access that holds the place. Up to a word is taken whole, however little was asked for.
-bool take_value(Holding& holding, std::span<const Access> accesses, const ThreadState& before,
+bool take_value(PlaceValue& holding, std::span<const Access> accesses, const ThreadState& before,
                 const Site& site) {
   AddressRange& range = holding.place.memory;
   const auto access = std::ranges::find_if(
@@ -76,7 +76,7 @@ std::string parameter_in(Register reg, const Site& entry) {
 
 }  // namespace
 
-Annotator::Annotator(Machine& machine, std::vector<Link>& links, Holding& subject)
+Annotator::Annotator(Machine& machine, std::vector<Link>& links, PlaceValue& subject)
     : machine_(machine),
       links_(links),
       subject_(subject),
@@ -133,7 +133,7 @@ void Annotator::annotate(Link& link, const ThreadState& before, const Step& step
   link.made.floating = is_floating(*step.site, link.made.value.size());
   for (Place& source : link.from) {
     if (source.reg) continue;
-    Holding read{source};
+    PlaceValue read{source};
     take_value(read, step.reads(), before, *step.site);
     source = read.place;
     learn_unread(before, step);

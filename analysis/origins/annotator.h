@@ -12,7 +12,7 @@ namespace ripwalk::analysis {
 class Annotator : public ReplayObserver {
  public:
   // The links are newest first. `subject` is the place that was asked about.
-  Annotator(Machine& machine, std::vector<Link>& links, Holding& subject);
+  Annotator(Machine& machine, std::vector<Link>& links, PlaceValue& subject);
 
   void on_event(const Event& event) override;
   void on_step(const ThreadState& thread, const Step& step, uint64_t number) override;
@@ -35,7 +35,7 @@ class Annotator : public ReplayObserver {
 
   Machine& machine_;
   std::vector<Link>& links_;
-  Holding& subject_;
+  PlaceValue& subject_;
   std::vector<Link*> by_step_;  // those still to come, newest first
   std::multimap<uint64_t, Link*> by_event_;
   std::vector<Link*> entering_;  // registers that wait for their thread's next step

@@ -25,11 +25,11 @@ Link::Kind kind_of(Transfer::Kind kind) {
   }
 }
 
-Link::Kind kind_of(Episode::Kind kind) {
+Link::Kind kind_of(HistoryEntry::Kind kind) {
   switch (kind) {
-    case Episode::Kind::folded_call: return Link::Kind::folded_call;
-    case Episode::Kind::system_call: return Link::Kind::system_call;
-    case Episode::Kind::kernel: return Link::Kind::kernel;
+    case HistoryEntry::Kind::folded_call: return Link::Kind::folded_call;
+    case HistoryEntry::Kind::system_call: return Link::Kind::system_call;
+    case HistoryEntry::Kind::kernel: return Link::Kind::kernel;
     default: return Link::Kind::earlier;
   }
 }
@@ -44,27 +44,27 @@ Place place_of(const Port& port, std::span<const AddressRange> ranges, Piece pie
 
 class Search {
  public:
-  Search(const Quarry& quarry, size_t most_links)
-      : quarry_(quarry), most_links_(most_links), step_(quarry.step) {
-    if (!quarry.place) return;
-    if (quarry.place->reg) registers_[quarry.thread].add(*quarry.place->reg, quarry.place->mask);
-    memory_[quarry.process].add(quarry.place->memory);
+  Search(const SearchTarget& target, size_t most_links)
+      : target_(target), most_links_(most_links), step_(target.step) {
+    if (!target.place) return;
+    if (target.place->reg) registers_[target.thread].add(*target.place->reg, target.place->mask);
+    memory_[target.process].add(target.place->memory);
   }
 
   Chain run(History& history) {
     std::vector<AddressRange> writes;
-    while (!is_done() && history.take(episode_, writes)) {
-      const Wanted wanted{registers_[episode_.thread], memory_[episode_.process]};
-      for (uint64_t i = 0; i < episode_.steps; ++i) {
+    while (!is_done() && history.take(entry_, writes)) {
+      const Wanted wanted{registers_[entry_.thread], memory_[entry_.process]};
+      for (uint64_t i = 0; i < entry_.steps; ++i) {
         history.take(past_);
         --step_;
         undo_step(wanted);
       }
-      if (episode_.kind != Episode::Kind::steps) undo_episode(wanted, writes);
+      if (entry_.kind != HistoryEntry::Kind::steps) undo_episode(wanted, writes);
       drop_what_is_settled(wanted);
     }
     for (auto& [process, memory] : memory_) {
-      episode_ = {.thread = quarry_.thread, .process = process};
+      entry_ = {.thread = target_.thread, .process = process};
       for (const AddressRange part : memory.parts_of(whole_address_space))
         add(Link::Kind::earlier, {.memory = part});
     }
@@ -82,17 +82,17 @@ class Search {
   };
 
   bool is_done() const {
-    return quarry_.place && registers_.empty() && memory_.empty() && saved_.empty();
+    return target_.place && registers_.empty() && memory_.empty() && saved_.empty();
   }
 
   void drop_what_is_settled(const Wanted& wanted) {
-    if (wanted.registers.any().none()) registers_.erase(episode_.thread);
-    if (wanted.memory.range_count() == 0) memory_.erase(episode_.process);
+    if (wanted.registers.any().none()) registers_.erase(entry_.thread);
+    if (wanted.memory.range_count() == 0) memory_.erase(entry_.process);
   }
 
   // Null if the chain has no room for it. Links of steps are grouped by their `site`.
   Link* add(Link::Kind kind, const Place& place, const Site* site = nullptr) {
-    Link link{kind, episode_.thread, episode_.process, step_, site};
+    Link link{kind, entry_.thread, entry_.process, step_, site};
     Seen* const seen = site ? &seen_[site] : nullptr;
     if (seen && ++seen->count > most_links_of_a_site && seen->last_link) {
       ++chain_.links[*seen->last_link].repeats;
@@ -105,7 +105,7 @@ class Search {
     }
     ++count;
     if (seen) seen->last_link = chain_.links.size();
-    if (episode_.kind != Episode::Kind::steps) link.event = episode_.event;
+    if (entry_.kind != HistoryEntry::Kind::steps) link.event = entry_.event;
     link.made.place = place;
     return &chain_.links.emplace_back(std::move(link));
   }
@@ -116,9 +116,9 @@ class Search {
   }
 
   void follow_destination(const Wanted& wanted) {
-    quarry_.place = Place{.name = "rip"};
+    target_.place = Place{.name = "rip"};
     const Transfer& transfer = past_.flow->destination();
-    Link* const link = add(kind_of(transfer.kind), *quarry_.place, past_.site);
+    Link* const link = add(kind_of(transfer.kind), *target_.place, past_.site);
     for (const Port& source : transfer.from) {
       wanted.add(source, past_.reads);
       if (link) link->from.push_back(place_of(source, past_.reads));
@@ -126,7 +126,7 @@ class Search {
   }
 
   void undo_step(const Wanted& wanted) {
-    if (!quarry_.place && episode_.thread == quarry_.thread) return follow_destination(wanted);
+    if (!target_.place && entry_.thread == target_.thread) return follow_destination(wanted);
     if (past_.unlisted_writes) doubt(wanted, past_.site);
     if ((past_.flow->outputs() & wanted.registers.any()).none() &&
         std::ranges::none_of(past_.writes,
@@ -183,33 +183,33 @@ class Search {
   }
 
   void undo_episode(const Wanted& wanted, std::span<const AddressRange> writes) {
-    if (episode_.kind == Episode::Kind::fork) return undo_fork(wanted);
+    if (entry_.kind == HistoryEntry::Kind::fork) return undo_fork(wanted);
     undo_registers(wanted);
-    if (!episode_.copied.empty())
+    if (!entry_.copied.empty())
       undo_copy(wanted);
     else
       for (const AddressRange range : writes) {
         for (const AddressRange part : wanted.memory.parts_of(range))
-          add(kind_of(episode_.kind), {.memory = part});
+          add(kind_of(entry_.kind), {.memory = part});
         wanted.memory.remove(range);
       }
-    if (episode_.unlisted_writes) doubt(wanted, nullptr);
-    if (auto saved = saved_.extract(episode_.event)) wanted.registers.add(saved.mapped());
+    if (entry_.unlisted_writes) doubt(wanted, nullptr);
+    if (auto saved = saved_.extract(entry_.event)) wanted.registers.add(saved.mapped());
   }
 
   void undo_registers(const Wanted& wanted) {
-    if ((wanted.registers.any() & episode_.restored).any())
-      saved_[episode_.saved_at].add(wanted.registers.take(episode_.restored));
-    if ((wanted.registers.any() & episode_.registers).none()) return;
-    const WantedRegisters made = wanted.registers.take(episode_.registers);
-    const bool has_suspects = episode_.suspects.any();
+    if ((wanted.registers.any() & entry_.restored).any())
+      saved_[entry_.saved_at].add(wanted.registers.take(entry_.restored));
+    if ((wanted.registers.any() & entry_.registers).none()) return;
+    const WantedRegisters made = wanted.registers.take(entry_.registers);
+    const bool has_suspects = entry_.suspects.any();
     for (size_t i = 0; i < register_count; ++i) {
       const Register reg = Register::rax + i;
       if (made[reg] == 0) continue;
-      Link* const link = add(has_suspects ? Link::Kind::computation : kind_of(episode_.kind),
+      Link* const link = add(has_suspects ? Link::Kind::computation : kind_of(entry_.kind),
                              register_place(reg, made[reg]));
       for (const Register argument : argument_registers) {
-        if (!episode_.suspects[index_of(argument)]) continue;
+        if (!entry_.suspects[index_of(argument)]) continue;
         wanted.registers.add(argument, 0xff);
         if (link) link->from.push_back(register_place(argument, 0xff));
       }
@@ -217,12 +217,12 @@ class Search {
   }
 
   void undo_copy(const Wanted& wanted) {
-    const AddressRange destination = range_at(episode_.copied_to, episode_.copied.size());
+    const AddressRange destination = range_at(entry_.copied_to, entry_.copied.size());
     const std::vector<AddressRange> parts = wanted.memory.parts_of(destination);
     wanted.memory.remove(destination);
     for (const AddressRange part : parts) {
       const AddressRange source =
-          range_at(episode_.copied.start + (part.start - destination.start), part.size());
+          range_at(entry_.copied.start + (part.start - destination.start), part.size());
       wanted.memory.add(source);
       if (Link* const link = add(Link::Kind::copy, {.memory = part}))
         link->from = {{.memory = source}};
@@ -230,20 +230,20 @@ class Search {
   }
 
   void undo_fork(const Wanted& parent) {
-    if (episode_.child == episode_.process) return;
-    if (auto child = memory_.extract(episode_.child))
+    if (entry_.child == entry_.process) return;
+    if (auto child = memory_.extract(entry_.child))
       for (const AddressRange part : child.mapped().parts_of(whole_address_space))
         parent.memory.add(part);
   }
 
-  Quarry quarry_;
+  SearchTarget target_;
   size_t most_links_;
   std::map<ThreadNumber, WantedRegisters> registers_;
   std::map<ProcessNumber, RangeSet> memory_;
   std::map<uint64_t, WantedRegisters> saved_;  // by the event before which they are wanted again
 
   uint64_t step_;  // the number of the oldest step undone
-  Episode episode_;
+  HistoryEntry entry_;
   PastStep past_;
   std::vector<Hit> hits_;
 
@@ -255,8 +255,8 @@ class Search {
 
 }  // namespace
 
-Chain backtrack(History& history, const Quarry& quarry, size_t most_links) {
-  return Search(quarry, most_links).run(history);
+Chain backtrack(History& history, const SearchTarget& target, size_t most_links) {
+  return Search(target, most_links).run(history);
 }
 
 }  // namespace ripwalk::analysis

@@ -14,7 +14,7 @@ struct Chain {
   bool gave_up = false;     // on part of the memory that the value was made from
 };
 
-struct Quarry {
+struct SearchTarget {
   ThreadNumber thread{};
   ProcessNumber process{};
   uint64_t step = 0;           // how many the history holds
@@ -23,6 +23,6 @@ struct Quarry {
 
 // The links have places, but no values, calls or variables' names. There are at most `most_links`
 // origins, and as many other links.
-Chain backtrack(History& history, const Quarry& quarry, size_t most_links);
+Chain backtrack(History& history, const SearchTarget& target, size_t most_links);
 
 }  // namespace ripwalk::analysis

@@ -6,7 +6,7 @@
 namespace ripwalk::analysis {
 namespace {
 
-using EpisodeWords = std::array<uint64_t, sizeof(Episode) / sizeof(uint64_t)>;
+using EpisodeWords = std::array<uint64_t, sizeof(HistoryEntry) / sizeof(uint64_t)>;
 
 // A step's last number is its site's id and these bits. Below it lie the counts of its reads and
 // writes, if it has any, and below them the ranges.
@@ -55,11 +55,11 @@ void History::on_event(const Event& event) {
   if (const auto* folded = std::get_if<Folded>(&event)) add(*folded);
   if (const auto* syscall = std::get_if<Syscall>(&event)) add(*syscall);
   if (const auto* exec = std::get_if<Exec>(&event))
-    add(episode_of(Episode::Kind::unseen, exec->thread), {&whole_address_space, 1});
+    add(episode_of(HistoryEntry::Kind::unseen, exec->thread), {&whole_address_space, 1});
   if (const auto* fork = std::get_if<Fork>(&event)) {
-    Episode episode = episode_of(Episode::Kind::fork, fork->thread);
-    episode.child = fork->process;
-    add(episode, {});
+    HistoryEntry entry = episode_of(HistoryEntry::Kind::fork, fork->thread);
+    entry.child = fork->process;
+    add(entry, {});
   }
   ++events_;
 }
@@ -127,18 +127,18 @@ void History::close_run() {
   if (run_.steps > 0) add(std::exchange(run_, {}), {});
 }
 
-Episode History::episode_of(Episode::Kind kind, ThreadNumber thread) {
+HistoryEntry History::episode_of(HistoryEntry::Kind kind, ThreadNumber thread) {
   return {.kind = kind,
           .thread = thread,
           .process = machine_.thread(thread).process->number,
           .event = events_};
 }
 
-void History::add(const Episode& episode, std::span<const AddressRange> writes) {
+void History::add(const HistoryEntry& entry, std::span<const AddressRange> writes) {
   close_run();
   for (const AddressRange range : writes) push(range);
   numbers_.push(writes.size());
-  for (const uint64_t word : std::bit_cast<EpisodeWords>(episode)) numbers_.push(word);
+  for (const uint64_t word : std::bit_cast<EpisodeWords>(entry)) numbers_.push(word);
 }
 
 void History::interrupt(const ThreadState& thread, Address resumes_with) {
@@ -149,76 +149,76 @@ void History::interrupt(const ThreadState& thread, Address resumes_with) {
   open.push_back({events_, resumes_with, thread.registers});
 }
 
-void History::resume(Episode& episode, const RegisterSubset& after) {
-  std::vector<Interruption>& open = interruptions_[episode.thread];
+void History::resume(HistoryEntry& entry, const RegisterSubset& after) {
+  std::vector<Interruption>& open = interruptions_[entry.thread];
   const auto found = std::ranges::find(open.rbegin(), open.rend(), after.values.rsp(),
                                        &Interruption::resumes_with);
   if (found == open.rend()) return;
-  episode.registers = differences(found->registers, after);
-  episode.restored = ~episode.registers;
-  episode.saved_at = found->event;
+  entry.registers = differences(found->registers, after);
+  entry.restored = ~entry.registers;
+  entry.saved_at = found->event;
   open.erase(std::prev(found.base()), open.end());
 }
 
 void History::add(const State& state) {
   const ThreadState& thread = machine_.thread(state.thread);
-  Episode episode = episode_of(Episode::Kind::kernel, state.thread);
-  episode.registers = differences(thread.registers, state.registers);
+  HistoryEntry entry = episode_of(HistoryEntry::Kind::kernel, state.thread);
+  entry.registers = differences(thread.registers, state.registers);
   std::vector<AddressRange> writes;
   if (state.reason == State::Reason::start) {
-    episode.kind = Episode::Kind::unseen;
-    episode.registers.set();
+    entry.kind = HistoryEntry::Kind::unseen;
+    entry.registers.set();
     if (machine_.ran_unseen_before(thread, state)) writes = {whole_address_space};
   } else if (state.reason == State::Reason::signal_handler) {
-    for (size_t i = 0; i < 3; ++i) episode.registers.set(index_of(argument_registers[i]));
+    for (size_t i = 0; i < 3; ++i) entry.registers.set(index_of(argument_registers[i]));
     writes = {thread.signal_frame(state)};
     interrupt(thread, thread.registers.values.rsp());
   } else if (state.reason == State::Reason::signal_return) {
-    resume(episode, state.registers);
+    resume(entry, state.registers);
   }
-  add(episode, writes);
+  add(entry, writes);
 }
 
 void History::add(const Folded& folded) {
   const ThreadState& thread = machine_.thread(folded.thread);
   const Call& call = folded.call;
-  Episode episode = episode_of(Episode::Kind::folded_call, folded.thread);
+  HistoryEntry entry = episode_of(HistoryEntry::Kind::folded_call, folded.thread);
   if (folded.ending == Folded::Ending::callback && !folded.resumed) interrupt(thread, folded.cfa);
-  episode.registers = folded.registers.present;
+  entry.registers = folded.registers.present;
   if (folded.ending == Folded::Ending::returned && folded.resumed) {
     RegisterSubset returned = thread.registers;
     overlay(returned, folded.registers);
-    resume(episode, returned);
+    resume(entry, returned);
   }
-  episode.registers |= registers_made_by(folded);
-  episode.restored &= ~episode.registers;
-  episode.unlisted_writes = call.unlisted_writes;
+  entry.registers |= registers_made_by(folded);
+  entry.restored &= ~entry.registers;
+  entry.unlisted_writes = call.unlisted_writes;
   if (const auto copy = copy_made_by(call); copy && folded.ending == Folded::Ending::returned) {
-    episode.copied = copy->from;
-    episode.copied_to = copy->to;
+    entry.copied = copy->from;
+    entry.copied_to = copy->to;
   }
   if (folded.ending == Folded::Ending::cut && !folded.resumed)
-    episode.suspects = null_arguments(call, thread);
+    entry.suspects = null_arguments(call, thread);
   std::vector<AddressRange> writes = folded.writes;
   writes.push_back(thread.stack_below(folded.cfa));
-  add(episode, writes);
+  add(entry, writes);
 }
 
 void History::add(const Syscall& syscall) {
-  Episode episode = episode_of(Episode::Kind::system_call, syscall.thread);
+  HistoryEntry entry = episode_of(HistoryEntry::Kind::system_call, syscall.thread);
   std::vector<AddressRange> writes = unlisted_changes(syscall.call);
-  episode.unlisted_writes = std::erase(writes, whole_address_space) > 0;
+  entry.unlisted_writes = std::erase(writes, whole_address_space) > 0;
   for (const MemoryBlock& block : syscall.writes)
     writes.push_back(range_at(block.address, block.bytes.size()));
-  add(episode, writes);
+  add(entry, writes);
 }
 
-bool History::take(Episode& episode, std::vector<AddressRange>& writes) {
+bool History::take(HistoryEntry& entry, std::vector<AddressRange>& writes) {
   close_run();
   if (numbers_.empty()) return false;
   EpisodeWords words;
   for (size_t i = words.size(); i-- > 0;) words[i] = numbers_.pop();
-  episode = std::bit_cast<Episode>(words);
+  entry = std::bit_cast<HistoryEntry>(words);
   pop_ranges(writes, numbers_.pop());
   return true;
 }

@@ -25,7 +25,7 @@ struct PastStep {
 };
 
 // A run of steps, or another event that gives registers or memory new values.
-struct Episode {
+struct HistoryEntry {
   enum class Kind : uint8_t {
     steps,
     folded_call,
@@ -62,7 +62,7 @@ class History : public ReplayObserver {
   void on_step(const ThreadState& thread, const Step& step, uint64_t number) override;
 
   // Takes off the newest episode, or returns false. Its steps must be taken before the next one.
-  bool take(Episode& episode, std::vector<AddressRange>& writes);
+  bool take(HistoryEntry& entry, std::vector<AddressRange>& writes);
   void take(PastStep& step);
 
  private:
@@ -72,8 +72,8 @@ class History : public ReplayObserver {
     RegisterSubset registers;
   };
 
-  Episode episode_of(Episode::Kind kind, ThreadNumber thread);
-  void add(const Episode& episode, std::span<const AddressRange> writes);
+  HistoryEntry episode_of(HistoryEntry::Kind kind, ThreadNumber thread);
+  void add(const HistoryEntry& entry, std::span<const AddressRange> writes);
   void add(const State& state);
   void add(const Folded& folded);
   void add(const Syscall& syscall);
@@ -82,14 +82,14 @@ class History : public ReplayObserver {
   void pop_ranges(std::vector<AddressRange>& ranges, uint64_t count);
   void close_run();
   void interrupt(const ThreadState& thread, Address resumes_with);
-  void resume(Episode& episode, const RegisterSubset& after);
+  void resume(HistoryEntry& entry, const RegisterSubset& after);
 
   Machine& machine_;
   SpillingStack numbers_;
   uint64_t latest_start_ = 0;  // of the newest range in it
   SiteTable<DataFlow> flows_;
   std::vector<std::pair<const Site*, const DataFlow*>> sites_;  // by id
-  Episode run_;                                                 // the steps since the last episode
+  HistoryEntry run_;                                            // the steps since the last episode
   uint64_t events_ = 0;
   std::map<ThreadNumber, std::vector<Interruption>> interruptions_;
 };

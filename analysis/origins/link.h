@@ -10,7 +10,7 @@
 namespace ripwalk::analysis {
 
 // What a place held at one moment.
-struct Holding {
+struct PlaceValue {
   Place place;
   std::vector<uint8_t> value;  // empty if unknown; all of rflags for flags
   const Type* type = nullptr;
@@ -42,7 +42,7 @@ struct Link {
   uint64_t step = 0;
   const Site* site = nullptr;     // the step's; null if the trace has no such step
   std::optional<uint64_t> event;  // if no step but an event made it: its number, Steps aside
-  Holding made;
+  PlaceValue made;
   std::vector<Place> from;
   std::optional<Call> call;  // the system call or folded call
   std::string parameter;     // that the value is passed as, where it enters traced code

@@ -19,7 +19,7 @@ struct Question {
 struct Explanation {
   Machine machine;
   Position position;  // it points into `machine`
-  Holding subject;
+  PlaceValue subject;
   Chain chain;  // it points to the source's sites
 };
 

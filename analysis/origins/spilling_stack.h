@@ -6,7 +6,7 @@
 #include <optional>
 #include <vector>
 
-#include "model/scratch_file.h"
+#include "trace/file/scratch_file.h"
 
 namespace ripwalk::analysis {
 
@@ -41,7 +41,7 @@ class SpillingStack {
 
   std::vector<uint8_t> block_;
   size_t used_ = 0;
-  std::optional<ScratchFile> file_;
+  std::optional<trace::ScratchFile> file_;
   uint64_t spilled_blocks_ = 0;
 };
 

@@ -22,25 +22,26 @@ CallingThread& CallFollower::thread(ThreadNumber number) {
   return entry->second;
 }
 
-const Callee& CallFollower::callee_named(std::string_view name, std::string_view module) {
-  const Callee*& known = by_name_[{std::string(name), std::string(module)}];
+const ProfiledFunction& CallFollower::callee_named(std::string_view name, std::string_view module) {
+  const ProfiledFunction*& known = by_name_[{std::string(name), std::string(module)}];
   if (!known) {
-    known = &callees_.emplace_back(
-        Callee{static_cast<uint32_t>(callees_.size()), std::string(name), std::string(module)});
+    known = &callees_.emplace_back(ProfiledFunction{static_cast<uint32_t>(callees_.size()),
+                                                    std::string(name), std::string(module)});
   }
   return *known;
 }
 
-const Callee& CallFollower::callee_at(const CallingThread& thread, Address rip,
-                                      const std::string& loc) {
+const ProfiledFunction& CallFollower::callee_at(const CallingThread& thread, Address rip,
+                                                const std::string& loc) {
   const Module* module = process_of(thread).module_at(rip);
   return callee_named(loc.empty() ? "[unknown]" : function_of(loc),
                       module ? file_name_of(*module) : "");
 }
 
 // Stripped code has only its module's name, so it is named after the place where it was entered.
-const Callee& CallFollower::callee_first_at(const CallingThread& thread, const Step& step) {
-  const Callee& named = callee_at(thread, step.site->rip, step.site->loc);
+const ProfiledFunction& CallFollower::callee_first_at(const CallingThread& thread,
+                                                      const Step& step) {
+  const ProfiledFunction& named = callee_at(thread, step.site->rip, step.site->loc);
   if (named.name != named.module) return named;
   const auto open =
       std::ranges::find_if(thread.calls.rbegin(), thread.calls.rend(),
@@ -82,7 +83,7 @@ void CallFollower::follow(const Steps& steps) {
   stepping.clock = steps.first;
   for (std::span<const Step> rest = steps.steps; !rest.empty();) {
     const Step& first = rest.front();
-    const Callee* const callee = callee_of(first);
+    const ProfiledFunction* const callee = callee_of(first);
     move_to(stepping, {.callee = callee, .depth = first.depth, .entry = first.site});
     const auto end = std::ranges::find_if(rest, [&](const Step& step) {
       return step.depth != first.depth || callee_of(step) != callee;
@@ -122,7 +123,7 @@ void CallFollower::follow(const State& state) {
   }
   for (size_t open = 0; open + 1 < count; ++open) {
     const size_t index = count - 1 - open;
-    const Callee& callee = callee_at(stated, frames[index].rip, frames[index].loc);
+    const ProfiledFunction& callee = callee_at(stated, frames[index].rip, frames[index].loc);
     if (open < stated.calls.size() && stated.calls[open].callee == &callee) continue;
     leave_until(stated, open);
     move_to(stated, {.callee = &callee, .depth = static_cast<int32_t>(state.depth - index)});

@@ -12,14 +12,14 @@
 namespace ripwalk::analysis {
 
 // A function, as a profile counts it: the same name in the same module is the same function.
-struct Callee {
+struct ProfiledFunction {
   uint32_t id = 0;  // dense
   std::string name;
   std::string module;
 };
 
 struct OpenCall {
-  const Callee* callee = nullptr;
+  const ProfiledFunction* callee = nullptr;
   int32_t depth = 0;
   const Site* from = nullptr;   // the caller's last step, if the call was seen
   const Site* entry = nullptr;  // its first step; null for a folded call or an older one
@@ -55,12 +55,13 @@ class CallFollower : public EventSink {
   const ProcessState& process_of(const CallingThread& thread) {
     return *machine_.thread(thread.number).process;
   }
-  const std::deque<Callee>& callees() const { return callees_; }
+  const std::deque<ProfiledFunction>& callees() const { return callees_; }
 
  private:
-  const Callee& callee_named(std::string_view name, std::string_view module);
-  const Callee& callee_at(const CallingThread& thread, Address rip, const std::string& loc);
-  const Callee& callee_first_at(const CallingThread& thread, const Step& step);
+  const ProfiledFunction& callee_named(std::string_view name, std::string_view module);
+  const ProfiledFunction& callee_at(const CallingThread& thread, Address rip,
+                                    const std::string& loc);
+  const ProfiledFunction& callee_first_at(const CallingThread& thread, const Step& step);
   void follow(const Steps& steps);
   void follow(const State& state);
   void follow(const Folded& folded);
@@ -69,9 +70,9 @@ class CallFollower : public EventSink {
 
   Machine machine_{Follow::no_memory};  // for modules and processes; it is given no steps
   std::map<ThreadNumber, CallingThread> threads_;
-  std::deque<Callee> callees_;
-  std::map<std::pair<std::string, std::string>, const Callee*> by_name_;
-  std::vector<const Callee*> by_site_;
+  std::deque<ProfiledFunction> callees_;
+  std::map<std::pair<std::string, std::string>, const ProfiledFunction*> by_name_;
+  std::vector<const ProfiledFunction*> by_site_;
 };
 
 }  // namespace ripwalk::analysis

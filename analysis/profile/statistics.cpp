@@ -101,7 +101,7 @@ class TraceCounter : public CallFollower {
   }
 
   void on_enter(CallingThread& thread) override {
-    const Callee& callee = *thread.calls.back().callee;
+    const ProfiledFunction& callee = *thread.calls.back().callee;
     if (callee.id >= functions_.size()) functions_.resize(callee.id + 1);
     if (functions_[callee.id].calls++ == 0) functions_[callee.id].name = callee.name;
     ++nesting(thread);

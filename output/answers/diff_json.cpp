@@ -1,7 +1,7 @@
 #include "output/answers/diff_report.h"
-#include "output/json/json_text.h"
-#include "output/jsonl/record_writing.h"
-#include "output/jsonl/vocabulary.h"
+#include "trace/json/json_text.h"
+#include "trace/jsonl/record_writing.h"
+#include "trace/jsonl/vocabulary.h"
 
 namespace ripwalk::output {
 namespace {
@@ -9,18 +9,18 @@ namespace {
 using namespace analysis::diff;
 
 // The members "a" and "b".
-void write_sides(JsonText& json, const auto& both, const auto& write_one) {
+void write_sides(trace::JsonText& json, const auto& both, const auto& write_one) {
   json.key("a");
   write_one(both[0]);
   json.key("b");
   write_one(both[1]);
 }
 
-void write_both(JsonText& json, const auto& both, const auto& write_one) {
+void write_both(trace::JsonText& json, const auto& both, const auto& write_one) {
   json.object([&] { write_sides(json, both, write_one); });
 }
 
-void write_spot_members(JsonText& json, const Spot& spot) {
+void write_spot_members(trace::JsonText& json, const StepLocation& spot) {
   json.key("step").number(spot.step);
   json.string_if_any("loc", spot.loc);
   json.string_if_any("src", spot.src);
@@ -28,7 +28,8 @@ void write_spot_members(JsonText& json, const Spot& spot) {
   json.string_if_any("asm", spot.assembly);
 }
 
-void write_values(JsonText& json, std::string_view key, const std::vector<NamedValues>& all) {
+void write_values(trace::JsonText& json, std::string_view key,
+                  const std::vector<NamedValues>& all) {
   json.array_if_any(key, all, [&](const NamedValues& named) {
     json.object([&] {
       json.key("name").string(named.name);
@@ -37,10 +38,12 @@ void write_values(JsonText& json, std::string_view key, const std::vector<NamedV
   });
 }
 
-void write_difference(JsonText& json, const Difference& difference) {
+void write_difference(trace::JsonText& json, const Difference& difference) {
   const auto string = [&](const std::string& text) { json.string(text); };
   const auto number = [&](uint64_t value) { json.number(value); };
-  const auto spot = [&](const Spot& one) { json.object([&] { write_spot_members(json, one); }); };
+  const auto spot = [&](const StepLocation& one) {
+    json.object([&] { write_spot_members(json, one); });
+  };
   json.object([&] {
     json.key("kind").string(name_of(difference.kind));
     json.key("thread").number(static_cast<uint32_t>(difference.thread));
@@ -69,7 +72,7 @@ void write_difference(JsonText& json, const Difference& difference) {
       });
     if (difference.noise) json.key("noise").string(name_of(*difference.noise));
     json.flag_if_set("follows", difference.follows);
-    write_backtrace(json.key("backtrace"), difference.backtrace);
+    trace::write_backtrace(json.key("backtrace"), difference.backtrace);
     json.key("count").number(difference.count);
     json.key("occurrences").array(difference.occurrences, [&](const Occurrence& occurrence) {
       json.object([&] {
@@ -80,20 +83,20 @@ void write_difference(JsonText& json, const Difference& difference) {
   });
 }
 
-void write_trace(JsonText& json, const TraceSummary& trace) {
+void write_trace(trace::JsonText& json, const TraceSummary& trace) {
   json.object([&] {
     json.key("argv").array(trace.header.argv, [&](const std::string& word) { json.string(word); });
     json.string_if_any("build_id", trace.header.build_id);
     json.key("steps").number(trace.steps);
     json.key("folded_calls").number(trace.folded_calls);
-    if (trace.end) json.key("end").string(word_for(trace.end->reason));
+    if (trace.end) json.key("end").string(trace::word_for(trace.end->reason));
   });
 }
 
 }  // namespace
 
 std::string diff_json(const Report& report, const DiffView& view) {
-  JsonText json;
+  trace::JsonText json;
   const auto string = [&](const std::string& text) { json.string(text); };
   const auto difference = [&](const Difference& one) { write_difference(json, one); };
   json.object([&] {

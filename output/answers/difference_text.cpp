@@ -15,13 +15,13 @@ using namespace analysis::diff;
 constexpr size_t name_width = 48;
 constexpr size_t source_width = 60;
 
-std::string place_of(const Spot& spot) {
+std::string place_of(const StepLocation& spot) {
   if (!spot.src.empty()) return brief_src(spot.src);
   return spot.loc.empty() ? "the start" : brief_loc(spot.loc, name_width);
 }
 
 // A branch's address means nothing in the other run, so it goes by its name.
-std::string instruction_of(const Spot& spot) {
+std::string instruction_of(const StepLocation& spot) {
   const size_t address = spot.assembly.rfind(" 0x");
   if (spot.target.empty() || address == std::string::npos ||
       spot.assembly.find_first_of(",[(", address) != std::string::npos)
@@ -92,7 +92,7 @@ class Wording {
     return difference_.call.empty() ? "values differ" : call_of(difference_) + " differs";
   }
 
-  std::string line_of(const Spot& spot) const {
+  std::string line_of(const StepLocation& spot) const {
     const std::string source = safe_text(spot.source);
     const size_t start = source.find_first_not_of(' ');
     std::string place = terminal_.paint(Style::function, place_of(spot));
@@ -132,8 +132,9 @@ class Wording {
     std::string text = terminal_.paint(Style::bold, side == 0 ? "A" : "B") + "  ";
     if (detour.steps == 0 && detour.calls.empty()) return line(2, text + "nothing of its own");
     // Its first steps may only finish the line of the branch.
-    const auto other_line = std::ranges::find_if(
-        detour.lines, [&](const Spot& spot) { return spot.src != difference_.at[side].src; });
+    const auto other_line = std::ranges::find_if(detour.lines, [&](const StepLocation& spot) {
+      return spot.src != difference_.at[side].src;
+    });
     if (!detour.lines.empty())
       text +=
           line_of(other_line == detour.lines.end() ? detour.lines.front() : *other_line) + "   ";
@@ -145,7 +146,7 @@ class Wording {
     line(2, text);
   }
 
-  static std::string meeting_place(const Spot& spot) {
+  static std::string meeting_place(const StepLocation& spot) {
     return brief_loc(spot.loc, name_width) + (spot.src.empty() ? "" : ", " + brief_src(spot.src));
   }
 

@@ -1,24 +1,24 @@
 #include "output/answers/origins_report.h"
-#include "output/jsonl/record_writing.h"
+#include "trace/jsonl/record_writing.h"
 
 namespace ripwalk::output {
 namespace {
 
 using namespace analysis;
 
-void write_place_members(JsonText& json, const Place& place) {
+void write_place_members(trace::JsonText& json, const Place& place) {
   json.string_if_any("name", place.name);
   if (place.memory.empty()) return;
   json.key("addr").hex(place.memory.start);
   json.key("size").number(place.memory.size());
 }
 
-void write_holding_members(JsonText& json, const Holding& holding) {
+void write_holding_members(trace::JsonText& json, const PlaceValue& holding) {
   write_place_members(json, holding.place);
   if (!holding.value.empty()) json.key("value").value(holding.value);
 }
 
-void write_link(JsonText& json, const Link& link) {
+void write_link(trace::JsonText& json, const Link& link) {
   constexpr std::array kinds = {"copy",          "computation", "doubt",  "constant",
                                 "stack_address", "syscall",     "folded", "cpu",
                                 "kernel",        "argument",    "earlier"};
@@ -35,7 +35,7 @@ void write_link(JsonText& json, const Link& link) {
     json.array_if_any("from", link.from, [&](const Place& source) {
       json.object([&] { write_place_members(json, source); });
     });
-    if (link.call) json.key("call").object([&] { write_call_members(json, *link.call); });
+    if (link.call) json.key("call").object([&] { trace::write_call_members(json, *link.call); });
     json.string_if_any("parameter", link.parameter);
     if (link.repeats > 0) json.key("repeats").number(link.repeats);
   });
@@ -45,7 +45,7 @@ void write_link(JsonText& json, const Link& link) {
 
 std::string origins_json(const Explanation& explanation) {
   const Chain& chain = explanation.chain;
-  JsonText json;
+  trace::JsonText json;
   json.object([&] {
     json.key("step").number(explanation.position.step);
     write_holding_members(json, explanation.subject);

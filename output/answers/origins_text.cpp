@@ -22,7 +22,7 @@ std::string name_text(const Place& place, const Terminal& terminal) {
                                              : brief_name(place.name, name_width));
 }
 
-std::string value_text(const Holding& holding) {
+std::string value_text(const PlaceValue& holding) {
   if (holding.place.is_flags()) return flags_text(number_in(holding.value), holding.place.mask);
   std::string text;
   if (holding.type)
@@ -35,7 +35,7 @@ std::string value_text(const Holding& holding) {
 }
 
 // "x = 5"; only the name if the value is unknown.
-std::string holding_text(const Holding& holding, const Terminal& terminal) {
+std::string holding_text(const PlaceValue& holding, const Terminal& terminal) {
   if (holding.value.empty()) return name_text(holding.place, terminal);
   const std::string value = terminal.paint(Style::value, value_text(holding));
   return holding.place.is_flags() ? value : name_text(holding.place, terminal) + " = " + value;

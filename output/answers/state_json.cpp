@@ -2,14 +2,14 @@
 
 #include "analysis/moment/stack_picture.h"
 #include "output/answers/state_report.h"
-#include "output/jsonl/record_writing.h"
+#include "trace/jsonl/record_writing.h"
 
 namespace ripwalk::output {
 namespace {
 
 using namespace analysis;
 
-void write_slot(JsonText& json, const StackSlot& slot, size_t frame) {
+void write_slot(trace::JsonText& json, const StackSlot& slot, size_t frame) {
   constexpr std::array roles = {"", "return_address", "saved_rbp", "variable", "left_out"};
   json.object([&] {
     json.key("addr").hex(slot.range.start);
@@ -23,7 +23,7 @@ void write_slot(JsonText& json, const StackSlot& slot, size_t frame) {
 }
 
 // From low addresses to high, as the backtrace runs.
-void write_stack(JsonText& json, const Position& position) {
+void write_stack(trace::JsonText& json, const Position& position) {
   constexpr StackLimits limits = {
       .frames = 1024, .unnamed_words = 4096, .red_zone_bytes = red_zone_size};
   StackPainter painter;
@@ -36,7 +36,7 @@ void write_stack(JsonText& json, const Position& position) {
   json.close(']');
 }
 
-void write_memory(JsonText& json, const Place& place, const KnownMemory& memory) {
+void write_memory(trace::JsonText& json, const Place& place, const KnownMemory& memory) {
   std::string digits;
   for (Address at = place.memory.start; at < place.memory.end; at = at + 1) {
     const std::optional<uint8_t> byte = memory.read_value<uint8_t>(at);
@@ -55,15 +55,15 @@ void write_memory(JsonText& json, const Place& place, const KnownMemory& memory)
 std::string state_json(const Snapshot& snapshot) {
   const Position& position = snapshot.position;
   const ThreadState& thread = *position.thread;
-  JsonText json;
+  trace::JsonText json;
   json.object([&] {
     json.key("step").number(position.step);
     json.key("thread").number(static_cast<uint32_t>(thread.number));
     json.key("regs").object([&] {
       if (position.frame.rip.value != 0 || position.crash) json.key("rip").hex(position.frame.rip);
-      write_register_members(json, thread.registers);
+      trace::write_register_members(json, thread.registers);
     });
-    write_backtrace(json.key("backtrace"), position.backtrace());
+    trace::write_backtrace(json.key("backtrace"), position.backtrace());
     write_stack(json.key("stack"), position);
     json.array_if_any("memory", snapshot.memory, [&](const Place& place) {
       write_memory(json, place, thread.process->memory);

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <numeric>
 
-#include "output/json/json_text.h"
 #include "output/text/names.h"
+#include "trace/json/json_text.h"
 
 namespace ripwalk::output {
 namespace {
@@ -99,13 +99,13 @@ Table filled(Table table, const std::vector<T>& items, uint64_t T::* count, size
   return table;
 }
 
-void write_tallies(JsonText& json, const std::vector<Tally>& tallies) {
+void write_tallies(trace::JsonText& json, const std::vector<Tally>& tallies) {
   json.object([&] {
     for (const Tally& tally : tallies) json.any_key(tally.name).number(tally.count);
   });
 }
 
-void write_trace_members(JsonText& json, const Statistics& statistics) {
+void write_trace_members(trace::JsonText& json, const Statistics& statistics) {
   json.key("branches").array(statistics.branches, [&](const BranchTally& branch) {
     json.object([&] {
       json.key("rip").hex(branch.site->rip);
@@ -175,7 +175,7 @@ std::string statistics_text(const Statistics& statistics, size_t rows, const Ter
 }
 
 std::string statistics_json(const Statistics& statistics) {
-  JsonText json;
+  trace::JsonText json;
   json.object([&] {
     json.key("instructions").number(statistics.instructions);
     write_tallies(json.key("mnemonics"), statistics.mnemonics);

@@ -74,7 +74,7 @@ std::string CallgrindWriter::switch_file(const Site* site, std::string_view& fil
   return fmt::format("fi={}\n", files_.refer_to(file));
 }
 
-void CallgrindWriter::write_function(const analysis::Callee& function) {
+void CallgrindWriter::write_function(const analysis::ProfiledFunction& function) {
   const Profile& profile = profiles_[function.id];
   if (profile.costs.empty() && profile.arcs.empty()) return;
   std::string_view file = file_of(profile.entry);
@@ -112,7 +112,7 @@ void CallgrindWriter::finish() {
       fmt::format("# callgrind format\nversion: 1\ncreator: ripwalk\ncmd:{}\n"
                   "positions: instr line\nevents: Ir\nsummary: {}\n",
                   command_, total));
-  for (const analysis::Callee& function : callees()) write_function(function);
+  for (const analysis::ProfiledFunction& function : callees()) write_function(function);
   file_.write(fmt::format("\ntotals: {}\n", total));
   file_.flush();
 }

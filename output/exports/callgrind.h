@@ -8,13 +8,13 @@
 #include <vector>
 
 #include "analysis/profile/call_follower.h"
-#include "output/file/output_file.h"
+#include "trace/file/output_file.h"
 
 namespace ripwalk::output {
 
 class CallgrindWriter : public analysis::CallFollower {
  public:
-  explicit CallgrindWriter(OutputFile& file) : file_(file) {}
+  explicit CallgrindWriter(trace::OutputFile& file) : file_(file) {}
 
   void accept(const Event& event) override;
   void finish() override;
@@ -24,7 +24,7 @@ class CallgrindWriter : public analysis::CallFollower {
 
   struct Cost {
     const Site* site = nullptr;
-    const analysis::Callee* function = nullptr;
+    const analysis::ProfiledFunction* function = nullptr;
     uint64_t steps = 0;
   };
   // The calls from one place to one function.
@@ -52,10 +52,10 @@ class CallgrindWriter : public analysis::CallFollower {
   void on_leave(Thread& thread) override;
   void on_steps(Thread& thread, std::span<const Step> steps) override;
 
-  void write_function(const analysis::Callee& function);
+  void write_function(const analysis::ProfiledFunction& function);
   std::string switch_file(const Site* site, std::string_view& file);
 
-  OutputFile& file_;
+  trace::OutputFile& file_;
   std::string command_;
   std::vector<Cost> costs_;       // by site id
   std::deque<Profile> profiles_;  // by callee id

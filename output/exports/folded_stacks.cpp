@@ -25,7 +25,7 @@ void FoldedStacksWriter::on_enter(analysis::CallingThread& thread) {
 void FoldedStacksWriter::finish() {
   CallFollower::finish();
   std::vector<std::string> names;
-  for (const analysis::Callee& callee : callees()) {
+  for (const analysis::ProfiledFunction& callee : callees()) {
     names.push_back(safe_text(callee.name));
     std::ranges::replace(names.back(), ';', ':');
   }

@@ -5,20 +5,20 @@
 #include <vector>
 
 #include "analysis/profile/call_follower.h"
-#include "output/file/output_file.h"
+#include "trace/file/output_file.h"
 
 namespace ripwalk::output {
 
 class FoldedStacksWriter : public analysis::CallFollower {
  public:
-  explicit FoldedStacksWriter(OutputFile& file) : file_(file) {}
+  explicit FoldedStacksWriter(trace::OutputFile& file) : file_(file) {}
 
   void finish() override;
 
  private:
   // One distinct stack. An open call's mark is the index of its own.
   struct Stack {
-    const analysis::Callee* innermost = nullptr;
+    const analysis::ProfiledFunction* innermost = nullptr;
     size_t caller = 0;
     uint64_t steps = 0;
     size_t last_callee = 0;  // saves most look-ups
@@ -30,7 +30,7 @@ class FoldedStacksWriter : public analysis::CallFollower {
     stacks_[thread.calls.back().mark].steps += steps.size();
   }
 
-  OutputFile& file_;
+  trace::OutputFile& file_;
   std::vector<Stack> stacks_ = {Stack{}};                // the first is the empty one
   std::map<std::pair<size_t, uint32_t>, size_t> index_;  // by caller and callee id
 };

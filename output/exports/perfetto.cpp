@@ -2,14 +2,14 @@
 
 #include <fmt/compile.h>
 
-#include "output/jsonl/record_writing.h"
+#include "trace/jsonl/record_writing.h"
 
 namespace ripwalk::output {
 namespace {
 
 // The members of an instant event, which marks a moment on its thread's track.
 std::string instant(std::string_view name, std::string_view category, const auto& write_arguments) {
-  JsonText json;
+  trace::JsonText json;
   json.key("name").string(name);
   json.key("cat").string(category);
   json.key("s").string("t");
@@ -18,7 +18,8 @@ std::string instant(std::string_view name, std::string_view category, const auto
 }
 
 std::string system_call_members(const Call& call) {
-  return instant(call.name, "syscall", [&](JsonText& json) { write_call_members(json, call); });
+  return instant(call.name, "syscall",
+                 [&](trace::JsonText& json) { trace::write_call_members(json, call); });
 }
 
 }  // namespace
@@ -40,7 +41,7 @@ void PerfettoWriter::accept(const Event& event) {
   if (const auto* signal = std::get_if<Signal>(&event)) {
     const Thread& signalled = thread(signal->thread);
     write_event('i', signalled, signalled.clock,
-                instant(signal->name, "signal", [&](JsonText& json) {
+                instant(signal->name, "signal", [&](trace::JsonText& json) {
                   json.string_if_any("loc", signal->loc);
                   json.string_if_any("src", signal->src);
                   if (signal->fault_address) json.key("addr").hex(*signal->fault_address);
@@ -70,16 +71,17 @@ void PerfettoWriter::on_steps(Thread& thread, std::span<const Step> steps) {
 
 // A folded call has no steps, so its slice has no width to click on.
 void PerfettoWriter::on_folded(Thread& thread, const Folded& folded) {
-  write_event('i', thread, thread.clock, instant(folded.call.name, "folded", [&](JsonText& json) {
-                write_call_members(json, folded.call, "function");
+  write_event('i', thread, thread.clock,
+              instant(folded.call.name, "folded", [&](trace::JsonText& json) {
+                trace::write_call_members(json, folded.call, "function");
                 json.key("instructions").number(folded.count);
               }));
 }
 
-const std::string& PerfettoWriter::members_of(const analysis::Callee& callee) {
+const std::string& PerfettoWriter::members_of(const analysis::ProfiledFunction& callee) {
   if (callee.id >= members_.size()) members_.resize(callee.id + 1);
   if (members_[callee.id].empty()) {
-    JsonText json;
+    trace::JsonText json;
     json.key("name").string(callee.name);
     json.string_if_any("cat", callee.module);
     members_[callee.id] = json.text();
@@ -89,7 +91,7 @@ const std::string& PerfettoWriter::members_of(const analysis::Callee& callee) {
 
 void PerfettoWriter::write_name(const Thread& thread, std::string_view what,
                                 std::string_view name) {
-  JsonText json;
+  trace::JsonText json;
   json.key("name").string(what);
   json.key("args").object([&] { json.key("name").string(name); });
   write_event('M', thread, thread.clock, json.text());

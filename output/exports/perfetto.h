@@ -6,13 +6,13 @@
 #include <vector>
 
 #include "analysis/profile/call_follower.h"
-#include "output/file/output_file.h"
+#include "trace/file/output_file.h"
 
 namespace ripwalk::output {
 
 class PerfettoWriter : public analysis::CallFollower {
  public:
-  explicit PerfettoWriter(OutputFile& file) : file_(file) {}
+  explicit PerfettoWriter(trace::OutputFile& file) : file_(file) {}
 
   void accept(const Event& event) override;
   void flush() override { file_.flush(); }
@@ -26,12 +26,12 @@ class PerfettoWriter : public analysis::CallFollower {
   void on_steps(Thread& thread, std::span<const Step> steps) override;
   void on_folded(Thread& thread, const Folded& folded) override;
 
-  const std::string& members_of(const analysis::Callee& callee);
+  const std::string& members_of(const analysis::ProfiledFunction& callee);
   void write_name(const Thread& thread, std::string_view what, std::string_view name);
   // `members` are more of the event's, without braces.
   void write_event(char phase, const Thread& thread, uint64_t time, std::string_view members);
 
-  OutputFile& file_;
+  trace::OutputFile& file_;
   std::vector<std::string> members_;  // by callee id
   std::string program_;
   bool opened_ = false;

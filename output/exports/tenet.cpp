@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "analysis/machine/event_kinds.h"
-#include "output/json/hex.h"
+#include "model/event_kinds.h"
+#include "trace/json/hex.h"
 
 namespace ripwalk::output {
 namespace {
@@ -16,13 +16,13 @@ constexpr size_t longest_register = 23;
 char* put_register(char* out, std::string_view name, uint64_t value, Architecture architecture) {
   char* const name_end = std::ranges::copy(name, out).out;
   if (architecture == Architecture::x86_32) *out = 'e';
-  return PortableHex::number(std::copy_n("=0x", 3, name_end), value);
+  return trace::PortableHex::number(std::copy_n("=0x", 3, name_end), value);
 }
 
 }  // namespace
 
 void TenetWriter::accept(const Event& event) {
-  const std::optional<ThreadNumber> thread = analysis::acting_thread(event);
+  const std::optional<ThreadNumber> thread = acting_thread(event);
   if (!thread) return;
   if (!thread_) thread_ = thread;
   if (thread != thread_) {
@@ -56,9 +56,9 @@ void TenetWriter::note(std::string_view kind, const Access& access) {
   const size_t used = memory_.size();
   memory_.resize(used + kind.size() + 17 + 2 * size_t{access.size});
   char* out =
-      PortableHex::number(std::ranges::copy(kind, &memory_[used]).out, access.address.value);
+      trace::PortableHex::number(std::ranges::copy(kind, &memory_[used]).out, access.address.value);
   *out++ = ':';
-  memory_.resize(PortableHex::bytes(out, access.bytes()) - memory_.data());
+  memory_.resize(trace::PortableHex::bytes(out, access.bytes()) - memory_.data());
 }
 
 void TenetWriter::write(const Step& step) {

@@ -6,13 +6,13 @@
 #include <string>
 
 #include "model/event_stream.h"
-#include "output/file/output_file.h"
+#include "trace/file/output_file.h"
 
 namespace ripwalk::output {
 
 class TenetWriter : public EventSink {
  public:
-  explicit TenetWriter(OutputFile& file) : file_(file) {}
+  explicit TenetWriter(trace::OutputFile& file) : file_(file) {}
 
   void accept(const Event& event) override;
   void flush() override { file_.flush(); }
@@ -23,7 +23,7 @@ class TenetWriter : public EventSink {
   void note(std::string_view kind, const Access& access);
   void write(const Step& step);
 
-  OutputFile& file_;
+  trace::OutputFile& file_;
   std::optional<ThreadNumber> thread_;  // the first that does anything
   bool warned_ = false;
   // What the next line has to say.

@@ -12,7 +12,7 @@ namespace {
 using analysis::diff::Difference;
 using analysis::diff::Occurrence;
 
-void write_difference(JsonText& json, const Difference& difference) {
+void write_difference(trace::JsonText& json, const Difference& difference) {
   json.object([&] {
     json.key("text").string(difference_in_full(difference, html::page_terminal));
     json.key("steps").array(difference.occurrences, [&](const Occurrence& occurrence) {
@@ -30,9 +30,9 @@ DiffPage::DiffPage(EventSource& a, EventSource& b) {
   b.rewind();
 }
 
-void DiffPage::write(OutputFile& file, const analysis::diff::Report& report) const {
+void DiffPage::write(trace::OutputFile& file, const analysis::diff::Report& report) const {
   constexpr Terminal unwrapped{.width = 1000, .colour = true};
-  JsonText data;
+  trace::JsonText data;
   data.object([&] {
     data.key("runs").array(recordings_, [&](const auto& run) { html::write_run(data, run); });
     data.key("comparison").object([&] {

@@ -3,8 +3,8 @@
 
 #include "analysis/diff/report.h"
 #include "model/event_stream.h"
-#include "output/file/output_file.h"
 #include "output/html/recording.h"
+#include "trace/file/output_file.h"
 
 namespace ripwalk::output {
 
@@ -13,7 +13,7 @@ class DiffPage {
   // Reads both and rewinds them. They must outlive this. Throws an Error if one is too long.
   DiffPage(EventSource& a, EventSource& b);
 
-  void write(OutputFile& file, const analysis::diff::Report& report) const;
+  void write(trace::OutputFile& file, const analysis::diff::Report& report) const;
 
  private:
   analysis::diff::Both<html::Recording> recordings_;

@@ -18,7 +18,7 @@ std::string security_policy() {
 }
 
 // Only a < can end a script element or start a comment in it. In JSON it occurs only in strings.
-void write_inert(OutputFile& file, std::string_view json) {
+void write_inert(trace::OutputFile& file, std::string_view json) {
   for (size_t at = 0; (at = json.find('<')) != std::string_view::npos; json.remove_prefix(at + 1)) {
     file.write(json.substr(0, at));
     file.write("\\u003c");
@@ -28,7 +28,7 @@ void write_inert(OutputFile& file, std::string_view json) {
 
 }  // namespace
 
-void write_document(OutputFile& file, const JsonText& data) {
+void write_document(trace::OutputFile& file, const trace::JsonText& data) {
   file.require_headroom(page_style.text.size() + page_body.text.size() + data.text().size() +
                         page_script.text.size());
   file.write(fmt::format(R"(<!doctype html>

@@ -6,7 +6,7 @@
 namespace ripwalk::output {
 
 void TracePageWriter::finish() {
-  JsonText data;
+  trace::JsonText data;
   data.object([&] {
     data.key("runs").open('[');
     html::write_run(data, recording_);

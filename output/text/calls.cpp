@@ -18,7 +18,7 @@ std::span<const uint8_t> known_bytes(const ThreadState& thread, Register reg) {
 void append_parameter(std::string& out, const Parameter& parameter, const ThreadState& thread) {
   // The callee's own variables don't exist yet, but a pointer may lead to its caller's.
   static const Site nowhere;
-  const Viewpoint viewpoint{&thread, &nowhere};
+  const NamingContext viewpoint{&thread, &nowhere};
   if (parameter.reg)
     return append_typed(out, parameter.type, known_bytes(thread, *parameter.reg), viewpoint);
   if (!parameter.cfa_offset) return out.push_back('?');
@@ -33,7 +33,7 @@ std::string name_text(const Call& call, const Terminal& terminal) {
   return terminal.paint(Style::function, brief_name(name, terminal.width / 2));
 }
 
-std::string result_text(const Call& call, const Terminal& terminal, Viewpoint viewpoint) {
+std::string result_text(const Call& call, const Terminal& terminal, NamingContext viewpoint) {
   std::string text;
   if (call.result)
     text = " = " + terminal.paint(Style::value, argument_text(*call.result, viewpoint));
@@ -65,7 +65,7 @@ Call with_buffers(const Syscall& syscall) {
   return call;
 }
 
-std::string argument_text(const Argument& argument, Viewpoint viewpoint) {
+std::string argument_text(const Argument& argument, NamingContext viewpoint) {
   constexpr size_t longest_string = 48;
   if (argument.text) {
     const bool is_cut = argument.text_cut || argument.text->size() > longest_string;
@@ -92,7 +92,7 @@ std::string argument_text(const Argument& argument, Viewpoint viewpoint) {
   return text;
 }
 
-std::string call_text(const Call& call, const Terminal& terminal, Viewpoint viewpoint) {
+std::string call_text(const Call& call, const Terminal& terminal, NamingContext viewpoint) {
   std::string text = name_text(call, terminal) + '(';
   for (const Argument& argument : call.args) {
     if (&argument != call.args.data()) text += ", ";
@@ -101,7 +101,7 @@ std::string call_text(const Call& call, const Terminal& terminal, Viewpoint view
   return text + ')' + result_text(call, terminal, viewpoint);
 }
 
-std::string folded_text(const Folded& folded, const Terminal& terminal, Viewpoint viewpoint) {
+std::string folded_text(const Folded& folded, const Terminal& terminal, NamingContext viewpoint) {
   const std::string name = name_text(folded.call, terminal);
   std::string text = !folded.resumed ? call_text(folded.call, terminal, viewpoint)
                      : folded.ending == Folded::Ending::returned ? name + " returns"

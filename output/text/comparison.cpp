@@ -38,7 +38,7 @@ bool is_sign(Condition condition) {
 }
 
 bool append_integers(std::string& out, Condition condition, const Comparison& comparison,
-                     Viewpoint viewpoint) {
+                     NamingContext viewpoint) {
   if (is_sign(condition) && comparison.right == 0)
     condition = condition == Condition::sign ? Condition::less : Condition::greater_or_equal;
   const std::string_view relation = relation_of(condition);
@@ -72,7 +72,7 @@ bool append_floats(std::string& out, Condition condition, const Comparison& comp
 }  // namespace
 
 bool append_reason(std::string& out, Condition condition, const Comparison& comparison,
-                   Viewpoint viewpoint) {
+                   NamingContext viewpoint) {
   if (condition > Condition::greater) return false;
   condition = true_one(condition, comparison.rflags);
   switch (comparison.kind) {

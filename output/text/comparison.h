@@ -27,6 +27,6 @@ struct Comparison {
 
 // "12 > 10 (signed)". False, with nothing written, if the comparison doesn't tell.
 bool append_reason(std::string& out, x86::Condition condition, const Comparison& comparison,
-                   Viewpoint viewpoint);
+                   NamingContext viewpoint);
 
 }  // namespace ripwalk::output

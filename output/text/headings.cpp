@@ -8,7 +8,7 @@ namespace ripwalk::output {
 
 using analysis::ThreadState;
 
-Headings::Place Headings::place_of(const Site& site) {
+Headings::SiteTexts Headings::place_of(const Site& site) {
   std::string_view name = site.function ? site.function->name : function_of(site.loc);
   if (site.function && !site.function->src.empty()) name = without_parameters(name);
   const std::string function =
@@ -47,7 +47,7 @@ void Headings::append_origin(const Site& site, const ThreadState& before) {
   }
 }
 
-void Headings::show_entry(const Site& site, const Place& place, const ThreadState& before) {
+void Headings::show_entry(const Site& site, const SiteTexts& place, const ThreadState& before) {
   line_ = *place.function;
   if (!site.function)
     append_safe(line_, std::string_view(site.loc).substr(function_of(site.loc).size()));
@@ -64,7 +64,7 @@ void Headings::show_entry(const Site& site, const Place& place, const ThreadStat
   page_.wrapped(line_);
 }
 
-void Headings::show(const Site& site, const Place& place, const ThreadState& before,
+void Headings::show(const Site& site, const SiteTexts& place, const ThreadState& before,
                     std::string& remark, size_t column) {
   const Site* const last = before.last_site;
   const bool is_at_start = site.function && site.rip == site.function->range.start;

@@ -6,14 +6,14 @@
 #include <unordered_set>
 
 #include "analysis/machine/thread_state.h"
-#include "output/text/page.h"
+#include "output/text/column_layout.h"
 
 namespace ripwalk::output {
 
 class Headings {
  public:
   // A site's texts. Equal ones are one string, so a step tells by address whether they are news.
-  struct Place {
+  struct SiteTexts {
     const std::string* function;
     const std::string* source;
     bool has_source_text;
@@ -21,13 +21,13 @@ class Headings {
   // How a thread came to a step that follows some other event.
   enum class Arrival : uint8_t { otherwise, by_return, by_signal };
 
-  Headings(Page& page, Terminal terminal) : page_(page), terminal_(terminal) {}
+  Headings(ColumnLayout& page, Terminal terminal) : page_(page), terminal_(terminal) {}
 
-  Place place_of(const Site& site);
+  SiteTexts place_of(const Site& site);
 
   // A bare "file:line" is worth no line of its own if it fits after the remark, which starts at
   // `column`; so it may be added to that.
-  void show(const Site& site, const Place& place, const analysis::ThreadState& before,
+  void show(const Site& site, const SiteTexts& place, const analysis::ThreadState& before,
             std::string& remark, size_t column);
 
   void interrupt(Arrival arrival) {
@@ -38,11 +38,11 @@ class Headings {
   void release_sites() { callers_.clear(); }
 
  private:
-  void show_entry(const Site& site, const Place& place, const analysis::ThreadState& before);
+  void show_entry(const Site& site, const SiteTexts& place, const analysis::ThreadState& before);
   void append_origin(const Site& site, const analysis::ThreadState& before);
   const std::string& caller_text(const Site& caller);
 
-  Page& page_;
+  ColumnLayout& page_;
   Terminal terminal_;
   std::unordered_set<std::string> texts_;
   std::unordered_map<const Site*, std::string> callers_;

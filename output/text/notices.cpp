@@ -5,6 +5,7 @@
 #include "output/text/backtrace_text.h"
 #include "output/text/names.h"
 #include "output/text/terminal.h"
+#include "trace/stop_reason.h"
 
 namespace ripwalk::output {
 namespace {
@@ -92,17 +93,8 @@ std::string notice(const Exit& exit) {
 }
 
 std::string notice(const End& end) {
-  constexpr std::array<std::string_view, 9> reasons = {"",
-                                                       "",
-                                                       "stopped at --to",
-                                                       "stopped by --max-steps",
-                                                       "stopped by --duration",
-                                                       "stopped for the program to trace itself",
-                                                       "interrupted",
-                                                       "stopped by a failure",
-                                                       "stopped by --max-size"};
   std::string text = counted(end.steps, "step");
-  if (const std::string_view reason = reasons[static_cast<size_t>(end.reason)]; !reason.empty())
+  if (const std::string_view reason = trace::stop_reason(end.reason); !reason.empty())
     text.append("; ").append(reason);
   if (end.status.code || !end.status.signal.empty())
     text += "; the program " + ending_text(end.status);

@@ -6,8 +6,8 @@
 #include <cstring>
 
 #include "analysis/machine/variable_part.h"
-#include "output/json/hex.h"
 #include "output/text/names.h"
+#include "trace/json/hex.h"
 #include "x86/bits.h"
 
 namespace ripwalk::output {
@@ -51,7 +51,7 @@ bool is_on_stack(Address address, const analysis::ThreadState& thread) {
 
 }  // namespace
 
-bool looks_like_address(uint64_t value, uint32_t size, Viewpoint viewpoint) {
+bool looks_like_address(uint64_t value, uint32_t size, NamingContext viewpoint) {
   const analysis::ThreadState* const thread = viewpoint.thread;
   if (!thread || value < lowest_address || size < 4) return false;
   return is_on_stack({value}, *thread) || thread->process->kind_of({value}) != AddressKind::unknown;
@@ -69,13 +69,13 @@ void append_decimal(std::string& out, int64_t value) { append_chars(out, value);
 
 void append_hex(std::string& out, uint64_t value) {
   std::array<char, 18> text = {'0', 'x'};
-  out.append(text.data(), PortableHex::number(&text[2], value) - text.data());
+  out.append(text.data(), trace::PortableHex::number(&text[2], value) - text.data());
 }
 
 void append_low_digits(std::string& out, Address address) {
   char text[] = "…0000";
   for (int i = 0; i < 4; ++i)
-    text[sizeof text - 2 - i] = PortableHex::digits[address.value >> 4 * i & 0xf];
+    text[sizeof text - 2 - i] = trace::PortableHex::digits[address.value >> 4 * i & 0xf];
   out.append(text, sizeof text - 1);
 }
 
@@ -87,7 +87,7 @@ void append_stack_address(std::string& out, Address address, const analysis::Thr
     append_hex(out, address.value);
 }
 
-void append_address(std::string& out, Address address, Viewpoint viewpoint) {
+void append_address(std::string& out, Address address, NamingContext viewpoint) {
   const analysis::ThreadState* const thread = viewpoint.thread;
   if (!thread || address.value < lowest_address) return append_hex(out, address.value);
   if (is_on_stack(address, *thread)) {
@@ -112,7 +112,7 @@ void append_address(std::string& out, Address address, Viewpoint viewpoint) {
 }
 
 void append_number(std::string& out, uint64_t value, uint32_t size, Radix radix,
-                   Viewpoint viewpoint) {
+                   NamingContext viewpoint) {
   constexpr int64_t million = 1'000'000;
   if (radix == Radix::address) return append_address(out, {value}, viewpoint);
   if (size == 1 && radix != Radix::arithmetic) return append_chars(out, value);

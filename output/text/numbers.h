@@ -12,7 +12,7 @@ namespace ripwalk::output {
 using analysis::number_in;
 
 // What gives addresses their names. Without a thread they stay numbers.
-struct Viewpoint {
+struct NamingContext {
   const analysis::ThreadState* thread = nullptr;
   const Site* site = nullptr;  // what it runs next, if locals are to be named
 };
@@ -27,9 +27,9 @@ enum class Radix : uint8_t {
 };
 
 // "…ed10" on the stack, "&counter", "main+14", else in full.
-void append_address(std::string& out, Address address, Viewpoint viewpoint);
+void append_address(std::string& out, Address address, NamingContext viewpoint);
 void append_number(std::string& out, uint64_t value, uint32_t size, Radix radix,
-                   Viewpoint viewpoint);
+                   NamingContext viewpoint);
 // A float, a double, or the ten bytes of an x87 register.
 void append_floating(std::string& out, std::span<const uint8_t> bytes);
 
@@ -40,7 +40,7 @@ void append_low_digits(std::string& out, Address address);
 // The same if it is near enough to rsp for those digits to tell; else in full.
 void append_stack_address(std::string& out, Address address, const analysis::ThreadState& thread);
 
-bool looks_like_address(uint64_t value, uint32_t size, Viewpoint viewpoint);
+bool looks_like_address(uint64_t value, uint32_t size, NamingContext viewpoint);
 // Four or eight bytes that make a number of an everyday size.
 bool looks_like_float(std::span<const uint8_t> bytes);
 

@@ -52,7 +52,7 @@ void RemarkItems::add_register(const ShownRegister& shown, const VariablePart& s
   const bool is_pointer = part.reg == Register::rsp || part.reg == Register::rbp;
   const bool restores_rbp = part.reg == Register::rbp && plan_.registers.size() == 2;
   const Radix radix = part.reg == Register::rsp || restores_rbp ? Radix::address : plan_.radix;
-  const Viewpoint viewpoint{&before_, plan_.names_locals && !is_pointer ? step_.site : nullptr};
+  const NamingContext viewpoint{&before_, plan_.names_locals && !is_pointer ? step_.site : nullptr};
   add_change(shown.shows_old ? old_bytes(before_, part) : Bytes(), part_in(value->bytes(), part),
              [&](Bytes bytes) {
                if (type && type->size == bytes.size())
@@ -96,7 +96,7 @@ void RemarkItems::add_place(const Access& access, const VariablePart& variable) 
 }
 
 void RemarkItems::add_memory_value(Bytes bytes, const VariablePart& variable) {
-  const Viewpoint viewpoint{&before_};
+  const NamingContext viewpoint{&before_};
   if (known_type(variable))
     append_typed(out_, *variable.type, bytes, viewpoint);
   else if (plan_.memory_lanes.size == 0 && !bytes.empty() && bytes.size() <= 8 && !step_.detail)

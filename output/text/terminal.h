@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "model/counts.h"
+
 namespace ripwalk::output {
 
 enum class Style : uint8_t {
@@ -58,8 +60,5 @@ std::string right_aligned(std::string_view text, size_t width);
 // Breaks the text into lines of `width`, best at two spaces, else at one. Each new line starts with
 // `margin`, which `width` doesn't count. No newline ends the last.
 void append_wrapped(std::string& out, std::string_view text, size_t width, std::string_view margin);
-
-std::string grouped(uint64_t number);                         // "3,157"
-std::string counted(uint64_t number, std::string_view noun);  // "1 step", "3,157 steps"
 
 }  // namespace ripwalk::output

@@ -5,14 +5,14 @@
 #include <map>
 #include <unordered_map>
 
-#include "analysis/machine/event_kinds.h"
 #include "analysis/machine/held_sites.h"
+#include "model/event_kinds.h"
 #include "output/text/backtrace_text.h"
 #include "output/text/calls.h"
+#include "output/text/column_layout.h"
 #include "output/text/headings.h"
 #include "output/text/instruction_text.h"
 #include "output/text/notices.h"
-#include "output/text/page.h"
 #include "output/text/remarks.h"
 #include "output/text/stack_text.h"
 #include "output/text/stack_watch.h"
@@ -29,7 +29,7 @@ constexpr size_t detail_indent = 7;  // of explanations and backtraces, under th
 struct SiteText {
   std::string head;  // offset, bytes and assembly
   size_t head_width = 0;
-  Headings::Place place;
+  Headings::SiteTexts place;
   std::map<std::string, std::string> explanations;  // whole lines, by their margin
 };
 
@@ -48,7 +48,7 @@ std::string address_registers(const Signal& signal, const ThreadState& thread) {
 
 class View final : public TextView {
  public:
-  View(OutputFile& file, TextOptions options)
+  View(trace::OutputFile& file, TextOptions options)
       : file_(file),
         options_(options),
         terminal_(options_.terminal),
@@ -85,10 +85,10 @@ class View final : public TextView {
   void show(const End& end) { page_.notice(notice(end), Style::bold); }
   void show(const auto& /*description*/) {}
 
-  OutputFile& file_;
+  trace::OutputFile& file_;
   const TextOptions options_;
   const Terminal terminal_;
-  Page page_;
+  ColumnLayout page_;
   Headings headings_;
   Remarks remarks_;
   analysis::Machine machine_;
@@ -240,10 +240,10 @@ std::unordered_set<const Site*> View::release_sites() {
 
 void View::accept(const Event& event) {
   const auto* const steps = std::get_if<Steps>(&event);
-  const bool comes_between =
-      steps ? steps->thread != thread_
-            : analysis::acting_thread(event) || std::holds_alternative<Exit>(event) ||
-                  std::holds_alternative<Exec>(event) || std::holds_alternative<End>(event);
+  const bool comes_between = steps ? steps->thread != thread_
+                                   : acting_thread(event) || std::holds_alternative<Exit>(event) ||
+                                         std::holds_alternative<Exec>(event) ||
+                                         std::holds_alternative<End>(event);
   if (comes_between) show_stack(nullptr);
   std::visit([this](const auto& alternative) { show(alternative); }, event);
   if (!steps) machine_.apply(event);
@@ -251,7 +251,7 @@ void View::accept(const Event& event) {
 
 }  // namespace
 
-std::unique_ptr<TextView> make_text_view(OutputFile& file, TextOptions options) {
+std::unique_ptr<TextView> make_text_view(trace::OutputFile& file, TextOptions options) {
   return std::make_unique<View>(file, options);
 }
 

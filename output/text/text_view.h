@@ -6,8 +6,8 @@
 #include <unordered_set>
 
 #include "model/event_stream.h"
-#include "output/file/output_file.h"
 #include "output/text/terminal.h"
+#include "trace/file/output_file.h"
 
 namespace ripwalk::output {
 
@@ -24,6 +24,6 @@ class TextView : public EventSink {
   virtual std::unordered_set<const Site*> release_sites() = 0;
 };
 
-std::unique_ptr<TextView> make_text_view(OutputFile& file, TextOptions options);
+std::unique_ptr<TextView> make_text_view(trace::OutputFile& file, TextOptions options);
 
 }  // namespace ripwalk::output

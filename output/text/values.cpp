@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "output/json/hex.h"
 #include "output/text/terminal.h"
+#include "trace/json/hex.h"
 #include "x86/bits.h"
 
 namespace ripwalk::output {
@@ -46,7 +46,7 @@ bool look_like_floats(Bytes bytes, size_t size) {
   return true;
 }
 
-Lanes guess_lanes(Bytes bytes, Lanes hint, Viewpoint viewpoint) {
+Lanes guess_lanes(Bytes bytes, Lanes hint, NamingContext viewpoint) {
   if (std::ranges::count(bytes, bytes.front()) == std::ssize(bytes) || bytes.size() % 4 != 0)
     return {1};
   if (bytes.size() % 8 != 0) return {4};
@@ -78,7 +78,7 @@ void append_list(std::string& out, size_t count, size_t known, std::string_view 
   out += '}';
 }
 
-void append_lanes(std::string& out, Bytes bytes, Lanes lanes, Viewpoint viewpoint) {
+void append_lanes(std::string& out, Bytes bytes, Lanes lanes, NamingContext viewpoint) {
   const size_t count = bytes.size() / lanes.size;
   const auto append_lane = [&](size_t i) {
     const Bytes lane = bytes.subspan(i * lanes.size, lanes.size);
@@ -87,7 +87,7 @@ void append_lanes(std::string& out, Bytes bytes, Lanes lanes, Viewpoint viewpoin
     else if (lanes.size > 1)
       append_number(out, number_in(lane), lanes.size, Radix::by_size, viewpoint);
     else
-      out += {PortableHex::digits[lane[0] >> 4], PortableHex::digits[lane[0] & 0xf]};
+      out += {trace::PortableHex::digits[lane[0] >> 4], trace::PortableHex::digits[lane[0] & 0xf]};
   };
   if (count == 1) return append_lane(0);
   if (!std::ranges::equal(bytes.subspan(lanes.size), bytes.first(bytes.size() - lanes.size)))
@@ -99,7 +99,7 @@ void append_lanes(std::string& out, Bytes bytes, Lanes lanes, Viewpoint viewpoin
   out += '}';
 }
 
-void append_array(std::string& out, const Type& type, Bytes bytes, Viewpoint viewpoint) {
+void append_array(std::string& out, const Type& type, Bytes bytes, NamingContext viewpoint) {
   const Type& element = type.fields.front().type;
   if (element.kind == TypeKind::character && element.size == 1 &&
       (looks_like_text(bytes) || (bytes[0] >= ' ' && bytes[0] <= '~')))
@@ -110,7 +110,7 @@ void append_array(std::string& out, const Type& type, Bytes bytes, Viewpoint vie
   });
 }
 
-void append_structure(std::string& out, const Type& type, Bytes bytes, Viewpoint viewpoint) {
+void append_structure(std::string& out, const Type& type, Bytes bytes, NamingContext viewpoint) {
   append_list(out, type.fields.size(), type.fields.size(), ", ", [&](size_t i) {
     const Field& field = type.fields[i];
     append_safe(out, field.name);
@@ -128,7 +128,7 @@ void append_character(std::string& out, uint64_t value, uint32_t size) {
 
 }  // namespace
 
-void append_bytes(std::string& out, Bytes bytes, Lanes lanes, Viewpoint viewpoint) {
+void append_bytes(std::string& out, Bytes bytes, Lanes lanes, NamingContext viewpoint) {
   if (bytes.empty()) return out.push_back('?');
   if (lanes.size != 0 && bytes.size() % lanes.size != 0) lanes = {};
   if (!lanes.floating && lanes.size <= 1 && bytes.size() > 2 && looks_like_text(bytes)) {
@@ -145,7 +145,7 @@ void append_bytes(std::string& out, Bytes bytes, Lanes lanes, Viewpoint viewpoin
   append_lanes(out, bytes, lanes.size ? lanes : guess_lanes(bytes, lanes, viewpoint), viewpoint);
 }
 
-void append_typed(std::string& out, const Type& type, Bytes bytes, Viewpoint viewpoint) {
+void append_typed(std::string& out, const Type& type, Bytes bytes, NamingContext viewpoint) {
   if (type.size != 0) bytes = bytes.first(std::min<size_t>(bytes.size(), type.size));
   if (bytes.empty()) return out.push_back('?');
   if (!type.fields.empty())

@@ -18,13 +18,13 @@ struct Lanes {
 
 // `bytes` may stop short of the type's size; a long value is cut.
 void append_typed(std::string& out, const Type& type, std::span<const uint8_t> bytes,
-                  Viewpoint viewpoint);
+                  NamingContext viewpoint);
 // A register or memory of any size: "5", "{1, 2, 3, 4}", "{0 ×32}", "\"hello\"".
 void append_bytes(std::string& out, std::span<const uint8_t> bytes, Lanes lanes,
-                  Viewpoint viewpoint);
+                  NamingContext viewpoint);
 
 inline std::string typed_text(const Type& type, std::span<const uint8_t> bytes,
-                              Viewpoint viewpoint = {}) {
+                              NamingContext viewpoint = {}) {
   std::string text;
   append_typed(text, type, bytes, viewpoint);
   return text;

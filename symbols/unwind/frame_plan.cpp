@@ -38,7 +38,7 @@ void plan_from_row(FramePlan& plan, const CallFrameInfo::Row& row, const LoadedF
 
 }  // namespace
 
-std::vector<FrameRule> guess_rules(const Routine* routine, Address rip, Stance stance,
+std::vector<FrameRule> guess_rules(const Routine* routine, Address rip, PcKind pc_kind,
                                    const MemoryReader& memory, Architecture architecture) {
   std::vector<FrameRule> rules = rules_from_exits(rip, memory, architecture);
   if (routine && !routine->is_fragment)
@@ -47,16 +47,16 @@ std::vector<FrameRule> guess_rules(const Routine* routine, Address rip, Stance s
   // Between `push rbp` and `mov rbp,rsp`, in a function that may have no way out.
   if (opens_with_frame_pointer(rip - 1, memory)) rules.push_back(after_pushes(1, architecture));
   // A call through a wild pointer has only pushed its return address.
-  if (stance == Stance::running && (!routine || rules.empty()))
+  if (pc_kind == PcKind::running && (!routine || rules.empty()))
     rules.push_back(after_pushes(0, architecture));
   rules.push_back(FrameRule::rbp_chain(architecture));
   return rules;
 }
 
-FramePlan plan_frame(const LoadedFile* file, Address rip, Stance stance, const MemoryReader& memory,
-                     Architecture architecture) {
+FramePlan plan_frame(const LoadedFile* file, Address rip, PcKind pc_kind,
+                     const MemoryReader& memory, Architecture architecture) {
   // The kernel and makecontext push return addresses that no call precedes.
-  const bool after_call = stance == Stance::calling && follows_call(rip, memory, architecture);
+  const bool after_call = pc_kind == PcKind::calling && follows_call(rip, memory, architecture);
   FramePlan plan{.inside = after_call ? rip - 1 : rip};
   if (file && file->architecture() != architecture) file = nullptr;
   const Routine* const routine = file ? file->routine_at(plan.inside) : nullptr;
@@ -76,7 +76,7 @@ FramePlan plan_frame(const LoadedFile* file, Address rip, Stance stance, const M
   if (row) plan_from_row(plan, *row, *file, routine, memory);
   if (plan.method == FramePlan::Method::guess) {
     plan.via = Via::rbp;
-    plan.rules = guess_rules(routine, rip, stance, memory, architecture);
+    plan.rules = guess_rules(routine, rip, pc_kind, memory, architecture);
   }
   return plan;
 }

@@ -7,7 +7,7 @@
 namespace ripwalk::symbols {
 
 // How a frame came to stand where it does.
-enum class Stance {
+enum class PcKind {
   running,  // it is innermost, or a signal interrupted it
   calling,
 };
@@ -29,11 +29,11 @@ struct FramePlan {
 };
 
 // From the code alone, the likeliest first. `routine` is null if its bounds aren't known.
-std::vector<FrameRule> guess_rules(const Routine* routine, Address rip, Stance stance,
+std::vector<FrameRule> guess_rules(const Routine* routine, Address rip, PcKind pc_kind,
                                    const MemoryReader& memory, Architecture architecture);
 
 // `file` is null for code outside all files.
-FramePlan plan_frame(const LoadedFile* file, Address rip, Stance stance, const MemoryReader& memory,
-                     Architecture architecture);
+FramePlan plan_frame(const LoadedFile* file, Address rip, PcKind pc_kind,
+                     const MemoryReader& memory, Architecture architecture);
 
 }  // namespace ripwalk::symbols

@@ -16,12 +16,14 @@ using Layers = std::set<std::string>;
 const std::map<std::string, Layers> uses = {
     {"model", {}},
     {"x86", {"model"}},
+    {"abi", {"model"}},
     {"attach", {"model"}},
-    {"symbols", {"model", "x86"}},
-    {"tracer", {"model", "x86", "attach", "symbols"}},
-    {"analysis", {"model", "x86"}},
-    {"output", {"model", "x86", "analysis"}},
-    {"cli", {"model", "x86", "attach", "symbols", "tracer", "analysis", "output"}},
+    {"symbols", {"model", "x86", "abi"}},
+    {"tracer", {"model", "x86", "abi", "attach", "symbols"}},
+    {"trace", {"model", "x86"}},
+    {"analysis", {"model", "x86", "abi", "trace"}},
+    {"output", {"model", "x86", "abi", "trace", "analysis"}},
+    {"cli", {"model", "x86", "abi", "attach", "symbols", "tracer", "trace", "analysis", "output"}},
 };
 
 // Text that only one layer may hold.
@@ -29,7 +31,7 @@ const std::map<std::string, std::string> owners = {
     {"<Zydis/", "x86"},        {"<sys/ptrace.h>", "attach"}, {"waitpid(", "attach"},
     {"waitid(", "attach"},     {"<libelf.h>", "symbols"},    {"<gelf.h>", "symbols"},
     {"<elfutils/", "symbols"}, {"<libunwind", "symbols"},    {"<xbyak/", "tracer"},
-    {"<simdjson", "output"},   {"<zstd", "output"},          {"<CLI/", "cli"},
+    {"<simdjson", "trace"},    {"<zstd", "trace"},           {"<CLI/", "cli"},
 };
 
 struct Line {

@@ -56,7 +56,7 @@ TEST_P(EachBuild, LinesAgreeWithReadelf) {
   size_t with_line = 0;
   for (const Address address : sample.instructions()) {
     const auto after = rows.upper_bound(address);
-    const symbols::Place place = sample.describe(address);
+    const symbols::CodeLocation place = sample.describe(address);
     if (!place.function) continue;  // padding
     EXPECT_EQ(base_name(place.src), after == rows.begin() ? "" : std::prev(after)->second)
         << place.loc;
@@ -74,7 +74,7 @@ TEST_P(EachNamesBuild, InlinedCallsAreListedInnermostFirst) {
   const Sample sample(GetParam());
   const Function& function = sample.function("outermost(int)");
   EXPECT_EQ(function.src, "names.cpp:43");
-  symbols::Place deepest;
+  symbols::CodeLocation deepest;
   for (Address at = function.range.start; at < function.range.end; at = at + 1)
     if (sample.describe(at).inlined.size() == 2) deepest = sample.describe(at);
   EXPECT_THAT(deepest.inlined, ElementsAre(FieldsAre("innermost(int)", "names.cpp:42"),
@@ -101,7 +101,8 @@ TEST(CodeNames, AHeaderIsShownAsItWasIncluded) {
 
 TEST(CodeNames, NamesAloneLeaveOutTheDebugInformation) {
   const Sample sample("names");
-  const symbols::Place place = sample->describe(sample.address_of("main") + 4, Detail::names);
+  const symbols::CodeLocation place =
+      sample->describe(sample.address_of("main") + 4, Detail::names);
   EXPECT_EQ(place.loc, "main+0x4");
   EXPECT_EQ(place.src, "");
   EXPECT_THAT(place.function->parameters, IsEmpty());
@@ -111,7 +112,7 @@ TEST(CodeNames, AReturnAddressPastTheEndBelongsToTheCaller) {
   const Sample sample("calls");
   const AddressRange range = sample.function("ends_in_call").range;
   EXPECT_EQ(sample->loc(range.end), "main+0x0");
-  const symbols::Place place = sample->describe_return(range.end, Detail::full);
+  const symbols::CodeLocation place = sample->describe_return(range.end, Detail::full);
   EXPECT_EQ(place.loc, fmt::format("ends_in_call+{:#x}", range.size()));
   EXPECT_EQ(place.src, "calls.c:49");
 }

@@ -25,8 +25,8 @@ namespace {
 using namespace ::testing;
 using namespace symbols;
 
-TEST(Library, SharesFilesAndNames) {
-  Library library;
+TEST(BinaryCache, SharesFilesAndNames) {
+  BinaryCache library;
   const std::string path = fixture("symbols/calls_lld");
   const LoadedFile* const file = load(library, path, Sample::bias);
   EXPECT_EQ(file->module().bias, Sample::bias);
@@ -75,7 +75,7 @@ class DebugFile : public Test {
   }
   std::string leaf_name(const std::string& root = "") const {
     const Sample sample(folder / "a b/program", root);
-    const Place place = sample.describe(leaf);
+    const CodeLocation place = sample.describe(leaf);
     return place.function ? place.loc + ' ' + place.src : "";
   }
 
@@ -204,7 +204,7 @@ TEST(DamagedFile, CostsNamesAndNothingElse) {
       for (size_t count = 1 << random() % 6; count > 0; --count)
         bytes[start + random() % size] = static_cast<char>(random());
       write_file(folder / "damaged", bytes);
-      Library library;
+      BinaryCache library;
       if (const LoadedFile* const file = load(library, folder / "damaged", Sample::bias))
         costly += ask_everything(*file, code) < whole;
     }

@@ -3,7 +3,7 @@
 
 #include <gmock/gmock.h>
 
-#include "model/function_name.h"
+#include "abi/names/function_name.h"
 #include "symbols/demangle.h"
 #include "tests/symbols/sample.h"
 
@@ -22,8 +22,9 @@ std::vector<std::string> found(const Sample& sample, std::string_view name) {
   return names;
 }
 
-Match match(const char* typed, const char* full, Architecture architecture = Architecture::x86_64) {
-  return FunctionName(typed).match(FunctionName(full), architecture);
+abi::Match match(const char* typed, const char* full,
+                 Architecture architecture = Architecture::x86_64) {
+  return abi::FunctionName(typed).match(abi::FunctionName(full), architecture);
 }
 
 std::vector<Address> locate(const Sample& sample, std::string_view text) {
@@ -65,13 +66,13 @@ TEST(FindFunctions, MatchesAwkwardCppNames) {
            {"f::Local::g", "f(int)::Local::g()"},
            {"call", "std::function<void (int)> call<int>(int)"},
            {"main.(*T).run", "main.(*T).run"}})
-    EXPECT_NE(match(typed, full), Match::none) << full;
+    EXPECT_NE(match(typed, full), abi::Match::none) << full;
   for (const auto& [typed, full] : std::initializer_list<std::pair<const char*, const char*>>{
            {"operator<", "A::operator<<(int)"},
            {"operator new", "operator new[](unsigned long)"},
            {"f", "f(int)::Local::g()"},
            {"vector", "std::vector<int>::size() const"}})
-    EXPECT_EQ(match(typed, full), Match::none) << full;
+    EXPECT_EQ(match(typed, full), abi::Match::none) << full;
 }
 
 TEST(FindFunctions, TakesTypesAsTheSourceSpellsThem) {
@@ -86,7 +87,7 @@ TEST(FindFunctions, TakesTypesAsTheSourceSpellsThem) {
              {"f(ostream&)", "f(std::ostream&)"},
              {"std::string::size",
               "std::__cxx11::basic_string<char, std::char_traits<char> >::size() const"}})
-    EXPECT_EQ(match(typed, full), Match::exact) << typed;
+    EXPECT_EQ(match(typed, full), abi::Match::exact) << typed;
   for (const auto& [typed, full] :
        Pairs{{"f(const std::string&)",
               "f(std::__cxx11::basic_string<char, std::char_traits<char> > const&)"},
@@ -95,7 +96,7 @@ TEST(FindFunctions, TakesTypesAsTheSourceSpellsThem) {
              {"f(Shape, Inner)", "f(geometry::Shape, Outer<int>::Inner)"},
              {"f(vector&)", "f(std::vector<int, std::allocator<int> >&)"},
              {"std::vector<int>::size", "std::vector<int, std::allocator<int> >::size() const"}})
-    EXPECT_EQ(match(typed, full), Match::partial) << typed;
+    EXPECT_EQ(match(typed, full), abi::Match::partial) << typed;
   for (const auto& [typed, full] :
        Pairs{{"f(int)", "f(int, int)"},
              {"f()", "f(int)"},
@@ -110,8 +111,8 @@ TEST(FindFunctions, TakesTypesAsTheSourceSpellsThem) {
              {"f(vector<int>)", "f(std::vector<long, std::allocator<long> >)"},
              {"std::string::size", "std::basic_string<wchar_t>::size() const"},
              {"f(<<, >)", "f(int)"}})
-    EXPECT_EQ(match(typed, full), Match::none) << typed;
-  EXPECT_EQ(match("f(size_t)", "f(unsigned int)", Architecture::x86_32), Match::exact);
+    EXPECT_EQ(match(typed, full), abi::Match::none) << typed;
+  EXPECT_EQ(match("f(size_t)", "f(unsigned int)", Architecture::x86_32), abi::Match::exact);
 }
 
 TEST(MatchesGlob, LooksAtTheNameAndNotAtTheTypesAroundIt) {

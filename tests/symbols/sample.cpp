@@ -25,8 +25,8 @@ Words disassembly(const std::string& path) {
 
 }  // namespace
 
-const symbols::LoadedFile* load(symbols::Library& library, const std::string& path, uint64_t bias,
-                                const std::string& root) {
+const symbols::LoadedFile* load(symbols::BinaryCache& library, const std::string& path,
+                                uint64_t bias, const std::string& root) {
   const auto file = symbols::ElfFile::open(open_file(path));
   if (!file) return nullptr;
   for (const GElf_Phdr& segment : file->segments()) {
@@ -69,7 +69,7 @@ std::map<Address, std::string> Sample::labels() const {
   return found;
 }
 
-symbols::Place Sample::describe(Address address) const {
+symbols::CodeLocation Sample::describe(Address address) const {
   return file_->describe(address, symbols::Detail::full);
 }
 

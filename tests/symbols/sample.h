@@ -4,13 +4,13 @@
 #include <map>
 #include <string>
 
-#include "symbols/library.h"
+#include "symbols/binary_cache.h"
 #include "symbols/loaded_file.h"
 
 namespace ripwalk::testing {
 
-const symbols::LoadedFile* load(symbols::Library& library, const std::string& path, uint64_t bias,
-                                const std::string& root = "");
+const symbols::LoadedFile* load(symbols::BinaryCache& library, const std::string& path,
+                                uint64_t bias, const std::string& root = "");
 
 class Sample {
  public:
@@ -29,12 +29,12 @@ class Sample {
   std::vector<Address> instructions() const;
   std::map<Address, std::string> labels() const;
 
-  symbols::Place describe(Address address) const;
+  symbols::CodeLocation describe(Address address) const;
   const Function& function(const std::string& name) const;
 
  private:
   std::string path_;
-  symbols::Library library_;
+  symbols::BinaryCache library_;
   const symbols::LoadedFile* file_;
 };
 

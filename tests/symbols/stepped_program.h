@@ -5,7 +5,7 @@
 
 #include "model/memory_reader.h"
 #include "symbols/address_space.h"
-#include "symbols/library.h"
+#include "symbols/binary_cache.h"
 
 namespace ripwalk::testing {
 
@@ -31,7 +31,7 @@ class SteppedProgram : public MemoryReader {
   int signal_ = 0;
   std::string path_;
   Registers registers_;
-  symbols::Library library_;
+  symbols::BinaryCache library_;
   symbols::AddressSpace space_{symbols::DebugInfoUse::executable};
   const symbols::LoadedFile* executable_ = nullptr;
 };

@@ -36,7 +36,7 @@ struct RecordShape {
 };
 
 // One instruction of a block. Replaying most of them needs nothing from outside this.
-struct Copy {
+struct TranslatedInstruction {
   enum class Kind : uint8_t {
     no_memory,
     read,
@@ -89,10 +89,11 @@ struct Block {
   AddressRange range() const { return {copies.front().site->rip, copies.back().site->next_rip()}; }
   void gather_traits() const {
     later_traits = 0;
-    for (const Copy& copy : std::span(copies).subspan(1)) later_traits |= copy.site->traits;
+    for (const TranslatedInstruction& copy : std::span(copies).subspan(1))
+      later_traits |= copy.site->traits;
   }
 
-  std::vector<Copy> copies;
+  std::vector<TranslatedInstruction> copies;
   // Of all sites but the first. Replay renews it, since sites get their names as they first run.
   mutable Traits later_traits = 0;
   uint16_t register_total = 0;

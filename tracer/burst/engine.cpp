@@ -21,11 +21,12 @@ bool can_start(const Thread& thread) {
 
 }  // namespace
 
-Engine::Engine(Process& process, attach::Waiter& waiter, Recorder& recorder, Chance chance)
+Engine::Engine(Process& process, attach::Waiter& waiter, Recorder& recorder,
+               Nondeterminism nondeterminism)
     : process_(process),
       waiter_(waiter),
       recorder_(recorder),
-      chance_(chance),
+      nondeterminism_(nondeterminism),
       cache_(area_.view(), x86::this_cpu().vector_size,
              [this](Address rip) { return site_to_copy(rip); }) {}
 
@@ -33,9 +34,9 @@ KnownSite* Engine::site_to_copy(Address rip) const {
   KnownSite* const site = process_.sites.last_seen_at(rip, Architecture::x86_64);
   if (!site) return nullptr;
   const x86::Quirk quirk = site->instruction.quirk;
-  const bool is_chance = quirk == x86::Quirk::timestamp || quirk == x86::Quirk::cpu_number ||
-                         quirk == x86::Quirk::random;
-  if (is_chance && chance_ == Chance::stepped) return nullptr;
+  const bool is_nondeterministic = quirk == x86::Quirk::timestamp ||
+                                   quirk == x86::Quirk::cpu_number || quirk == x86::Quirk::random;
+  if (is_nondeterministic && nondeterminism_ == Nondeterminism::stepped) return nullptr;
   // A copy begins by reading the original, which would fault in execute-only memory.
   return site->is_readable ? site : nullptr;
 }

@@ -10,11 +10,12 @@
 namespace ripwalk::tracer::burst {
 
 // Instructions such as rdtsc and rdrand, whose results --deterministic replaces.
-enum class Chance : uint8_t { copied, stepped };
+enum class Nondeterminism : uint8_t { copied, stepped };
 
 class Engine {
  public:
-  Engine(Process& process, attach::Waiter& waiter, Recorder& recorder, Chance chance);
+  Engine(Process& process, attach::Waiter& waiter, Recorder& recorder,
+         Nondeterminism nondeterminism);
 
   // Runs and records at most `budget` instructions. If that is none, and there is no stop either,
   // the next instruction has to be single-stepped.
@@ -50,7 +51,7 @@ class Engine {
   Process& process_;
   attach::Waiter& waiter_;
   Recorder& recorder_;
-  Chance chance_;
+  Nondeterminism nondeterminism_;
   SharedArea area_;
   CodeCache cache_;
   std::optional<Burst> burst_;

@@ -39,7 +39,8 @@ class LoggedMemory final : public MemoryReader {
 };
 
 struct LoggedOperands {
-  LoggedOperands(const Copy& copy, const uint8_t* record, const x86::Footprint& footprint)
+  LoggedOperands(const TranslatedInstruction& copy, const uint8_t* record,
+                 const x86::Footprint& footprint)
       : read(footprint.reads, record + copy.record.before),
         old(footprint.writes,
             is_repeated(copy) ? read.end() : record + copy.record.written_before()),
@@ -50,7 +51,9 @@ struct LoggedOperands {
   LoggedMemory now;
 
  private:
-  static bool is_repeated(const Copy& copy) { return copy.kind == Copy::Kind::repeated; }
+  static bool is_repeated(const TranslatedInstruction& copy) {
+    return copy.kind == TranslatedInstruction::Kind::repeated;
+  }
 };
 
 }  // namespace ripwalk::tracer::burst

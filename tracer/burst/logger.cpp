@@ -32,7 +32,8 @@ Xbyak::Opmask mask_register(Register reg) {
 
 }  // namespace
 
-Logger::Logger(Assembler& code, const Borrowed& borrowed, const Copy& copy, size_t offset)
+Logger::Logger(Assembler& code, const Borrowed& borrowed, const TranslatedInstruction& copy,
+               size_t offset)
     : code_(code),
       copy_(copy),
       offset_(offset),
@@ -253,7 +254,7 @@ void Logger::trap_if_many_iterations() {
 
 // Appends at the address register the bytes of as many iterations as the value register says. They
 // lie ahead of the operand's pointer before the instruction, and behind it afterwards.
-void Logger::log_repeated(const x86::MemoryOperand& operand, Moment moment) {
+void Logger::log_repeated(const x86::MemoryOperand& operand, Phase phase) {
   const int size = static_cast<int>(operand.size);
   const size_t saved_pointer = operand.base == Register::rsi ? 2 * log_word : log_word;
   Xbyak::Label backwards;
@@ -262,10 +263,10 @@ void Logger::log_repeated(const x86::MemoryOperand& operand, Moment moment) {
   code_.imul(rcx, value_, size);
   code_.test(dword[rsp], flag::direction);
   code_.jnz(backwards);
-  if (moment == Moment::after) code_.sub(rsi, rcx);
+  if (phase == Phase::after) code_.sub(rsi, rcx);
   code_.jmp(found);
   code_.L(backwards);
-  if (moment == Moment::before) code_.sub(rsi, rcx);
+  if (phase == Phase::before) code_.sub(rsi, rcx);
   code_.add(rsi, size);
   code_.cld();
   code_.L(found);
@@ -284,7 +285,7 @@ void Logger::log_before_rep() {
   code_.mov(value_, rcx);
   code_.open_frame({rcx, rsi, rdi});
   trap_if_many_iterations();
-  for (const x86::MemoryOperand* operand : copy_.operands()) log_repeated(*operand, Moment::before);
+  for (const x86::MemoryOperand* operand : copy_.operands()) log_repeated(*operand, Phase::before);
   code_.close_frame({rcx, rsi, rdi});
 }
 
@@ -294,7 +295,7 @@ void Logger::log_after_rep() {
   code_.sub(value_, rcx);
   trap_if_many_iterations();
   for (const x86::MemoryOperand* operand : copy_.operands())
-    if (copy_.writes == 0 || operand->written) log_repeated(*operand, Moment::after);
+    if (copy_.writes == 0 || operand->written) log_repeated(*operand, Phase::after);
   code_.lea(log_, ptr[address_ + (log_word - 1)]);
   code_.and_(log_, -static_cast<uint32_t>(log_word));
   code_.close_frame({rcx, rsi, rdi});

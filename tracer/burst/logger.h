@@ -10,7 +10,8 @@ namespace ripwalk::tracer::burst {
 class Logger {
  public:
   // The record of `copy` starts `offset` bytes above the borrowed log register.
-  Logger(Assembler& code, const Borrowed& borrowed, const Copy& copy, size_t offset);
+  Logger(Assembler& code, const Borrowed& borrowed, const TranslatedInstruction& copy,
+         size_t offset);
 
   // Leaves the written operand's address in the address register, for log_written_operand().
   void log_operands();
@@ -40,12 +41,12 @@ class Logger {
   void log_flags(size_t offset);
   void log_saved_bytes(size_t from, size_t size, size_t offset);
 
-  enum class Moment : uint8_t { before, after };
+  enum class Phase : uint8_t { before, after };
   void trap_if_many_iterations();
-  void log_repeated(const x86::MemoryOperand& operand, Moment moment);
+  void log_repeated(const x86::MemoryOperand& operand, Phase phase);
 
   Assembler& code_;
-  const Copy& copy_;
+  const TranslatedInstruction& copy_;
   size_t offset_;
   Reg64 log_;
   Reg64 address_;

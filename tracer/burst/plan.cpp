@@ -43,7 +43,8 @@ bool can_copy(const x86::Instruction& instruction) {
   const auto loggable = [](const auto& effect) { return can_log(effect); };
   if (!std::ranges::all_of(instruction.written, loggable) ||
       !std::ranges::all_of(instruction.memory, loggable) || instruction.memory.size() > 2 ||
-      std::cmp_greater(std::ranges::count_if(instruction.written, is_word), Copy::max_words) ||
+      std::cmp_greater(std::ranges::count_if(instruction.written, is_word),
+                       TranslatedInstruction::max_words) ||
       std::ranges::count_if(instruction.memory, &x86::MemoryOperand::written) > 1)
     return false;
   const bool counts =
@@ -63,8 +64,8 @@ bool can_copy(const x86::Instruction& instruction) {
   }
 }
 
-Copy::Kind kind_of(const x86::Instruction& instruction) {
-  using enum Copy::Kind;
+TranslatedInstruction::Kind kind_of(const x86::Instruction& instruction) {
+  using enum TranslatedInstruction::Kind;
   if (instruction.quirk == x86::Quirk::rep) return repeated;
   if (instruction.memory.size() != 1) return instruction.memory.empty() ? no_memory : two_operands;
   const x86::MemoryOperand& operand = instruction.memory.front();
@@ -93,12 +94,12 @@ RecordShape shape_of(const x86::Instruction& instruction, uint32_t vector_size) 
   return shape;
 }
 
-Copy copy_of(KnownSite& site, uint32_t vector_size) {
+TranslatedInstruction copy_of(KnownSite& site, uint32_t vector_size) {
   const x86::Instruction& instruction = site.instruction;
-  Copy copy{.site = &site,
-            .record = shape_of(instruction, vector_size),
-            .kind = kind_of(instruction),
-            .register_count = static_cast<uint8_t>(instruction.written.size())};
+  TranslatedInstruction copy{.site = &site,
+                             .record = shape_of(instruction, vector_size),
+                             .kind = kind_of(instruction),
+                             .register_count = static_cast<uint8_t>(instruction.written.size())};
   for (const Register reg : instruction.written)
     if (is_word(reg)) copy.words[copy.word_count++] = reg;
   for (const x86::MemoryOperand& operand : instruction.memory) {
@@ -109,9 +110,9 @@ Copy copy_of(KnownSite& site, uint32_t vector_size) {
   return copy;
 }
 
-bool ends_block(const Copy& copy) {
+bool ends_block(const TranslatedInstruction& copy) {
   // Those that take x86::locate() are replayed by themselves, as blocks of one.
-  return copy.site->flow != Flow::next || copy.kind >= Copy::Kind::located;
+  return copy.site->flow != Flow::next || copy.kind >= TranslatedInstruction::Kind::located;
 }
 
 Borrowed borrow(uint16_t unused) {
@@ -136,8 +137,8 @@ void plan_block(Address rip, const SiteFinder& site_at, uint32_t vector_size, Pl
     if (!plan.copies.empty() && (site->traits & stopping_traits)) break;
     // An earlier store of the block may have changed it, which only a new block's check would see.
     if (site->changeable && has_stored) break;
-    const Copy copy = copy_of(*site, vector_size);
-    if (!plan.copies.empty() && copy.kind >= Copy::Kind::located) break;
+    const TranslatedInstruction copy = copy_of(*site, vector_size);
+    if (!plan.copies.empty() && copy.kind >= TranslatedInstruction::Kind::located) break;
     const std::optional<x86::Relocation> relocation = x86::relocation_of(site->instruction);
     if (!relocation) break;
     const uint16_t still_unused = unused & ~relocation->general_registers;

@@ -22,7 +22,8 @@ struct Borrowed {
 };
 
 struct Plan {
-  std::vector<Copy> copies;  // none if the first instruction has to be single-stepped
+  std::vector<TranslatedInstruction>
+      copies;  // none if the first instruction has to be single-stepped
   std::vector<x86::Relocation> relocations;
   Borrowed borrowed{};
 };

@@ -13,8 +13,8 @@ Registers live_registers(const Thread& thread) {
   return live;
 }
 
-void complete_registers(const Copy& copy, const Marks& marks, CodeOffset position, uint8_t* record,
-                        const Thread& thread) {
+void complete_registers(const TranslatedInstruction& copy, const Marks& marks, CodeOffset position,
+                        uint8_t* record, const Thread& thread) {
   const Registers live = live_registers(thread);
   uint8_t* slot = record;
   for (const Register reg : copy.instruction().written) {
@@ -24,7 +24,8 @@ void complete_registers(const Copy& copy, const Marks& marks, CodeOffset positio
   }
 }
 
-void complete_written_value(const Copy& copy, uint8_t* record, const Thread& thread) {
+void complete_written_value(const TranslatedInstruction& copy, uint8_t* record,
+                            const Thread& thread) {
   if (!copy.writes) return;
   uint8_t* slot = record + copy.record.after;
   std::fill(slot, record + copy.record.target, 0);
@@ -35,15 +36,17 @@ void complete_written_value(const Copy& copy, uint8_t* record, const Thread& thr
     slot += memory.read(range.start, {slot, range.size()});
 }
 
-void take_back(const Copy& branch, const uint8_t* record, const Thread& thread) {
+void take_back(const TranslatedInstruction& branch, const uint8_t* record, const Thread& thread) {
   if (branch.writes)
     thread.process->memory.write(x86::effective_address(branch.operand, thread.registers),
                                  {record + branch.record.written_before(), branch.operand.size});
 }
 
-void take_back_part(const Copy& copy, const Marks& marks, CodeOffset position,
+void take_back_part(const TranslatedInstruction& copy, const Marks& marks, CodeOffset position,
                     const uint8_t* record, const Thread& thread) {
-  if (copy.kind != Copy::Kind::repeated || !copy.writes || position < marks.instruction) return;
+  if (copy.kind != TranslatedInstruction::Kind::repeated || !copy.writes ||
+      position < marks.instruction)
+    return;
   const Registers& before = thread.registers;
   const uint64_t size = copy.operand.size;
   const uint64_t whole = before[Register::rcx] * size;

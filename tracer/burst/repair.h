@@ -13,13 +13,14 @@ Registers live_registers(const Thread& thread);
 // For the next four, thread.registers are those before the instruction.
 
 // It has run: these two do what was left of the logging code's work.
-void complete_registers(const Copy& copy, const Marks& marks, CodeOffset position, uint8_t* record,
-                        const Thread& thread);
-void complete_written_value(const Copy& copy, uint8_t* record, const Thread& thread);
+void complete_registers(const TranslatedInstruction& copy, const Marks& marks, CodeOffset position,
+                        uint8_t* record, const Thread& thread);
+void complete_written_value(const TranslatedInstruction& copy, uint8_t* record,
+                            const Thread& thread);
 // Puts back the stack slot that a call wrote.
-void take_back(const Copy& branch, const uint8_t* record, const Thread& thread);
+void take_back(const TranslatedInstruction& branch, const uint8_t* record, const Thread& thread);
 // Puts back the memory that an unfinished instruction wrote. Only a `rep` can have written any.
-void take_back_part(const Copy& copy, const Marks& marks, CodeOffset position,
+void take_back_part(const TranslatedInstruction& copy, const Marks& marks, CodeOffset position,
                     const uint8_t* record, const Thread& thread);
 
 // The x87 unit remembers its latest instruction, and fnstenv, fxsave and signal frames show it.

@@ -11,7 +11,7 @@ namespace ripwalk::tracer::burst {
 namespace {
 
 [[gnu::always_inline]] inline void take_write(const RecordReader& reader, Thread& thread) {
-  const Copy& copy = reader.copy;
+  const TranslatedInstruction& copy = reader.copy;
   if (copy.writes)
     Recorder::take_write(thread, x86::effective_address(copy.operand, reader.registers),
                          copy.operand.size, word_at(reader.record + copy.record.after));
@@ -21,7 +21,7 @@ namespace {
 [[gnu::always_inline]] inline Step& take_step(const RecordReader& reader, StepBatch::Room& room,
                                               AddressRange unreadable, Thread& thread,
                                               Recorder& recorder) {
-  const Copy& copy = reader.copy;
+  const TranslatedInstruction& copy = reader.copy;
   const auto take = [&](uint32_t reads, uint32_t writes) __attribute__((always_inline)) -> Step& {
     KnownSite& site = *copy.site;
     Access* const accesses = room.accesses;
@@ -29,8 +29,9 @@ namespace {
     Step& step = room.add(site, copy.register_count, reads, writes);
     size_t offset = copy.record.before;
     for (uint32_t i = 0; i < reads; ++i) {
-      const x86::MemoryOperand& operand =
-          copy.kind == Copy::Kind::two_operands ? *copy.operands()[i] : copy.operand;
+      const x86::MemoryOperand& operand = copy.kind == TranslatedInstruction::Kind::two_operands
+                                              ? *copy.operands()[i]
+                                              : copy.operand;
       reader.fill_read(accesses[i], operand, offset, unreadable);
       offset += slot_size(operand.size);
     }
@@ -40,9 +41,9 @@ namespace {
     return step;
   };
   switch (copy.kind) {
-    case Copy::Kind::no_memory: return take(0, 0);
-    case Copy::Kind::read: return take(1, 0);
-    case Copy::Kind::write: return take(0, 1);
+    case TranslatedInstruction::Kind::no_memory: return take(0, 0);
+    case TranslatedInstruction::Kind::read: return take(1, 0);
+    case TranslatedInstruction::Kind::write: return take(0, 1);
     default: return take(copy.reads, copy.writes);
   }
 }
@@ -55,7 +56,8 @@ Replay::Replay(Thread& thread, Recorder& recorder, const CodeCache& cache)
       cache_(cache),
       unreadable_(thread.process->code.kernel_data()) {}
 
-[[gnu::always_inline]] inline void Replay::finish(const Copy& last, size_t count, Address next) {
+[[gnu::always_inline]] inline void Replay::finish(const TranslatedInstruction& last, size_t count,
+                                                  Address next) {
   thread_.registers.rip = next;
   count_ += count;
   last_ = &last;
@@ -70,10 +72,11 @@ template <Replay::Detail detail>
   StepBatch::Room room{};
   if (detail == Detail::steps) room = batch.reserve(run.copies.size(), run.registers, run.accesses);
 
-  const Copy& last = run.copies.back();
+  const TranslatedInstruction& last = run.copies.back();
   const KnownSite& site = *last.site;
   bool taken = false;
-  for (const Copy* copy = run.copies.data(); copy <= &last; record += copy++->record.size) {
+  for (const TranslatedInstruction* copy = run.copies.data(); copy <= &last;
+       record += copy++->record.size) {
     const RecordReader reader{*copy, record, thread.registers, batch};
     if (copy == &last && site.flow == Flow::conditional)
       taken = x86::is_taken(site.instruction, thread.registers);
@@ -86,11 +89,11 @@ template <Replay::Detail detail>
   return record;
 }
 
-const uint8_t* Replay::play_located(const Copy& copy, const uint8_t* record) {
+const uint8_t* Replay::play_located(const TranslatedInstruction& copy, const uint8_t* record) {
   const x86::Instruction& instruction = copy.instruction();
   Registers& registers = thread_.registers;
   StepBatch& batch = recorder_.batch_for(thread_);
-  const bool is_repeated = copy.kind == Copy::Kind::repeated;
+  const bool is_repeated = copy.kind == TranslatedInstruction::Kind::repeated;
   if (is_repeated) {
     // For a moment rcx says how many iterations really ran.
     const auto counter = std::ranges::find(copy.words, Register::rcx) - copy.words.begin();
@@ -111,8 +114,9 @@ const uint8_t* Replay::play_located(const Copy& copy, const uint8_t* record) {
   return record + (is_repeated ? slot_size(logged.now.end() - record) : copy.record.size);
 }
 
-const uint8_t* Replay::play_singly(std::span<const Copy> copies, const uint8_t* record) {
-  for (const Copy& copy : copies) {
+const uint8_t* Replay::play_singly(std::span<const TranslatedInstruction> copies,
+                                   const uint8_t* record) {
+  for (const TranslatedInstruction& copy : copies) {
     if (is_refused(copy, record)) {
       take_back(copy, record, thread_);
       must_step_ = true;
@@ -120,8 +124,9 @@ const uint8_t* Replay::play_singly(std::span<const Copy> copies, const uint8_t* 
     }
     recorder_.announce(thread_, *copy.site);
     const Run run{{&copy, 1}, copy.register_count, size_t{copy.reads} + copy.writes};
-    record = copy.kind >= Copy::Kind::located ? play_located(copy, record)
-                                              : play_run<Detail::steps>(run, record);
+    record = copy.kind >= TranslatedInstruction::Kind::located
+                 ? play_located(copy, record)
+                 : play_run<Detail::steps>(run, record);
   }
   return record;
 }
@@ -129,8 +134,9 @@ const uint8_t* Replay::play_singly(std::span<const Copy> copies, const uint8_t* 
 [[gnu::always_inline]] inline const uint8_t* Replay::play_block(const Block& block,
                                                                 const uint8_t* record) {
   const Run run{block.copies, block.register_total, block.access_total};
-  const Copy& last = run.copies.back();
-  if (last.kind < Copy::Kind::located && !is_refused(last, record + block.last_record)) [[likely]] {
+  const TranslatedInstruction& last = run.copies.back();
+  if (last.kind < TranslatedInstruction::Kind::located &&
+      !is_refused(last, record + block.last_record)) [[likely]] {
     recorder_.announce(thread_, *run.copies.front().site);
     if (recorder_.is_uneventful(thread_, block.later_traits, run.copies.size())) [[likely]]
       return Recorder::needs_steps(thread_) ? play_run<Detail::steps>(run, record)
@@ -148,7 +154,7 @@ void Replay::play_blocks(std::span<const uint8_t> log) {
 }
 
 // A signal can stop a gather between two elements, and the program then goes on from there.
-void Replay::play_gathered_part(const Copy& copy, const uint8_t* record) {
+void Replay::play_gathered_part(const TranslatedInstruction& copy, const uint8_t* record) {
   const x86::Instruction& gather = copy.instruction();
   const Registers live = live_registers(thread_);
   x86::Footprint done;
@@ -168,7 +174,7 @@ void Replay::play_gathered_part(const Copy& copy, const uint8_t* record) {
 void Replay::play_part(const Block& block, uint8_t* record, CodeOffset from, CodeOffset position) {
   record += log_word;
   for (size_t i = 0; i < block.copies.size() && position > block.marks[i].start; ++i) {
-    const Copy& copy = block.copies[i];
+    const TranslatedInstruction& copy = block.copies[i];
     const Marks& marks = block.marks[i];
     if (position == marks.instruction && copy.instruction().quirk == x86::Quirk::gather)
       return play_gathered_part(copy, record);

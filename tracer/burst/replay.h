@@ -18,7 +18,7 @@ class Replay {
   void play_part(const Block& block, uint8_t* record, CodeOffset from, CodeOffset position);
 
   uint64_t count() const { return count_; }
-  const Copy* last() const { return last_; }
+  const TranslatedInstruction* last() const { return last_; }
   // The next instruction has been taken back, because only a step shows what it does.
   bool must_step() const { return must_step_; }
 
@@ -28,20 +28,20 @@ class Replay {
 
   // Instructions of one block in which nothing happens to the scope, and what their steps take.
   struct Run {
-    std::span<const Copy> copies;
+    std::span<const TranslatedInstruction> copies;
     size_t registers;
     size_t accesses;
   };
 
   // Each of these gives the next record.
   const uint8_t* play_block(const Block& block, const uint8_t* record);
-  const uint8_t* play_singly(std::span<const Copy> copies, const uint8_t* record);
+  const uint8_t* play_singly(std::span<const TranslatedInstruction> copies, const uint8_t* record);
   template <Detail detail>
   const uint8_t* play_run(const Run& run, const uint8_t* record);
-  const uint8_t* play_located(const Copy& copy, const uint8_t* record);
+  const uint8_t* play_located(const TranslatedInstruction& copy, const uint8_t* record);
 
-  void play_gathered_part(const Copy& copy, const uint8_t* record);
-  void finish(const Copy& last, size_t count, Address next);
+  void play_gathered_part(const TranslatedInstruction& copy, const uint8_t* record);
+  void finish(const TranslatedInstruction& last, size_t count, Address next);
 
   Thread& thread_;
   Recorder& recorder_;
@@ -49,7 +49,7 @@ class Replay {
   AddressRange unreadable_;  // for the step engine, so reads there get no value
   x86::Footprint footprint_;
   uint64_t count_ = 0;
-  const Copy* last_ = nullptr;
+  const TranslatedInstruction* last_ = nullptr;
   bool must_step_ = false;
 };
 

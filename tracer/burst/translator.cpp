@@ -99,21 +99,22 @@ class BlockWriter {
 
   bool may_outgrow_fuel() const {
     size_t size = log_word;
-    for (const Copy& copy : plan_.copies) size += copy.record.size;
+    for (const TranslatedInstruction& copy : plan_.copies) size += copy.record.size;
     return size > plan_.copies.size() * usual_record_size ||
-           plan_.copies.back().kind == Copy::Kind::repeated;
+           plan_.copies.back().kind == TranslatedInstruction::Kind::repeated;
   }
 
   void check_code() {
     std::array<uint8_t, max_block_length * max_instruction_size> original;
     uint8_t* end = original.data();
-    for (const Copy& copy : plan_.copies) end = std::ranges::copy(copy.site->bytes.span(), end).out;
+    for (const TranslatedInstruction& copy : plan_.copies)
+      end = std::ranges::copy(copy.site->bytes.span(), end).out;
     code_.trap_unless_bytes_at(plan_.copies.front().site->rip, {original.data(), end}, address_);
   }
 
-  Marks write_copy(const Copy& copy, const x86::Relocation& relocation) {
+  Marks write_copy(const TranslatedInstruction& copy, const x86::Relocation& relocation) {
     Logger logger(code_, plan_.borrowed, copy, offset_);
-    const bool is_repeated = copy.kind == Copy::Kind::repeated;
+    const bool is_repeated = copy.kind == TranslatedInstruction::Kind::repeated;
     Marks marks{.start = code_.here()};
     is_repeated ? logger.log_before_rep() : logger.log_operands();
     if (copy.record.has_target()) {
@@ -155,7 +156,7 @@ class BlockWriter {
   }
 
   void write_exit(Block& block) {
-    const Copy& last = plan_.copies.back();
+    const TranslatedInstruction& last = plan_.copies.back();
     const x86::Instruction& instruction = last.instruction();
     code_.lea(log_, ptr[log_ + offset_]);
     code_.mov(qword[code_.shared(code_.control.cursor)], log_);
@@ -248,7 +249,7 @@ Block Translator::translate(const Plan& plan, uint32_t id) {
   BlockWriter(*code_, plan, vector_size_, dispatcher_).write(block);
   block.copies = plan.copies;
   block.gather_traits();
-  for (const Copy& copy : block.copies) {
+  for (const TranslatedInstruction& copy : block.copies) {
     block.register_total += copy.register_count;
     if (&copy != &block.copies.back()) block.last_record += copy.record.size;
     block.access_total += copy.reads + copy.writes;

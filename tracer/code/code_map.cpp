@@ -20,11 +20,11 @@ const symbols::LoadedFile* CodeMap::load(pid_t tid, const attach::Mapping& mappi
   if (mapping.path == "[vdso]") {
     std::vector<uint8_t> image(mapping.range.size());
     image.resize(memory.read(mapping.range.start, image));
-    return library_->load(mapping.path, std::move(image), mapping.range.start);
+    return binaries_->load(mapping.path, std::move(image), mapping.range.start);
   }
   if (mapping.inode == 0) return nullptr;
-  return library_->load({attach::open_mapped_file(tid, mapping), mapping.path, mapping.range.start,
-                         mapping.offset, attach::foreign_root_of(tid)});
+  return binaries_->load({attach::open_mapped_file(tid, mapping), mapping.path, mapping.range.start,
+                          mapping.offset, attach::foreign_root_of(tid)});
 }
 
 CodeMap::Change CodeMap::refresh(pid_t tid, attach::ProcessMemory& memory) {

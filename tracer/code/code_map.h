@@ -7,7 +7,7 @@
 #include "attach/process_memory.h"
 #include "model/memory_reader.h"
 #include "symbols/address_space.h"
-#include "symbols/library.h"
+#include "symbols/binary_cache.h"
 #include "tracer/code/mapping_table.h"
 
 namespace ripwalk::tracer {
@@ -22,7 +22,8 @@ class CodeMap {
     bool has_new_alias = false;  // an ELF file has got a shared mapping
   };
 
-  CodeMap(symbols::Library& library, symbols::DebugInfoUse use) : library_(&library), names_(use) {}
+  CodeMap(symbols::BinaryCache& binaries, symbols::DebugInfoUse use)
+      : binaries_(&binaries), names_(use) {}
 
   // Reads all the mappings again, which takes time in proportion to their number.
   Change refresh(pid_t tid, attach::ProcessMemory& memory);
@@ -49,7 +50,7 @@ class CodeMap {
   const symbols::LoadedFile* load(pid_t tid, const attach::Mapping& mapping,
                                   const MemoryReader& memory) const;
 
-  symbols::Library* library_;
+  symbols::BinaryCache* binaries_;
   symbols::AddressSpace names_;
   MappingTable mappings_;
   std::vector<Loaded> code_;  // the executable mappings as of the last refresh

@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <memory>
 
+#include "abi/functions/prototype.h"
 #include "model/site.h"
-#include "tracer/prototypes/prototype.h"
 #include "x86/instruction.h"
 
 namespace ripwalk::symbols {
@@ -52,7 +52,8 @@ struct KnownSite : Site {
   KnownSite* older = nullptr;    // at the same address
   x86::Instruction instruction;  // `written` has only registers that this CPU has
   VariableHint hint;
-  mutable std::unique_ptr<Callee> callee;  // of the folded calls that start here, or go from here
+  mutable std::unique_ptr<abi::CalledFunction>
+      callee;  // of the folded calls that start here, or go from here
 };
 
 }  // namespace ripwalk::tracer

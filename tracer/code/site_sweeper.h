@@ -1,7 +1,7 @@
 // Keeps memory bounded however much code runs, by freeing the sites that nothing points to.
 #pragma once
 
-#include "tracer/control/roster.h"
+#include "tracer/control/thread_table.h"
 #include "tracer/options.h"
 #include "tracer/record/emitter.h"
 
@@ -9,8 +9,9 @@ namespace ripwalk::tracer {
 
 class SiteSweeper {
  public:
-  SiteSweeper(const TraceOptions& options, SiteStore& store, Roster& roster, Emitter& emitter)
-      : options_(options), store_(store), roster_(roster), emitter_(emitter) {}
+  SiteSweeper(const TraceOptions& options, SiteStore& store, ThreadTable& thread_table,
+              Emitter& emitter)
+      : options_(options), store_(store), thread_table_(thread_table), emitter_(emitter) {}
 
   // Only between turns, when no function holds a site. Code that runs again is decoded again.
   void sweep_if_due() {
@@ -29,7 +30,7 @@ class SiteSweeper {
 
   const TraceOptions& options_;
   SiteStore& store_;
-  Roster& roster_;
+  ThreadTable& thread_table_;
   Emitter& emitter_;
   size_t due_at_ = usual_limit;
   uint64_t ticks_ = 0;

@@ -25,11 +25,11 @@ bool has_invited_tracer(const Thread* thread) { return thread->own_tracer.is_inv
 
 void Dispatcher::handle(const Stop& stop) {
   if (stop.kind == Stop::Kind::exec) {
-    if (const Thread* caller = with_.roster.find(attach::Tracee(stop.tid).event_tid()))
+    if (const Thread* caller = with_.thread_table.find(attach::Tracee(stop.tid).event_tid()))
       for (const Thread* thread : caller->process->threads) with_.scheduler.remove(thread->number);
     return handle(with_.lifecycle.follow_exec(stop.tid));
   }
-  Thread* thread = with_.roster.find(stop.tid);
+  Thread* thread = with_.thread_table.find(stop.tid);
   if (!thread) return with_.lifecycle.follow_stranger(stop);
   if (with_.scheduler.sleepers().contains(thread->number)) {
     with_.scheduler.remove(thread->number);
@@ -219,8 +219,8 @@ bool Dispatcher::needs_engine(const Process& process) const {
 }
 
 void Dispatcher::review(ProcessNumber number) {
-  const auto found = std::ranges::find(with_.roster.processes(), number, &Process::number);
-  if (found == with_.roster.processes().end() || is_leaving_) return;
+  const auto found = std::ranges::find(with_.thread_table.processes(), number, &Process::number);
+  if (found == with_.thread_table.processes().end() || is_leaving_) return;
   Process& process = *found;
   if (process.is_released || std::ranges::any_of(process.threads, has_invited_tracer))
     return make_way(process);
@@ -244,7 +244,7 @@ void Dispatcher::review(ProcessNumber number) {
   }
   // Releasing one thread can end any other.
   for (const pid_t tid : stopped) {
-    Thread* thread = with_.roster.find(tid);
+    Thread* thread = with_.thread_table.find(tid);
     if (!thread || thread->activity != Activity::stopped) continue;
     with_.scheduler.remove(thread->number);
     if (!thread->process->is_ending) place(*thread);
@@ -277,10 +277,10 @@ void Dispatcher::start_leaving(Transfers transfers) {
   is_leaving_ = true;
   transfers_ = transfers;
   // A thread may have hit a breakpoint that is reported only after another has been let go.
-  for (Process& process : with_.roster.processes())
+  for (Process& process : with_.thread_table.processes())
     if (!process.watched.empty()) process.dispositions.note_tracer_trap();
   std::vector<Thread*> threads;
-  for (auto& [number, thread] : with_.roster.threads()) threads.push_back(&thread);
+  for (auto& [number, thread] : with_.thread_table.threads()) threads.push_back(&thread);
   release_or_interrupt(threads);
 }
 
@@ -293,7 +293,8 @@ void Dispatcher::release_or_interrupt(const std::vector<Thread*>& threads) {
       thread->tracee.interrupt();
   }
   for (const pid_t tid : stopped)
-    if (Thread* thread = with_.roster.find(tid); thread && thread->activity == Activity::stopped)
+    if (Thread* thread = with_.thread_table.find(tid);
+        thread && thread->activity == Activity::stopped)
       release(*thread);
 }
 

@@ -36,10 +36,10 @@ bool is_for_shell(const siginfo_t& stop, pid_t program) {
 
 }  // namespace
 
-void JobControl::tick(Roster& roster, pid_t program, bool is_busy) {
-  const auto process = std::ranges::find(roster.processes(), program, &Process::pid);
-  if (process == roster.processes().end()) {
-    if (!roster.threads().empty() && OwnSignals::was_just_asked_to_stop())
+void JobControl::tick(ThreadTable& thread_table, pid_t program, bool is_busy) {
+  const auto process = std::ranges::find(thread_table.processes(), program, &Process::pid);
+  if (process == thread_table.processes().end()) {
+    if (!thread_table.threads().empty() && OwnSignals::was_just_asked_to_stop())
       OwnSignals::stop(SIGTSTP);
     return;
   }

@@ -4,14 +4,14 @@
 
 #include <cstdint>
 
-#include "tracer/control/roster.h"
+#include "tracer/control/thread_table.h"
 
 namespace ripwalk::tracer {
 
 class JobControl {
  public:
   // `is_busy` says whether any thread has had a turn since the last tick.
-  void tick(Roster& roster, pid_t program, bool is_busy);
+  void tick(ThreadTable& thread_table, pid_t program, bool is_busy);
 
  private:
   uint32_t busy_ticks_ = 0;  // since the program stopped

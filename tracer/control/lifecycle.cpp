@@ -7,10 +7,10 @@
 
 #include <chrono>
 
+#include "abi/syscalls/names.h"
 #include "attach/inheritance.h"
 #include "attach/seize.h"
 #include "model/error.h"
-#include "tracer/syscalls/names.h"
 #include "x86/cpu.h"
 
 namespace ripwalk::tracer {
@@ -65,7 +65,7 @@ void learn_thread(Thread& thread) {
 }  // namespace
 
 ExitStatus exit_status_of(const Stop& death) {
-  if (death.kind == Stop::Kind::killed) return {.signal = signal_name(death.signal)};
+  if (death.kind == Stop::Kind::killed) return {.signal = abi::signal_name(death.signal)};
   if (death.kind == Stop::Kind::exited) return {.code = death.exit_code};
   return {};
 }
@@ -78,8 +78,8 @@ Process& Lifecycle::new_image(ProcessNumber number, pid_t pid, pid_t tid,
   };
   const auto use = scope.reach == Scope::Reach::executable ? symbols::DebugInfoUse::executable
                                                            : symbols::DebugInfoUse::everywhere;
-  Process& process = with_.roster.processes().emplace_back(
-      number, pid, tid, CodeMap(with_.library, use),
+  Process& process = with_.thread_table.processes().emplace_back(
+      number, pid, tid, CodeMap(with_.binaries, use),
       Places(scope, with_.names, {auxiliary(AT_ENTRY), auxiliary(AT_BASE)}), with_.sites);
   process.architecture = architecture;
   if (const Address random = auxiliary(AT_RANDOM); random.value)
@@ -122,7 +122,7 @@ Stop Lifecycle::leave_exec(attach::Tracee& tracee) {
 Thread& Lifecycle::start_image(ProcessNumber number, ThreadNumber thread_number,
                                attach::Tracee& tracee) {
   Process& process = new_image(number, tracee.tid(), tracee.tid(), tracee.architecture());
-  Thread& thread = with_.roster.add_thread(thread_number, process, tracee.tid());
+  Thread& thread = with_.thread_table.add_thread(thread_number, process, tracee.tid());
   learn_thread(thread);
   thread.mask.learn(thread.tracee);
   // The kernel keeps a program that its user may run but not read from being looked into.
@@ -136,8 +136,8 @@ Stop Lifecycle::adopt_launched(const attach::Launched& launched, Header header) 
   const pid_t pid = launched.pid;
   attach::Tracee tracee(pid);
   const Stop stop = leave_exec(tracee);
-  Thread& thread =
-      start_image(with_.roster.next_process_number(), with_.roster.next_thread_number(), tracee);
+  Thread& thread = start_image(with_.thread_table.next_process_number(),
+                               with_.thread_table.next_thread_number(), tracee);
   Process& process = *thread.process;
   if (!stop.is_death() && !process.memory.is_open())
     throw Error(
@@ -150,18 +150,18 @@ Stop Lifecycle::adopt_launched(const attach::Launched& launched, Header header) 
   return stop;
 }
 
-Roster Lifecycle::stand_ins_for(pid_t pid) {
-  Roster roster;
-  Process& process =
-      roster.processes().emplace_back(ProcessNumber{}, pid, pid, CodeMap(with_.library, {}),
-                                      Places(with_.options.scope, with_.names, {}), with_.sites);
+ThreadTable Lifecycle::stand_ins_for(pid_t pid) {
+  ThreadTable thread_table;
+  Process& process = thread_table.processes().emplace_back(
+      ProcessNumber{}, pid, pid, CodeMap(with_.binaries, {}),
+      Places(with_.options.scope, with_.names, {}), with_.sites);
   for (const pid_t tid : attach::threads_of(pid))
-    roster.add_thread(roster.next_thread_number(), process, tid);
-  return roster;
+    thread_table.add_thread(thread_table.next_thread_number(), process, tid);
+  return thread_table;
 }
 
 void Lifecycle::adopt_running(pid_t pid, const std::vector<pid_t>& threads, Header header) {
-  Process& process = new_image(with_.roster.next_process_number(), pid, threads.front(),
+  Process& process = new_image(with_.thread_table.next_process_number(), pid, threads.front(),
                                attach::architecture_of(threads.front()));
   header.argv = attach::arguments_of(threads.front());
   header.aslr = attach::has_aslr(threads.front());
@@ -173,8 +173,8 @@ void Lifecycle::adopt_running(pid_t pid, const std::vector<pid_t>& threads, Head
 }
 
 bool Lifecycle::adopt_missed_threads(pid_t pid) {
-  const auto process = std::ranges::find(with_.roster.processes(), pid, &Process::pid);
-  if (process == with_.roster.processes().end()) return false;
+  const auto process = std::ranges::find(with_.thread_table.processes(), pid, &Process::pid);
+  if (process == with_.thread_table.processes().end()) return false;
   const std::vector<pid_t> missed = attach::seize_threads(pid, std::nullopt);
   add_running(*process, missed);
   return !missed.empty();
@@ -182,7 +182,8 @@ bool Lifecycle::adopt_missed_threads(pid_t pid) {
 
 void Lifecycle::add_running(Process& process, const std::vector<pid_t>& threads) {
   for (const pid_t tid : threads) {
-    Thread& thread = with_.roster.add_thread(with_.roster.next_thread_number(), process, tid);
+    Thread& thread =
+        with_.thread_table.add_thread(with_.thread_table.next_thread_number(), process, tid);
     thread.is_new = thread.runs_freely = true;
     announce(thread);
   }
@@ -201,9 +202,9 @@ std::optional<Stop> Lifecycle::follow_birth(Thread& parent) {
     release_child(attach::Tracee(tid));
     return std::nullopt;
   }
-  Thread& child =
-      is_thread ? with_.roster.add_thread(with_.roster.next_thread_number(), *parent.process, tid)
-                : adopt_child(parent, tid);
+  Thread& child = is_thread ? with_.thread_table.add_thread(with_.thread_table.next_thread_number(),
+                                                            *parent.process, tid)
+                            : adopt_child(parent, tid);
   child.mask = parent.mask.inherited();
   learn_thread(child);
   if (is_thread) child.first_rsp = child.registers.rsp();
@@ -228,8 +229,8 @@ bool Lifecycle::follows_child(pid_t pid) {
 
 Thread& Lifecycle::adopt_child(Thread& parent, pid_t pid) {
   const Process& model = *parent.process;
-  Process& process = with_.roster.processes().emplace_back(
-      with_.roster.next_process_number(), pid, pid, model.code, model.places, with_.sites);
+  Process& process = with_.thread_table.processes().emplace_back(
+      with_.thread_table.next_process_number(), pid, pid, model.code, model.places, with_.sites);
   process.architecture = model.architecture;
   process.executable = model.executable;
   for (const attach::Mapping& mapping : process.code.mappings().all())
@@ -244,7 +245,7 @@ Thread& Lifecycle::adopt_child(Thread& parent, pid_t pid) {
   process.shares_memory = shares_memory(parent);
   with_.emitter.emit(
       Fork{parent.number, model.number, process.number, shown_id(pid, with_.options)});
-  return with_.roster.add_thread(with_.roster.next_thread_number(), process, pid);
+  return with_.thread_table.add_thread(with_.thread_table.next_thread_number(), process, pid);
 }
 
 void Lifecycle::release_child(attach::Tracee child) {
@@ -294,16 +295,16 @@ void Lifecycle::release_early() {
 
 Stop Lifecycle::follow_exec(pid_t pid) {
   attach::Tracee tracee(pid);
-  Thread* caller = with_.roster.find(tracee.event_tid());
-  if (!caller) caller = with_.roster.find(pid);
+  Thread* caller = with_.thread_table.find(tracee.event_tid());
+  if (!caller) caller = with_.thread_table.find(pid);
   require(caller, "an exec comes from a traced thread");
   Process& old = *caller->process;
   const ThreadNumber thread_number = caller->number;
   const ProcessNumber number = old.number;
   with_.system_calls.record_unfinished(*caller);
   with_.scope.stop_showing(old);
-  while (!old.threads.empty()) with_.roster.remove(*old.threads.back());
-  with_.roster.remove(old);
+  while (!old.threads.empty()) with_.thread_table.remove(*old.threads.back());
+  with_.thread_table.remove(old);
 
   const Stop stop = leave_exec(tracee);
   Thread& thread = start_image(number, thread_number, tracee);
@@ -341,8 +342,8 @@ void Lifecycle::follow_death(Thread& thread, const Stop& stop) {
 
 void Lifecycle::forget(Thread& thread) {
   const Process& process = *thread.process;
-  with_.roster.remove(thread);
-  if (process.threads.empty()) with_.roster.remove(process);
+  with_.thread_table.remove(thread);
+  if (process.threads.empty()) with_.thread_table.remove(process);
 }
 
 }  // namespace ripwalk::tracer

@@ -14,10 +14,10 @@ class Lifecycle {
   struct Services {
     const TraceOptions& options;
     attach::Waiter& waiter;
-    symbols::Library& library;
+    symbols::BinaryCache& binaries;
     NameSearch& names;
     SiteStore& sites;
-    Roster& roster;
+    ThreadTable& thread_table;
     Emitter& emitter;
     ScopeKeeper& scope;
     SystemCalls& system_calls;
@@ -31,7 +31,7 @@ class Lifecycle {
   attach::Stop adopt_launched(const attach::Launched& launched, Header header);
   void adopt_running(pid_t pid, const std::vector<pid_t>& threads, Header header);
   // The threads of a process that is about to be seized, for a crash before they are adopted.
-  Roster stand_ins_for(pid_t pid);
+  ThreadTable stand_ins_for(pid_t pid);
   // Seizes any of its threads that aren't held yet. Gives whether there were any.
   bool adopt_missed_threads(pid_t pid);
 

@@ -1,4 +1,4 @@
-// The parts of a tracer, each after those that it uses. Dispatcher and Turns drive them.
+// The parts of a tracer, each after those that it uses. Dispatcher and RunLoop drive them.
 #pragma once
 
 #include "tracer/code/site_sweeper.h"
@@ -23,23 +23,23 @@ struct Parts {
   Pace pace;
   attach::Waiter waiter;
   SharedCore core;
-  symbols::Library library;
+  symbols::BinaryCache binaries;
   NameSearch names;
   SiteStore sites;
-  Roster roster;
+  ThreadTable thread_table;
   Scheduler scheduler{pace.slice};
   Emitter emitter;
-  Namer namer{emitter, library, options.syntax};
+  Namer namer{emitter, binaries, options.syntax};
   Reporter reporter{emitter, options.syntax};
   MappingTracker mappings{emitter};
-  ScopeKeeper scope{options.scope, roster, emitter, namer, reporter, mappings};
+  ScopeKeeper scope{options.scope, thread_table, emitter, namer, reporter, mappings};
   Recorder recorder{emitter, namer, scope};
   Determinism determinism{options};
   SystemCalls system_calls{emitter, recorder, scope, mappings, determinism};
   SignalDelivery signals{waiter, emitter, reporter, scope, mappings, system_calls};
-  Lifecycle lifecycle{
-      {options, waiter, library, names, sites, roster, emitter, scope, system_calls, determinism}};
-  SiteSweeper sweeper{options, sites, roster, emitter};
+  Lifecycle lifecycle{{options, waiter, binaries, names, sites, thread_table, emitter, scope,
+                       system_calls, determinism}};
+  SiteSweeper sweeper{options, sites, thread_table, emitter};
   Engines engines{options, pace.steps_before_bursts, {waiter, recorder, scope, determinism}};
 };
 

@@ -2,8 +2,8 @@
 
 #include <unordered_map>
 
-#include "tracer/prototypes/words.h"
-#include "tracer/syscalls/names.h"
+#include "abi/functions/words.h"
+#include "abi/syscalls/names.h"
 
 namespace ripwalk::tracer {
 
@@ -11,7 +11,7 @@ Role role_of(const SyscallRequest& request) {
   static const auto roles = [] {
     std::unordered_map<std::string_view, Role> map;
     const auto add = [&](Role role, std::string_view names) {
-      for (const std::string_view each : words_of(names)) map.emplace(each, role);
+      for (const std::string_view each : abi::words_of(names)) map.emplace(each, role);
     };
     add(Role::exit_thread, "exit");
     add(Role::exit_process, "exit_group");
@@ -35,7 +35,7 @@ Role role_of(const SyscallRequest& request) {
     add(Role::fragile_with_own_mask, "epoll_pwait epoll_pwait2 io_uring_enter");
     return map;
   }();
-  const std::string name = syscall_name(request.abi, request.number);
+  const std::string name = abi::syscall_name(request.abi, request.number);
   if (name.starts_with("epoll_pwait") && request.args[4] == 0) return Role::fragile;
   const auto found = roles.find(name);
   return found == roles.end() ? Role::none : found->second;

@@ -4,9 +4,9 @@
 #include <chrono>
 #include <optional>
 
+#include "abi/syscalls/decoded_syscall.h"
 #include "tracer/code/known_site.h"
 #include "tracer/record/accesses.h"
-#include "tracer/syscalls/decoded_syscall.h"
 
 namespace ripwalk::tracer {
 
@@ -39,7 +39,7 @@ struct PendingCall {
   const std::string& name() const { return decoded.call().name; }
 
   SyscallRequest request;
-  DecodedSyscall decoded;
+  abi::DecodedSyscall decoded;
   Role role;
   KnownSite* site = nullptr;  // if it was shown at its entry; the call may unmap it
   std::chrono::steady_clock::time_point began = std::chrono::steady_clock::now();

@@ -150,13 +150,13 @@ class ThreadRescue {
 
 }  // namespace
 
-void rescue(Roster& roster, attach::Waiter& waiter, void (*on_long_wait)()) {
+void rescue(ThreadTable& thread_table, attach::Waiter& waiter, void (*on_long_wait)()) {
   waiter.stop_keeping();
   attach::Injection::undo_unfinished();
   // Gives whether there was any such thread.
   const auto each = [&](bool (*is_due)(Activity), void (ThreadRescue::*action)()) {
     bool has_found = false;
-    for (auto& [number, thread] : roster.threads()) {
+    for (auto& [number, thread] : thread_table.threads()) {
       if (!is_due(thread.activity)) continue;
       has_found = true;
       (ThreadRescue(thread, waiter).*action)();
@@ -168,14 +168,14 @@ void rescue(Roster& roster, attach::Waiter& waiter, void (*on_long_wait)()) {
   const auto is_due_to_go = [](Activity activity) { return activity <= Activity::native; };
 
   while (each(is_held, &ThreadRescue::bring_to_rest)) {
-    for (Process& process : roster.processes()) process.dispositions.note_tracer_trap();
+    for (Process& process : thread_table.processes()) process.dispositions.note_tracer_trap();
     each(is_at_rest, &ThreadRescue::mend_process);
     const Clock::time_point deadline = Clock::now() + patience_with_transfers;
     while (Clock::now() < deadline && each(is_due_to_go, &ThreadRescue::advance_transfer))
       sched_yield();
     each(is_due_to_go, &ThreadRescue::bring_to_rest);
     each(is_at_rest, &ThreadRescue::detach);
-    if (!roster.holds_live_thread()) return;
+    if (!thread_table.holds_live_thread()) return;
     on_long_wait();
     usleep(20'000);
   }

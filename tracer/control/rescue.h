@@ -2,7 +2,7 @@
 #pragma once
 
 #include "attach/waiter.h"
-#include "tracer/control/roster.h"
+#include "tracer/control/thread_table.h"
 
 namespace ripwalk::tracer {
 
@@ -10,6 +10,6 @@ namespace ripwalk::tracer {
 // asks the kernel where each thread is, relies only on what is noted before each request, and
 // allocates nothing. It can be run again if it crashes itself. `on_long_wait` is called before it
 // waits for a thread that can't be woken.
-void rescue(Roster& roster, attach::Waiter& waiter, void (*on_long_wait)());
+void rescue(ThreadTable& thread_table, attach::Waiter& waiter, void (*on_long_wait)());
 
 }  // namespace ripwalk::tracer

@@ -75,14 +75,14 @@ void Session::attach(pid_t pid, std::optional<pid_t> only) {
 void Session::meet_threads(std::optional<pid_t> only) {
   do {
     std::vector<ThreadNumber> unmet;
-    for (const auto& [number, thread] : with_.roster.threads())
+    for (const auto& [number, thread] : with_.thread_table.threads())
       if (thread.is_new) unmet.push_back(number);
-    for (const ThreadNumber number : unmet) turns_.await_rest(number);
+    for (const ThreadNumber number : unmet) run_loop_.await_rest(number);
   } while (!only && with_.lifecycle.adopt_missed_threads(pid_));
 }
 
 void Session::rescue_threads() {
-  rescue(stand_ins_.threads().empty() ? with_.roster : stand_ins_, with_.waiter,
+  rescue(stand_ins_.threads().empty() ? with_.thread_table : stand_ins_, with_.waiter,
          [] { attach::end_command(OwnSignals::crash_status); });
 }
 
@@ -90,10 +90,10 @@ TraceResult Session::run() {
   // Whoever has attached is waiting to see that it works.
   if (origin_ == Origin::attached && with_.scheduler.has_ready()) {
     with_.scheduler.pass_turn();
-    turns_.proceed();
+    run_loop_.proceed();
     with_.emitter.flush();
   }
-  while (!is_done()) turns_.proceed();
+  while (!is_done()) run_loop_.proceed();
   leave();
   if (origin_ == Origin::launched) release_last_orphans();
   has_left_ = true;
@@ -105,7 +105,7 @@ bool Session::is_done() {
   if (OwnSignals::leave_request()) with_.emitter.end(End::Reason::interrupted);
   if (origin_ == Origin::attached && with_.scope.has_reached_to())
     with_.emitter.end(End::Reason::to);
-  if (with_.roster.threads().empty()) return !with_.lifecycle.awaits_released();
+  if (with_.thread_table.threads().empty()) return !with_.lifecycle.awaits_released();
   if (!with_.emitter.ending()) return false;
   // A launched program stays attached, for its exit status and for a crash's backtrace.
   if (origin_ == Origin::attached || with_.lifecycle.outcome()) return true;
@@ -114,12 +114,12 @@ bool Session::is_done() {
     with_.emitter.flush();
     review_all();
   }
-  return with_.roster.threads().empty() && !with_.lifecycle.awaits_released();
+  return with_.thread_table.threads().empty() && !with_.lifecycle.awaits_released();
 }
 
 void Session::review_all() {
   std::vector<ProcessNumber> numbers;
-  for (const Process& process : with_.roster.processes()) numbers.push_back(process.number);
+  for (const Process& process : with_.thread_table.processes()) numbers.push_back(process.number);
   for (const ProcessNumber number : numbers) dispatcher_.review(number);
 }
 
@@ -132,10 +132,10 @@ void Session::keep_time() {
   with_.lifecycle.tick();
   with_.sweeper.tick();
   if (with_.options.on_progress) with_.options.on_progress(with_.emitter.steps());
-  const bool is_busy = turns_.take_activity();
+  const bool is_busy = run_loop_.take_activity();
   if (origin_ == Origin::launched) {
     pass_on_signals();
-    job_control_.tick(with_.roster, pid_, is_busy);
+    job_control_.tick(with_.thread_table, pid_, is_busy);
   } else if (is_busy) {
     idle_ticks_ = 0;
   } else if (++idle_ticks_ == 500ms / OwnSignals::tick_period) {
@@ -155,7 +155,7 @@ void Session::pass_on_signals() {
 
 void Session::say_if_all_blocked() {
   std::map<std::string, std::vector<uint32_t>> by_call;
-  for (const auto& [number, thread] : with_.roster.threads()) {
+  for (const auto& [number, thread] : with_.thread_table.threads()) {
     if (thread.activity == Activity::dying) continue;
     const std::string wait = thread.activity == Activity::listening        ? "a group stop"
                              : with_.scheduler.sleepers().contains(number) ? "a page fault"
@@ -174,23 +174,23 @@ void Session::say_if_all_blocked() {
 }
 
 void Session::leave() {
-  if (!with_.roster.threads().empty()) with_.emitter.end(End::Reason::interrupted);
+  if (!with_.thread_table.threads().empty()) with_.emitter.end(End::Reason::interrupted);
   with_.scope.stop_showing_all();
   const auto let_go = [&](Dispatcher::Transfers transfers) {
     dispatcher_.start_leaving(transfers);
     const Clock::time_point deadline = Clock::now() + patience_on_leaving;
-    while (with_.roster.holds_live_thread() && Clock::now() < deadline)
+    while (with_.thread_table.holds_live_thread() && Clock::now() < deadline)
       if (const auto stop = with_.waiter.wait_for_any()) dispatcher_.handle(*stop);
   };
   let_go(Dispatcher::Transfers::finish);
   const auto has_transfer = [](const auto& entry) { return entry.second.cut_transfer.has_value(); };
-  if (std::ranges::any_of(with_.roster.threads(), has_transfer))
+  if (std::ranges::any_of(with_.thread_table.threads(), has_transfer))
     let_go(Dispatcher::Transfers::cut_short);
   with_.lifecycle.release_early();
 }
 
 bool Session::must_stay() {
-  return std::ranges::any_of(with_.roster.threads(), [](const auto& entry) {
+  return std::ranges::any_of(with_.thread_table.threads(), [](const auto& entry) {
     return entry.second.activity != Activity::dying && has_changes_to_undo(entry.second);
   });
 }
@@ -206,7 +206,8 @@ void Session::await_sleepers() {
 // One that has yet to reach its first stop would be killed when ripwalk ends.
 void Session::release_last_orphans() {
   const Clock::time_point deadline = Clock::now() + patience_on_leaving;
-  while (with_.roster.threads().empty() && with_.waiter.has_tracees() && Clock::now() < deadline) {
+  while (with_.thread_table.threads().empty() && with_.waiter.has_tracees() &&
+         Clock::now() < deadline) {
     if (const auto stop = with_.waiter.wait_for_any()) dispatcher_.handle(*stop);
     with_.lifecycle.release_early();
   }

@@ -7,8 +7,8 @@
 #include "attach/launch.h"
 #include "attach/own_signals.h"
 #include "tracer/control/job_control.h"
+#include "tracer/control/run_loop.h"
 #include "tracer/control/signal_relay.h"
-#include "tracer/control/turns.h"
 
 namespace ripwalk::tracer {
 
@@ -46,8 +46,8 @@ class Session {
   Origin origin_;
   Parts with_;
   Dispatcher dispatcher_{with_};
-  Turns turns_{with_, dispatcher_};
-  Roster stand_ins_;
+  RunLoop run_loop_{with_, dispatcher_};
+  ThreadTable stand_ins_;
   SignalRelay relay_;
   JobControl job_control_;
   std::optional<attach::RaisedDescriptorLimit> descriptor_limit_;

@@ -137,7 +137,7 @@ void SystemCalls::finish_interrupted(Thread& thread, const user_regs_struct& int
 }
 
 void SystemCalls::finish(Thread& thread, const Registers& after) {
-  FinishedSyscall finished =
+  abi::FinishedSyscall finished =
       thread.call->decoded.finish(after[Register::rax], thread.process->memory);
   const bool has_failed = !finished.call.error.empty();
   record(thread, after, std::move(finished));
@@ -155,7 +155,7 @@ void SystemCalls::record_unfinished(Thread& thread) {
   thread.forget_call();
 }
 
-void SystemCalls::record(Thread& thread, const Registers& after, FinishedSyscall finished) {
+void SystemCalls::record(Thread& thread, const Registers& after, abi::FinishedSyscall finished) {
   Process& process = *thread.process;
   KnownSite* site = thread.scope.showing == Showing::nothing ? nullptr : site_of_call(thread);
   made_ += site || thread.is_under_engine;

@@ -33,7 +33,7 @@ class SystemCalls {
  private:
   void begin(Thread& thread, const SyscallRequest& request);
   void finish(Thread& thread, const Registers& after);
-  void record(Thread& thread, const Registers& after, FinishedSyscall finished);
+  void record(Thread& thread, const Registers& after, abi::FinishedSyscall finished);
   void follow_effects(Thread& thread, const PendingCall& call, uint64_t result);
   void return_from_handler(Thread& thread);
 

@@ -3,8 +3,8 @@
 #include <bit>
 #include <cstring>
 
+#include "abi/functions/argument.h"
 #include "tracer/process.h"
-#include "tracer/prototypes/argument.h"
 #include "x86/bits.h"
 
 namespace ripwalk::tracer {
@@ -56,38 +56,40 @@ class ArgumentCursor {
   size_t floats_ = 0;
 };
 
-std::optional<Prototype> prototype_from_debug_info(const KnownSite& site, const KnownSite* caller,
-                                                   const Process& process) {
+std::optional<abi::Prototype> prototype_from_debug_info(const KnownSite& site,
+                                                        const KnownSite* caller,
+                                                        const Process& process) {
   const symbols::Routine* routine = site.file->routine_at(site.rip);
   if (!routine) return std::nullopt;
   if (site.file == process.places.executable() && !routine->is_plt) {
     const Function* skipped = process.code.names().describe(site.rip).function;
     if (skipped && !skipped->src.empty())
-      return declared_prototype(skipped->result, skipped->parameters, site.architecture);
+      return abi::declared_prototype(skipped->result, skipped->parameters, site.architecture);
   }
   if (!caller || caller->src.empty() || !caller->file) return std::nullopt;
   const symbols::Signature* declared = caller->file->declaration(routine->symbol, caller->rip);
-  return declared ? declared_prototype(declared->result, declared->parameters, site.architecture)
-                  : std::nullopt;
+  return declared
+             ? abi::declared_prototype(declared->result, declared->parameters, site.architecture)
+             : std::nullopt;
 }
 
-const Callee& callee_at(const KnownSite& site, const Thread& thread) {
+const abi::CalledFunction& callee_at(const KnownSite& site, const Thread& thread) {
   // Without a PLT, the GOT slot still has the name that the source used: strlen, not __strlen_avx2.
   constexpr std::string_view got = "@got";
   const KnownSite* caller = thread.scope.last_site;
   const bool is_through_got = caller && caller->target.ends_with(got);
-  std::unique_ptr<Callee>& callee = (is_through_got ? *caller : site).callee;
+  std::unique_ptr<abi::CalledFunction>& callee = (is_through_got ? *caller : site).callee;
   if (callee) return *callee;
-  callee = std::make_unique<Callee>();
+  callee = std::make_unique<abi::CalledFunction>();
   callee->name = is_through_got ? caller->target.substr(0, caller->target.size() - got.size())
                                 : CallReader::function_at(site);
-  callee->prototype = find_prototype(callee->name, site.architecture);
+  callee->prototype = abi::find_prototype(callee->name, site.architecture);
   if (!callee->prototype && site.file)
     callee->prototype = prototype_from_debug_info(site, caller, *thread.process);
   return *callee;
 }
 
-uint64_t widened(uint64_t value, Widening widening) {
+uint64_t widened(uint64_t value, abi::Widening widening) {
   return widening.is_signed ? x86::sign_extend(value, widening.from_size)
                             : x86::truncate(value, widening.from_size);
 }
@@ -106,13 +108,13 @@ const Argument* CallReader::constant_at(Address address, const Process& process)
   if (!mapping || mapping->writable) return nullptr;
   Constant& constant = constants_[address.value];
   if (constant.file != file)
-    constant = {file, read_argument(ArgumentType::string, address.value, process.memory,
-                                    max_constant_length)};
+    constant = {file, abi::read_argument(ArgumentType::string, address.value, process.memory,
+                                         max_constant_length)};
   return &constant.string;
 }
 
 void CallReader::read_call(OpenCall& open, const KnownSite& site, Thread& thread) {
-  const Callee& callee = callee_at(site, thread);
+  const abi::CalledFunction& callee = callee_at(site, thread);
   std::vector<Argument>& args = open.call.args;
   open.call.name = callee.name;
   open.result_type = callee.prototype ? callee.prototype->result : ArgumentType::unknown;
@@ -135,13 +137,13 @@ void CallReader::read_call(OpenCall& open, const KnownSite& site, Thread& thread
       const bool is_string = type == ArgumentType::string && *raw != 0;
       const Argument* constant = is_string ? constant_at({*raw}, *thread.process) : nullptr;
       if (is_string && !constant) thread.fold.watch_string(args.size(), {*raw});
-      args.push_back(constant ? *constant : make_argument(type, *raw));
+      args.push_back(constant ? *constant : abi::make_argument(type, *raw));
     }
   };
   read_all(callee.prototype->parameters);
   const auto& format = callee.prototype->format;
   if (format && format->index < args.size() && args[format->index].text)
-    read_all(format_arguments(*args[format->index].text, format->family, site.architecture));
+    read_all(abi::format_arguments(*args[format->index].text, format->family, site.architecture));
 }
 
 Argument CallReader::read_result(const OpenCall& open, const Thread& thread) {
@@ -151,9 +153,9 @@ Argument CallReader::read_result(const OpenCall& open, const Thread& thread) {
   if (!is_floating(type)) {
     const uint64_t high =
         !is_64_bit && type == ArgumentType::int64 ? registers[Register::rdx] << 32 : 0;
-    return make_argument(type, high | widened(registers[Register::rax], open.result_widening));
+    return abi::make_argument(type, high | widened(registers[Register::rax], open.result_widening));
   }
-  if (is_64_bit) return make_argument(type, low_word(registers.bytes(Register::vector0)));
+  if (is_64_bit) return abi::make_argument(type, low_word(registers.bytes(Register::vector0)));
   long double top = 0;
   std::memcpy(&top, registers.bytes(Register::st0).data(), x87_size);
   return {std::bit_cast<uint64_t>(static_cast<double>(top)), ArgumentType::float64};

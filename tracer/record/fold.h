@@ -3,8 +3,8 @@
 
 #include <vector>
 
+#include "abi/functions/prototype.h"
 #include "model/event.h"
-#include "tracer/prototypes/prototype.h"
 #include "tracer/record/string_watch.h"
 #include "tracer/record/written_ranges.h"
 
@@ -16,7 +16,7 @@ struct OpenCall {
   std::string module;
   std::optional<Address> entry;  // unless the call was made before tracing began
   std::optional<ArgumentType> result_type;
-  Widening result_widening;
+  abi::Widening result_widening;
   int32_t depth = 0;
   Address cfa;
   bool is_signal_return = false;  // it stands for the code that a signal handler returns to

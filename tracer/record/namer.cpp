@@ -7,7 +7,7 @@ namespace ripwalk::tracer {
 
 void Namer::name(KnownSite& site, const Process& process) {
   const symbols::AddressSpace& names = process.code.names();
-  symbols::Place place = names.describe(site.rip);
+  symbols::CodeLocation place = names.describe(site.rip);
   site.traits &= ~trait::unnamed;
   site.assembly = x86::format(site.instruction, syntax_);
   site.loc = std::move(place.loc);
@@ -42,7 +42,7 @@ bool Namer::is_on_other_stack(Address address, const Thread& thread) {
 
 const Name* Namer::name_of(const void* variable, const std::string& text) {
   const Name*& name = names_[variable];
-  if (!name) name = &library_.name(text);
+  if (!name) name = &binaries_.name(text);
   return name;
 }
 
@@ -72,7 +72,7 @@ bool Namer::find_thread_local(Address address, KnownSite& site, const Thread& th
       executable->thread_local_at(address, {thread.registers[*operands[0].segment_base]});
   if (!variable) return false;
   site.hint.global_range = variable->range;
-  site.hint.global = &library_.name(variable->name);
+  site.hint.global = &binaries_.name(variable->name);
   return true;
 }
 

@@ -4,7 +4,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "symbols/library.h"
+#include "symbols/binary_cache.h"
 #include "tracer/record/emitter.h"
 #include "tracer/thread.h"
 
@@ -12,8 +12,8 @@ namespace ripwalk::tracer {
 
 class Namer {
  public:
-  Namer(Emitter& emitter, symbols::Library& library, Syntax syntax)
-      : emitter_(emitter), library_(library), syntax_(syntax) {}
+  Namer(Emitter& emitter, symbols::BinaryCache& binaries, Syntax syntax)
+      : emitter_(emitter), binaries_(binaries), syntax_(syntax) {}
 
   void name(KnownSite& site, const Process& process);
 
@@ -49,7 +49,7 @@ class Namer {
   const Name* name_of(const void* variable, const std::string& text);
 
   Emitter& emitter_;
-  symbols::Library& library_;
+  symbols::BinaryCache& binaries_;
   Syntax syntax_;
   std::unordered_set<const void*> described_;
   std::unordered_map<const void*, const Name*> names_;  // by Variable or Global

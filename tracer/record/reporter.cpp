@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "abi/syscalls/names.h"
 #include "attach/proc.h"
 #include "tracer/process.h"
-#include "tracer/syscalls/names.h"
 #include "x86/cpu.h"
 #include "x86/format.h"
 
@@ -114,10 +114,10 @@ void Reporter::report_regions(Thread& thread) {
 Signal Reporter::describe_signal(Thread& thread, const siginfo_t& info) const {
   constexpr attach::SignalSet faults = attach::signal_set(SIGSEGV, SIGBUS, SIGILL, SIGFPE);
   Process& process = *thread.process;
-  symbols::Place place = process.code.names().describe(thread.registers.rip);
+  symbols::CodeLocation place = process.code.names().describe(thread.registers.rip);
   Signal signal{.thread = thread.number,
                 .number = info.si_signo,
-                .name = signal_name(info.si_signo),
+                .name = abi::signal_name(info.si_signo),
                 .code = info.si_code,
                 .rip = thread.registers.rip,
                 .loc = std::move(place.loc),

@@ -35,8 +35,8 @@ std::vector<NameSearch::Match> NameSearch::find(const std::string& text, Kind ki
     matches = find_in(*executable, text, kind);
   }
   if (matches.empty())
-    for (const symbols::LoadedFile* library : libraries)
-      std::ranges::copy(find_in(*library, text, kind), std::back_inserter(matches));
+    for (const symbols::LoadedFile* binaries : libraries)
+      std::ranges::copy(find_in(*binaries, text, kind), std::back_inserter(matches));
   const auto is_exact = [](const Match& match) { return match.function.exact; };
   if (std::ranges::any_of(matches, is_exact)) std::erase_if(matches, std::not_fn(is_exact));
   if (!matches.empty()) found_.insert(text);

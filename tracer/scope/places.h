@@ -17,12 +17,12 @@ namespace ripwalk::tracer {
 class Places {
  public:
   // From the auxiliary vector: they tell the executable and the dynamic loader from the libraries.
-  struct Image {
+  struct EntryPoints {
     Address entry;
     Address loader;  // 0 in a static program
   };
 
-  Places(const Scope& scope, NameSearch& search, Image image)
+  Places(const Scope& scope, NameSearch& search, EntryPoints image)
       : scope_(&scope), search_(&search), image_(image) {}
 
   // After files have come or gone. Gives the code whose traits have changed.
@@ -49,7 +49,7 @@ class Places {
 
   const Scope* scope_;
   NameSearch* search_;
-  Image image_;
+  EntryPoints image_;
   const symbols::LoadedFile* executable_ = nullptr;
   std::optional<Address> main_;
   std::map<Address, Traits> marks_;

@@ -160,8 +160,8 @@ void ScopeKeeper::cross(Thread& thread, KnownSite& site) {
   if ((site.traits & trait::skipped) && scope.skip_floor == no_floor)
     scope.skip_floor = thread.calls.depth();
   const bool is_hidden = (site.traits & trait::hidden) || scope.skip_floor != no_floor;
-  if (is_hidden && scope.showing == Showing::steps) folder_.begin(thread, site);
-  if (!is_hidden && scope.showing == Showing::folded) folder_.end(thread);
+  if (is_hidden && scope.showing == Showing::steps) folds_.begin(thread, site);
+  if (!is_hidden && scope.showing == Showing::folded) folds_.end(thread);
   if (!is_hidden && (site.traits & trait::unnamed)) namer_.name(site, *thread.process);
   scope.showing = is_hidden ? Showing::folded : Showing::steps;
   retune(thread);
@@ -181,7 +181,7 @@ void ScopeKeeper::pass_floor(Thread& thread, const KnownSite& site) {
   // A main that is unwound, as by pthread_exit, never returns.
   const bool has_main_returned = take_if_passed(scope.main_floor) && site.flow == Flow::ret;
   if (take_if_passed(scope.function_floor) || has_main_returned) {
-    if (scope.showing == Showing::folded) folder_.end(thread);
+    if (scope.showing == Showing::folded) folds_.end(thread);
     scope.showing = Showing::nothing;
     stop_showing(thread);
   }
@@ -191,7 +191,7 @@ void ScopeKeeper::pass_floor(Thread& thread, const KnownSite& site) {
 
 void ScopeKeeper::interrupt_fold(Thread& thread, Folded::Ending ending) {
   if (thread.scope.showing != Showing::folded) return;
-  folder_.end(thread, ending);
+  folds_.end(thread, ending);
   thread.scope.showing = Showing::steps;
   retune(thread);
 }
@@ -214,7 +214,7 @@ void ScopeKeeper::stop_showing(Process& process) {
 }
 
 void ScopeKeeper::stop_showing_all() {
-  for (Process& process : roster_.processes()) stop_showing(process);
+  for (Process& process : thread_table_.processes()) stop_showing(process);
 }
 
 }  // namespace ripwalk::tracer

@@ -1,8 +1,8 @@
 // Moves threads into, through and out of the scope.
 #pragma once
 
-#include "tracer/control/roster.h"
-#include "tracer/record/folder.h"
+#include "tracer/control/thread_table.h"
+#include "tracer/record/fold_tracker.h"
 #include "tracer/record/namer.h"
 #include "tracer/record/reporter.h"
 #include "tracer/scope/mapping_tracker.h"
@@ -11,15 +11,15 @@ namespace ripwalk::tracer {
 
 class ScopeKeeper {
  public:
-  ScopeKeeper(const Scope& scope, Roster& roster, Emitter& emitter, Namer& namer,
+  ScopeKeeper(const Scope& scope, ThreadTable& thread_table, Emitter& emitter, Namer& namer,
               Reporter& reporter, MappingTracker& mappings)
       : scope_(scope),
-        roster_(roster),
+        thread_table_(thread_table),
         emitter_(emitter),
         namer_(namer),
         reporter_(reporter),
         mappings_(mappings),
-        folder_(emitter) {}
+        folds_(emitter) {}
 
   void begin_image(Process& process);
   void begin_thread(Thread& thread) { retune(thread); }
@@ -59,12 +59,12 @@ class ScopeKeeper {
   void retune(Thread& thread);
 
   const Scope& scope_;
-  Roster& roster_;
+  ThreadTable& thread_table_;
   Emitter& emitter_;
   Namer& namer_;
   Reporter& reporter_;
   MappingTracker& mappings_;
-  Folder folder_;
+  FoldTracker folds_;
   bool has_reached_to_ = false;
 };
 

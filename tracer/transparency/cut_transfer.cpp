@@ -131,8 +131,7 @@ bool CutTransfer::end_piece(attach::Tracee& tracee) {
   tracee.write_raw(program_);
   is_in_piece_ = false;
   // Another wake-up may cut a piece short too, so only an error or the end of the data ends it.
-  return !next_piece().empty() &&
-         (result > 0 || result == -EINTR || attach::is_restart_code(result));
+  return !next_piece().empty() && (result > 0 || result == -EINTR || is_restart_code(result));
 }
 
 }  // namespace ripwalk::tracer

@@ -45,7 +45,7 @@ void fail_for_good(attach::Tracee& tracee) {
 bool arrange_restart(attach::Tracee& tracee, Architecture abi, Role role) {
   user_regs_struct registers = tracee.raw();
   if (is_fragile(role) && attach::result_of(registers, abi) == -EINTR) {
-    registers.rax = attach::restart_unless_handled;
+    registers.rax = restart_unless_handled;
     tracee.write_raw(registers);
   }
   return attach::will_restart(registers, abi);
@@ -65,7 +65,7 @@ bool arrange_restart_at_exit(attach::Tracee& tracee, PendingCall& call) {
 
 bool cancel_restart(attach::Tracee& tracee, const PendingCall& call) {
   if (!is_fragile(call.role) ||
-      attach::result_of(tracee.raw(), call.request.abi) != attach::restart_unless_handled)
+      attach::result_of(tracee.raw(), call.request.abi) != restart_unless_handled)
     return false;
   fail_for_good(tracee);
   return true;

@@ -146,7 +146,7 @@ void CallComparison::note_values(std::vector<DifferingValue> values, const CallE
   const CallEdge& a = *heads()[0];
   const std::string& name = a.call.name.empty() ? context_.callees[a.callee].name : a.call.name;
   const Label label =
-      context_.findings.note(sighting(0, cause_of(values)), [&](Findings::Entry& entry) {
+      context_.findings.note(mismatch(0, cause_of(values)), [&](Findings::Entry& entry) {
         Difference& difference = entry.difference;
         place(difference);
         difference.call =
@@ -176,7 +176,7 @@ std::optional<Origin> CallComparison::ignored_origin(const DifferingValue& value
 }
 
 void CallComparison::note_parting() {
-  context_.findings.note(sighting(1, Label::unseen), [&](Findings::Entry& entry) {
+  context_.findings.note(mismatch(1, Label::unseen), [&](Findings::Entry& entry) {
     place(entry.difference);
     entry.difference.outcomes = {head_text(0), head_text(1)};
   });
@@ -195,7 +195,7 @@ size_t CallComparison::side_to_move() const {
   return urgency(0) >= urgency(1) ? 0 : 1;
 }
 
-Findings::Sighting CallComparison::sighting(uint64_t salt, Label cause) const {
+Findings::Mismatch CallComparison::mismatch(uint64_t salt, Label cause) const {
   const CallEdge& edge = *heads()[heads()[0] ? 0 : 1];
   const uint64_t place =
       (uint64_t{edge.callee} << 1 | salt) << 32 | (edge.site ? edge.site->id : 0);
@@ -205,7 +205,7 @@ Findings::Sighting CallComparison::sighting(uint64_t salt, Label cause) const {
   return {Level::calls, place, {step(0), step(1)}, cause};
 }
 
-Spot CallComparison::spot(size_t side) const {
+StepLocation CallComparison::spot(size_t side) const {
   const CallEdge* const head = heads()[side];
   return head && head->site ? spot_of(*head->site, head->step) : last_spot(*lanes_[side]);
 }

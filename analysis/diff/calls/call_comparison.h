@@ -11,7 +11,7 @@ namespace ripwalk::analysis::diff {
 
 // What the comparisons of all threads share.
 struct CallContext {
-  Callees callees;
+  ComparedFunctions callees;
   Both<SiteTable<SiteRole>> roles;
   // By thread and callee: how many more calls A has left to make than B.
   std::map<ThreadNumber, std::unordered_map<CalleeId, int64_t>> surplus;
@@ -48,9 +48,9 @@ class CallComparison : public ThreadComparison {
   void note_parting();
   size_t side_to_move() const;
   void take(size_t side);
-  Findings::Sighting sighting(uint64_t salt, Label cause) const;
+  Findings::Mismatch mismatch(uint64_t salt, Label cause) const;
   void place(Difference& difference) const;
-  Spot spot(size_t side) const;
+  StepLocation spot(size_t side) const;
   std::string head_text(size_t side) const;
 
   CallContext& context_;

@@ -31,7 +31,8 @@ std::optional<Argument> typed(const Type& type, uint64_t bits, Architecture arch
   }
 }
 
-Argument argument_for(const Parameter& parameter, const Lane& lane, Architecture architecture) {
+Argument argument_for(const Parameter& parameter, const ThreadCursor& lane,
+                      Architecture architecture) {
   uint64_t bits = 0;
   if (parameter.reg) {
     bits = number_in(lane.registers().bytes(*parameter.reg));

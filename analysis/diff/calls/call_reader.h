@@ -4,7 +4,7 @@
 #include <deque>
 
 #include "analysis/diff/calls/callees.h"
-#include "analysis/diff/pairing/lane.h"
+#include "analysis/diff/pairing/thread_cursor.h"
 #include "analysis/diff/values/effects.h"
 
 namespace ripwalk::analysis::diff {
@@ -33,7 +33,8 @@ struct SiteRole {
 
 class CallReader {
  public:
-  CallReader(Lane& lane, size_t side, Callees& callees, SiteTable<SiteRole>& roles)
+  CallReader(ThreadCursor& lane, size_t side, ComparedFunctions& callees,
+             SiteTable<SiteRole>& roles)
       : lane_(lane), side_(side), callees_(callees), roles_(roles) {}
 
   // True if there is a head, or the lane has ended.
@@ -57,9 +58,9 @@ class CallReader {
   void leave_down_to(int32_t depth, Return how);
   void watch_result(const Step& step, const Effects& effects);
 
-  Lane& lane_;
+  ThreadCursor& lane_;
   size_t side_;
-  Callees& callees_;
+  ComparedFunctions& callees_;
   SiteTable<SiteRole>& roles_;
   std::vector<Open> open_;
   std::deque<CallEdge> edges_;

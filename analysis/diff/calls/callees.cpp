@@ -35,7 +35,7 @@ bool is_implementation_detail(std::string_view name) {
 }
 
 // Compilers know these, and expand them or work them out, even without -O.
-bool is_built_in(const Callees::Callee& callee) {
+bool is_built_in(const ComparedFunctions::ComparedFunction& callee) {
   const std::string_view name = callee.name;
   return callee.is_in_libm ||
          is_any(name, {"memcpy", "memmove", "memset", "memcmp", "memchr", "mempcpy"}) ||
@@ -47,7 +47,7 @@ bool is_built_in(const Callees::Callee& callee) {
                        "__errno_location", "__tls_get_addr"});
 }
 
-size_t side_with_fewer_calls(const Callees::Callee& callee) {
+size_t side_with_fewer_calls(const ComparedFunctions::ComparedFunction& callee) {
   return callee.calls[0] < callee.calls[1] ? 0 : 1;
 }
 
@@ -58,7 +58,7 @@ bool manages_memory(std::string_view name) {
 
 }  // namespace
 
-CalleeId Callees::id_of(const std::string& name) {
+CalleeId ComparedFunctions::id_of(const std::string& name) {
   const auto [spelling, is_new] = by_spelling_.try_emplace(name);
   if (!is_new) return spelling->second;
   const auto [entry, added] = by_name_.try_emplace(std::string(common_name(name)), callees_.size());
@@ -66,37 +66,38 @@ CalleeId Callees::id_of(const std::string& name) {
   return spelling->second = entry->second;
 }
 
-void Callees::find_optimised_builds() {
-  for (const Callee& callee : callees_)
+void ComparedFunctions::find_optimised_builds() {
+  for (const ComparedFunction& callee : callees_)
     for (size_t side = 0; side < 2; ++side)
       is_optimised_[side] |= callee.is_traced && callee.calls[side] != 0 &&
                              !callee.has_frame[side] && !callee.name.starts_with('_');
   for (size_t side = 0; side < 2; ++side)
     is_optimised_[side] |= std::ranges::any_of(
-        callees_, [&](const Callee& callee) { return callee.is_inlined[side]; });
+        callees_, [&](const ComparedFunction& callee) { return callee.is_inlined[side]; });
 }
 
-bool Callees::flatten_recursion() {
+bool ComparedFunctions::flatten_recursion() {
   find_optimised_builds();
   bool any = false;
-  for (Callee& callee : callees_) {
+  for (ComparedFunction& callee : callees_) {
     callee.only_outermost = callee.calls_itself && callee.calls[0] != callee.calls[1] &&
                             is_optimised_[side_with_fewer_calls(callee)];
     any |= callee.only_outermost;
   }
   if (any)
-    for (Callee& callee : callees_) callee.calls = {};
+    for (ComparedFunction& callee : callees_) callee.calls = {};
   return any;
 }
 
-bool Callees::any_gives_noise() const {
-  return std::ranges::any_of(
-      callees_, [](const Callee& callee) { return noise_from(callee.name) >= Noise::process_id; });
+bool ComparedFunctions::any_gives_noise() const {
+  return std::ranges::any_of(callees_, [](const ComparedFunction& callee) {
+    return noise_from(callee.name) >= Noise::process_id;
+  });
 }
 
-std::vector<std::string> Callees::ignore_inlined() {
+std::vector<std::string> ComparedFunctions::ignore_inlined() {
   std::vector<std::string> names;
-  for (Callee& callee : callees_) {
+  for (ComparedFunction& callee : callees_) {
     const bool is_accessor =
         is_implementation_detail(callee.name) && callee.name.ends_with(") const");
     callee.is_ignored = callee.is_in_cxx_header || is_accessor ||
@@ -108,7 +109,7 @@ std::vector<std::string> Callees::ignore_inlined() {
   return names;
 }
 
-bool Callees::may_lack_calls(const Callee& callee, size_t side) const {
+bool ComparedFunctions::may_lack_calls(const ComparedFunction& callee, size_t side) const {
   if (is_built_in(callee)) return true;
   // Inlining a library's header also brings up calls that the other build doesn't make.
   if (is_implementation_detail(callee.name))

@@ -11,9 +11,9 @@ namespace ripwalk::analysis::diff {
 
 using CalleeId = uint32_t;
 
-class Callees {
+class ComparedFunctions {
  public:
-  struct Callee {
+  struct ComparedFunction {
     std::string name;
     Both<uint64_t> calls{};
     Both<bool> is_inlined{};  // somewhere, as debug information tells
@@ -28,7 +28,7 @@ class Callees {
 
   // f.isra.0 is f, atoi is strtol, and puts is printf.
   CalleeId id_of(const std::string& name);
-  Callee& operator[](CalleeId id) { return callees_[id]; }
+  ComparedFunction& operator[](CalleeId id) { return callees_[id]; }
 
   // Once the calls are counted: an optimiser may turn recursion into a loop, so that only the
   // outermost calls compare. True if it may have, and the calls must be counted again.
@@ -41,9 +41,9 @@ class Callees {
 
  private:
   void find_optimised_builds();
-  bool may_lack_calls(const Callee& callee, size_t side) const;
+  bool may_lack_calls(const ComparedFunction& callee, size_t side) const;
 
-  std::vector<Callee> callees_;
+  std::vector<ComparedFunction> callees_;
   std::unordered_map<std::string, CalleeId> by_spelling_;
   std::unordered_map<std::string, CalleeId> by_name_;
   Both<bool> is_optimised_{};

@@ -5,7 +5,7 @@
 namespace ripwalk::analysis::diff {
 
 Pairing::Pairing(const Both<EventSource*>& sources, Follow follow, size_t budget)
-    : sides_{Side(*sources[0], follow), Side(*sources[1], follow)}, budget_(budget) {}
+    : sides_{TraceCursor(*sources[0], follow), TraceCursor(*sources[1], follow)}, budget_(budget) {}
 
 bool Pairing::run(const Start& start) {
   while (run_pass(start)) {
@@ -15,7 +15,7 @@ bool Pairing::run(const Start& start) {
       pair.status = pair.status == Status::put_off ? Status::active : Status::finished;
     }
     if (!any_put_off) return true;
-    for (Side& side : sides_) side.rewind();
+    for (TraceCursor& side : sides_) side.rewind();
   }
   return false;
 }
@@ -66,7 +66,7 @@ void Pairing::put_off_heaviest() {
   Pair& heaviest = std::ranges::max_element(pairs_, {}, weight)->second;
   if (heaviest.weights == weights_) return;
   heaviest.status = Status::put_off;
-  for (Lane* lane : heaviest.lanes) lane->start_over();
+  for (ThreadCursor* lane : heaviest.lanes) lane->start_over();
   weigh(heaviest);
 }
 

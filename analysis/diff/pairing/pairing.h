@@ -5,7 +5,7 @@
 #include <functional>
 #include <memory>
 
-#include "analysis/diff/pairing/side.h"
+#include "analysis/diff/pairing/trace_cursor.h"
 
 namespace ripwalk::analysis::diff {
 
@@ -27,7 +27,7 @@ class Pairing {
   // False if a comparison gave up.
   bool run(const Start& start);
 
-  const Side& side(size_t index) const { return sides_[index]; }
+  const TraceCursor& side(size_t index) const { return sides_[index]; }
 
  private:
   enum class Status : uint8_t { active, put_off, finished };
@@ -45,7 +45,7 @@ class Pairing {
   void weigh(Pair& pair);
   void put_off_heaviest();
 
-  Both<Side> sides_;
+  Both<TraceCursor> sides_;
   size_t budget_;
   std::map<ThreadNumber, Pair> pairs_;
   Both<size_t> weights_{};

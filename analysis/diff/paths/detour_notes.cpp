@@ -13,7 +13,7 @@ constexpr size_t most_items = 3;
 
 }  // namespace
 
-void DetourNotes::add(const Lane& lane) {
+void DetourNotes::add(const ThreadCursor& lane) {
   const Step* const step = lane.step();
   if (const auto* folded = lane.event<Folded>(); folded && !folded->resumed)
     add_call(folded->call.name);
@@ -25,9 +25,9 @@ void DetourNotes::add(const Lane& lane) {
   depth_ = std::min(step->depth, depth_.value_or(step->depth));
   if (step->depth != depth_) return;
 
-  std::vector<Spot>& lines = detour_.lines;
+  std::vector<StepLocation>& lines = detour_.lines;
   const bool is_new_line =
-      !site.src.empty() && std::ranges::find(lines, site.src, &Spot::src) == lines.end();
+      !site.src.empty() && std::ranges::find(lines, site.src, &StepLocation::src) == lines.end();
   if (lines.empty() || (lines.size() < most_items && is_new_line)) lines.push_back(head_spot(lane));
   for (const RegisterValue& value : step->registers())
     if (is_general(value.reg) && value.reg != Register::rsp && value.reg != Register::rbp &&
@@ -43,7 +43,7 @@ void DetourNotes::add_call(std::string_view name) {
     calls.emplace_back(name);
 }
 
-Detour DetourNotes::finish(const Lane& lane) {
+Detour DetourNotes::finish(const ThreadCursor& lane) {
   if (const Access& write = made_.in_variable; write.var)
     detour_.effect =
         write.var->text + '=' + number_text(write.value.word, write.size, lane.process());
@@ -52,7 +52,7 @@ Detour DetourNotes::finish(const Lane& lane) {
   return std::move(detour_);
 }
 
-std::string head_text(const Lane& lane) {
+std::string head_text(const ThreadCursor& lane) {
   if (lane.ended()) return lane.last_site() ? "ends" : "has no such thread";
   if (const auto* signal = lane.event<Signal>()) return "gets " + signal->name;
   if (lane.event<Fork>()) return "forks";
@@ -69,9 +69,9 @@ std::string head_text(const Lane& lane) {
   return "goes on at " + head_spot(lane).loc;
 }
 
-Spot meeting_spot(const Lane& lane) {
+StepLocation meeting_spot(const ThreadCursor& lane) {
   if (lane.step()) return head_spot(lane);
-  Spot spot{lane.number()};
+  StepLocation spot{lane.number()};
   if (const auto* folded = lane.event<Folded>()) spot.loc = folded->call.name;
   if (const auto* signal = lane.event<Signal>()) spot.loc = signal->name;
   if (const auto* state = lane.event<State>(); state && !state->backtrace.empty()) {

@@ -1,15 +1,15 @@
 // Sums up what one side does alone.
 #pragma once
 
-#include "analysis/diff/pairing/lane.h"
+#include "analysis/diff/pairing/thread_cursor.h"
 
 namespace ripwalk::analysis::diff {
 
 class DetourNotes {
  public:
   // Takes the lane's head.
-  void add(const Lane& lane);
-  Detour finish(const Lane& lane);
+  void add(const ThreadCursor& lane);
+  Detour finish(const ThreadCursor& lane);
 
  private:
   void add_call(std::string_view name);
@@ -27,8 +27,8 @@ class DetourNotes {
 };
 
 // What the lane does next: "calls puts()".
-std::string head_text(const Lane& lane);
+std::string head_text(const ThreadCursor& lane);
 // The lane's head as a place where paths meet.
-Spot meeting_spot(const Lane& lane);
+StepLocation meeting_spot(const ThreadCursor& lane);
 
 }  // namespace ripwalk::analysis::diff

@@ -11,7 +11,7 @@ constexpr uint32_t unreached = ~uint32_t{0};
 
 }  // namespace
 
-FlowGraph::FlowGraph(const Both<EventSource*>& sources, Points& points) {
+FlowGraph::FlowGraph(const Both<EventSource*>& sources, InstructionKeys& points) {
   for (size_t side = 0; side < 2; ++side) read(*sources[side], side, points);
   successors_.resize(points.count() + 1);
   predecessors_.resize(successors_.size());
@@ -21,7 +21,7 @@ FlowGraph::FlowGraph(const Both<EventSource*>& sources, Points& points) {
   find_post_dominators();
 }
 
-void FlowGraph::read(EventSource& source, size_t side, Points& points) {
+void FlowGraph::read(EventSource& source, size_t side, InstructionKeys& points) {
   std::map<ThreadNumber, std::vector<Open>> threads;
   const auto abandon = [&](std::vector<Open>& calls) {
     for (const Open& call : std::exchange(calls, {})) unfinished_.push_back(call.last);
@@ -129,7 +129,7 @@ FlowGraph::Vertex FlowGraph::common(Vertex a, Vertex b) const {
   return a;
 }
 
-std::optional<Point> FlowGraph::meeting_of(Point a, Point b) const {
+std::optional<InstructionKey> FlowGraph::meeting_of(InstructionKey a, InstructionKey b) const {
   for (const Vertex vertex : {a + 1, b + 1})
     if (vertex >= rank_.size() || rank_[vertex] == unreached) return std::nullopt;
   const Vertex meeting = common(a + 1, b + 1);

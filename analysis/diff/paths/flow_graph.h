@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "analysis/diff/paths/points.h"
+#include "analysis/diff/paths/instruction_keys.h"
 #include "model/event_stream.h"
 
 namespace ripwalk::analysis::diff {
@@ -12,10 +12,10 @@ namespace ripwalk::analysis::diff {
 class FlowGraph {
  public:
   // Reads both traces from start to end.
-  FlowGraph(const Both<EventSource*>& sources, Points& points);
+  FlowGraph(const Both<EventSource*>& sources, InstructionKeys& points);
 
   // The first point that all ways from both pass before their function ends, if there is one.
-  std::optional<Point> meeting_of(Point a, Point b) const;
+  std::optional<InstructionKey> meeting_of(InstructionKey a, InstructionKey b) const;
 
  private:
   using Vertex = uint32_t;  // a point plus one
@@ -26,7 +26,7 @@ class FlowGraph {
     Vertex last;
   };
 
-  void read(EventSource& source, size_t side, Points& points);
+  void read(EventSource& source, size_t side, InstructionKeys& points);
   void follow(std::vector<Open>& calls, const Step& step, Vertex vertex);
   void add_edge(Vertex from, Vertex to);
   void add_ways_out();

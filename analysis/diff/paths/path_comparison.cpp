@@ -12,19 +12,19 @@ namespace ripwalk::analysis::diff {
 namespace {
 
 // Signals and forks have no depth, and are passed first.
-int32_t depth_of(const Lane& lane) {
+int32_t depth_of(const ThreadCursor& lane) {
   if (const Step* step = lane.step()) return step->depth;
   if (const auto* folded = lane.event<Folded>()) return folded->depth;
   return INT32_MAX;
 }
 
 // Tracing starts anew here, whatever went before.
-bool is_fresh_start(const Lane& lane) {
+bool is_fresh_start(const ThreadCursor& lane) {
   const auto* state = lane.event<State>();
   return lane.event<Exec>() || (state && state->reason == State::Reason::start);
 }
 
-bool is_before_callback(const Lane& lane) {
+bool is_before_callback(const ThreadCursor& lane) {
   const auto* folded = lane.event<Folded>();
   return folded && folded->ending == Folded::Ending::callback;
 }
@@ -82,8 +82,8 @@ bool PathComparison::advance() {
 }
 
 bool PathComparison::heads_match() {
-  const Lane& a = *lanes_[0];
-  const Lane& b = *lanes_[1];
+  const ThreadCursor& a = *lanes_[0];
+  const ThreadCursor& b = *lanes_[1];
   if (a.step() && b.step()) [[likely]]
     return context_.points.of(0, *a.step()->site) == context_.points.of(1, *b.step()->site) &&
            a.step()->depth == b.step()->depth;
@@ -98,12 +98,12 @@ bool PathComparison::heads_match() {
 
 // What one trace has past the point where the other's tracing stopped is no difference.
 bool PathComparison::is_cut() const {
-  return std::ranges::any_of(lanes_,
-                             [](const Lane* lane) { return lane->ended() && lane->is_cut(); });
+  return std::ranges::any_of(
+      lanes_, [](const ThreadCursor* lane) { return lane->ended() && lane->is_cut(); });
 }
 
 void PathComparison::take_pair() {
-  const Lane& a = *lanes_[0];
+  const ThreadCursor& a = *lanes_[0];
   just_branched_ =
       a.step() && a.step()->site->flow != Flow::next && a.step()->site->flow != Flow::system_call;
   if (a.step()) [[likely]]
@@ -116,7 +116,7 @@ void PathComparison::take_pair() {
     labels_.follow_forks();
   else if (a.event<Exec>())
     labels_.follow_execs();
-  for (Lane* lane : lanes_) lane->pop();
+  for (ThreadCursor* lane : lanes_) lane->pop();
 }
 
 void PathComparison::take_steps(const Step& a, const Step& b) {
@@ -140,8 +140,8 @@ uint64_t PathComparison::place_of_call(const Call& call) {
 }
 
 void PathComparison::part() {
-  const Lane& a = *lanes_[0];
-  const Lane& b = *lanes_[1];
+  const ThreadCursor& a = *lanes_[0];
+  const ThreadCursor& b = *lanes_[1];
   Both<std::string> outcomes = {head_text(a), head_text(b)};
   const bool is_signalled = a.event<Signal>() || b.event<Signal>();
   if (!a.step() || (just_branched_ && !is_signalled))
@@ -162,15 +162,15 @@ Label PathComparison::cause_of_parting(const Site* site) {
 
 void PathComparison::part_at(const Site* site, Timing timing, Both<std::string> outcomes) {
   const auto spot = timing == Timing::has_run ? last_spot : head_spot;
-  Both<Spot> spots = {spot(*lanes_[0]), spot(*lanes_[1])};
+  Both<StepLocation> spots = {spot(*lanes_[0]), spot(*lanes_[1])};
   const Label cause = cause_of_parting(site);
   // The vDSO reads the time again if a tick came between, which steers nothing else.
   const bool is_retry = site && is_in_vdso(*site) && noise_of(cause);
-  const Findings::Sighting sighting{is_retry ? Level::data : Level::control,
+  const Findings::Mismatch mismatch{is_retry ? Level::data : Level::control,
                                     site ? context_.points.of(0, *site) : ~uint64_t{0},
                                     {spots[0].step, spots[1].step},
                                     cause};
-  parting_ = {context_.findings.note(sighting, [&](Findings::Entry& entry) {
+  parting_ = {context_.findings.note(mismatch, [&](Findings::Entry& entry) {
     place_at(entry.difference, lanes_, site, std::move(spots));
     if (site && site->flow == Flow::conditional) steps_.describe_comparison(entry.difference);
     entry.difference.outcomes = std::move(outcomes);
@@ -204,7 +204,7 @@ void PathComparison::move_towards_meeting() {
 // For heads that aren't two steps in one call.
 size_t PathComparison::side_to_move() const {
   const auto urgency = [&](size_t side) {
-    const Lane& lane = *lanes_[side];
+    const ThreadCursor& lane = *lanes_[side];
     return std::tuple(!lane.ended(), !is_fresh_start(lane), depth_of(lane), !lane.step(),
                       is_before_callback(lane));
   };
@@ -212,7 +212,7 @@ size_t PathComparison::side_to_move() const {
 }
 
 bool PathComparison::has_reached_goal(size_t side) {
-  const Lane& lane = *lanes_[side];
+  const ThreadCursor& lane = *lanes_[side];
   const Goal& goal = *parting_->goal;
   if (lane.ended() || is_fresh_start(lane) || depth_of(lane) < goal.depth) return true;
   const Step* const step = lane.step();
@@ -220,7 +220,7 @@ bool PathComparison::has_reached_goal(size_t side) {
 }
 
 void PathComparison::take_alone(size_t side) {
-  Lane& lane = *lanes_[side];
+  ThreadCursor& lane = *lanes_[side];
   if (parting_->is_first()) parting_->notes[side].add(lane);
   labels_.follow_alone(side, parting_->label);
   lane.pop();

@@ -12,7 +12,7 @@ namespace ripwalk::analysis::diff {
 
 // What the comparisons of all threads share.
 struct PathContext {
-  Points& points;
+  InstructionKeys& points;
   const FlowGraph* graph;  // without it, a comparison gives up where the paths part
   RunLabels labels;
   Findings findings;
@@ -32,7 +32,7 @@ class PathComparison : public ThreadComparison {
   // Where both are heading, within one call.
   struct Goal {
     int32_t depth = 0;
-    std::optional<Point> point;  // else the call's end
+    std::optional<InstructionKey> point;  // else the call's end
     Both<bool> reached{};
   };
 

@@ -109,10 +109,10 @@ void CallInquiry::compare_results() {
 void CallInquiry::note(Findings& findings, uint64_t place, Both<uint64_t> steps) {
   label_ = inputs_;
   if (!seen_.any()) return;
-  const Findings::Sighting sighting{Level::data, place, steps,
+  const Findings::Mismatch mismatch{Level::data, place, steps,
                                     has_own_cause_ ? Label::unseen : seen_.label(),
                                     /*is_origin=*/true};
-  const Label noted = findings.note(sighting, [&](Findings::Entry& entry) {
+  const Label noted = findings.note(mismatch, [&](Findings::Entry& entry) {
     place_at_heads(entry.difference, lanes_);
     entry.difference.call = calls_[0]->name;
     entry.difference.values = std::move(values_);

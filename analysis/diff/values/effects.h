@@ -1,7 +1,7 @@
 // What an instruction reads and writes, and its values on both sides for a report.
 #pragma once
 
-#include "analysis/diff/pairing/lane.h"
+#include "analysis/diff/pairing/thread_cursor.h"
 #include "x86/operands.h"
 
 namespace ripwalk::analysis::diff {

@@ -10,7 +10,7 @@ namespace {
 constexpr uint64_t usual_object_size = 64;
 constexpr uint64_t largest_object_size = 1 << 20;
 
-AddressRange object_behind(const Argument& pointer, const Call& call, const Lane& lane) {
+AddressRange object_behind(const Argument& pointer, const Call& call, const ThreadCursor& lane) {
   const Address start{pointer.value};
   if (pointer.text) return range_at(start, pointer.text->size() + 1);
   const CallStack& calls = lane.thread().calls;
@@ -23,7 +23,7 @@ AddressRange object_behind(const Argument& pointer, const Call& call, const Lane
 }
 
 // Of the first three, for a call that is about to run. The System V psABIs say where they are.
-std::array<uint64_t, 3> arguments_at_entry(const Lane& lane, Address cfa) {
+std::array<uint64_t, 3> arguments_at_entry(const ThreadCursor& lane, Address cfa) {
   const Registers& registers = lane.registers();
   if (lane.process().architecture == Architecture::x86_64)
     return {registers[Register::rdi], registers[Register::rsi], registers[Register::rdx]};
@@ -35,7 +35,7 @@ std::array<uint64_t, 3> arguments_at_entry(const Lane& lane, Address cfa) {
 // Through a pointer, memcpy is a variant for the CPU, which a stripped library doesn't name and
 // no prototype describes. It is known by what it does: it fills just the bytes that it is told to,
 // and returns one end of them.
-std::optional<Copy> copy_made_in(const Folded& folded, const Lane& lane) {
+std::optional<Copy> copy_made_in(const Folded& folded, const ThreadCursor& lane) {
   if (folded.ending != Folded::Ending::returned || folded.resumed) return std::nullopt;
   if (const auto copy = copy_made_by(folded.call)) return copy;
   if (folded.writes.size() != 1 || !folded.call.result ||

@@ -5,7 +5,7 @@
 #include <map>
 #include <set>
 
-#include "analysis/diff/pairing/lane.h"
+#include "analysis/diff/pairing/thread_cursor.h"
 #include "analysis/diff/values/layout.h"
 #include "analysis/diff/values/shadow_memory.h"
 #include "analysis/machine/number_in.h"

@@ -44,7 +44,7 @@ bool agree(const Step& a, const Step& b) {
 
 }  // namespace
 
-void StepComparer::compare(Point point) {
+void StepComparer::compare(InstructionKey point) {
   const Step& a = *lanes_[0]->step();
   const Step& b = *lanes_[1]->step();
   if (!agree(a, b)) return compare_closely({point, a, b, effects_of(*a.site)});
@@ -218,9 +218,9 @@ void StepComparer::label_register(const Pair& pair, size_t index, std::optional<
 }
 
 Label StepComparer::note(const Pair& pair, Level kind, Label cause) {
-  const Findings::Sighting sighting{
+  const Findings::Mismatch mismatch{
       kind, pair.point, {lanes_[0]->number(), lanes_[1]->number()}, cause};
-  return findings_.note(sighting, [&](Findings::Entry& entry) {
+  return findings_.note(mismatch, [&](Findings::Entry& entry) {
     Difference& difference = entry.difference;
     place_at_heads(difference, lanes_);
     if (kind == Level::address) difference.values = differing_addresses(pair.effects, lanes_);

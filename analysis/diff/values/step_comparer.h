@@ -3,7 +3,7 @@
 #pragma once
 
 #include "analysis/diff/findings.h"
-#include "analysis/diff/paths/points.h"
+#include "analysis/diff/paths/instruction_keys.h"
 #include "analysis/diff/values/effects.h"
 #include "analysis/diff/values/labels.h"
 
@@ -16,7 +16,7 @@ class StepComparer {
       : lanes_(lanes), labels_(labels), findings_(findings), effects_(effects) {}
 
   // Takes the steps at the heads, unless they are system calls.
-  void compare(Point point);
+  void compare(InstructionKey point);
 
   // Why A's instruction at `site`, which has just run or is about to, may go another way in B.
   Label cause_at(const Site& site);
@@ -25,7 +25,7 @@ class StepComparer {
 
  private:
   struct Pair {
-    Point point;
+    InstructionKey point;
     const Step& a;
     const Step& b;
     const Effects& effects;

@@ -28,11 +28,11 @@ void CallTree::on_steps(analysis::CallingThread& thread, std::span<const Step> s
 
 void CallTree::finish() {
   CallFollower::finish();
-  for (const analysis::Callee& callee : callees())
+  for (const analysis::ProfiledFunction& callee : callees())
     names_.push_back(pool_.add_text(call_title(callee.name)));
 }
 
-void CallTree::write(JsonText& json) const {
+void CallTree::write(trace::JsonText& json) const {
   const auto column = [&](std::string_view name, const auto& number_of) {
     json.key(name).array(nodes_, [&](const Node& node) { json.number(number_of(node)); });
   };

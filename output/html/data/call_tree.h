@@ -14,21 +14,21 @@ class CallTree final : public analysis::CallFollower {
 
   void finish() override;
   // The members `calls` and `call` of the Steps in page/data.js.
-  void write(JsonText& json) const;
+  void write(trace::JsonText& json) const;
 
  private:
   struct Node {
     uint32_t callee = 0;
     int64_t parent = -1;
     ThreadNumber thread{};
-    Moment start = 0;
-    Moment end = 0;  // after its last step; a folded call without callbacks ends as it starts
+    StepIndex start = 0;
+    StepIndex end = 0;  // after its last step; a folded call without callbacks ends as it starts
   };
 
   void on_enter(analysis::CallingThread& thread) override;
   void on_leave(analysis::CallingThread& thread) override;
   void on_steps(analysis::CallingThread& thread, std::span<const Step> steps) override;
-  Moment now() const { return static_cast<Moment>(call_of_step_.size()); }
+  StepIndex now() const { return static_cast<StepIndex>(call_of_step_.size()); }
 
   Pool& pool_;
   std::vector<Node> nodes_;

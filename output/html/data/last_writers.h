@@ -10,13 +10,13 @@ namespace ripwalk::output::html {
 
 class LastWriters {
  public:
-  void note(AddressRange range, Moment writer);
+  void note(AddressRange range, StepIndex writer);
   // The latest for any byte of the range, or `never`.
-  Moment of(AddressRange range) const;
+  StepIndex of(AddressRange range) const;
 
  private:
   // Each entry holds up to the next one.
-  std::map<Address, Moment> writers_ = {{Address{}, never}};
+  std::map<Address, StepIndex> writers_ = {{Address{}, never}};
 };
 
 }  // namespace ripwalk::output::html

@@ -16,7 +16,7 @@ int32_t Listing::add(const Site& site) {
 Ref Listing::explanation_of(const Site& site) {
   const auto instruction = x86::decode(site.bytes.span(), site.rip, site.architecture);
   if (!instruction) return 0;
-  return pool_.add([&](JsonText& json) {
+  return pool_.add([&](trace::JsonText& json) {
     json.object([&] {
       json.key("sentence").string(x86::explain(*instruction));
       json.key("fields").array(x86::take_apart(*instruction), [&](const x86::EncodingField& field) {
@@ -31,7 +31,7 @@ Ref Listing::explanation_of(const Site& site) {
   });
 }
 
-void Listing::write(JsonText& json, Syntax syntax) {
+void Listing::write(trace::JsonText& json, Syntax syntax) {
   constexpr size_t name_width = 80;
   json.key("sites").array(sites_, [&](const Site* site) {
     json.object([&] {

@@ -17,7 +17,7 @@ class Listing {
   int32_t add(const Site& site);
 
   // The members `sites` and `source` of a RunData.
-  void write(JsonText& json, Syntax syntax);
+  void write(trace::JsonText& json, Syntax syntax);
 
  private:
   Ref explanation_of(const Site& site);

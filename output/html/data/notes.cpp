@@ -9,7 +9,7 @@
 
 namespace ripwalk::output::html {
 
-void Notes::add_output(Moment at, const Call& system_call, std::span<const uint8_t> bytes) {
+void Notes::add_output(StepIndex at, const Call& system_call, std::span<const uint8_t> bytes) {
   constexpr size_t most_output = 4 << 20;
   if ((system_call.name != "write" && system_call.name != "writev") || system_call.args.empty())
     return;
@@ -25,7 +25,7 @@ void Notes::add_output(Moment at, const Call& system_call, std::span<const uint8
     output_.push_back({at, Stream::error, "\n[The page holds only the first 4 MiB of output.]\n"});
 }
 
-void Notes::add_held_output(Moment at, const Call& library_call) {
+void Notes::add_held_output(StepIndex at, const Call& library_call) {
   constexpr std::array<std::string_view, 5> printers = {"printf", "__printf_chk", "vprintf", "puts",
                                                         "putchar"};
   const bool has_written = !output_.empty() && output_.back().at == at;
@@ -33,7 +33,7 @@ void Notes::add_held_output(Moment at, const Call& library_call) {
   output_.push_back({at, Stream::held, call_text({library_call.name, library_call.args})});
 }
 
-void Notes::write(JsonText& json) const {
+void Notes::write(trace::JsonText& json) const {
   constexpr std::array<std::string_view, 5> kinds = {"call", "notice", "signal", "crash", "end"};
   constexpr std::array<std::string_view, 3> streams = {"out", "error", "held"};
   json.key("notes").array(notes_, [&](const Note& note) {

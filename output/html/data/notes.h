@@ -14,27 +14,27 @@ class Notes {
   enum class Kind : uint8_t { call, notice, signal, crash, end };
 
   // `after` is the last step of the thread that it concerns.
-  void add(Kind kind, Moment at, Moment after, std::string text) {
+  void add(Kind kind, StepIndex at, StepIndex after, std::string text) {
     notes_.push_back({kind, at, after, std::move(text)});
   }
   // Keeps the bytes if the call wrote them to stdout or stderr.
-  void add_output(Moment at, const Call& system_call, std::span<const uint8_t> bytes);
+  void add_output(StepIndex at, const Call& system_call, std::span<const uint8_t> bytes);
   // Keeps the call if it is one of the printf family for stdout, and wrote nothing itself.
-  void add_held_output(Moment at, const Call& library_call);
+  void add_held_output(StepIndex at, const Call& library_call);
 
   // The members `notes` and `output` of the Steps in page/data.js.
-  void write(JsonText& json) const;
+  void write(trace::JsonText& json) const;
 
  private:
   struct Note {
     Kind kind;
-    Moment at;
-    Moment after;
+    StepIndex at;
+    StepIndex after;
     std::string text;
   };
   enum class Stream : uint8_t { out, error, held };
   struct Output {
-    Moment at;
+    StepIndex at;
     Stream stream;
     std::string bytes;
   };

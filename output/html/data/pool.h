@@ -7,8 +7,8 @@
 #include <unordered_map>
 #include <vector>
 
-#include "output/json/json_text.h"
 #include "output/text/terminal.h"
+#include "trace/json/json_text.h"
 
 namespace ripwalk::output::html {
 
@@ -20,7 +20,7 @@ using Ref = uint32_t;  // 0 is null
 class Pool {
  public:
   Pool() {
-    add([](JsonText& json) { json.null(); });
+    add([](trace::JsonText& json) { json.null(); });
   }
 
   // `write` gives one value to a JsonText, and adds nothing to the pool itself.
@@ -30,7 +30,7 @@ class Pool {
     return add_written();
   }
   Ref add_text(std::string_view text) {
-    return text.empty() ? 0 : add([&](JsonText& json) { json.string(text); });
+    return text.empty() ? 0 : add([&](trace::JsonText& json) { json.string(text); });
   }
 
   // A line for each value, deflated, in base64.
@@ -39,12 +39,12 @@ class Pool {
  private:
   Ref add_written();
 
-  JsonText json_;
+  trace::JsonText json_;
   std::string lines_;
   std::unordered_map<std::string, Ref> refs_;
 };
 
-void write_numbers(JsonText& json, const auto& numbers) {
+void write_numbers(trace::JsonText& json, const auto& numbers) {
   json.array(numbers, [&](auto number) { json.number(number); });
 }
 

@@ -35,7 +35,7 @@ std::string value_text(const x86::RegisterPart& part, const RegisterEffects* eff
   return text;
 }
 
-void write_parts(JsonText& json, Register reg) {
+void write_parts(trace::JsonText& json, Register reg) {
   std::vector<x86::RegisterPart> parts;
   for (uint32_t size = 8; size > 0; size /= 2) parts.push_back(x86::general_part(reg, size));
   if (reg <= Register::rbx)
@@ -60,19 +60,19 @@ RegisterEffects RegisterEffects::of(const Site& site) {
   return effects;
 }
 
-void RegisterTracks::follow(Moment from, const ThreadState& thread, const Step& step,
+void RegisterTracks::follow(StepIndex from, const ThreadState& thread, const Step& step,
                             const RegisterEffects& effects) {
   undefined_flags_ = (undefined_flags_ & ~effects.flags_written) | effects.flags_undefined;
   for (const RegisterValue& value : step.registers()) add(from, thread, {value.reg, &effects});
 }
 
-void RegisterTracks::follow(Moment from, const ThreadState& thread, const Folded& folded) {
+void RegisterTracks::follow(StepIndex from, const ThreadState& thread, const Folded& folded) {
   undefined_flags_ = 0;
   for (Register reg = Register::rax; reg < Register::end; reg = reg + 1)
     if (folded.registers.present[index_of(reg)] && is_shown(reg, thread)) add(from, thread, {reg});
 }
 
-void RegisterTracks::follow(Moment from, const ThreadState& thread, const State& /*state*/) {
+void RegisterTracks::follow(StepIndex from, const ThreadState& thread, const State& /*state*/) {
   undefined_flags_ = 0;
   for (Register reg = Register::rax; reg < Register::end; reg = reg + 1)
     if (is_shown(reg, thread)) add(from, thread, {.reg = reg, .is_given = true});
@@ -85,7 +85,8 @@ bool RegisterTracks::is_shown(Register reg, const ThreadState& thread) const {
   return reg <= (is_wide ? Register::r15 : Register::rdi) || reg == Register::rflags;
 }
 
-void RegisterTracks::write_flags(JsonText& json, uint64_t rflags, const Change& change) const {
+void RegisterTracks::write_flags(trace::JsonText& json, uint64_t rflags,
+                                 const Change& change) const {
   json.key("flags").array(x86::named_flags, [&](const x86::NamedFlag& flag) {
     json.object([&] {
       json.key("name").string(flag.name);
@@ -95,12 +96,12 @@ void RegisterTracks::write_flags(JsonText& json, uint64_t rflags, const Change& 
   });
 }
 
-void RegisterTracks::add(Moment from, const ThreadState& thread, const Change& change) {
+void RegisterTracks::add(StepIndex from, const ThreadState& thread, const Change& change) {
   word_size_.add_if_new(from, word_size(thread.process->architecture));
   vector_size_ = thread.registers.values.vector_size;
   Track& track = tracks_[index_of(change.reg)];
   if (!thread.registers.present[index_of(change.reg)]) return track.add(from, 0);
-  track.add(from, pool_.add([&](JsonText& json) {
+  track.add(from, pool_.add([&](trace::JsonText& json) {
     json.object([&] {
       json.flag_if_set("given", change.is_given);
       if (change.reg == Register::rflags)
@@ -113,7 +114,7 @@ void RegisterTracks::add(Moment from, const ThreadState& thread, const Change& c
   }));
 }
 
-void RegisterTracks::write(JsonText& json) const {
+void RegisterTracks::write(trace::JsonText& json) const {
   word_size_.write(json.key("wordSize"));
   tracks_[index_of(Register::rflags)].write(json.key("flags"));
   json.key("registers").open('[');

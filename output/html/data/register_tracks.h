@@ -23,13 +23,13 @@ class RegisterTracks {
  public:
   explicit RegisterTracks(Pool& pool) : pool_(pool) {}
 
-  void follow(Moment from, const analysis::ThreadState& thread, const Step& step,
+  void follow(StepIndex from, const analysis::ThreadState& thread, const Step& step,
               const RegisterEffects& effects);
-  void follow(Moment from, const analysis::ThreadState& thread, const Folded& folded);
-  void follow(Moment from, const analysis::ThreadState& thread, const State& state);
+  void follow(StepIndex from, const analysis::ThreadState& thread, const Folded& folded);
+  void follow(StepIndex from, const analysis::ThreadState& thread, const State& state);
 
   // The general registers, the flags, and those others that a step has written.
-  void write(JsonText& json) const;
+  void write(trace::JsonText& json) const;
 
  private:
   struct Change {
@@ -39,8 +39,8 @@ class RegisterTracks {
   };
 
   bool is_shown(Register reg, const analysis::ThreadState& thread) const;
-  void add(Moment from, const analysis::ThreadState& thread, const Change& change);
-  void write_flags(JsonText& json, uint64_t rflags, const Change& change) const;
+  void add(StepIndex from, const analysis::ThreadState& thread, const Change& change);
+  void write_flags(trace::JsonText& json, uint64_t rflags, const Change& change) const;
 
   Pool& pool_;
   std::array<Track, register_count> tracks_;

@@ -24,7 +24,7 @@ struct ThreadTracks {
 
   RegisterTracks registers;
   StackTracks stack;
-  Moment last_step = never;
+  StepIndex last_step = never;
 };
 
 struct ListedSite {
@@ -35,10 +35,10 @@ struct ListedSite {
 class RunData final : public EventSink {
  public:
   void accept(const Event& event) override;
-  void write(JsonText& json);
+  void write(trace::JsonText& json);
 
  private:
-  Moment now() const { return static_cast<Moment>(sites_.size()); }
+  StepIndex now() const { return static_cast<StepIndex>(sites_.size()); }
   ThreadTracks& tracks_of(ThreadNumber thread) {
     return threads_.try_emplace(thread, pool_).first->second;
   }
@@ -52,7 +52,7 @@ class RunData final : public EventSink {
   void add_step(const Step& step, ThreadState& thread, ThreadTracks& tracks);
   Ref arguments_at(const Site& site, const ThreadState& thread);
   void add_last_moment();
-  void write_steps(JsonText& json) const;
+  void write_steps(trace::JsonText& json) const;
 
   // Each sees the machine as it is before the event.
   void on(const SourceLine* line) { listing_.add(*line); }
@@ -221,7 +221,7 @@ void RunData::add_last_moment() {
   sites_.push_back(crash_site_ ? listing_.add(*crash_site_) : -1);
 }
 
-void RunData::write_steps(JsonText& json) const {
+void RunData::write_steps(trace::JsonText& json) const {
   write_numbers(json.key("site"), sites_);
   write_numbers(json.key("remark"), step_remarks_);
   write_numbers(json.key("arguments"), arguments_);
@@ -238,7 +238,7 @@ void RunData::write_steps(JsonText& json) const {
   });
 }
 
-void RunData::write(JsonText& json) {
+void RunData::write(trace::JsonText& json) {
   calls_.finish();
   add_last_moment();
   json.object([&] {
@@ -246,14 +246,14 @@ void RunData::write(JsonText& json) {
     json.key("drawnFrames").number(drawn_frames);
     listing_.write(json, machine_.header().syntax);
     json.key("steps").number(
-        pool_.add([&](JsonText& steps) { steps.object([&] { write_steps(steps); }); }));
+        pool_.add([&](trace::JsonText& steps) { steps.object([&] { write_steps(steps); }); }));
     json.key("pool").string(pool_.packed());
   });
 }
 
 }  // namespace
 
-void write_run(JsonText& json, const Recording& recording) {
+void write_run(trace::JsonText& json, const Recording& recording) {
   RunData data;
   recording.replay(data);
   data.write(json);

@@ -2,11 +2,11 @@
 #pragma once
 
 #include "output/html/recording.h"
-#include "output/json/json_text.h"
+#include "trace/json/json_text.h"
 
 namespace ripwalk::output::html {
 
 // Writes a RunData of page/data.js.
-void write_run(JsonText& json, const Recording& recording);
+void write_run(trace::JsonText& json, const Recording& recording);
 
 }  // namespace ripwalk::output::html

@@ -45,7 +45,7 @@ void StackTracks::touch_all() {
   for (OpenFrame& frame : open_) frame.is_stale = true;
 }
 
-void StackTracks::match_calls(Moment now, const ThreadState& thread, const Site* next) {
+void StackTracks::match_calls(StepIndex now, const ThreadState& thread, const Site* next) {
   const auto calls = thread.calls.activations();
   const auto top_of = [&](size_t index) { return calls.empty() ? Address{} : calls[index].cfa; };
   const size_t count = std::max<size_t>(calls.size(), 1);
@@ -60,7 +60,7 @@ void StackTracks::match_calls(Moment now, const ThreadState& thread, const Site*
   frame_count_.add_if_new(now, count);
 }
 
-void StackTracks::paint(Moment now, const ThreadState& thread, const Site* next,
+void StackTracks::paint(StepIndex now, const ThreadState& thread, const Site* next,
                         const LastWriters& writers) {
   match_calls(now, thread, next);
   // Variables come and go with source lines.
@@ -85,8 +85,8 @@ void StackTracks::paint(Moment now, const ThreadState& thread, const Site* next,
   painted_at_ = next;
 }
 
-void StackTracks::write_slot(JsonText& json, const StackSlot& slot, Moment writer, Moment entered,
-                             const ThreadState& thread) {
+void StackTracks::write_slot(trace::JsonText& json, const StackSlot& slot, StepIndex writer,
+                             StepIndex entered, const ThreadState& thread) {
   std::string value;
   append_slot_value(value, slot, thread);
   std::string label;
@@ -104,14 +104,15 @@ void StackTracks::write_slot(JsonText& json, const StackSlot& slot, Moment write
   });
 }
 
-Ref StackTracks::add_frame(const analysis::StackFrame& frame, Moment entered,
+Ref StackTracks::add_frame(const analysis::StackFrame& frame, StepIndex entered,
                            const ThreadState& thread, const LastWriters& writers) {
   std::vector<Ref> slots;
   slots.reserve(frame.slots.size());
   for (const StackSlot& slot : frame.slots)
-    slots.push_back(pool_.add(
-        [&](JsonText& json) { write_slot(json, slot, writers.of(slot.range), entered, thread); }));
-  return pool_.add([&](JsonText& json) {
+    slots.push_back(pool_.add([&](trace::JsonText& json) {
+      write_slot(json, slot, writers.of(slot.range), entered, thread);
+    }));
+  return pool_.add([&](trace::JsonText& json) {
     json.object([&] {
       json.key("name").string(call_title(function_of(frame.frame.loc)));
       json.string_if_any("src", brief_src(frame.frame.src));
@@ -121,7 +122,7 @@ Ref StackTracks::add_frame(const analysis::StackFrame& frame, Moment entered,
   });
 }
 
-void StackTracks::write(JsonText& json) const {
+void StackTracks::write(trace::JsonText& json) const {
   frame_count_.write(json.key("frameCount"));
   json.key("frames").array(frames_, [&](const Track& track) { track.write(json); });
 }

@@ -18,7 +18,7 @@ class StackTracks {
   explicit StackTracks(Pool& pool) : pool_(pool) {}
 
   // The thread is about to run `next`, which is null if that isn't known.
-  void paint(Moment now, const analysis::ThreadState& thread, const Site* next,
+  void paint(StepIndex now, const analysis::ThreadState& thread, const Site* next,
              const LastWriters& writers);
 
   void follow(const Step& step, const analysis::ThreadState& before);
@@ -27,20 +27,20 @@ class StackTracks {
   // The calls that follow have nothing to do with those so far.
   void restart() { open_.clear(); }
 
-  void write(JsonText& json) const;
+  void write(trace::JsonText& json) const;
 
  private:
   struct OpenFrame {
     Address top;
-    Moment entered = never;  // at its function's first instruction
+    StepIndex entered = never;  // at its function's first instruction
     bool is_stale = true;
   };
 
-  void match_calls(Moment now, const analysis::ThreadState& thread, const Site* next);
-  Ref add_frame(const analysis::StackFrame& frame, Moment entered,
+  void match_calls(StepIndex now, const analysis::ThreadState& thread, const Site* next);
+  Ref add_frame(const analysis::StackFrame& frame, StepIndex entered,
                 const analysis::ThreadState& thread, const LastWriters& writers);
-  void write_slot(JsonText& json, const analysis::StackSlot& slot, Moment writer, Moment entered,
-                  const analysis::ThreadState& thread);
+  void write_slot(trace::JsonText& json, const analysis::StackSlot& slot, StepIndex writer,
+                  StepIndex entered, const analysis::ThreadState& thread);
   size_t first_drawn() const { return open_.size() - std::min(open_.size(), drawn_frames); }
 
   Pool& pool_;

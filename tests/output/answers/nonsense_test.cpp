@@ -11,11 +11,11 @@
 #include "output/exports/folded_stacks.h"
 #include "output/exports/perfetto.h"
 #include "output/exports/tenet.h"
-#include "output/jsonl/jsonl_reader.h"
-#include "output/jsonl/jsonl_writer.h"
-#include "tests/output/jsonl/random_events.h"
 #include "tests/support/files.h"
 #include "tests/support/json.h"
+#include "tests/support/random_events.h"
+#include "trace/jsonl/jsonl_reader.h"
+#include "trace/jsonl/jsonl_writer.h"
 
 namespace ripwalk::output {
 namespace {
@@ -25,8 +25,8 @@ using testing::Json;
 class Nonsense : public ::testing::TestWithParam<int> {
  protected:
   void SetUp() override {
-    OutputFile file({.path = path});
-    JsonlWriter writer(file);
+    trace::OutputFile file({.path = path});
+    trace::JsonlWriter writer(file);
     testing::send_random_events(GetParam(), writer);
     file.close();
   }
@@ -34,8 +34,8 @@ class Nonsense : public ::testing::TestWithParam<int> {
   // What a `Writer` makes of the trace after `feed` has passed it on.
   template <typename Writer>
   std::string written(const std::function<void(EventSource&, EventSink&)>& feed = copy_events) {
-    JsonlReader reader(path);
-    OutputFile file({.path = folder / "out"});
+    trace::JsonlReader reader(path);
+    trace::OutputFile file({.path = folder / "out"});
     Writer writer(file);
     feed(reader, writer);
     file.close();
@@ -60,15 +60,17 @@ TEST_P(Nonsense, IsCutDown) {
     analysis::LastSteps last(3, sink);
     copy_events(source, last);
   };
-  EXPECT_EQ(testing::parse_jsonl(written<JsonlWriter>(keep_last)).back()["steps"].number(), 3);
+  EXPECT_EQ(testing::parse_jsonl(written<trace::JsonlWriter>(keep_last)).back()["steps"].number(),
+            3);
   const auto keep_some = [](EventSource& source, EventSink& sink) {
     analysis::copy_excerpt(source, {.first = 5, .last = 8}, sink);
   };
-  EXPECT_EQ(testing::parse_jsonl(written<JsonlWriter>(keep_some)).back()["steps"].number(), 4);
+  EXPECT_EQ(testing::parse_jsonl(written<trace::JsonlWriter>(keep_some)).back()["steps"].number(),
+            4);
 }
 
 TEST_P(Nonsense, IsAskedAbout) {
-  JsonlReader reader(path);
+  trace::JsonlReader reader(path);
   const analysis::Statistics statistics = analysis::count_trace(reader);
   EXPECT_EQ(Json::parse(statistics_json(statistics))["instructions"].number(),
             statistics.instructions);

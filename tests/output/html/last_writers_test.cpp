@@ -11,7 +11,7 @@ namespace {
 
 TEST(LastWriters, AgreeWithATableOfEveryByte) {
   std::mt19937 random(1);
-  std::vector<Moment> table(80, never);
+  std::vector<StepIndex> table(80, never);
   const auto any_range = [&] {
     const Address start{random() % 64};
     return AddressRange{start, start + 1 + random() % 16};
@@ -20,9 +20,9 @@ TEST(LastWriters, AgreeWithATableOfEveryByte) {
     return std::span(table).subspan(range.start.value, range.size());
   };
   LastWriters writers;
-  for (Moment now = 0; now < 2000; ++now) {
+  for (StepIndex now = 0; now < 2000; ++now) {
     const AddressRange written = any_range();
-    const Moment writer = now % 5 == 0 ? never : now;
+    const StepIndex writer = now % 5 == 0 ? never : now;
     writers.note(written, writer);
     std::ranges::fill(bytes_of(written), writer);
     const AddressRange asked = any_range();

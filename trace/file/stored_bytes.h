@@ -1,0 +1,41 @@
+// The bytes of a file or of stdin as they are stored, read by position.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "trace/file/scratch_file.h"
+
+namespace ripwalk::trace {
+
+class StoredBytes {
+ public:
+  // "-" is stdin.
+  explicit StoredBytes(const std::string& path);
+
+  // Gives what is at hand, which is at least a byte before the end. A stream must be read in order,
+  // but for what has been kept of it.
+  size_t read(uint64_t position, std::span<char> into);
+  // From here on a stream is copied to a temporary file. `so_far` is all that has been read.
+  void keep_copy(std::span<const char> so_far);
+  // Frees the room that the copy takes up to there.
+  void drop_copy_before(uint64_t position);
+
+  bool is_stream() const { return origin_ < 0; }
+  const std::string& name() const { return name_; }
+
+ private:
+  void add_to_copy(std::span<const char> bytes);
+
+  std::string name_;
+  Descriptor owned_;
+  int descriptor_;
+  int64_t origin_;  // where a seekable input starts, else -1
+  std::optional<ScratchFile> copy_;
+  uint64_t streamed_ = 0;
+  bool ended_ = false;  // a stream has; a terminal would go on after that
+};
+
+}  // namespace ripwalk::trace

@@ -1,0 +1,343 @@
+#include "trace/jsonl/record_writing.h"
+
+#include <algorithm>
+
+#include "model/error.h"
+#include "trace/jsonl/vocabulary.h"
+
+namespace ripwalk::trace {
+namespace {
+
+void write_strings(JsonText& json, const std::vector<std::string>& strings) {
+  json.array(strings, [&](const std::string& text) { json.string(text); });
+}
+
+void write_type(JsonText& json, const Type& type) {
+  json.object([&] {
+    json.string_if_any("name", type.name);
+    json.key("kind").string(word_for(type.kind));
+    json.key("size").number(type.size);
+    json.array_if_any("fields", type.fields, [&](const Field& field) {
+      json.object([&] {
+        json.string_if_any("name", field.name);
+        json.key("offset").number(field.offset);
+        write_type(json.key("data_type"), field.type);
+      });
+    });
+  });
+}
+
+void write_scope(JsonText& json, const Scope& scope) {
+  json.object([&] {
+    json.key("reach").string(word_for(scope.reach));
+    if (!scope.functions.empty()) write_strings(json.key("functions"), scope.functions);
+    json.string_if_any("from", scope.from);
+    json.string_if_any("to", scope.to);
+    if (!scope.skip.empty()) write_strings(json.key("skip"), scope.skip);
+    if (scope.max_steps != 0) json.key("max_steps").number(scope.max_steps);
+    if (scope.duration != 0) json.key("duration").number(scope.duration);
+    if (scope.last != 0) json.key("last").number(scope.last);
+    json.flag_if_set("follow_forks", scope.follow_forks);
+    json.flag_if_set("one_thread", scope.one_thread);
+  });
+}
+
+// The members of each record, its `type` first.
+class Members {
+ public:
+  explicit Members(JsonText& json) : json_(json) {}
+
+  void operator()(const Header& header) {
+    type("header");
+    json_.key("format").string(format_name);
+    json_.key("version").number(format_version);
+    json_.key("architecture").string(word_for(header.architecture));
+    json_.key("program").string(header.program);
+    json_.string_if_any("build_id", header.build_id);
+    write_strings(json_.key("argv"), header.argv);
+    write_scope(json_.key("scope"), header.scope);
+    json_.key("cpu").string(header.cpu);
+    json_.key("vector_size").number(header.vector_size);
+    json_.key("syntax").string(word_for(header.syntax));
+    json_.flag_if_set("attached", header.attached);
+    json_.flag_if_set("aslr", header.aslr);
+    json_.flag_if_set("deterministic", header.deterministic);
+  }
+
+  void operator()(const Module& module) {
+    type("module");
+    ordinal("process", module.process);
+    json_.key("path").string(module.path);
+    json_.string_if_any("build_id", module.build_id);
+    range(module.range);
+    json_.key("bias").hex(module.bias);
+    if (!module.code.empty()) json_.key("code").object([&] { range(module.code); });
+    json_.flag_if_set("unmapped", module.unmapped);
+  }
+
+  void operator()(const Region& region) {
+    type("region");
+    ordinal("process", region.process);
+    json_.key("kind").string(word_for(region.kind));
+    range(region.range);
+    if (region.thread) ordinal("thread", *region.thread);
+  }
+
+  void operator()(const Function* function) {
+    type("function");
+    json_.key("name").string(function->name);
+    json_.key("module").string(function->module);
+    range(function->range);
+    json_.string_if_any("src", function->src);
+    const Type& result = function->result;
+    if (result.kind != TypeKind::unknown || result.size != 0 || !result.name.empty())
+      write_type(json_.key("result"), result);
+    json_.array_if_any("parameters", function->parameters, [&](auto& one) { parameter(one); });
+    json_.array_if_any("variables", function->variables, [&](auto& one) { variable(one); });
+  }
+
+  void operator()(const Global* global) {
+    type("global");
+    json_.key("name").string(global->name);
+    json_.key("addr").hex(global->address);
+    write_type(json_.key("data_type"), global->type);
+  }
+
+  void operator()(const SourceLine* line) {
+    type("source");
+    json_.key("src").string(line->src);
+    json_.key("text").string(line->text);
+  }
+
+  void operator()(const Steps& /*steps*/) { throw_broken_invariant("steps go to StepWriter"); }
+
+  void operator()(const State& state) {
+    type("state");
+    ordinal("thread", state.thread);
+    json_.key("depth").number(state.depth);
+    json_.key("reason").string(word_for(state.reason));
+    if (state.dropped) json_.key("dropped").number(*state.dropped);
+    if (state.delta) json_.key("delta").object([&] { delta(*state.delta); });
+    json_.key("regs").object([&] {
+      json_.key("rip").hex(state.registers.values.rip);
+      write_register_members(json_, state.registers);
+    });
+    blocks("stack", state.stack);
+    write_backtrace(json_.key("backtrace"), state.backtrace);
+  }
+
+  void operator()(const Folded& folded) {
+    type("folded");
+    ordinal("thread", folded.thread);
+    json_.key("depth").number(folded.depth);
+    write_call_members(json_, folded.call, "function");
+    json_.string_if_any("module", folded.module);
+    json_.flag_if_set("resumed", folded.resumed);
+    json_.key("ending").string(word_for(folded.ending));
+    json_.key("count").number(folded.count);
+    json_.key("regs").object([&] { write_register_members(json_, folded.registers); });
+    json_.key("cfa").hex(folded.cfa);
+    json_.array_if_any("writes", folded.writes, [&](AddressRange written) {
+      json_.object([&] { extent(written.start, written.size()); });
+    });
+  }
+
+  void operator()(const Syscall& syscall) {
+    type("syscall");
+    ordinal("thread", syscall.thread);
+    write_call_members(json_, syscall.call);
+    blocks("reads", syscall.reads);
+    blocks("writes", syscall.writes);
+  }
+
+  void operator()(const Signal& signal) {
+    type("signal");
+    ordinal("thread", signal.thread);
+    json_.key("name").string(signal.name);
+    json_.key("number").number(signal.number);
+    json_.key("code").number(signal.code);
+    if (signal.fault_address) json_.key("addr").hex(*signal.fault_address);
+    json_.key("rip").hex(signal.rip);
+    json_.string_if_any("loc", signal.loc);
+    json_.string_if_any("src", signal.src);
+    if (signal.bytes.size != 0) json_.key("bytes").hex_bytes(signal.bytes.span());
+    json_.string_if_any("asm", signal.assembly);
+    json_.flag_if_set("fatal", signal.fatal);
+    if (!signal.backtrace.empty()) write_backtrace(json_.key("backtrace"), signal.backtrace);
+  }
+
+  void operator()(const ThreadStart& start) {
+    type("thread");
+    ordinal("thread", start.thread);
+    ordinal("process", start.process);
+    json_.key("tid").number(start.tid);
+  }
+
+  void operator()(const Fork& fork) {
+    type("fork");
+    ordinal("thread", fork.thread);
+    ordinal("parent", fork.parent);
+    ordinal("process", fork.process);
+    json_.key("pid").number(fork.pid);
+  }
+
+  void operator()(const Exec& exec) {
+    type("exec");
+    ordinal("thread", exec.thread);
+    ordinal("process", exec.process);
+    json_.key("architecture").string(word_for(exec.architecture));
+    json_.key("program").string(exec.program);
+    write_strings(json_.key("argv"), exec.argv);
+  }
+
+  void operator()(const Exit& exit) {
+    type("exit");
+    ordinal("process", exit.process);
+    if (exit.thread) ordinal("thread", *exit.thread);
+    status(exit.status);
+  }
+
+  void operator()(const End& end) {
+    type("end");
+    json_.key("steps").number(end.steps);
+    json_.key("reason").string(word_for(end.reason));
+    status(end.status);
+  }
+
+ private:
+  void type(std::string_view name) { json_.key("type").string(name); }
+
+  void ordinal(std::string_view key, auto number) {
+    json_.key(key).number(static_cast<uint32_t>(number));
+  }
+
+  void range(AddressRange addresses) {
+    json_.key("start").hex(addresses.start);
+    json_.key("end").hex(addresses.end);
+  }
+
+  void extent(Address address, uint64_t size) {
+    json_.key("addr").hex(address);
+    json_.key("size").number(size);
+  }
+
+  void blocks(std::string_view key, const std::vector<MemoryBlock>& all) {
+    json_.array_if_any(key, all, [&](const MemoryBlock& block) {
+      json_.object([&] {
+        extent(block.address, block.bytes.size());
+        json_.key("value").value(block.bytes);
+      });
+    });
+  }
+
+  void delta(const State::Delta& changes) {
+    if (changes.calls_ended != 0) json_.key("calls_ended").number(changes.calls_ended);
+    if (changes.stale_below.value != 0) json_.key("stale_below").hex(changes.stale_below);
+  }
+
+  void status(const ExitStatus& ending) {
+    if (ending.code) json_.key("exit_code").number(*ending.code);
+    json_.string_if_any("signal", ending.signal);
+  }
+
+  void parameter(const Parameter& one) {
+    json_.object([&] {
+      json_.key("name").string(one.name);
+      write_type(json_.key("data_type"), one.type);
+      if (one.reg) json_.key("reg").string(register_name(*one.reg, 16));
+      if (one.cfa_offset) json_.key("cfa_offset").number(*one.cfa_offset);
+    });
+  }
+
+  void variable(const Variable& one) {
+    json_.object([&] {
+      json_.key("name").string(one.name);
+      write_type(json_.key("data_type"), one.type);
+      json_.key("base").string(word_for(one.base));
+      json_.key("offset").number(one.offset);
+      json_.key("live_from").hex(one.live_from);
+      json_.key("live_to").hex(one.live_to);
+    });
+  }
+
+  JsonText& json_;
+};
+
+}  // namespace
+
+void write_record(JsonText& json, const Event& event) {
+  json.object([&] { std::visit(Members(json), event); });
+  json.end_line();
+}
+
+void write_register_members(JsonText& json, const RegisterSubset& registers) {
+  for (size_t i = 0; i < register_count; ++i) {
+    if (!registers.present[i]) continue;
+    const Register reg = Register::rax + i;
+    json.key(register_name(reg, registers.values.vector_size)).value(registers.values.bytes(reg));
+  }
+}
+
+void write_call_members(JsonText& json, const Call& call, std::string_view name_key) {
+  const auto list_if_any = [&](std::string_view key, const auto& has, const auto& write_one) {
+    if (std::ranges::any_of(call.args, has)) json.key(key).array(call.args, write_one);
+  };
+  json.key(name_key).string(call.name);
+  json.key("args").array(call.args, [&](const Argument& arg) { json.hex(arg.value); });
+  list_if_any(
+      "types", [](const Argument& arg) { return arg.type != ArgumentType::unknown; },
+      [&](const Argument& arg) { json.string(word_for(arg.type)); });
+  list_if_any(
+      "strings", [](const Argument& arg) { return arg.text.has_value(); },
+      [&](const Argument& arg) { arg.text ? json.string(*arg.text) : json.null(); });
+  list_if_any("cut", &Argument::text_cut, [&](const Argument& arg) { json.boolean(arg.text_cut); });
+  if (const auto& result = call.result) {
+    json.key("result").hex(result->value);
+    if (result->type != ArgumentType::unknown)
+      json.key("result_type").string(word_for(result->type));
+    if (result->text) json.key("result_string").string(*result->text);
+    json.flag_if_set("result_cut", result->text_cut);
+  }
+  json.string_if_any("error", call.error);
+  json.flag_if_set("unlisted_writes", call.unlisted_writes);
+}
+
+void write_site_members(JsonText& json, const Site& site) {
+  json.key("rip").hex(site.rip);
+  json.string_if_any("loc", site.loc);
+  json.string_if_any("src", site.src);
+  json.string_if_any("inlined", site.inlined);
+  if (site.architecture == Architecture::x86_32) json.key("bits").number(32);
+  json.key("bytes").hex_bytes(site.bytes.span());
+  json.key("asm").string(site.assembly);
+  json.string_if_any("target", site.target);
+}
+
+void write_detail_members(JsonText& json, const StepDetail& detail) {
+  if (detail.rep) json.key("rep").number(*detail.rep);
+  json.flag_if_set("partial", detail.partial);
+  if (detail.syscall)
+    json.key("syscall").object([&] { write_call_members(json, *detail.syscall); });
+  if (!detail.backtrace.empty()) write_backtrace(json.key("backtrace"), detail.backtrace);
+}
+
+void write_backtrace(JsonText& json, const Backtrace& backtrace) {
+  json.array(backtrace, [&](const Frame& frame) {
+    json.object([&] {
+      json.key("rip").hex(frame.rip);
+      json.string_if_any("loc", frame.loc);
+      json.string_if_any("src", frame.src);
+      json.array_if_any("inlined", frame.inlined, [&](const InlinedCall& call) {
+        json.object([&] {
+          json.key("function").string(call.function);
+          json.string_if_any("called_at", call.called_at);
+        });
+      });
+      json.key("via").string(word_for(frame.via == Via::call ? Via::cfi : frame.via));
+      json.flag_if_set("rebuilt", frame.via == Via::call);
+      if (frame.cfa.value != 0) json.key("cfa").hex(frame.cfa);
+    });
+  });
+}
+
+}  // namespace ripwalk::trace

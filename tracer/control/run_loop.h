@@ -1,0 +1,42 @@
+// Gives the threads that are under an engine their turns, and waits when none can run.
+#pragma once
+
+#include "tracer/control/dispatcher.h"
+
+namespace ripwalk::tracer {
+
+class RunLoop {
+ public:
+  RunLoop(Parts& parts, Dispatcher& dispatcher) : with_(parts), dispatcher_(dispatcher) {}
+
+  // One step, burst, system call, signal, change of threads or wait. A signal to ripwalk ends a
+  // wait.
+  void proceed();
+  // Waits until a thread in the kernel has stopped, ended or gone to sleep, so that how quick the
+  // kernel is doesn't decide who runs next.
+  void await_rest(ThreadNumber number);
+
+  // Whether any thread has had a turn since this was last asked.
+  bool take_activity() { return std::exchange(was_active_, false); }
+
+ private:
+  void advance(Thread& thread);
+  KnownSite* next_site(Thread& thread);
+  void prepare_system_call(Thread& thread);
+  void make_system_call(Thread& thread);
+  void follow_into_kernel(Thread& thread, const attach::Stop& entry);
+  void run_user_code(Thread& thread, KnownSite* site);
+  void change_threads();
+  void await_any();
+  void await_all_woken();
+  void await_sleepers();
+  void handle_ready_stops();
+
+  Parts& with_;
+  Dispatcher& dispatcher_;
+  bool was_active_ = false;
+  bool may_have_woken_ = false;  // a system call has run since the last change of threads
+  uint64_t since_poll_ = 0;
+};
+
+}  // namespace ripwalk::tracer
