@@ -89,6 +89,7 @@ constexpr Row rows[] = {
     {"f:sp", "strtof"},
     {"l:l", "labs"},
     {"L:L", "llabs"},
+    {"v:l", "srand48"},
     {"l:", "random lrand48 clock"},
     {"d:", "drand48"},
     {"v:pzzp", "qsort"},

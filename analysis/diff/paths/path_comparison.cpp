@@ -104,6 +104,7 @@ bool PathComparison::is_cut() const {
 
 void PathComparison::take_pair() {
   const ThreadCursor& a = *lanes_[0];
+  if (just_branched_ && a.step()) labels_.follow_entry(*a.step()->site);
   just_branched_ =
       a.step() && a.step()->site->flow != Flow::next && a.step()->site->flow != Flow::system_call;
   if (a.step()) [[likely]]

@@ -159,6 +159,9 @@ void FoldedCallComparer::label_writes(CallInquiry& inquiry, const Both<const Fol
   if (is_explained(label))
     for (const AddressRange range : folded[1]->writes)
       labels_.note_write(range_at(labels_.layout().in_a(range.start), range.size()), label);
+  // The trace may lack these writes, if the vDSO made them.
+  if (call.name == "getrandom")
+    labels_.note_write(range_at({argument(call, 0)}, argument(call, 1)), label);
   inquiry.apply(lanes_[0]->traffic().marks);
   // New memory starts with the allocator's own links.
   if (call.result && (call.name == "malloc" || call.name.starts_with("operator new")))

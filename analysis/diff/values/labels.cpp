@@ -205,6 +205,16 @@ void ThreadLabels::forget_stack_below(Address cfa) {
   lowest_written_ = cfa;
 }
 
+// The trace may have a gap where the vDSO's getrandom fills its buffer.
+void ThreadLabels::follow_entry(const Site& site) {
+  if (!site.function || site.rip != site.function->range.start || !is_in_vdso(site) ||
+      !site.function->name.ends_with("getrandom"))
+    return;
+  const Registers& registers = lanes_[0]->registers();
+  note_write(range_at({registers[Register::rdi]}, registers[Register::rsi]),
+             label_of(Noise::random));
+}
+
 void ThreadLabels::follow_states() {
   const Both<const State*> states = {lanes_[0]->event<State>(), lanes_[1]->event<State>()};
   const Both<Address> rsp = {states[0]->registers.values.rsp(), states[1]->registers.values.rsp()};

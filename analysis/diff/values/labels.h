@@ -92,6 +92,8 @@ class ThreadLabels {
   // Code that the trace doesn't show has run with its frames below `cfa`.
   void forget_stack_below(Address cfa);
 
+  // Takes the target of a call or a jump, before it runs.
+  void follow_entry(const Site& site);
   // Each of these takes the heads of both lanes.
   void follow_states();
   void follow_forks();

@@ -92,6 +92,22 @@ TEST_F(Diff, APathThatFollowsNoiseIsADifferenceWithItsCause) {
   EXPECT_GT(result.first()["count"].number(), 5);
 }
 
+// From glibc 2.41 on, the trace may hold neither a system call nor the writes of getrandom.
+TEST_F(Diff, BytesFromTheVdsoAreRandom) {
+  Words traces;
+  for (const char* name : {"a.jsonl", "b.jsonl"}) {
+    std::string content;
+    for (std::string line : lines_of(read_file(record(name, {}, {"./noisy", "branch"})))) {
+      if (line.find(R"("name":"getrandom","args")") != std::string::npos) continue;
+      if (line.find(R"("function":"getrandom")") != std::string::npos)
+        line = line.substr(0, line.find(R"(,"writes":[)")) + '}';
+      content += line + '\n';
+    }
+    write_file(traces.emplace_back(folder_ / name), content);
+  }
+  EXPECT_EQ(compare(traces).first()["noise"].text(), "random");
+}
+
 TEST_F(Diff, ComparesThreadsOneByOne) {
   const Comparison result =
       compare({"--level", "control", "--run", "./workers 9000 9000", "./workers 9000 9001"});
