@@ -8,18 +8,12 @@
 #include <memory>
 #include <optional>
 
+#include "abi/names/clones.h"
+
 namespace ripwalk::symbols {
 namespace {
 
 constexpr size_t npos = std::string_view::npos;
-
-// Where ".cold" stands in "f.cold" or "f.cold.1", but not in Go's "pkg.coldStart".
-size_t find_suffix(std::string_view symbol, std::string_view suffix) {
-  const size_t start = symbol.find(suffix);
-  if (start == npos) return npos;
-  const size_t end = start + suffix.size();
-  return end == symbol.size() || symbol[end] == '.' ? start : npos;
-}
 
 // Rust ends a path with "::h" and 16 hex digits, and escapes what C++ names can't hold.
 void tidy_rust_path(std::string& name) {
@@ -57,25 +51,10 @@ std::string demangle(std::string_view symbol) {
   if (!symbol.starts_with("_Z")) return std::string(symbol);
   if (const auto name = demangle_itanium(symbol)) return *name;
   // The demangler takes a clone's suffix only after parameters, which Rust's symbols lack.
-  const std::string_view original = without_clone_suffix(symbol);
+  const std::string_view original = abi::without_clone_suffix(symbol);
   const auto name = demangle_itanium(original);
   return name ? fmt::format("{} [clone {}]", *name, symbol.substr(original.size()))
               : std::string(symbol);
-}
-
-std::string_view without_clone_suffix(std::string_view symbol) {
-  if (symbol.find('.') == npos) return symbol;
-  size_t end = npos;
-  for (const std::string_view suffix : {".constprop", ".isra", ".part", ".cold", ".lto_priv",
-                                        ".localalias", ".llvm", ".specialized", ".__uniq"})
-    end = std::min(end, find_suffix(symbol, suffix));
-  return symbol.substr(0, end);
-}
-
-bool is_cold_piece(std::string_view symbol) { return find_suffix(symbol, ".cold") != npos; }
-
-bool is_piece(std::string_view symbol) {
-  return is_cold_piece(symbol) || find_suffix(symbol, ".part") != npos;
 }
 
 }  // namespace ripwalk::symbols

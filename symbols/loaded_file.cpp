@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "abi/names/clones.h"
 #include "symbols/binary.h"
 #include "symbols/demangle.h"
 #include "symbols/dwarf/frame_variables.h"
@@ -19,11 +20,11 @@ std::string with_offset(std::string_view name, uint64_t offset) {
 std::string variable_name(std::string_view symbol) {
   const size_t dot = symbol.find_last_not_of("0123456789");
   if (dot != 0 && dot < symbol.size() - 1 && symbol[dot] == '.') symbol = symbol.substr(0, dot);
-  return demangle(without_clone_suffix(symbol));
+  return demangle(abi::without_clone_suffix(symbol));
 }
 
 Convention convention_of(Unit& unit, std::string_view symbol) {
-  const bool is_clone = without_clone_suffix(symbol) != symbol;
+  const bool is_clone = abi::without_clone_suffix(symbol) != symbol;
   return unit.is_c_family() && !is_clone ? Convention::standard : Convention::custom;
 }
 
@@ -72,7 +73,7 @@ const Routine* LoadedFile::routine_at(Address address) const {
                      code->symbol,
                      {to_runtime(code->range.start), to_runtime(code->range.end)},
                      code->is_plt,
-                     is_cold_piece(code->symbol)};
+                     abi::is_cold_piece(code->symbol)};
   return &entry->second;
 }
 

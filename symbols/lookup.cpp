@@ -5,6 +5,7 @@
 #include <charconv>
 #include <set>
 
+#include "abi/names/clones.h"
 #include "abi/names/function_name.h"
 #include "symbols/binary.h"
 #include "symbols/demangle.h"
@@ -24,8 +25,9 @@ class Query {
   abi::Match match(std::string_view symbol) const {
     if (symbol == text_) return abi::Match::exact;
     if (names_clone_) return demangle(symbol) == text_ ? abi::Match::exact : abi::Match::none;
-    if (symbol.find(hint_) == std::string_view::npos || is_piece(symbol)) return abi::Match::none;
-    const std::string_view original = without_clone_suffix(symbol);
+    if (symbol.find(hint_) == std::string_view::npos || abi::is_piece(symbol))
+      return abi::Match::none;
+    const std::string_view original = abi::without_clone_suffix(symbol);
     if (original == text_) return abi::Match::exact;
     const std::string name = demangle(original);
     if (name == text_) return abi::Match::exact;
@@ -77,7 +79,7 @@ std::vector<Address> find_line(const LoadedFile& file, const std::string& source
       const auto [entry, is_new] =
           firsts.try_emplace(unit.instance_at(row.code.start), row.code.start);
       const auto chosen = file.binary().code_at(entry->second);
-      if (code && chosen && is_cold_piece(chosen->symbol) && !is_cold_piece(code->symbol))
+      if (code && chosen && abi::is_cold_piece(chosen->symbol) && !abi::is_cold_piece(code->symbol))
         entry->second = row.code.start;
     }
   }
@@ -112,7 +114,7 @@ bool matches_glob(const LoadedFile& file, const Routine& routine, const std::str
   };
   if (routine.callee().empty()) return false;
   const std::string whole(routine.callee());
-  const std::string_view original = without_clone_suffix(routine.symbol);
+  const std::string_view original = abi::without_clone_suffix(routine.symbol);
   if (whole == glob || (glob.find_first_of("*?") == std::string::npos &&
                         Query(glob, file).match(original) != abi::Match::none))
     return true;

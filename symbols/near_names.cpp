@@ -2,6 +2,7 @@
 #include <numeric>
 #include <set>
 
+#include "abi/names/clones.h"
 #include "abi/names/function_name.h"
 #include "symbols/binary.h"
 #include "symbols/demangle.h"
@@ -53,8 +54,8 @@ std::vector<std::string> near_names(std::span<const LoadedFile* const> files,
   std::set<std::tuple<size_t, size_t, std::string>> ranked;
   for (size_t index = 0; index < files.size(); ++index) {
     for (const Symbol& symbol : files[index]->binary().symbols().all()) {
-      if (!symbol.is_code || is_piece(symbol.name)) continue;
-      const std::string full = demangle(without_clone_suffix(symbol.name));
+      if (!symbol.is_code || abi::is_piece(symbol.name)) continue;
+      const std::string full = demangle(abi::without_clone_suffix(symbol.name));
       const abi::FunctionName candidate(full);
       // With the name right, it is the scope or the parameters that the user needs to see.
       if (const auto distance = nearness(typed, candidate.last_parts(1)))

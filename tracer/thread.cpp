@@ -11,6 +11,13 @@ Thread::Thread(ThreadNumber thread_number, Process& owner, pid_t tid)
   registers.vector_size = x86::this_cpu().vector_size;
 }
 
+void Thread::learn_state() {
+  tracee.fetch();
+  trap_flag.learn(tracee);
+  rseq.learn(tracee);
+  load_registers();
+}
+
 void Thread::copy_registers(Registers& into) const {
   tracee.copy_registers(into);
   into[Register::rflags] = trap_flag.as_program_sees(into[Register::rflags]);

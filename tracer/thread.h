@@ -51,6 +51,8 @@ struct Thread {
 
   Thread(ThreadNumber thread_number, Process& owner, pid_t tid);
 
+  // For a thread that ripwalk sees stopped for the first time.
+  void learn_state();
   // Fills `registers` from the stopped thread, whose tracee has been fetched.
   void load_registers();
   // Only what Tracee::copy_registers does, with the flags as the program sees them.

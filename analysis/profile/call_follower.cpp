@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "abi/names/clones.h"
+
 namespace ripwalk::analysis {
 
 void CallFollower::accept(const Event& event) {
@@ -34,7 +36,7 @@ const ProfiledFunction& CallFollower::callee_named(std::string_view name, std::s
 const ProfiledFunction& CallFollower::callee_at(const CallingThread& thread, Address rip,
                                                 const std::string& loc) {
   const Module* module = process_of(thread).module_at(rip);
-  return callee_named(loc.empty() ? "[unknown]" : function_of(loc),
+  return callee_named(loc.empty() ? "[unknown]" : abi::owner_of_cold_piece(function_of(loc)),
                       module ? file_name_of(*module) : "");
 }
 

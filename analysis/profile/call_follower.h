@@ -37,7 +37,8 @@ struct CallingThread {
 };
 
 // Calls follow the steps' depths and names, so they are right after longjmp and exceptions, and in
-// a trace with gaps. A jump to another function ends one call and begins another.
+// a trace with gaps. A jump to another function ends one call and begins another, but a
+// .cold piece is part of its function.
 class CallFollower : public EventSink {
  public:
   void accept(const Event& event) override;

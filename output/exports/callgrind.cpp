@@ -24,8 +24,9 @@ std::string position_of(const Site* site, uint64_t bias) {
 
 }  // namespace
 
-std::string CallgrindWriter::Names::refer_to(std::string_view name) {
-  const auto [entry, added] = numbers_.try_emplace(std::string(name), numbers_.size() + 1);
+std::string CallgrindWriter::Names::refer_to(std::string_view name, uint32_t identity) {
+  const auto [entry, added] =
+      numbers_.try_emplace({std::string(name), identity}, numbers_.size() + 1);
   return added ? fmt::format("({}) {}", entry->second, name.empty() ? "???" : safe_text(name))
                : fmt::format("({})", entry->second);
 }
@@ -80,7 +81,7 @@ void CallgrindWriter::write_function(const analysis::ProfiledFunction& function)
   std::string_view file = file_of(profile.entry);
   file_.require_headroom(1);
   file_.write(fmt::format("\nob={}\nfl={}\nfn={}\n", objects_.refer_to(profile.object),
-                          files_.refer_to(file), functions_.refer_to(function.name)));
+                          files_.refer_to(file), functions_.refer_to(function.name, function.id)));
   for (const Cost* cost : profile.costs) {
     file_.write(switch_file(cost->site, file));
     file_.write(fmt::format("{} {}\n", position_of(cost->site, profile.bias), cost->steps));
@@ -91,9 +92,9 @@ void CallgrindWriter::write_function(const analysis::ProfiledFunction& function)
     file_.write(switch_file(from, file));
     file_.write(fmt::format(
         "cob={}\ncfi={}\ncfn={}\ncalls={} {}\n{} {}\n", objects_.refer_to(callee.object),
-        files_.refer_to(file_of(callee.entry)), functions_.refer_to(callees()[ends.second].name),
-        arc.calls, position_of(callee.entry, callee.bias), position_of(from, profile.bias),
-        arc.steps));
+        files_.refer_to(file_of(callee.entry)),
+        functions_.refer_to(callees()[ends.second].name, ends.second), arc.calls,
+        position_of(callee.entry, callee.bias), position_of(from, profile.bias), arc.steps));
   }
 }
 

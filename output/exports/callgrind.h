@@ -42,10 +42,11 @@ class CallgrindWriter : public analysis::CallFollower {
   // Gives each name a number, and spells it out only the first time.
   class Names {
    public:
-    std::string refer_to(std::string_view name);
+    // KCachegrind takes one number for one function, so namesakes differ in their `identity`.
+    std::string refer_to(std::string_view name, uint32_t identity = 0);
 
    private:
-    std::map<std::string, size_t, std::less<>> numbers_;
+    std::map<std::pair<std::string, uint32_t>, size_t> numbers_;
   };
 
   void on_enter(Thread& thread) override;

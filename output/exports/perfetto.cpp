@@ -97,15 +97,31 @@ void PerfettoWriter::write_name(const Thread& thread, std::string_view what,
   write_event('M', thread, thread.clock, json.text());
 }
 
+// Perfetto drops the slices of a track that lie deeper than 512, and their ends then close outer
+// ones. So each 500 levels have a track of their own, which is named at its first use.
+uint32_t PerfettoWriter::track_of(const Thread& thread) {
+  constexpr size_t levels_per_track = 500;
+  constexpr uint32_t first_deep_track = 1'000'000'000;
+  const auto number = static_cast<uint32_t>(thread.number);
+  if (thread.calls.size() <= levels_per_track) return number;
+  const size_t first_level = (thread.calls.size() - 1) / levels_per_track * levels_per_track;
+  const auto [entry, is_new] = deep_tracks_.try_emplace({thread.number, first_level},
+                                                        first_deep_track + deep_tracks_.size());
+  if (is_new)
+    write_name(thread, "thread_name", fmt::format("thread {}, from depth {}", number, first_level));
+  return entry->second;
+}
+
 void PerfettoWriter::write_event(char phase, const Thread& thread, uint64_t time,
                                  std::string_view members) {
   constexpr size_t room_for_the_rest = 128;
+  const uint32_t track = track_of(thread);
   // Each line is written whole, so that a full disk leaves a document that can still be closed.
   char* const line = file_.reserve(members.size() + room_for_the_rest);
   const std::string_view lead = std::exchange(opened_, true) ? "," : "{\"traceEvents\":[\n";
-  file_.commit(fmt::format_to(
-      line, FMT_COMPILE("{}{{\"ph\":\"{}\",\"ts\":{},\"pid\":{},\"tid\":{},{}}}\n"), lead, phase,
-      time, static_cast<uint32_t>(thread.process), static_cast<uint32_t>(thread.number), members));
+  file_.commit(
+      fmt::format_to(line, FMT_COMPILE("{}{{\"ph\":\"{}\",\"ts\":{},\"pid\":{},\"tid\":{},{}}}\n"),
+                     lead, phase, time, static_cast<uint32_t>(thread.process), track, members));
 }
 
 }  // namespace ripwalk::output

@@ -2,6 +2,7 @@
 // thread, with the step number as the time.
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -28,11 +29,13 @@ class PerfettoWriter : public analysis::CallFollower {
 
   const std::string& members_of(const analysis::ProfiledFunction& callee);
   void write_name(const Thread& thread, std::string_view what, std::string_view name);
+  uint32_t track_of(const Thread& thread);
   // `members` are more of the event's, without braces.
   void write_event(char phase, const Thread& thread, uint64_t time, std::string_view members);
 
   trace::OutputFile& file_;
   std::vector<std::string> members_;  // by callee id
+  std::map<std::pair<ThreadNumber, size_t>, uint32_t> deep_tracks_;
   std::string program_;
   bool opened_ = false;
 };

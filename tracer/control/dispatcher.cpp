@@ -27,10 +27,13 @@ void Dispatcher::handle(const Stop& stop) {
   if (stop.kind == Stop::Kind::exec) {
     if (const Thread* caller = with_.thread_table.find(attach::Tracee(stop.tid).event_tid()))
       for (const Thread* thread : caller->process->threads) with_.scheduler.remove(thread->number);
-    return handle(with_.lifecycle.follow_exec(stop.tid));
+    return handle(with_.images.follow_exec(stop.tid));
   }
   Thread* thread = with_.thread_table.find(stop.tid);
-  if (!thread) return with_.lifecycle.follow_stranger(stop);
+  if (!thread) {
+    with_.exits.follow_stranger(stop);
+    return with_.births.follow_stranger(stop);
+  }
   if (with_.scheduler.sleepers().contains(thread->number)) {
     with_.scheduler.remove(thread->number);
     return handle(finish_after_sleep(*thread, stop));
@@ -41,7 +44,7 @@ void Dispatcher::handle(const Stop& stop) {
   if (thread->activity != Activity::dying) thread->activity = Activity::in_kernel;
   if (stop.is_death()) {
     with_.core.forget(stop.tid);
-    with_.lifecycle.follow_death(*thread, stop);
+    with_.exits.follow_death(*thread, stop);
   } else if (thread->tracee.fetch()) {
     handle_stopped(*thread, stop);
   }
@@ -71,7 +74,7 @@ void Dispatcher::handle_stopped(Thread& thread, const Stop& stop) {
   if (stop.kind == Stop::Kind::system_call) return handle_system_call(thread);
   if (stop.kind == Stop::Kind::clone) {
     if (std::exchange(thread.runs_freely, false)) thread.mask.learn(thread.tracee);
-    const std::optional<Stop> childs_first = with_.lifecycle.follow_birth(thread);
+    const std::optional<Stop> childs_first = with_.births.follow_clone(thread);
     send_into_kernel(thread);
     if (childs_first) handle(*childs_first);
     return;
@@ -184,9 +187,8 @@ void Dispatcher::detach(Thread& thread) {
   // If that fails it has been killed, and is kept until it reports so.
   thread.activity = Activity::in_kernel;
   if (!thread.tracee.detach()) return;
-  if (!thread.fatal_fault) return with_.lifecycle.forget(thread);
-  with_.lifecycle.follow_death(thread,
-                               {thread.tracee.tid(), Stop::Kind::killed, thread.fatal_fault});
+  if (!thread.fatal_fault) return with_.exits.forget(thread);
+  with_.exits.follow_death(thread, {thread.tracee.tid(), Stop::Kind::killed, thread.fatal_fault});
 }
 
 // While tracing may still start, system calls stop it too: they load code and block SIGTRAP.
@@ -261,7 +263,7 @@ void Dispatcher::make_way(Process& process) {
   });
   if (!process.is_released) {
     const ProcessNumber number = process.number;
-    with_.lifecycle.begin_release(process);
+    with_.exits.begin_release(process);
     release_or_interrupt(others);
     review(number);
   } else if (others.empty()) {

@@ -2,7 +2,9 @@
 #pragma once
 
 #include "tracer/code/site_sweeper.h"
-#include "tracer/control/lifecycle.h"
+#include "tracer/control/births.h"
+#include "tracer/control/exits.h"
+#include "tracer/control/image_loader.h"
 #include "tracer/control/scheduler.h"
 #include "tracer/control/signal_delivery.h"
 #include "tracer/engines.h"
@@ -21,6 +23,7 @@ struct Parts {
 
   const TraceOptions& options;
   Pace pace;
+  attach::Launched launched;  // all zeros under attach
   attach::Waiter waiter;
   SharedCore core;
   symbols::BinaryCache binaries;
@@ -37,8 +40,10 @@ struct Parts {
   Determinism determinism{options};
   SystemCalls system_calls{emitter, recorder, scope, mappings, determinism};
   SignalDelivery signals{waiter, emitter, reporter, scope, mappings, system_calls};
-  Lifecycle lifecycle{{options, waiter, binaries, names, sites, thread_table, emitter, scope,
-                       system_calls, determinism}};
+  ImageLoader images{options,      waiter,  binaries, names,        sites,
+                     thread_table, emitter, scope,    system_calls, determinism};
+  Births births{options, waiter, launched, sites, thread_table, emitter, scope, determinism};
+  Exits exits{options, launched, thread_table, emitter, scope, system_calls};
   SiteSweeper sweeper{options, sites, thread_table, emitter};
   Engines engines{options, pace.steps_before_bursts, {waiter, recorder, scope, determinism}};
 };

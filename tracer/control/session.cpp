@@ -45,12 +45,13 @@ Session::~Session() {
 void Session::launch(const std::string& path, const attach::LaunchOptions& options) {
   attach::debug_registers_work();
   const auto pids = with_.options.deterministic ? attach::Pids::repeatable : attach::Pids::ordinary;
-  const attach::Launched launched = attach::launch(path, options, pids, with_.waiter);
+  const attach::Launched& launched = with_.launched =
+      attach::launch(path, options, pids, with_.waiter);
   own_signals_.emplace();
   descriptor_limit_.emplace();
   with_.core.allow();
   OwnSignals::disregard(pid_ = launched.pid);
-  dispatcher_.handle(with_.lifecycle.adopt_launched(launched, {.argv = options.argv}));
+  dispatcher_.handle(with_.images.adopt_launched(launched, {.argv = options.argv}));
 }
 
 void Session::attach(pid_t pid, std::optional<pid_t> only) {
@@ -58,10 +59,10 @@ void Session::attach(pid_t pid, std::optional<pid_t> only) {
   descriptor_limit_.emplace();
   attach::debug_registers_work();
   pid_ = attach::process_to_seize(pid, only);
-  stand_ins_ = with_.lifecycle.stand_ins_for(pid_);
+  stand_ins_ = with_.images.stand_ins_for(pid_);
   const std::vector<pid_t> threads = attach::seize_threads(pid_, only);
   if (threads.empty()) throw Error(attach::explain_attach_refusal(only.value_or(pid), ESRCH));
-  with_.lifecycle.adopt_running(pid_, threads, {.attached = true});
+  with_.images.adopt_running(pid_, threads, {.attached = true});
   stand_ins_ = {};
   meet_threads(only);
   with_.emitter.flush();
@@ -78,7 +79,7 @@ void Session::meet_threads(std::optional<pid_t> only) {
     for (const auto& [number, thread] : with_.thread_table.threads())
       if (thread.is_new) unmet.push_back(number);
     for (const ThreadNumber number : unmet) run_loop_.await_rest(number);
-  } while (!only && with_.lifecycle.adopt_missed_threads(pid_));
+  } while (!only && with_.images.adopt_missed_threads(pid_));
 }
 
 void Session::rescue_threads() {
@@ -105,16 +106,16 @@ bool Session::is_done() {
   if (OwnSignals::leave_request()) with_.emitter.end(End::Reason::interrupted);
   if (origin_ == Origin::attached && with_.scope.has_reached_to())
     with_.emitter.end(End::Reason::to);
-  if (with_.thread_table.threads().empty()) return !with_.lifecycle.awaits_released();
+  if (with_.thread_table.threads().empty()) return !with_.exits.awaits_released();
   if (!with_.emitter.ending()) return false;
   // A launched program stays attached, for its exit status and for a crash's backtrace.
-  if (origin_ == Origin::attached || with_.lifecycle.outcome()) return true;
+  if (origin_ == Origin::attached || with_.exits.outcome()) return true;
   if (!std::exchange(has_wound_down_, true)) {
     with_.scope.stop_showing_all();
     with_.emitter.flush();
     review_all();
   }
-  return with_.thread_table.threads().empty() && !with_.lifecycle.awaits_released();
+  return with_.thread_table.threads().empty() && !with_.exits.awaits_released();
 }
 
 void Session::review_all() {
@@ -129,7 +130,7 @@ void Session::keep_time() {
     with_.emitter.end(End::Reason::duration);
   with_.emitter.flush();
   with_.core.tick();
-  with_.lifecycle.tick();
+  with_.births.tick();
   with_.sweeper.tick();
   if (with_.options.on_progress) with_.options.on_progress(with_.emitter.steps());
   const bool is_busy = run_loop_.take_activity();
@@ -145,7 +146,7 @@ void Session::keep_time() {
 
 void Session::pass_on_signals() {
   const attach::SignalSet due = relay_.tick(OwnSignals::take_sent(), with_.signals.take_received());
-  if (with_.lifecycle.outcome()) {
+  if (with_.exits.outcome()) {
     if (due & ~attach::signal_set(SIGTSTP, SIGCONT)) with_.emitter.end(End::Reason::interrupted);
     return;
   }
@@ -186,7 +187,7 @@ void Session::leave() {
   const auto has_transfer = [](const auto& entry) { return entry.second.cut_transfer.has_value(); };
   if (std::ranges::any_of(with_.thread_table.threads(), has_transfer))
     let_go(Dispatcher::Transfers::cut_short);
-  with_.lifecycle.release_early();
+  with_.births.release_early();
 }
 
 bool Session::must_stay() {
@@ -209,19 +210,20 @@ void Session::release_last_orphans() {
   while (with_.thread_table.threads().empty() && with_.waiter.has_tracees() &&
          Clock::now() < deadline) {
     if (const auto stop = with_.waiter.wait_for_any()) dispatcher_.handle(*stop);
-    with_.lifecycle.release_early();
+    with_.births.release_early();
   }
 }
 
 TraceResult Session::finish() {
   TraceResult result;
   ExitStatus status;
-  if (const auto& death = with_.lifecycle.outcome()) {
+  if (const auto& death = with_.exits.outcome()) {
     status = exit_status_of(*death);
     result.exit_status =
         death->kind == attach::Stop::Kind::killed ? 128 + death->signal : death->exit_code;
   }
-  if (with_.lifecycle.has_released_in_scope()) with_.emitter.end(End::Reason::released);
+  if (with_.exits.has_released_in_scope() || with_.births.has_missed_child())
+    with_.emitter.end(End::Reason::released);
   const End::Reason reason = with_.scope.has_reached_to() ? End::Reason::to
                              : status.signal.empty()      ? End::Reason::exit
                                                           : End::Reason::signal;

@@ -68,6 +68,8 @@ Determinism::Determinism(const TraceOptions& options) {
     random_.emplace(options.random_seed.value_or(fixed_seed));
 }
 
+pid_t Determinism::shown_id(pid_t tid) const { return clock_ ? attach::inner_id_of(tid) : tid; }
+
 uint64_t Determinism::next_random() { return std::mt19937_64((*random_)++)(); }
 
 void Determinism::write_random(const Process& process, AddressRange range) {

@@ -15,6 +15,8 @@ class Determinism {
  public:
   explicit Determinism(const TraceOptions& options);
 
+  // Only the ids in the program's own namespace are the same in every run.
+  pid_t shown_id(pid_t tid) const;
   // At an image's first instruction.
   void prepare_image(Thread& thread);
   void after_instruction(Thread& thread, const x86::Instruction& instruction, Registers& after) {

@@ -31,6 +31,12 @@ void ScopeKeeper::begin_image(Process& process) {
   set_window(process, waits ? Window::ahead : Window::open);
 }
 
+void ScopeKeeper::begin_thread(Thread& thread, pid_t tid) {
+  if (is_live(*thread.process))
+    emitter_.emit(ThreadStart{thread.number, thread.process->number, tid});
+  retune(thread);
+}
+
 void ScopeKeeper::inherit(Thread& child, const Thread& parent) {
   child.calls = parent.calls;
   child.scope = parent.scope;

@@ -22,7 +22,8 @@ class ScopeKeeper {
         folds_(emitter) {}
 
   void begin_image(Process& process);
-  void begin_thread(Thread& thread) { retune(thread); }
+  // `tid` is its id as the trace shows it.
+  void begin_thread(Thread& thread, pid_t tid);
   // A forked child goes on where its parent is.
   void inherit(Thread& child, const Thread& parent);
 

@@ -1,4 +1,5 @@
 #include <map>
+#include <set>
 #include <utility>
 
 #include "tests/end_to_end/query/saved_trace.h"
@@ -48,6 +49,41 @@ TEST(Callgrind, CountsTheSameInstructionsInEachFunction) {
     trace.text("show", {"--format", "callgrind", "-o", trace.folder / "ours"});
     EXPECT_EQ(annotated(trace.folder / "ours", "no"), expected);
   }
+}
+
+TEST(Callgrind, GivesNamesakesNumbersOfTheirOwn) {
+  const SavedTrace trace({"--libs"}, {fixture("query/namesakes"), "1"});
+  std::set<std::string> numbers;
+  for (const std::string& line : lines_of(trace.text("show", {"--format", "callgrind"})))
+    if (line.ends_with(") helper")) numbers.insert(line.substr(line.find('(')));
+  EXPECT_EQ(numbers.size(), 2U);
+}
+
+TEST(Perfetto, KeepsEachTrackWithinTheDepthThatItDraws) {
+  const SavedTrace trace({}, {fixture("query/namesakes"), "1200"});
+  std::map<int64_t, Words> open;
+  int helpers = 0;
+  const Json document = Json::parse(trace.text("show", {"--format", "perfetto"}));
+  for (const Json& event : document["traceEvents"].items()) {
+    Words& slices = open[event["tid"].number()];
+    if (event["ph"].text() == "B") slices.push_back(event["name"].text());
+    ASSERT_LT(slices.size(), 512U);
+    if (event["ph"].text() != "E") continue;
+    ASSERT_EQ(slices.at(slices.size() - 1), event["name"].text());
+    helpers += slices.back() == "helper";
+    slices.pop_back();
+  }
+  EXPECT_EQ(helpers, 1200);
+  EXPECT_EQ(open.size(), 3U);
+}
+
+TEST(Profiles, CountAColdPieceAsItsFunction) {
+  const SavedTrace trace({"--function", "validate"}, {fixture("query/cold")});
+  ASSERT_THAT(trace.steps_in("validate.cold"), Not(IsEmpty()));
+  const Json validate = trace.json("stats")["functions"]["validate"];
+  EXPECT_EQ(validate["calls"].number(), 1);
+  EXPECT_EQ(validate["total"].number(), std::ssize(trace.steps));
+  EXPECT_THAT(trace.text("show", {"--format", "folded"}), Not(HasSubstr(".cold")));
 }
 
 TEST(Callgrind, HasInclusiveCounts) {
