@@ -1,6 +1,7 @@
 #include "attach/absent_pages.h"
 
 #include <fcntl.h>
+#include <sys/vfs.h>
 
 #include <algorithm>
 #include <future>
@@ -73,21 +74,44 @@ bool AbsentPages::needs_server(AddressRange range) const {
   return false;
 }
 
+// Only a fatal signal ends a wait for the server, so a thread that can be left behind asks it.
+template <typename Request>
+auto AbsentPages::ask_server(Request request) const -> std::optional<decltype(request())> {
+  if (awaits_answer()) std::this_thread::sleep_for(patience_);
+  if (awaits_answer()) return std::nullopt;
+  is_unanswered_ = std::make_shared<std::atomic<bool>>(true);
+  std::packaged_task<decltype(request())()> asking(
+      [request = std::move(request), is_unanswered = is_unanswered_] {
+        auto answer = request();
+        *is_unanswered = false;
+        return answer;
+      });
+  auto answer = asking.get_future();
+  std::thread(std::move(asking)).detach();
+  if (answer.wait_for(patience_) == std::future_status::ready) return answer.get();
+  // A server that has failed to answer once will do so again.
+  patience_ = std::chrono::milliseconds(2);
+  return std::nullopt;
+}
+
 size_t AbsentPages::read_from_server(const Descriptor& memory, Address address,
                                      std::span<uint8_t> into) const {
-  std::packaged_task<std::vector<uint8_t>()> reading(
+  const auto answer = ask_server(
       [file = Descriptor(fcntl(memory.get(), F_DUPFD_CLOEXEC, 0)), address, size = into.size()] {
         std::vector<uint8_t> bytes(size);
         bytes.resize(std::max<ssize_t>(0, pread(file.get(), bytes.data(), size, address.value)));
         return bytes;
       });
-  std::future<std::vector<uint8_t>> bytes = reading.get_future();
-  std::thread(std::move(reading)).detach();
-  if (bytes.wait_for(patience_) == std::future_status::ready)
-    return std::ranges::copy(bytes.get(), into.begin()).out - into.begin();
-  // A server that has failed to answer once will do so again.
-  patience_ = std::chrono::milliseconds(2);
-  return 0;
+  return answer ? std::ranges::copy(*answer, into.begin()).out - into.begin() : 0;
+}
+
+bool AbsentPages::can_open(pid_t tid, const Mapping& mapping) const {
+  // Unlike stat, statfs is never answered from a cache.
+  const auto ask_for_sizes = [path = proc_path(tid, "root") + mapping.path] {
+    struct statfs sizes{};
+    return statfs(path.c_str(), &sizes);
+  };
+  return !overlaps(of_servers_, mapping.range) || ask_server(ask_for_sizes).has_value();
 }
 
 }  // namespace ripwalk::attach

@@ -2,8 +2,10 @@
 // two cases in which that does harm.
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <map>
+#include <memory>
 #include <span>
 
 #include "attach/mappings.h"
@@ -24,14 +26,20 @@ class AbsentPages {
   // With FUSE or NFS a server provides the page. It may be down, or may be a thread that ripwalk
   // has stopped (hazards/sleep_fuse).
   bool needs_server(AddressRange range) const;
-  // Only a fatal signal ends such a read, so a thread that can be left behind makes it. It reads
-  // nothing if the server takes too long. `memory` is /proc/PID/mem.
+  // It reads nothing if the server takes too long. `memory` is /proc/PID/mem.
   size_t read_from_server(const Descriptor& memory, Address address, std::span<uint8_t> into) const;
+  // Whether a request that took too long is still waiting. No other is made meanwhile.
+  bool awaits_answer() const { return is_unanswered_ && *is_unanswered_; }
+  // False if the mapped file has a server that doesn't answer, so that opening it would block. A
+  // server that is being traced never does (hazards/sleep_fuse).
+  bool can_open(pid_t tid, const Mapping& mapping) const;
 
  private:
   // From each range's end to its start. A range stays until another is mapped over it.
   using Ranges = std::map<Address, Address>;
 
+  template <typename Request>
+  auto ask_server(Request request) const -> std::optional<decltype(request())>;
   void open_page_map(pid_t tid);
   bool is_present(Address address) const;
 
@@ -40,6 +48,7 @@ class AbsentPages {
   Ranges of_servers_;
   bool has_userfaultfd_ = false;
   Descriptor page_map_;
+  mutable std::shared_ptr<std::atomic<bool>> is_unanswered_;
   mutable std::chrono::milliseconds patience_{1000};
 };
 

@@ -54,13 +54,11 @@ std::optional<Mapping> mapping_of_descriptor(pid_t tid, int descriptor) {
   const std::string link = proc_path(tid, fmt::format("fd/{}", descriptor));
   std::array<char, PATH_MAX> path;
   const ssize_t size = readlink(link.c_str(), path.data(), path.size());
-  // The file system's server must not be asked, since it may be a thread that ripwalk has stopped.
-  struct statx file{};
-  if (size < 0 || statx(AT_FDCWD, link.c_str(), AT_STATX_DONT_SYNC, STATX_INO, &file) != 0)
-    return std::nullopt;
-  return Mapping{.device = makedev(file.stx_dev_major, file.stx_dev_minor),
-                 .inode = file.stx_ino,
-                 .path = true_path({path.data(), static_cast<size_t>(size)}, file.stx_ino)};
+  const auto file = cached_status_of(link);
+  if (size < 0 || !file) return std::nullopt;
+  return Mapping{.device = makedev(file->stx_dev_major, file->stx_dev_minor),
+                 .inode = file->stx_ino,
+                 .path = true_path({path.data(), static_cast<size_t>(size)}, file->stx_ino)};
 }
 
 Descriptor open_mapped_file(pid_t tid, const Mapping& mapping) {

@@ -64,9 +64,15 @@ std::string true_path(std::string_view shown, uint64_t inode) {
   return is_literal ? std::string(shown) : path;
 }
 
+std::optional<struct statx> cached_status_of(const std::string& path) {
+  struct statx file{};
+  if (statx(AT_FDCWD, path.c_str(), AT_STATX_DONT_SYNC, STATX_INO, &file) != 0) return std::nullopt;
+  return file;
+}
+
 uint64_t inode_of(const std::string& path) {
-  struct stat file{};
-  return stat(path.c_str(), &file) == 0 ? file.st_ino : 0;
+  const auto file = cached_status_of(path);
+  return file ? file->stx_ino : 0;
 }
 
 }  // namespace ripwalk::attach

@@ -2,8 +2,10 @@
 #pragma once
 
 #include <fmt/format.h>
+#include <sys/stat.h>
 #include <sys/types.h>
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -36,6 +38,8 @@ uint64_t parse_number(std::string_view text, int base = 10);
 
 // The kernel marks a deleted file and escapes a newline, but a file may also be called just that.
 std::string true_path(std::string_view shown, uint64_t inode);
+// It doesn't ask the file system's server, which may be a thread that ripwalk has stopped.
+std::optional<struct statx> cached_status_of(const std::string& path);
 // 0 if there is no such file.
 uint64_t inode_of(const std::string& path);
 

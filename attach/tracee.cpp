@@ -175,6 +175,18 @@ std::optional<SyscallRequest> Tracee::interrupted_system_call() const {
   return narrowed(entry);
 }
 
+std::vector<std::vector<sock_filter>> Tracee::seccomp_filters() const {
+  std::vector<std::vector<sock_filter>> filters;
+  while (true) {
+    const size_t index = filters.size();
+    const long size = ptrace(PTRACE_SECCOMP_GET_FILTER, tid_, index, nullptr);
+    if (size < 0 && errno == ENOENT) return filters;
+    if (size < 0 ||
+        ptrace(PTRACE_SECCOMP_GET_FILTER, tid_, index, filters.emplace_back(size).data()) != size)
+      return {};
+  }
+}
+
 Address Tracee::rseq_area() const {
   __ptrace_rseq_configuration configuration{};
   ptrace(PTRACE_GET_RSEQ_CONFIGURATION, tid_, sizeof configuration, &configuration);

@@ -2,6 +2,7 @@
 // and the next wait reports the death.
 #pragma once
 
+#include <linux/filter.h>
 #include <sys/types.h>
 #include <sys/user.h>
 
@@ -11,6 +12,7 @@
 #include <optional>
 #include <span>
 #include <utility>
+#include <vector>
 
 #include "attach/signal_set.h"
 #include "model/registers.h"
@@ -62,6 +64,9 @@ class Tracee {
   std::optional<SyscallRequest> system_call_entry() const;
   // The call that the thread is on its way out of, as its registers still show it.
   std::optional<SyscallRequest> interrupted_system_call() const;
+  // Its seccomp filters. None if it has none, or if ripwalk lacks CAP_SYS_ADMIN to read them.
+  std::vector<std::vector<sock_filter>> seccomp_filters() const;
+
   // The thread's struct rseq; 0 if it has none.
   Address rseq_area() const;
 

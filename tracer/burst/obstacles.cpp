@@ -13,6 +13,8 @@
 
 #include "attach/mappings.h"
 #include "attach/proc.h"
+#include "attach/tracee.h"
+#include "attach/trial.h"
 #include "tracer/burst/shared_area.h"
 #include "x86/cpu.h"
 
@@ -38,14 +40,21 @@ std::string path_of(pid_t tid, uint64_t descriptor) {
       fmt::format("/proc/{}/fd/{}", tid, static_cast<int>(descriptor)), unknown);
 }
 
-// A filter may answer a call by killing the process, and can't be read back. In a container ripwalk
-// has the same filters, and can try them on a child of its own.
+// A filter may answer a call by killing the process, so the calls are first tried on a child of
+// ripwalk's. That takes root, who can read the filters, or a container in which ripwalk has them
+// too.
 bool has_risky_filter(pid_t tid) {
   if (attach::status_of(tid).value_or(attach::ThreadStatus{}).seccomp_filters == 0) return false;
+  if (const auto filters = attach::Tracee(tid).seccomp_filters(); !filters.empty())
+    return !std::ranges::all_of(filters, [](const auto& filter) {
+      return attach::succeeds_under_filter(filter, rehearse_injected_calls);
+    });
   std::error_code unknown;
-  return attach::has_own_filter(tid) ||
-         !std::filesystem::equivalent(fmt::format("/proc/{}/root", tid), "/", unknown) ||
-         !own_filters_allow_area();
+  if (attach::has_own_filter(tid) ||
+      !std::filesystem::equivalent(fmt::format("/proc/{}/root", tid), "/", unknown))
+    return true;
+  static const bool own_filters_allow_them = attach::succeeds_in_child(rehearse_injected_calls);
+  return !own_filters_allow_them;
 }
 
 uint64_t limit_of(pid_t pid, __rlimit_resource resource) {

@@ -5,9 +5,9 @@
 #include <sys/mman.h>
 #include <sys/syscall.h>
 
+#include <algorithm>
 #include <cerrno>
 
-#include "attach/trial.h"
 #include "model/descriptor.h"
 #include "model/error.h"
 
@@ -20,6 +20,17 @@ constexpr std::array<uint64_t, 6> places = {0x6a00'0000'0000, 0x4a00'0000'0000, 
                                             0x1a00'0000'0000, 0x5400'0000'0000, 0x7e90'0000'0000};
 constexpr attach::Injection::Argument name = {"ripwalk"};
 constexpr uint64_t no_descriptor = ~uint64_t{0};
+constexpr uint64_t reserving = MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE;
+constexpr uint64_t sharing = MAP_SHARED | MAP_FIXED;
+constexpr std::array<uint64_t, 2> advices = {MADV_DONTFORK, MADV_DONTDUMP};
+
+struct Part {
+  uint64_t from;
+  uint64_t to;
+  uint64_t protection;
+};
+constexpr std::array parts = {Part{0, layout::table, PROT_READ | PROT_WRITE},
+                              Part{layout::table, layout::size, PROT_READ | PROT_EXEC}};
 
 uint64_t checked(int64_t result, const char* call) {
   if (result >= 0) return result;
@@ -52,9 +63,7 @@ void SharedArea::install(attach::Injection& injection, pid_t tid, size_t code_si
 
 void SharedArea::reserve(attach::Injection& injection) {
   for (const uint64_t place : places) {
-    injection.call(SYS_mmap,
-                   {place, layout::size, PROT_NONE,
-                    MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, no_descriptor, 0},
+    injection.call(SYS_mmap, {place, layout::size, PROT_NONE, reserving, no_descriptor, 0},
                    mapping_.acquired);
     if (mapping_.acquired != -EEXIST) break;
   }
@@ -75,14 +84,11 @@ void SharedArea::share(attach::Injection& injection, pid_t tid, size_t code_size
            0) == MAP_FAILED)
     throw_errno("memory can't be shared with the program");
 
-  const auto map = [&](uint64_t from, uint64_t to, uint64_t protection) {
-    checked(injection.call(SYS_mmap, {address_of(from).value, to - from, protection,
-                                      MAP_SHARED | MAP_FIXED, descriptor, from}),
+  for (const auto& [from, to, protection] : parts)
+    checked(injection.call(SYS_mmap, {address_of(from).value, to - from, protection, sharing,
+                                      descriptor, from}),
             "mmap");
-  };
-  map(0, layout::table, PROT_READ | PROT_WRITE);
-  map(layout::table, layout::size, PROT_READ | PROT_EXEC);
-  for (const uint64_t advice : {MADV_DONTFORK, MADV_DONTDUMP})
+  for (const uint64_t advice : advices)
     checked(injection.call(SYS_madvise, {address_of(0).value, layout::size, advice}), "madvise");
 }
 
@@ -103,15 +109,26 @@ void SharedArea::shrink(size_t code_size) {
   madvise(view_.start + kept_end, layout::size - kept_end, MADV_REMOVE);
 }
 
-bool own_filters_allow_area() {
-  static const bool survived = attach::succeeds_in_child([] {
-    const int file = memfd_create("ripwalk", MFD_CLOEXEC);
-    void* const start = mmap(nullptr, page_size, PROT_READ | PROT_EXEC, MAP_SHARED, file, 0);
-    madvise(start, page_size, MADV_DONTFORK);
-    madvise(start, page_size, MADV_DONTDUMP);
-    return munmap(start, page_size) == 0 && close(file) == 0;
-  });
-  return survived;
+bool rehearse_injected_calls() {
+  const auto call = [](uint64_t number, auto... arguments) {
+    return syscall(number, static_cast<uint64_t>(arguments)...);
+  };
+  int64_t start = -1;
+  for (const uint64_t place : places)
+    if (start < 0)
+      start = call(SYS_mmap, place, layout::size, PROT_NONE, reserving, no_descriptor, 0);
+  const int64_t file =
+      call(SYS_memfd_create, reinterpret_cast<uintptr_t>(name.data()), MFD_CLOEXEC);
+  const auto map = [&](const Part& part) {
+    return call(SYS_mmap, start + part.from, part.to - part.from, part.protection, sharing, file,
+                part.from) >= 0;
+  };
+  const auto advise = [&](uint64_t advice) {
+    return call(SYS_madvise, start, layout::size, advice) == 0;
+  };
+  return start >= 0 && file >= 0 && std::ranges::all_of(parts, map) &&
+         std::ranges::all_of(advices, advise) && call(SYS_close, file) == 0 &&
+         call(SYS_getpid) > 0 && call(SYS_munmap, start, layout::size) == 0;
 }
 
 }  // namespace ripwalk::tracer::burst

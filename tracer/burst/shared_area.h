@@ -47,7 +47,8 @@ class SharedArea {
   Resource descriptor_;
 };
 
-// Whether a process with ripwalk's own seccomp filters survives the calls that install() makes.
-bool own_filters_allow_area();
+// For a throwaway process: makes the calls that the engine would inject, with the same arguments.
+// Gives whether they all succeed.
+bool rehearse_injected_calls();
 
 }  // namespace ripwalk::tracer::burst

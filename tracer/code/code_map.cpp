@@ -16,13 +16,13 @@ bool is_same_code(const attach::Mapping& a, const attach::Mapping& b) {
 }  // namespace
 
 const symbols::LoadedFile* CodeMap::load(pid_t tid, const attach::Mapping& mapping,
-                                         const MemoryReader& memory) const {
+                                         const attach::ProcessMemory& memory) const {
   if (mapping.path == "[vdso]") {
     std::vector<uint8_t> image(mapping.range.size());
     image.resize(memory.read(mapping.range.start, image));
     return binaries_->load(mapping.path, std::move(image), mapping.range.start);
   }
-  if (mapping.inode == 0) return nullptr;
+  if (mapping.inode == 0 || !memory.absent_pages().can_open(tid, mapping)) return nullptr;
   return binaries_->load({attach::open_mapped_file(tid, mapping), mapping.path, mapping.range.start,
                           mapping.offset, attach::foreign_root_of(tid)});
 }
@@ -71,8 +71,8 @@ CodeMap::Change CodeMap::refresh(pid_t tid, attach::ProcessMemory& memory) {
 
 bool CodeMap::add(pid_t tid, attach::ProcessMemory& memory, attach::Mapping mapping) {
   if (mapping.shared && elf_inodes_.contains(mapping.inode)) return false;
-  if (mapping.executable && load(tid, mapping, memory)) return false;
   memory.absent_pages().note_mapping(tid, mapping);
+  if (mapping.executable && load(tid, mapping, memory)) return false;
   mappings_.insert(std::move(mapping));
   return true;
 }

@@ -48,7 +48,7 @@ class CodeMap {
   };
 
   const symbols::LoadedFile* load(pid_t tid, const attach::Mapping& mapping,
-                                  const MemoryReader& memory) const;
+                                  const attach::ProcessMemory& memory) const;
 
   symbols::BinaryCache* binaries_;
   symbols::AddressSpace names_;

@@ -33,6 +33,16 @@ Clock::duration patience_with(const Thread& thread, bool is_sleeper) {
   }
 }
 
+// The kernel reads the instruction before it starts a single step, so ripwalk would wait with it
+// for a server to provide the page. This asks for the page instead (hazards/sleep_fuse).
+bool waits_for_code(const Thread& thread) {
+  const attach::ProcessMemory& memory = thread.process->memory;
+  const Address rip = thread.registers.rip;
+  return memory.absent_pages().needs_server({rip, rip + max_instruction_size}) &&
+         !memory.read_value<std::array<uint8_t, max_instruction_size>>(rip) &&
+         memory.absent_pages().awaits_answer();
+}
+
 }  // namespace
 
 void RunLoop::proceed() {
@@ -50,6 +60,7 @@ void RunLoop::advance(Thread& thread) {
     with_.determinism.before_saving_registers(thread);
     return dispatcher_.deliver_signal(thread);
   }
+  if (waits_for_code(thread)) return with_.scheduler.spend(UINT64_MAX);
   with_.sweeper.sweep_if_due();
   KnownSite* site = next_site(thread);
   with_.scope.arrive(thread, site);

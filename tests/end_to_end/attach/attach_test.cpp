@@ -3,7 +3,9 @@
 #include <csignal>
 #include <filesystem>
 
+#include <sys/syscall.h>
 #include "tests/end_to_end/attach/target.h"
+
 #include "tests/support/expectations.h"
 
 namespace ripwalk::testing {
@@ -210,6 +212,20 @@ TEST(Attaching, GoesOverToBurstsByDefault) {
   const TracedRun run = Attached(target, {"--max-steps", "50000"}).result();
   EXPECT_EQ(run.steps.size(), 50000U);
   EXPECT_THAT(run.err, ::testing::ContainsRegex(" [0-9],[0-9]{3} of them single-stepped"));
+}
+
+TEST(Attaching, UsesBurstsUnderAServicesFilterOnlyIfThatAllowsThem) {
+  if (geteuid() != 0) GTEST_SKIP() << "only root can read a filter";
+  for (const int fatal_call : {SYS_reboot, SYS_memfd_create}) {
+    Target target({fixture("engines/container"), std::to_string(fatal_call), fixture("attach/busy"),
+                   "default SIGTRAP"});
+    target.ask('?');
+    const TracedRun run = Attached(target, {"--max-steps", "5000"}).result();
+    EXPECT_EQ(run.err.find("no bursts") != std::string::npos, fatal_call == SYS_memfd_create)
+        << run.err;
+    target.ask('?');
+    EXPECT_EQ(target.finish().status, 0);
+  }
 }
 
 TEST(Attaching, DoesNotCutTransfersShort) {
