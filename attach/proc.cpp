@@ -32,6 +32,12 @@ pid_t innermost(std::string_view ids) {
   return static_cast<pid_t>(parse_number(ids.substr(ids.rfind('\t') + 1)));
 }
 
+std::array<char, 64> link_to(pid_t tid, int descriptor) {
+  std::array<char, 64> path{};
+  fmt::format_to_n(path.data(), path.size() - 1, "/proc/{}/fd/{}", tid, descriptor);
+  return path;
+}
+
 uint64_t flags_of(const ProcFile& stat) { return parse_number(stat_field(stat.text(), 9)); }
 
 }  // namespace
@@ -141,11 +147,17 @@ bool has_userfaultfd(pid_t tid) {
   return false;
 }
 
+bool is_endless_device(pid_t tid, int descriptor) {
+  struct statx file{};
+  statx(AT_FDCWD, link_to(tid, descriptor).data(), AT_STATX_DONT_SYNC, STATX_TYPE, &file);
+  const uint32_t number = file.stx_rdev_minor;
+  return S_ISCHR(file.stx_mode) && file.stx_rdev_major == 1 &&
+         (number == 5 || number == 8 || number == 9);
+}
+
 bool is_stream_socket(pid_t tid, int descriptor) {
-  std::array<char, 64> path{};
-  fmt::format_to_n(path.data(), path.size() - 1, "/proc/{}/fd/{}", tid, descriptor);
   std::array<char, 64> name{};
-  getxattr(path.data(), "system.sockprotoname", name.data(), name.size() - 1);
+  getxattr(link_to(tid, descriptor).data(), "system.sockprotoname", name.data(), name.size() - 1);
   const std::string_view protocol = name.data();
   return protocol.find("TCP") != std::string_view::npos || protocol == "UNIX-STREAM";
 }

@@ -57,6 +57,8 @@ std::vector<std::string> arguments_of(pid_t tid);
 std::string executable_of(pid_t tid);
 bool has_userfaultfd(pid_t tid);
 bool is_stream_socket(pid_t tid, int descriptor);
+// /dev/zero, /dev/random or /dev/urandom.
+bool is_endless_device(pid_t tid, int descriptor);
 // An entry of the auxiliary vector, such as AT_ENTRY.
 Address auxiliary_value(pid_t tid, Architecture architecture, uint64_t type);
 Architecture architecture_of(pid_t tid);

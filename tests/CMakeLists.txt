@@ -46,6 +46,7 @@ foreach(folder ${folders})
   add_dependencies(${program} ripwalk)
 endforeach()
 add_dependencies(end_to_end_attach_tests fixtures_engines fixtures_hazards fixtures_run)
+add_dependencies(end_to_end_kernel_tests fixtures_hazards)
 add_dependencies(end_to_end_query_tests fixtures_run)
 add_dependencies(end_to_end_docs_tests fixtures)
 

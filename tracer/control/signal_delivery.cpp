@@ -28,6 +28,18 @@ bool is_about(const siginfo_t& info, int signal) {
   return info.si_signo == signal && info.si_code <= SI_KERNEL;
 }
 
+// A fault comes again when the thread goes on. An int3 does once the thread is put back before it.
+bool will_recur(Thread& thread, const siginfo_t& info) {
+  if (info.si_signo != SIGTRAP) return true;
+  constexpr uint8_t int3 = 0xcc;
+  user_regs_struct registers = thread.tracee.raw();
+  if (info.si_code != SI_KERNEL ||
+      thread.process->memory.read_value<uint8_t>({--registers.rip}) != int3)
+    return false;
+  thread.tracee.write_raw(registers);
+  return true;
+}
+
 }  // namespace
 
 void SignalDelivery::receive(Thread& thread, int signal) {
@@ -77,8 +89,7 @@ void SignalDelivery::finish(Thread& thread, const attach::Stop& stop) {
   } else if (stop.kind != attach::Stop::Kind::exec && thread.tracee.fetch()) {
     thread.mask.learn(thread.tracee);
     if (thread.tracee.raw().rsp != interrupted.rsp) enter_handler(thread, info, interrupted);
-    // A trap isn't raised again, so nothing makes that one fatal.
-    if (is_fatal && process.dispositions.is_init() && info.si_signo != SIGTRAP)
+    if (is_fatal && process.dispositions.is_init() && will_recur(thread, info))
       thread.fatal_fault = info.si_signo;
   }
 }

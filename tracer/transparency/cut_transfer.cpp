@@ -25,24 +25,24 @@ bool follows_system_call_instruction(const attach::Tracee& tracee, const MemoryR
   return opcode == syscall || opcode == int_0x80;
 }
 
-// A datagram may be short even with MSG_WAITALL.
-bool waits_for_all(const SyscallRequest& receive, pid_t tid) {
-  return (receive.args[3] & (MSG_WAITALL | MSG_PEEK | MSG_DONTWAIT | MSG_OOB)) == MSG_WAITALL &&
-         attach::is_stream_socket(tid, static_cast<int>(receive.args[0]));
-}
+// The words of a struct msghdr.
+constexpr uint64_t message_buffers = 2;
+constexpr uint64_t message_buffer_count = 3;
+constexpr uint64_t message_control = 4;
 
 }  // namespace
 
 uint64_t CutTransfer::number_of(Kind kind, Architecture abi) {
-  constexpr std::array<uint64_t, 6> numbers_64 = {SYS_write,   SYS_writev,   SYS_sendto,
-                                                  SYS_sendmsg, SYS_recvfrom, SYS_getrandom};
-  constexpr std::array<uint64_t, 6> numbers_32 = {4, 146, 369, 370, 371, 355};
+  using Numbers = std::array<uint64_t, static_cast<size_t>(Kind::end)>;
+  constexpr Numbers numbers_64 = {SYS_write,   SYS_writev,   SYS_pwritev2, SYS_sendto,
+                                  SYS_sendmsg, SYS_sendfile, SYS_read,     SYS_recvfrom,
+                                  SYS_recvmsg, SYS_getrandom};
+  constexpr Numbers numbers_32 = {4, 146, 379, 369, 370, 239, 3, 371, 372, 355};
   return (abi == Architecture::x86_64 ? numbers_64 : numbers_32)[static_cast<size_t>(kind)];
 }
 
 std::optional<CutTransfer::Kind> CutTransfer::kind_of(const SyscallRequest& request) {
-  using enum Kind;
-  for (const Kind kind : {write, writev, sendto, sendmsg, recvfrom, getrandom})
+  for (Kind kind{}; kind != Kind::end; kind = static_cast<Kind>(static_cast<int>(kind) + 1))
     if (number_of(kind, request.abi) == request.number) return kind;
   return std::nullopt;
 }
@@ -57,19 +57,40 @@ std::optional<CutTransfer> CutTransfer::find(const attach::Tracee& tracee,
   transfer.request_ = request;
   transfer.memory_ = &memory;
   transfer.program_ = tracee.raw();
-  if (transfer.next_piece().empty() ||
-      (kind == Kind::recvfrom && !waits_for_all(request, tracee.tid())) ||
+  if (transfer.next_piece().empty() || !transfer.waits_for_all(tracee.tid()) ||
       !follows_system_call_instruction(tracee, memory))
     return std::nullopt;
   return transfer;
 }
 
+// Whether the call would have gone on but for a wake-up.
+bool CutTransfer::waits_for_all(pid_t tid) const {
+  const auto& args = request_.args;
+  const int descriptor = static_cast<int>(args[0]);
+  // A datagram may be short even with MSG_WAITALL.
+  const auto is_full_receive = [&](uint64_t flags) {
+    return (flags & (MSG_WAITALL | MSG_PEEK | MSG_DONTWAIT | MSG_OOB)) == MSG_WAITALL &&
+           attach::is_stream_socket(tid, descriptor);
+  };
+  switch (kind_) {
+    // Only without an offset and flags is it a writev.
+    case Kind::pwritev2: return static_cast<int32_t>(args[3]) == -1 && args[5] == 0;
+    // Endless devices look for signals only between pages.
+    case Kind::read:
+      return program_.rax % page_size == 0 && attach::is_endless_device(tid, descriptor);
+    case Kind::recvfrom: return is_full_receive(args[3]);
+    // A control message ends a receive early.
+    case Kind::recvmsg: return !word(args[1], message_control) && is_full_receive(args[2]);
+    default: return true;
+  }
+}
+
+uint64_t CutTransfer::word(uint64_t table, uint64_t index) const {
+  return memory_->read_word({table + index * word_size(request_.abi)}, request_.abi).value_or(0);
+}
+
 AddressRange CutTransfer::next_piece() const {
   const auto& args = request_.args;
-  const auto word = [&](uint64_t table, uint64_t index) {
-    const Address at{table + index * word_size(request_.abi)};
-    return memory_->read_word(at, request_.abi).value_or(0);
-  };
   const uint64_t moved = attach::result_of(program_, request_.abi);
   uint64_t to_skip = moved;
   const auto rest_of = [&](uint64_t start, uint64_t size) {
@@ -79,11 +100,14 @@ AddressRange CutTransfer::next_piece() const {
     return AddressRange{first, first + std::min(size - skipped, longest_transfer - moved)};
   };
   if (kind_ == Kind::getrandom) return rest_of(args[0], args[1]);
-  if (kind_ != Kind::writev && kind_ != Kind::sendmsg) return rest_of(args[1], args[2]);
+  // It has no buffer, and moves its own offset on.
+  if (kind_ == Kind::sendfile) return rest_of(0, args[3]);
+  const bool has_message = kind_ == Kind::sendmsg || kind_ == Kind::recvmsg;
+  if (!has_message && kind_ != Kind::writev && kind_ != Kind::pwritev2)
+    return rest_of(args[1], args[2]);
 
-  // A struct msghdr has its table of buffers and their number as its third and fourth words.
-  const uint64_t table = kind_ == Kind::writev ? args[1] : word(args[1], 2);
-  const uint64_t count = kind_ == Kind::writev ? args[2] : word(args[1], 3);
+  const uint64_t table = has_message ? word(args[1], message_buffers) : args[1];
+  const uint64_t count = has_message ? word(args[1], message_buffer_count) : args[2];
   for (uint64_t i = 0; i < std::min<uint64_t>(count, IOV_MAX); ++i)
     if (const AddressRange piece = rest_of(word(table, 2 * i), word(table, 2 * i + 1));
         !piece.empty())
@@ -99,6 +123,9 @@ SyscallRequest CutTransfer::request_for(AddressRange piece) const {
   };
   switch (kind_) {
     case Kind::getrandom: return call(kind_, {start, piece.size(), args[2]});
+    case Kind::sendfile: return call(kind_, {args[0], args[1], args[2], piece.size()});
+    case Kind::recvmsg: return call(Kind::recvfrom, {args[0], start, piece.size(), args[2]});
+    case Kind::pwritev2:
     case Kind::writev: return call(Kind::write, {args[0], start, piece.size()});
     // Its control messages have gone with the first bytes.
     case Kind::sendmsg: return call(Kind::sendto, {args[0], start, piece.size(), args[2]});
@@ -120,12 +147,12 @@ void CutTransfer::start_piece(attach::Tracee& tracee) {
 
 bool CutTransfer::end_piece(attach::Tracee& tracee) {
   if (!is_in_piece_) return true;
-  const AddressRange piece = next_piece();
+  const SyscallRequest piece = request_for(next_piece());
   const user_regs_struct& registers = tracee.raw();
   // After a crash of ripwalk the thread may still, or again, have the program's own registers.
-  const auto buffer = attach::argument_registers(request_.abi)[kind_ == Kind::getrandom ? 0 : 1];
-  const bool has_run =
-      attach::is_in_system_call(registers) && registers.*buffer == piece.start.value;
+  const bool has_run = attach::is_in_system_call(registers) &&
+                       std::ranges::equal(attach::argument_registers(request_.abi), piece.args, {},
+                                          [&](attach::RawRegister reg) { return registers.*reg; });
   const int64_t result = has_run ? attach::result_of(registers, request_.abi) : -EINTR;
   program_.rax += std::max<int64_t>(0, result);
   tracee.write_raw(program_);

@@ -1,5 +1,5 @@
-// Finishes a blocking write, send or full-length receive that was cut short by a wake-up that only
-// ptrace causes.
+// Finishes a blocking write, send, or full-length read or receive that was cut short by a wake-up
+// that only ptrace causes.
 #pragma once
 
 #include <optional>
@@ -26,10 +26,24 @@ class CutTransfer {
   bool end_piece(attach::Tracee& tracee);
 
  private:
-  enum class Kind : uint8_t { write, writev, sendto, sendmsg, recvfrom, getrandom };
+  enum class Kind : uint8_t {
+    write,
+    writev,
+    pwritev2,
+    sendto,
+    sendmsg,
+    sendfile,
+    read,
+    recvfrom,
+    recvmsg,
+    getrandom,
+    end
+  };
 
   static std::optional<Kind> kind_of(const SyscallRequest& request);
   static uint64_t number_of(Kind kind, Architecture abi);
+  bool waits_for_all(pid_t tid) const;
+  uint64_t word(uint64_t table, uint64_t index) const;
   AddressRange next_piece() const;
   SyscallRequest request_for(AddressRange piece) const;
 

@@ -230,7 +230,7 @@ TEST(Attaching, UsesBurstsUnderAServicesFilterOnlyIfThatAllowsThem) {
 
 TEST(Attaching, DoesNotCutTransfersShort) {
   const Target target({fixture("hazards/blocked_transfers"), "2000"});
-  target.wait_until("its threads began", [&] { return target.threads().size() == 3; });
+  target.wait_until("its threads began", [&] { return target.threads().size() == 6; });
   target.wait_for_state('S');
   EXPECT_EQ(Attached(target, {"--max-steps", "0", "--duration", "5"}).result().status, 0);
   EXPECT_EQ(target.wait().status, 0) << target.out();

@@ -16,6 +16,17 @@ TEST(Init, OutlivesASignalButNotAFault) {
   EXPECT_EQ(run.of_type("exit").at(0)["signal"].text(), "SIGSEGV");
 }
 
+TEST(Init, DiesOfItsOwnInt3) {
+  const TracedRun run = trace({"-f"}, {fixture("kernel/init"), "int3"}, {.timeout = 20});
+  if (run.out == "skipped\n") GTEST_SKIP() << "no pid namespaces";
+  EXPECT_EQ(run.status, 0) << run.out;
+}
+
+TEST(AnIgnoredSignal, CutsNoTransferShortAfterTheTrace) {
+  for (const char* hazard : {"hazards/ignored_write", "hazards/ignored_long_read"})
+    EXPECT_EQ(trace({"--max-steps", "1"}, {fixture(hazard)}).status, 0) << hazard;
+}
+
 TEST(ABlockedSigtrap, KeepsItsSenderInAPidNamespace) {
   EXPECT_EQ(trace({"--deterministic"}, {fixture("kernel/trap_sender")}).status, 0);
 }
