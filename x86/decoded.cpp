@@ -49,6 +49,10 @@ void correct(Decoded& decoded) {
       decoded.mnemonic == ZYDIS_MNEMONIC_VTESTPD)
     decoded.cpu_flags = &vector_test;
 
+  // These change a bit field of their destination, but are said only to write it.
+  if (decoded.mnemonic == ZYDIS_MNEMONIC_EXTRQ || decoded.mnemonic == ZYDIS_MNEMONIC_INSERTQ)
+    decoded.operand[0].actions |= ZYDIS_OPERAND_ACTION_READ;
+
   // With a 67 prefix, REX.B turns "no base" into r13d and loses the displacement.
   const bool has_no_base =
       decoded.has(ZYDIS_ATTRIB_HAS_SIB) && decoded.raw.modrm.mod == 0 && decoded.raw.sib.base == 5;

@@ -11,10 +11,14 @@ namespace ripwalk::x86 {
 std::vector<Register> written_registers(const Decoded& decoded);
 std::vector<MemoryOperand> memory_operands(const Decoded& decoded, Address next_rip);
 
-// False for the operand of a nop, a prefetch or a cache flush, and for that of lea.
 bool moves_tile(const Decoded& decoded);
+// False for the operand of a nop, a prefetch or a cache flush, and for that of lea.
 bool accesses_memory(const Decoded& decoded, const ZydisDecodedOperand& operand);
 bool is_system_call(const Decoded& decoded);
 bool moves_x87_top(const Decoded& decoded);
+// xsave and its kin, fxsave and fnsave.
+inline bool saves_registers(std::string_view mnemonic) {
+  return mnemonic.find("save") != std::string_view::npos;
+}
 
 }  // namespace ripwalk::x86

@@ -100,9 +100,12 @@ bool is_pointer_step(const Instruction& instruction, const Decoded& decoded, Reg
          std::ranges::any_of(instruction.memory, &MemoryOperand::implicit_stack);
 }
 
-// Two equal sources give a result that doesn't depend on them.
+// The result doesn't depend on the sources: `xor eax,eax`, `and eax,0`, `or eax,-1`.
 bool is_constant(const Decoded& decoded, std::span<const Operand> operands) {
   std::string_view name = intel_mnemonic(decoded);
+  if (name == "and" || name == "or")
+    return operands[1].kind == Operand::Kind::immediate &&
+           operands[1].value == (name == "and" ? 0 : low_bits(8 * operands[0].size));
   if (name.starts_with('v') || name.starts_with('k')) name.remove_prefix(1);
   constexpr std::array stems = {"xor", "xnor", "pxor", "psub", "andn", "pandn", "pcmpeq", "pcmpgt"};
   if (name != "sub" && name != "sbb" &&
@@ -131,23 +134,50 @@ bool is_copy(const Decoded& decoded, const Semantics& semantics) {
   if (decoded.is_string()) return name == "movs" || name == "stos" || name == "lods";
   const bool moves =
       name.starts_with("mov") || name.starts_with("vmov") || name.starts_with("kmov");
-  constexpr std::array reshaping = {"msk", "dup", "movbe", "movh", "movlh", "movdir64b"};
+  constexpr std::array reshaping = {"msk", "dup", "movbe", "movdir64b"};
   return moves && std::ranges::count_if(semantics.operands, &Operand::visible) == 2 &&
          std::ranges::none_of(reshaping, [&](const char* piece) {
            return name.find(piece) != std::string_view::npos;
          });
 }
 
-// The bytes of a vector register that an SSE instruction uses: the low 8 in addsd.
+// The bytes of an xmm register that an instruction uses: the low 8 in addsd.
 RegisterPart used_part(const Decoded& decoded, const Operand& operand) {
   RegisterPart part = operand.part;
   const std::string_view name = intel_mnemonic(decoded);
-  const bool uses_high_half =
-      name.find("movh") != std::string_view::npos || name.find("movlh") != std::string_view::npos ||
-      name.find("unpck") != std::string_view::npos || decoded.meta.isa_ext == ZYDIS_ISA_EXT_SSE4A;
-  if (is_vector(part.reg) && !uses_high_half)
+  if (part.size != 16 || name.find("unpck") != std::string_view::npos ||
+      decoded.meta.isa_ext == ZYDIS_ISA_EXT_SSE4A)
+    return part;
+  if (name.find("movh") == std::string_view::npos && name.find("movl") == std::string_view::npos) {
     part.size = std::min<uint16_t>(part.size, operand.size);
+  } else if (decoded.operand_count_visible == 2) {
+    // These move one half. In movhlps and movlhps, the first letter is the source's.
+    const bool is_high = name.ends_with("hlps")   ? !operand.written
+                         : name.ends_with("lhps") ? operand.written
+                                                  : name.find("movh") != std::string_view::npos;
+    part.offset = is_high ? 8 : 0;
+    part.size = 8;
+  }
   return part;
+}
+
+// The registers that an instruction reads without naming them.
+void add_unlisted_inputs(const Decoded& decoded, std::vector<RegisterPart>& inputs) {
+  const auto add = [&](Register first, Register end) {
+    for (Register reg = first; reg != end; reg = reg + 1) inputs.push_back(whole(reg));
+  };
+  switch (decoded.mnemonic) {
+    case ZYDIS_MNEMONIC_RDFSBASE: return inputs.push_back(whole(Register::fs_base));
+    case ZYDIS_MNEMONIC_RDGSBASE: return inputs.push_back(whole(Register::gs_base));
+    case ZYDIS_MNEMONIC_FNSTSW: return inputs.push_back(whole(Register::fstat));
+    case ZYDIS_MNEMONIC_FNSTCW: return inputs.push_back(whole(Register::fctrl));
+    case ZYDIS_MNEMONIC_FNSTENV:  // its tag word tells what kind of number each register holds
+    case ZYDIS_MNEMONIC_FNSAVE:
+      add(Register::fctrl, Register::k0);
+      return add(Register::st0, Register::vector0);
+    default:
+      if (saves_registers(intel_mnemonic(decoded))) add(Register::mxcsr, Register::end);
+  }
 }
 
 void add_inputs(const Instruction& instruction, const Decoded& decoded, Semantics& semantics) {
@@ -169,13 +199,8 @@ void add_inputs(const Instruction& instruction, const Decoded& decoded, Semantic
     if (memory.selection.rule == Selection::Rule::table_entry)
       semantics.address_inputs.push_back(general_part(Register::rax, 1));
   }
-  if (decoded.mnemonic == ZYDIS_MNEMONIC_RDFSBASE)
-    semantics.value_inputs.push_back(whole(Register::fs_base));
-  if (decoded.mnemonic == ZYDIS_MNEMONIC_RDGSBASE)
-    semantics.value_inputs.push_back(whole(Register::gs_base));
-  if (decoded.mnemonic == ZYDIS_MNEMONIC_FNSTSW)
-    semantics.value_inputs.push_back(whole(Register::fstat));
-  // It drops the old stack pointer.
+  add_unlisted_inputs(decoded, semantics.value_inputs);
+  // leave drops the old stack pointer.
   if (decoded.mnemonic == ZYDIS_MNEMONIC_LEAVE)
     std::erase_if(semantics.value_inputs,
                   [](const auto& part) { return part.reg == Register::rsp; });
@@ -194,6 +219,7 @@ RegisterPart written_part(const Decoded& decoded, const Operand& operand) {
 
 bool may_keep_value(const Decoded& decoded, Register reg) {
   if (decoded.mnemonic == ZYDIS_MNEMONIC_BSF || decoded.mnemonic == ZYDIS_MNEMONIC_BSR) return true;
+  if (intel_mnemonic(decoded).starts_with("rdssp")) return true;  // a nop without a shadow stack
   return std::ranges::any_of(decoded.operands(), [&](const ZydisDecodedOperand& operand) {
     return operand.type == ZYDIS_OPERAND_TYPE_REGISTER && full_register(operand.reg.value) == reg &&
            (operand.actions & ZYDIS_OPERAND_ACTION_CONDWRITE);
@@ -213,10 +239,22 @@ RegisterWrite output(const Instruction& instruction, const Decoded& decoded,
   } else if (decoded.mnemonic == ZYDIS_MNEMONIC_VZEROUPPER) {
     write.part.offset = 16;
     write.part.size -= 16;
-  } else if (reg == Register::mxcsr || std::ranges::any_of(operands, names_it)) {
-    write.conditional = true;  // sticky flags; xchg al,ah
+  } else if (reg == Register::mxcsr || reg == Register::fstat ||
+             intel_mnemonic(decoded).starts_with("xrstor") ||
+             std::ranges::any_of(operands, names_it)) {
+    write.conditional = true;  // sticky flags; a component that isn't asked for; xchg al,ah
   }
   return write;
+}
+
+// Such a shift leaves the flags alone. The CPU takes its count modulo 32 or 64.
+bool shifts_by_zero(const Decoded& decoded) {
+  if (decoded.meta.category != ZYDIS_CATEGORY_SHIFT &&
+      decoded.meta.category != ZYDIS_CATEGORY_ROTATE)
+    return false;
+  const ZydisDecodedOperand& count = decoded.visible().back();
+  return count.type == ZYDIS_OPERAND_TYPE_IMMEDIATE &&
+         count.imm.value.u % (decoded.operand_width == 64 ? 64 : 32) == 0;
 }
 
 void add_flags(const Instruction& instruction, const Decoded& decoded, Semantics& semantics) {
@@ -227,10 +265,11 @@ void add_flags(const Instruction& instruction, const Decoded& decoded, Semantics
   semantics.flags_read = flags.tested & program_flags;
   semantics.flags_written =
       (flags.modified | flags.set_0 | flags.set_1 | flags.undefined) & program_flags;
-  semantics.flags_conditional =
-      semantics.flags_written != 0 &&
-      (instruction.quirk == Quirk::rep || may_keep_value(decoded, Register::rflags)) &&
-      decoded.mnemonic != ZYDIS_MNEMONIC_BSF && decoded.mnemonic != ZYDIS_MNEMONIC_BSR;
+  semantics.flags_conditional = semantics.flags_written != 0 &&
+                                (instruction.quirk == Quirk::rep || shifts_by_zero(decoded) ||
+                                 may_keep_value(decoded, Register::rflags)) &&
+                                decoded.mnemonic != ZYDIS_MNEMONIC_BSF &&
+                                decoded.mnemonic != ZYDIS_MNEMONIC_BSR;
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 
 #include "analysis/machine/variable_part.h"
 #include "analysis/origins/history.h"
@@ -17,7 +18,7 @@ void take_value(PlaceValue& holding, const RegisterSubset& registers) {
   if (!registers.present[index_of(*place.reg)]) return;
   std::span<const uint8_t> bytes = registers.values.bytes(*place.reg);
   const std::optional<x86::RegisterPart> part = x86::find_register_part(place.name);
-  if (is_general(*place.reg) && part) {
+  if (!is_vector(*place.reg) && !place.is_flags() && part) {
     bytes = bytes.subspan(part->offset, part->size);
   } else if (is_vector(*place.reg)) {
     const size_t first = std::min<size_t>(std::countr_zero(place.mask), bytes.size());
@@ -136,6 +137,9 @@ void Annotator::annotate(Link& link, const ThreadState& before, const Step& step
     PlaceValue read{source};
     take_value(read, step.reads(), before, *step.site);
     source = read.place;
+    link.made.floating |= link.kind == Link::Kind::copy && read.type &&
+                          read.type->kind == TypeKind::floating &&
+                          read.type->size == link.made.value.size() && read.type->size <= 8;
     learn_unread(before, step);
   }
 }

@@ -117,11 +117,12 @@ class Search {
 
   void follow_destination(const Wanted& wanted) {
     target_.place = Place{.name = "rip"};
-    const Transfer& transfer = past_.flow->destination();
+    const Transfer& transfer = past_.flow->destination;
     Link* const link = add(kind_of(transfer.kind), *target_.place, past_.site);
     for (const Port& source : transfer.from) {
-      wanted.add(source, past_.reads);
-      if (link) link->from.push_back(place_of(source, past_.reads));
+      const Piece address{0, past_.flow->destination_size};
+      wanted.add(source, past_.reads, address);
+      if (link) link->from.push_back(place_of(source, past_.reads, address));
     }
   }
 
@@ -132,21 +133,38 @@ class Search {
         std::ranges::none_of(past_.writes,
                              [&](AddressRange range) { return wanted.memory.overlaps(range); }))
       return;
-    const int pushes = past_.flow->x87_pushes();
-    if (pushes < 0) wanted.registers.undo_x87_pushes(pushes);
     // All results are taken out before any source goes in, since one place may be both.
     size_t count = 0;
-    for (const Transfer& transfer : past_.flow->transfers(past_.variant)) {
+    for (const Transfer& transfer : past_.flow->variants[past_.variant]) {
       if (count == hits_.size()) hits_.emplace_back();
       wanted.find(transfer.to, past_.writes, hits_[count].pieces);
       if (hits_[count].pieces.empty()) continue;
       hits_[count++].transfer = &transfer;
       if (!transfer.may_keep) wanted.remove(transfer.to, past_.writes);
     }
-    if (pushes > 0) wanted.registers.undo_x87_pushes(pushes);
+    const Hit* shown = nullptr;
     bool goes_on = false;
-    for (const Hit& hit : std::span(hits_).first(count)) goes_on |= want_sources(wanted, hit);
-    if (count > 0) add_step_link(hits_[0], goes_on);
+    for (const Hit& hit : std::span(hits_).first(count)) {
+      const bool has_sources = want_sources(wanted, hit);
+      if (hit.transfer->incidental && (has_sources || count > 1)) continue;
+      goes_on |= has_sources;
+      if (!shown) shown = &hit;
+    }
+    if (shown) add_step_link(*shown, goes_on);
+  }
+
+  // False if the piece lies past the source's end.
+  bool want_copied(const Wanted& wanted, const Port& source, Piece piece) const {
+    const uint32_t element_size = past_.flow->repeated_copy_size;
+    if (element_size == 0 || past_.reads.size() != 1 || !past_.reads[0].overlaps(past_.writes[0]))
+      return wanted.add(source, past_.reads, piece);
+    for (uint64_t offset = piece.offset; offset < piece.offset + piece.size; ++offset) {
+      const uint64_t first_held_at =
+          x86::source_of_copied_byte(offset, past_.reads[0], past_.writes[0], element_size,
+                                     x86::DataFlow::Repetition(past_.variant));
+      wanted.add(source, past_.reads, {first_held_at, 1});
+    }
+    return true;
   }
 
   bool want_sources(const Wanted& wanted, const Hit& hit) {
@@ -160,7 +178,7 @@ class Search {
       }
       bool found = false;
       if (copies && !source.is_flags() && !transfer.to.is_flags()) {
-        for (const Piece piece : hit.pieces) found |= wanted.add(source, past_.reads, piece);
+        for (const Piece piece : hit.pieces) found |= want_copied(wanted, source, piece);
         if (!found && transfer.kind == Transfer::Kind::copy) continue;
       }
       any |= found || wanted.add(source, past_.reads);

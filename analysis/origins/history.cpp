@@ -8,10 +8,10 @@ namespace {
 
 using EpisodeWords = std::array<uint64_t, sizeof(HistoryEntry) / sizeof(uint64_t)>;
 
-// A step's last number is its site's id and these bits. Below it lie the counts of its reads and
-// writes, if it has any, and below them the ranges.
+// A step's last number is its site's id and these bits. Below it lie its variant, unless that is 0,
+// then the counts of its reads and writes, if it has any, and then the ranges.
 constexpr uint64_t has_accesses = 1;
-constexpr uint64_t is_variant = 2;
+constexpr uint64_t has_variant = 2;
 constexpr uint64_t has_unlisted_writes = 4;
 constexpr int step_bits = 3;
 
@@ -71,12 +71,11 @@ void History::on_step(const ThreadState& thread, const Step& step, uint64_t /*nu
   ++run_.steps;
 
   const Site& site = *step.site;
-  const DataFlow& flow = flows_.get(site, [](const Site& first) { return DataFlow(first); });
+  const FollowedFlow& flow = flows_.get(site, FollowedFlow::of);
   if (site.id >= sites_.size()) sites_.resize(site.id + 1);
   sites_[site.id] = {&site, &flow};
 
-  uint64_t last =
-      uint64_t{site.id} << step_bits | (flow.takes_variant(thread, step) ? is_variant : 0);
+  uint64_t last = uint64_t{site.id} << step_bits;
   const uint64_t reads = push_ranges(step.reads());
   uint64_t writes = push_ranges(step.writes());
   if (const Call* call = step.syscall()) {
@@ -93,6 +92,10 @@ void History::on_step(const ThreadState& thread, const Step& step, uint64_t /*nu
     numbers_.push(reads);
     numbers_.push(writes);
     last |= has_accesses;
+  }
+  if (const uint32_t variant = flow.variant_of(thread, step)) {
+    numbers_.push(variant);
+    last |= has_variant;
   }
   numbers_.push(last);
 }
@@ -226,7 +229,7 @@ bool History::take(HistoryEntry& entry, std::vector<AddressRange>& writes) {
 void History::take(PastStep& step) {
   const uint64_t last = numbers_.pop();
   std::tie(step.site, step.flow) = sites_[last >> step_bits];
-  step.variant = (last & is_variant) != 0;
+  step.variant = last & has_variant ? numbers_.pop() : 0;
   step.unlisted_writes = (last & has_unlisted_writes) != 0;
   const uint64_t writes = last & has_accesses ? numbers_.pop() : 0;
   const uint64_t reads = last & has_accesses ? numbers_.pop() : 0;

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "analysis/moment/replay.h"
-#include "analysis/origins/data_flow.h"
+#include "analysis/origins/followed_flow.h"
 #include "analysis/origins/spilling_stack.h"
 
 namespace ripwalk::analysis {
@@ -17,8 +17,8 @@ inline constexpr std::array argument_registers = {Register::rdi, Register::rsi, 
 
 struct PastStep {
   const Site* site = nullptr;
-  const DataFlow* flow = nullptr;
-  bool variant = false;
+  const FollowedFlow* flow = nullptr;
+  uint32_t variant = 0;
   bool unlisted_writes = false;
   std::vector<AddressRange> reads;
   std::vector<AddressRange> writes;
@@ -87,9 +87,9 @@ class History : public ReplayObserver {
   Machine& machine_;
   SpillingStack numbers_;
   uint64_t latest_start_ = 0;  // of the newest range in it
-  SiteTable<DataFlow> flows_;
-  std::vector<std::pair<const Site*, const DataFlow*>> sites_;  // by id
-  HistoryEntry run_;                                            // the steps since the last episode
+  SiteTable<FollowedFlow> flows_;
+  std::vector<std::pair<const Site*, const FollowedFlow*>> sites_;  // by id
+  HistoryEntry run_;  // the steps since the last episode
   uint64_t events_ = 0;
   std::map<ThreadNumber, std::vector<Interruption>> interruptions_;
 };

@@ -30,6 +30,8 @@ std::optional<Place> resolve(const Question& question, const Position& position)
   if (is_rip(text)) return std::nullopt;
   if (const auto range = parse_range(text, 1)) return Place{.memory = *range};
   std::optional<Place> reg = parse_register(text);
+  if (reg && reg->name.starts_with("mm"))
+    reg->reg = x86::holder_of_mmx(*reg->reg, position.thread->registers.values);
   if (reg && !reg->is_flags()) return reg;
   if (auto variable = find_variable(position, text)) return variable;
   if (reg) return reg;

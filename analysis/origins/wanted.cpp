@@ -1,6 +1,7 @@
 #include "analysis/origins/wanted.h"
 
 #include <algorithm>
+#include <bit>
 
 namespace ripwalk::analysis {
 
@@ -16,11 +17,6 @@ WantedRegisters WantedRegisters::take(const RegisterSet& registers) {
     set(Register::rax + i, 0);
   }
   return taken;
-}
-
-void WantedRegisters::undo_x87_pushes(int pushes) {
-  const WantedRegisters after = *this;
-  for (int i = 0; i < 8; ++i) set(Register::st0 + i, after[Register::st0 + (i + pushes + 8) % 8]);
 }
 
 uint64_t mask_of(const Port& port, Piece piece) {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "analysis/machine/range_set.h"
-#include "analysis/origins/data_flow.h"
+#include "analysis/origins/followed_flow.h"
 
 namespace ripwalk::analysis {
 
@@ -20,8 +20,6 @@ class WantedRegisters {
   void add(const WantedRegisters& other);
   void remove(Register reg, uint64_t mask) { set(reg, (*this)[reg] & ~mask); }
   WantedRegisters take(const RegisterSet& registers);
-  // Renames st0..st7 to what they were before an instruction that pushed so many values.
-  void undo_x87_pushes(int pushes);
 
  private:
   void set(Register reg, uint64_t mask) {

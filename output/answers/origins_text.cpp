@@ -25,7 +25,12 @@ std::string name_text(const Place& place, const Terminal& terminal) {
 std::string value_text(const PlaceValue& holding) {
   if (holding.place.is_flags()) return flags_text(number_in(holding.value), holding.place.mask);
   std::string text;
-  if (holding.type)
+  const bool is_integer_register = holding.place.reg && !is_vector(*holding.place.reg);
+  const bool looks_like_double =
+      holding.value.size() == 8 && number_in(holding.value) != 0 && looks_like_float(holding.value);
+  if (is_integer_register && holding.value.size() <= 8 && (holding.floating || looks_like_double))
+    append_floating_bits(text, holding.value);
+  else if (holding.type)
     append_typed(text, *holding.type, holding.value, {});
   else if (holding.floating || holding.value.size() == x87_size)
     append_floating(text, holding.value);

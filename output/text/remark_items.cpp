@@ -55,7 +55,10 @@ void RemarkItems::add_register(const ShownRegister& shown, const VariablePart& s
   const NamingContext viewpoint{&before_, plan_.names_locals && !is_pointer ? step_.site : nullptr};
   add_change(shown.shows_old ? old_bytes(before_, part) : Bytes(), part_in(value->bytes(), part),
              [&](Bytes bytes) {
-               if (type && type->size == bytes.size())
+               const bool is_typed = type && type->size == bytes.size();
+               if (is_typed && type->kind == TypeKind::floating && is_word(part.reg))
+                 append_floating_bits(out_, bytes);
+               else if (is_typed)
                  append_typed(out_, *type, bytes, viewpoint);
                else if (is_word(part.reg) && !bytes.empty())
                  append_number(out_, number_in(bytes), bytes.size(), radix, viewpoint);

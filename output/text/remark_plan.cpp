@@ -1,8 +1,10 @@
 #include "output/text/remark_plan.h"
 
 #include <algorithm>
+#include <bit>
 
 #include "analysis/words.h"
+#include "x86/data_flow.h"
 
 namespace ripwalk::output {
 namespace {
@@ -73,35 +75,27 @@ ShownRegister shown(const Instruction& instruction, const Semantics& semantics,
   return result;
 }
 
-// When the x87 stack turns, all eight registers are written, but only the top is news.
-std::vector<ShownRegister> after_turning(const Instruction& instruction,
-                                         const Semantics& semantics) {
-  const std::string_view name = instruction.mnemonic;
-  if (name.starts_with('f')) {
-    if (starts_with_one_of(name, {"fst", "fist", "fbstp", "fcom", "fucom", "ficom", "ffree", "fn"}))
-      return {};
-    return {{{Register::st0, 0, x87_size, "st0"}}};
-  }
-  for (const Operand& operand : semantics.operands)  // MMX
-    if (operand.kind == Operand::Kind::reg && operand.written) return {{operand.part}};
-  return {};
-}
-
 std::vector<ShownRegister> shown_registers(const Instruction& instruction,
                                            const Semantics& semantics) {
-  const auto writes = [&](Register reg) {
-    return std::ranges::count(instruction.written, reg) > 0;
-  };
-  if (writes(Register::vector0) && writes(Register::vector0 + 7)) return {};
-  if (writes(Register::st0) && writes(Register::st0 + 6) && writes(Register::st0 + 7))
-    return after_turning(instruction, semantics);
   std::vector<ShownRegister> registers;
+  const bool turns = x86::turns_x87_stack(instruction);
   for (const x86::RegisterWrite& write : semantics.outputs) {
     const Register reg = write.part.reg;
-    if (reg != Register::fstat &&
-        (reg != Register::mxcsr || instruction.mnemonic.ends_with("mxcsr")))
+    const bool is_status = reg == Register::fstat || (turns && reg == Register::fctrl) ||
+                           (reg == Register::mxcsr && !instruction.mnemonic.ends_with("mxcsr"));
+    if (!is_status && !(turns && x86::is_x87(reg)))
       registers.push_back(shown(instruction, semantics, write));
   }
+  // When the x87 stack turns, all eight registers are written, but only the results are news.
+  // st7 is then what was just popped.
+  if (turns)
+    for (const x86::Transfer& transfer : x86::transfers_of(instruction, semantics))
+      if (const x86::Port& to = transfer.to;
+          x86::is_x87(to.reg) && !transfer.incidental && to.name != "st7")
+        registers.push_back({{to.reg, 0, static_cast<uint8_t>(std::popcount(to.mask)), to.name}});
+  // It is no use to list a whole state, as vzeroall and xrstor write it.
+  if (std::ranges::count_if(registers, [](auto& one) { return !is_word(one.part.reg); }) >= 7)
+    return {};
   // What was popped matters more than the stack pointer.
   if (registers.size() == 2 && registers[0].part.reg == Register::rsp)
     std::swap(registers[0], registers[1]);
@@ -170,13 +164,16 @@ RemarkPlan RemarkPlan::of(const Site& site) {
   if (!instruction) return {};
   const Semantics semantics = x86::describe(*instruction);
   const uint32_t defined = semantics.flags_written & ~instruction->undefined_flags;
+  // What movhps loads can't be read off the register, whose low half stays.
+  const bool fills_high_half = !semantics.outputs.empty() && semantics.outputs[0].part.offset == 8;
   RemarkPlan plan{
       .registers = shown_registers(*instruction, semantics),
       .condition = instruction->condition,
       .flags_read = semantics.flags_read,
       .flags_shown = semantics.is_constant ? 0 : defined & uint32_t{main_flags | flag::direction},
+      .destination_size = x86::destination_size(*instruction),
       .writes_flags = semantics.flags_written != 0,
-      .is_copy = semantics.is_copy || instruction->mnemonic == "leave",
+      .is_copy = (semantics.is_copy && !fills_high_half) || instruction->mnemonic == "leave",
       .is_conditional_move = instruction->mnemonic.find("cmov") <= 1,
       .names_locals = instruction->mnemonic == "lea",
       .radix = radix_of(instruction->mnemonic),

@@ -24,7 +24,8 @@ struct RemarkPlan {
   std::vector<ShownRegister> registers;
   std::optional<x86::Condition> condition;
   uint32_t flags_read = 0;
-  uint32_t flags_shown = 0;  // never an undefined one; Form::general shows those that are 1
+  uint32_t flags_shown = 0;       // never an undefined one; Form::general shows those that are 1
+  uint32_t destination_size = 0;  // of the address that a branch reads
   bool writes_flags = false;
   bool is_copy = false;
   bool is_conditional_move = false;

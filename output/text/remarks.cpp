@@ -26,7 +26,8 @@ class Remark : public RemarkItems {
   void write();
 
  private:
-  void add_destination(std::string_view lead, std::optional<uint64_t> destination);
+  std::optional<uint64_t> destination() const;
+  void add_destination(std::string_view lead);
 
   void general();
   void load();
@@ -38,7 +39,14 @@ class Remark : public RemarkItems {
   ReturnPlaces& return_places_;
 };
 
-void Remark::add_destination(std::string_view lead, std::optional<uint64_t> destination) {
+std::optional<uint64_t> Remark::destination() const {
+  if (!plan_.operands.empty()) return value_before(plan_.operands[0], step_, before_);
+  if (step_.read_count == 0 || !step_.reads()[0].has_value) return std::nullopt;
+  return x86::truncate(number_in(step_.reads()[0].bytes()), plan_.destination_size);
+}
+
+void Remark::add_destination(std::string_view lead) {
+  const std::optional<uint64_t> destination = this->destination();
   if (!destination) return;
   out_ += lead;
   // A caller's site knows its name, even where its function was never traced.
@@ -134,7 +142,7 @@ void Remark::ret() {
   bool has_result = false;
   styled(Style::value, [&] { has_result = function && append_result(out_, *function, before_); });
   if (!has_result) out_.resize(start);
-  add_destination(has_result ? " to " : "to ", first_value(step_.reads()));
+  add_destination(has_result ? " to " : "to ");
   // Without debug information, this is the best guess at a result.
   if (const auto rax = before_.value_of(Register::rax);
       rax && (!function || function->result.kind == TypeKind::unknown)) {
@@ -151,11 +159,7 @@ void Remark::write() {
     case Form::compare: return compare();
     case Form::ret: return ret();
     case Form::call:
-    case Form::jump:
-      add_destination("to ", plan_.operands.empty()
-                                 ? first_value(step_.reads())
-                                 : value_before(plan_.operands[0], step_, before_));
-      [[fallthrough]];
+    case Form::jump: add_destination("to "); [[fallthrough]];
     case Form::push: return push();
     case Form::branch:
       styled_text(step_.taken ? Style::good : Style::notice, step_.taken ? "taken" : "not taken");

@@ -145,6 +145,14 @@ void append_bytes(std::string& out, Bytes bytes, Lanes lanes, NamingContext view
   append_lanes(out, bytes, lanes.size ? lanes : guess_lanes(bytes, lanes, viewpoint), viewpoint);
 }
 
+void append_floating_bits(std::string& out, Bytes bytes) {
+  append_hex(out, number_in(bytes));
+  out += " (";
+  const size_t start = out.size();
+  append_floating(out, bytes);
+  out += out.find_first_not_of("-0123456789", start) == std::string::npos ? ".0)" : ")";
+}
+
 void append_typed(std::string& out, const Type& type, Bytes bytes, NamingContext viewpoint) {
   if (type.size != 0) bytes = bytes.first(std::min<size_t>(bytes.size(), type.size));
   if (bytes.empty()) return out.push_back('?');

@@ -22,6 +22,8 @@ void append_typed(std::string& out, const Type& type, std::span<const uint8_t> b
 // A register or memory of any size: "5", "{1, 2, 3, 4}", "{0 ×32}", "\"hello\"".
 void append_bytes(std::string& out, std::span<const uint8_t> bytes, Lanes lanes,
                   NamingContext viewpoint);
+// A float or double in an integer register, where its bits count too: "0x4000000000000000 (2.0)".
+void append_floating_bits(std::string& out, std::span<const uint8_t> bytes);
 
 inline std::string typed_text(const Type& type, std::span<const uint8_t> bytes,
                               NamingContext viewpoint = {}) {

@@ -5,11 +5,14 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 #include <map>
 #include <set>
 
 #include "tests/x86/samples.h"
+#include "x86/cpu.h"
+#include "x86/data_flow.h"
 #include "x86/format.h"
 #include "x86/locate.h"
 #include "x86/operands.h"
@@ -55,6 +58,61 @@ std::optional<Register> first_difference(const Registers& a, const Registers& b,
         std::ranges::count(ignored, reg) == 0)
       return reg;
   return std::nullopt;
+}
+
+AddressRange byte_at(Address address) { return {address, address + 1}; }
+
+// One byte of a register, one flag, or the byte at an offset in what an instruction reads.
+struct Input {
+  std::optional<Register> reg;
+  uint32_t at = 0;
+
+  // Its offset in the port, if it is part of it.
+  std::optional<uint32_t> offset_in(const Port& port) const {
+    if (!reg) return port.kind == Port::Kind::memory ? std::optional(at) : std::nullopt;
+    if (!port.is(*reg) || !(port.mask >> at & 1)) return std::nullopt;
+    return at - std::countr_zero(port.mask);
+  }
+  bool is_in(std::span<const Port> ports) const {
+    return std::ranges::any_of(ports,
+                               [&](const Port& port) { return offset_in(port).has_value(); });
+  }
+};
+
+// The outputs that a description lets an input reach, as masks like those of Port.
+struct Reach {
+  std::array<uint64_t, register_count> registers{};
+  bool all_memory = false;
+  std::optional<uint32_t> memory_offset;
+
+  Reach(const Transfers& transfers, const Input& input) {
+    bool survives = input.reg.has_value();
+    for (const Transfer& transfer : transfers) {
+      if (input.offset_in(transfer.to) && !transfer.may_keep) survives = false;
+      if (!input.is_in(transfer.from)) continue;
+      const bool copies = transfer.kind == Transfer::Kind::copy;
+      const uint32_t offset = input.offset_in(transfer.from[0]).value_or(0);
+      const Port& to = transfer.to;
+      if (to.kind == Port::Kind::reg)
+        registers[index_of(to.reg)] |=
+            copies ? to.mask & (to.mask & -to.mask) << offset % 64 : to.mask;
+      else if (copies)
+        memory_offset = offset;
+      else
+        all_memory = true;
+    }
+    if (survives) registers[index_of(*input.reg)] |= uint64_t{1} << input.at;
+  }
+};
+
+uint64_t differences_in(Register reg, const Registers& a, const Registers& b) {
+  if (reg == Register::rflags) return a[reg] ^ b[reg];
+  const auto left = a.bytes(reg);
+  const auto right = b.bytes(reg);
+  if (std::memcmp(left.data(), right.data(), left.size()) == 0) return 0;
+  uint64_t mask = 0;
+  for (size_t i = 0; i < left.size(); ++i) mask |= uint64_t{left[i] != right[i]} << i;
+  return mask;
 }
 
 class RealCpuTest : public testing::TestWithParam<Architecture> {
@@ -170,6 +228,93 @@ class RealCpuTest : public testing::TestWithParam<Architecture> {
     return reg ? fmt::format("changed another part of {}", register_name(*reg, 64)) : "";
   }
 
+  // Mostly one that the instruction has to do with, since few others could matter.
+  Input random_input(const Instruction& instruction, const Semantics& semantics,
+                     const Footprint& footprint) {
+    if (footprint.reads.size() == 1 && random_() % 4 == 0)
+      return {std::nullopt, static_cast<uint32_t>(random_() % footprint.reads[0].size())};
+    std::vector<Register> choices = instruction.written;
+    for (const Operand& operand : semantics.operands)
+      if (operand.kind == Operand::Kind::reg) choices.insert(choices.end(), 2, operand.part.reg);
+    choices.push_back(Register::rflags);
+    choices.push_back(Register::rax + random_() % 16);
+    choices.push_back(Register::mxcsr + random_() % (register_count - index_of(Register::mxcsr)));
+    const Register reg = choices[random_() % choices.size()];
+    if (reg == Register::rflags)
+      return {reg, std::array{0U, 2U, 4U, 6U, 7U, 10U, 11U}[random_() % 7]};
+    if (reg >= Register::mxcsr && reg <= Register::fstat) return {reg, 1};
+    const uint32_t size =
+        is_general(reg) ? word_size(GetParam()) : register_size(reg, this_cpu().vector_size);
+    return {reg, static_cast<uint32_t>(random_() % std::min(size, 4U << random_() % 5))};
+  }
+
+  // Of the floating-point control and status words, only bits that raise no exception change.
+  void change(const Input& input, Registers& registers) {
+    const Register reg = *input.reg;
+    if (reg == Register::rflags)
+      registers[reg] ^= uint64_t{1} << input.at;
+    else
+      registers.bytes(reg)[input.at] ^= reg == Register::mxcsr   ? 0x60
+                                        : reg == Register::fctrl ? 0x0c
+                                        : reg == Register::fstat ? 0x47
+                                                                 : 1 + random_() % 255;
+  }
+
+  // Runs the instruction again and again, each time with one input changed.
+  std::optional<std::string> check_data_flow(const Instruction& instruction) {
+    const Registers before = random_registers(instruction);
+    Footprint footprint;
+    fill_memory(pattern_);
+    locate(instruction, before, cpu_, footprint);
+    if (!is_inside_data(footprint)) return std::nullopt;
+    const auto [after, faulted] = cpu_.run(instruction, before);
+    if (faulted) return std::nullopt;
+    const Bytes memory_after(cpu_.memory().data(), cpu_.memory().data() + pattern_.size());
+    const Semantics semantics = describe(instruction);
+    const DataFlow flow(instruction, semantics);
+    const auto variant_of = [&](const Registers& start, const Registers& end) {
+      return flow.variant_of(start, std::array{end.get(Register::fstat)});
+    };
+    std::vector<Port> steering = flow.controls;
+    for (const RegisterPart& part : semantics.address_inputs) steering.push_back(Port::of(part));
+
+    for (int trial = 0; trial < 12; ++trial) {
+      const Input input = random_input(instruction, semantics, footprint);
+      if (input.is_in(steering)) continue;
+      Registers changed = before;
+      fill_memory(pattern_);
+      std::vector<AddressRange> reached;
+      if (input.reg) {
+        change(input, changed);
+      } else {
+        reached = {byte_at(footprint.reads[0].start + input.at)};
+        cpu_.memory()[reached[0].start - RealCpu::data.start] ^= 1 + random_() % 255;
+      }
+      Footprint touched;
+      locate(instruction, changed, cpu_, touched);
+      if (!is_inside_data(touched)) continue;
+      const auto [again, faults] = cpu_.run(instruction, changed);
+      if (faults || variant_of(before, after) != variant_of(changed, again)) continue;
+
+      const Reach reach(flow.variants[variant_of(before, after)], input);
+      const auto blame = [&](std::string_view output) {
+        return fmt::format("{} depends on {} at {}", output,
+                           input.reg ? register_name(*input.reg, 64) : "memory", input.at);
+      };
+      for (Register reg = Register::rax; reg != Register::end; reg = reg + 1) {
+        const uint64_t undefined = reg == Register::rflags ? instruction.undefined_flags : 0;
+        if (const uint64_t mask =
+                differences_in(reg, after, again) & ~reach.registers[index_of(reg)] & ~undefined)
+          return blame(fmt::format("{} & {:#x}", register_name(reg, 64), mask));
+      }
+      if (after.rip != again.rip && !input.is_in(flow.destination.from)) return blame("rip");
+      if (reach.memory_offset && !footprint.writes.empty())
+        reached.push_back(byte_at(footprint.writes[0].start + *reach.memory_offset));
+      if (!reach.all_memory && !wrote_only(reached, memory_after)) return blame("memory");
+    }
+    return "";
+  }
+
   std::mt19937_64 random_{7};
   RealCpu cpu_;
   Bytes pattern_;
@@ -193,6 +338,85 @@ TEST_P(RealCpuTest, RandomInstructionsDoWhatTheirDescriptionSays) {
   fmt::print("{} instructions of {} mnemonics ran\n", ran, mnemonics.size());
   EXPECT_GT(mnemonics.size(), 400U);
   for (const auto& [mnemonic, fault] : faults) ADD_FAILURE() << fault;
+}
+
+TEST_P(RealCpuTest, AnInputChangesOnlyTheOutputsThatAreMadeFromIt) {
+  std::set<std::string_view> mnemonics;
+  std::map<std::string, std::string> faults;
+  for (int i = 0; i < 8'000; ++i) {
+    const Instruction instruction = random_instruction(random_, GetParam(), RealCpu::code);
+    if (!can_try(instruction)) continue;
+    const std::optional<std::string> fault = check_data_flow(instruction);
+    if (!fault) continue;
+    mnemonics.insert(instruction.mnemonic);
+    if (!fault->empty())
+      faults.emplace(instruction.mnemonic, format(instruction, Syntax::intel) + ": " + *fault);
+  }
+  fmt::print("{} mnemonics ran\n", mnemonics.size());
+  EXPECT_GT(mnemonics.size(), 400U);
+  for (const auto& [mnemonic, fault] : faults) ADD_FAILURE() << fault;
+}
+
+// Zydis lists these wrongly, or they have a rule of their own and are rare among random ones.
+TEST_P(RealCpuTest, AwkwardInstructionsHaveTheirTrueDataFlow) {
+  std::set<std::string_view> ran;
+  for (const char* text : {"movhps xmm1,[ebx]",
+                           "movhps [ebx],xmm1",
+                           "movhlps xmm1,xmm2",
+                           "movlhps xmm1,xmm2",
+                           "vmovhps xmm1,xmm2,[ebx]",
+                           "vextractf128 xmm1,ymm2,1",
+                           "extrq xmm1,xmm2",
+                           "rdsspd edi",
+                           "shl eax,32",
+                           "or eax,-1",
+                           "xchg al,ah",
+                           "cmovl eax,ecx",
+                           "fxsave [ebx]",
+                           "fnsave [ebx]",
+                           "faddp st(2),st",
+                           "fptan",
+                           "fxch st(3)",
+                           "paddd mm1,mm5",
+                           "emms",
+                           "repne scasb"}) {
+    const Instruction instruction = assemble(text, GetParam(), RealCpu::code);
+    for (int i = 0; i < 40; ++i) {
+      const std::optional<std::string> fault = check_data_flow(instruction);
+      if (fault) ran.insert(text);
+      ASSERT_EQ(fault.value_or(""), "") << text;
+    }
+  }
+  EXPECT_GE(ran.size(), 17U);  // three need AVX or SSE4a
+}
+
+TEST_P(RealCpuTest, OverlappingCopiesSpreadTheBytesThatTheDescriptionNames) {
+  constexpr uint64_t count = 6;
+  for (const char* text : {"rep movsb", "rep movsw", "rep movsd"}) {
+    const Instruction rep = assemble(text, GetParam(), RealCpu::code);
+    const DataFlow flow(rep, describe(rep));
+    for (int i = 0; i < 2 * 61; ++i) {
+      Registers before = RealCpu::initial_registers(GetParam());
+      before[Register::rflags] |= i % 2 * flag::direction;
+      before[Register::rcx] = count;
+      before[Register::rsi] = RealCpu::data.start.value + 100;
+      before[Register::rdi] = before[Register::rsi] + i / 2 - 30;
+      Footprint footprint;
+      locate(rep, before, cpu_, footprint);
+      const AddressRange from = footprint.reads[0];
+      const AddressRange to = footprint.writes[0];
+      fill_memory(pattern_);
+      cpu_.run(rep, before);
+      const auto direction = DataFlow::Repetition(flow.variant_of(before, {}));
+      for (uint64_t at = 0; at < to.size(); ++at) {
+        const uint64_t source =
+            source_of_copied_byte(at, from, to, flow.repeated_copy_size, direction);
+        ASSERT_EQ(cpu_.memory()[to.start + at - RealCpu::data.start],
+                  pattern_[from.start + source - RealCpu::data.start])
+            << text << ", case " << i << ", byte " << at;
+      }
+    }
+  }
 }
 
 // The CPU faults on a masked operand exactly if one of the located bytes is unmapped.

@@ -68,26 +68,12 @@ Effects Effects::of(const Site& site) {
   const auto instruction = x86::decode(site.bytes.span(), site.rip, site.architecture);
   if (!instruction) return {};
   Effects effects{x86::describe(*instruction)};
+  effects.flow = {*instruction, effects.semantics};
   effects.defined_flags = effects.semantics.flags_written & ~instruction->undefined_flags;
   for (const x86::MemoryOperand& operand : instruction->memory)
     effects.has_computed_extent |= operand.extent == x86::Extent::computed;
   effects.noise = noise_made_by(instruction->quirk);
-  const auto add_hidden = [&](Register from, Register to) {
-    for (Register reg = from; reg != to; reg = reg + 1) effects.hidden_inputs.push_back(reg);
-  };
-  const std::string_view mnemonic = instruction->mnemonic;
-  if (mnemonic.find("xsave") != std::string_view::npos) {
-    add_hidden(Register::mxcsr, Register::end);
-    effects.noise = Noise::leftover;
-  } else if (mnemonic.starts_with("movh") || mnemonic == "movlhps") {
-    for (x86::RegisterWrite& write : effects.semantics.outputs)
-      write.conditional = true;  // half stays
-  } else if (mnemonic.starts_with('f')) {
-    add_hidden(Register::fctrl, Register::k0);
-    add_hidden(Register::st0, Register::vector0);
-    // These store the address of the last x87 instruction.
-    if (mnemonic == "fnstenv" || mnemonic == "fnsave") effects.noise = Noise::leftover;
-  }
+  if (effects.flow.stores_hidden_state) effects.noise = Noise::leftover;
   return effects;
 }
 

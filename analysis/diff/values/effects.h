@@ -2,17 +2,16 @@
 #pragma once
 
 #include "analysis/diff/pairing/thread_cursor.h"
-#include "x86/operands.h"
+#include "x86/data_flow.h"
 
 namespace ripwalk::analysis::diff {
 
 struct Effects {
   x86::Semantics semantics;
+  x86::DataFlow flow;
   uint64_t defined_flags = 0;  // of those that it writes
   bool has_computed_extent = false;
   std::optional<Noise> noise;  // that it makes itself, as rdtsc does
-  // Inputs that its operands don't name: all registers for xsave, and all of x87's, which turn.
-  std::vector<Register> hidden_inputs;
 
   static Effects of(const Site& site);
   const x86::RegisterWrite* output(Register reg) const;

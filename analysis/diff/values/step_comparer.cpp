@@ -42,6 +42,13 @@ bool agree(const Step& a, const Step& b) {
          std::ranges::equal(a.accesses(), b.accesses(), same_access);
 }
 
+uint64_t written_mask(const x86::Transfers& transfers, Register reg) {
+  uint64_t mask = 0;
+  for (const x86::Transfer& transfer : transfers)
+    if (transfer.to.is(reg)) mask |= transfer.to.mask;
+  return mask;
+}
+
 }  // namespace
 
 void StepComparer::compare(InstructionKey point) {
@@ -52,8 +59,8 @@ void StepComparer::compare(InstructionKey point) {
 }
 
 void StepComparer::compare_closely(const Pair& pair) {
-  Cause inputs = register_cause(pair.effects);
   if (!touch_alike(pair.a, pair.b) || !write_same_registers(pair.a, pair.b)) {
+    Cause inputs = register_cause(pair.effects);
     inputs.add(cause_in(pair.effects.semantics.address_inputs));
     const Level kind = touch_alike(pair.a, pair.b) ? Level::data : Level::address;
     const Label label = note(pair, kind, inputs.label());
@@ -65,15 +72,20 @@ void StepComparer::compare_closely(const Pair& pair) {
   const std::optional<Label> elsewhere = compare_addresses(pair, seen);
   const Level kind_of_noise = seen.any() ? Level::address : Level::data;
   Cause reads = read_cause(pair, elsewhere);
+  const x86::DataFlow& flow = pair.effects.flow;
+  Inputs inputs{flow.variants[flow.variant_of(lanes_[0]->registers(), pair.a.registers())], reads,
+                steering_cause(pair.effects)};
   // Generated code has the labels of the stores that made it.
-  if (const Site& site = *pair.a.site; site.bytes != pair.b.site->bytes)
-    reads.add(labels_.process().memory.highest({site.rip, site.next_rip()}));
-  inputs.add(reads);
+  if (const Site& site = *pair.a.site; site.bytes != pair.b.site->bytes) {
+    const Label code = labels_.process().memory.highest({site.rip, site.next_rip()});
+    reads.add(code);
+    inputs.steering.add(code);
+  }
   for (const Access& read : pair.a.reads())
     if (const Label label =
             read.has_value ? Label::unseen : labels_.of_unrecorded(read, *pair.a.site);
         is_explained(label))
-      inputs.add(label);
+      inputs.memory.add(label);
   seen.add(reads);
   outputs_.clear();
   for (size_t i = 0; i < pair.a.register_count; ++i)
@@ -93,7 +105,8 @@ void StepComparer::compare_closely(const Pair& pair) {
     last_read_ = is_explained(reads.label()) ? reads.label() : label;
   }
 
-  for (size_t i = 0; i < pair.a.register_count; ++i) label_register(pair, i, outputs_[i]);
+  for (size_t i = 0; i < pair.a.register_count; ++i)
+    label_register(pair, i, inputs.transfers, outputs_[i]);
   for (size_t i = 0; i < pair.a.write_count; ++i) {
     const Label written = outputs_[pair.a.register_count + i].value_or(Label::written);
     labels_.note_write(pair.a.writes()[i], elsewhere ? std::max(written, *elsewhere) : written);
@@ -112,16 +125,38 @@ Cause StepComparer::cause_in(std::span<const x86::RegisterPart> inputs) {
   return cause;
 }
 
-Cause StepComparer::register_cause(const Effects& effects) {
-  const x86::Semantics& semantics = effects.semantics;
-  Cause cause = cause_in(semantics.value_inputs);
-  for (const Register reg : effects.hidden_inputs) cause.add(labels_.of_register(reg));
-  const uint64_t flags_read =
-      semantics.flags_read | (semantics.flags_conditional ? semantics.flags_written : 0);
-  if ((lanes_[0]->registers()[Register::rflags] ^ lanes_[1]->registers()[Register::rflags]) &
-      flags_read)
-    cause.add(labels_[Register::rflags]);
+// Nothing for memory, whose cause comes from the step's reads.
+Cause StepComparer::cause_in(const x86::Port& port) {
+  Cause cause;
+  if (port.is_flags()) {
+    if ((lanes_[0]->registers()[port.reg] ^ lanes_[1]->registers()[port.reg]) & port.mask)
+      cause.add(labels_[port.reg]);
+  } else if (port.kind == x86::Port::Kind::reg) {
+    cause.add(labels_.of_register(port.reg, port.mask));
+  }
+  return cause;
+}
+
+Cause StepComparer::steering_cause(const Effects& effects) {
+  Cause cause;
+  for (const x86::Port& port : effects.flow.controls) cause.add(cause_in(port));
   if (effects.noise) cause.add(label_of(*effects.noise));
+  return cause;
+}
+
+Cause StepComparer::cause_of(const x86::Transfer& transfer, const Inputs& inputs) {
+  Cause cause = inputs.steering;
+  for (const x86::Port& port : transfer.from)
+    cause.add(port.kind == x86::Port::Kind::memory ? inputs.memory : cause_in(port));
+  if (transfer.may_keep) cause.add(cause_in(transfer.to));
+  return cause;
+}
+
+// Of all the registers that the instruction reads, for a difference that belongs to no one output.
+Cause StepComparer::register_cause(const Effects& effects) {
+  Cause cause = steering_cause(effects);
+  cause.add(cause_in(effects.semantics.value_inputs));
+  cause.add(cause_in(x86::Port::of_flags(effects.semantics.flags_read)));
   return cause;
 }
 
@@ -159,57 +194,59 @@ Cause StepComparer::read_cause(const Pair& pair, std::optional<Label> elsewhere)
 
 // Nothing if what the instruction defines of the register is equal.
 std::optional<Label> StepComparer::register_output(const Pair& pair, size_t index,
-                                                   const Cause& inputs) {
+                                                   const Inputs& inputs) {
   const RegisterValue& a = pair.a.registers()[index];
   const RegisterValue& b = pair.b.registers()[index];
   if (are_equal(a.value, b.value, std::min(a.size, b.size))) return std::nullopt;
+  Cause cause;
+  for (const x86::Transfer& transfer : inputs.transfers)
+    if (transfer.to.is(a.reg)) cause.add(cause_of(transfer, inputs));
+  const uint64_t written = written_mask(inputs.transfers, a.reg);
   if (a.reg == Register::rflags) {
-    if (((a.value.word ^ b.value.word) & pair.effects.defined_flags) == 0) return std::nullopt;
+    if (((a.value.word ^ b.value.word) & written & pair.effects.defined_flags) == 0)
+      return std::nullopt;
     comparison_ = pair.a.site;
     comparison_step_ = lanes_[0]->number();
     compared_.take(pair.effects, lanes_);
-    return inputs.label();
+    return cause.label();
   }
-  const x86::RegisterWrite* const write = pair.effects.output(a.reg);
-  const uint64_t written = write ? mask_of(write->part) : ~uint64_t{0};
   const bool keeps_some = !is_word(a.reg) || (written & 0xff) != 0xff;
   if (keeps_some &&
       (differing_bytes(a.bytes(), b.bytes()) & (written | ~labels_.differing_bytes(a.reg))) == 0)
     return std::nullopt;
-  Cause cause = write && write->pointer_step ? Cause() : inputs;
-  if (write && (write->pointer_step || write->conditional)) cause.add(labels_.of_register(a.reg));
   return is_word(a.reg) ? word_output({a.value.word, b.value.word}, cause) : cause.label();
 }
 
 std::optional<Label> StepComparer::memory_output(const Pair& pair, size_t index,
-                                                 const Cause& inputs) {
+                                                 const Inputs& inputs) {
+  Cause cause;
+  for (const x86::Transfer& transfer : inputs.transfers)
+    if (transfer.to.kind == x86::Port::Kind::memory) cause = cause_of(transfer, inputs);
   const Access& a = pair.a.writes()[index];
   const Access& b = pair.b.writes()[index];
-  if (!a.has_value && is_explained(inputs.label())) return inputs.label();
+  if (!a.has_value && is_explained(cause.label())) return cause.label();
   if (values_agree(a, b)) return std::nullopt;
   const bool is_word = a.size == word_size(pair.a.site->architecture);
-  if (!is_word) return inputs.label();
+  if (!is_word) return cause.label();
   const Both<uint64_t> values = {a.value.word, b.value.word};
   // The layout tells a pointer wherever unseen code takes it, but not what is computed from one.
-  if (inputs.label() == moved && !labels_.are_same_pointer(values))
+  if (cause.label() == moved && !labels_.are_same_pointer(values))
     labels_.run().remember(values, moved);
-  return word_output(values, inputs);
+  return word_output(values, cause);
 }
 
-Label StepComparer::word_output(Both<uint64_t> values, const Cause& inputs) {
-  return inputs.label() == moved || labels_.are_same_pointer(values) ? moved : inputs.label();
+Label StepComparer::word_output(Both<uint64_t> values, const Cause& cause) {
+  return cause.label() == moved || labels_.are_same_pointer(values) ? moved : cause.label();
 }
 
 // The bytes or flags that the instruction leaves alone may still differ for their old reason.
-void StepComparer::label_register(const Pair& pair, size_t index, std::optional<Label> label) {
+void StepComparer::label_register(const Pair& pair, size_t index, const x86::Transfers& transfers,
+                                  std::optional<Label> label) {
   const RegisterValue& a = pair.a.registers()[index];
   const RegisterValue& b = pair.b.registers()[index];
-  bool rest_differs = false;
-  if (a.reg == Register::rflags) {
-    rest_differs = ((a.value.word ^ b.value.word) & ~pair.effects.semantics.flags_written) != 0;
-  } else if (const auto* write = pair.effects.output(a.reg); write && write->part.size < a.size) {
-    rest_differs = (differing_bytes(a.bytes(), b.bytes()) & ~mask_of(write->part)) != 0;
-  }
+  const uint64_t differing = a.reg == Register::rflags ? a.value.word ^ b.value.word
+                                                       : differing_bytes(a.bytes(), b.bytes());
+  const bool rest_differs = (differing & ~written_mask(transfers, a.reg)) != 0;
   Label& held = labels_[a.reg];
   const Label fresh = label.value_or(leftover);
   held = rest_differs ? std::max(label ? fresh : Label::unseen, held) : fresh;

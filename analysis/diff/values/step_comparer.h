@@ -30,17 +30,27 @@ class StepComparer {
     const Step& b;
     const Effects& effects;
   };
+  // Why the inputs of a pair differ, apart from its registers.
+  struct Inputs {
+    const x86::Transfers& transfers;
+    Cause memory;
+    Cause steering;  // it reaches every output
+  };
 
   const Effects& effects_of(const Site& site) { return effects_.get(site, Effects::of); }
   void compare_closely(const Pair& pair);
   Cause cause_in(std::span<const x86::RegisterPart> inputs);
+  Cause cause_in(const x86::Port& port);
+  Cause steering_cause(const Effects& effects);
+  Cause cause_of(const x86::Transfer& transfer, const Inputs& inputs);
   Cause register_cause(const Effects& effects);
   std::optional<Label> compare_addresses(const Pair& pair, Cause& seen);
   Cause read_cause(const Pair& pair, std::optional<Label> elsewhere);
-  std::optional<Label> register_output(const Pair& pair, size_t index, const Cause& inputs);
-  std::optional<Label> memory_output(const Pair& pair, size_t index, const Cause& inputs);
-  Label word_output(Both<uint64_t> values, const Cause& inputs);
-  void label_register(const Pair& pair, size_t index, std::optional<Label> label);
+  std::optional<Label> register_output(const Pair& pair, size_t index, const Inputs& inputs);
+  std::optional<Label> memory_output(const Pair& pair, size_t index, const Inputs& inputs);
+  Label word_output(Both<uint64_t> values, const Cause& cause);
+  void label_register(const Pair& pair, size_t index, const x86::Transfers& transfers,
+                      std::optional<Label> label);
   Label note(const Pair& pair, Level kind, Label cause);
   std::string source_name(const Step& step);
 

@@ -46,6 +46,9 @@ INSTANTIATE_TEST_SUITE_P(
         Way{"flags", "constant", {"left", "right"}}, Way{"conditional_move", "constant", {"kept"}},
         Way{"vector_copy", "constant", {"second of vector"}},
         Way{"string_copy", "constant", {"second of string"}},
+        Way{"spread_upwards", "constant", {"spread upwards"}},
+        Way{"spread_downwards", "constant", {"spread downwards"}},
+        Way{"high_half", "constant", {"high half"}}, Way{"mmx", "constant", {"into mm5"}},
         Way{"library_copy", "constant", {"second of memcpy"}}, Way{"x87", "constant", {"x87 used"}},
         Way{"system_call", "syscall", {"getpid"}}, Way{"unchanged_result", "folded", {"atoi"}},
         Way{"library_write", "folded", {"strcpy"}}, Way{"loop", "constant", {"empty sum"}},
@@ -55,6 +58,20 @@ INSTANTIATE_TEST_SUITE_P(
         Way{"from_a_thread", "constant", {"in the thread"}},
         Way{"across_a_fork", "constant", {"before the fork"}}),
     [](const auto& way) { return way.param.name; });
+
+TEST(Why, FindsAnMmxRegisterWhereverTheX87StackHasTurned) {
+  const SavedTrace trace({}, {fixture("query/origins"), "mmx"});
+  const Words instructions = column(trace.steps, "asm");
+  const auto after_pushes = std::ranges::find(instructions, "fldpi") + 1 - instructions.begin();
+  EXPECT_THAT(trace.text("why", {std::to_string(after_pushes), "mm5"}),
+              AllOf(StartsWith("mm5 = 4660 "), HasSubstr("mm5 = 4660  from rax")));
+}
+
+TEST(Why, ShowsTheBitsOfADoubleInAGeneralRegister) {
+  const SavedTrace trace({}, {fixture("query/origins"), "double_bits"});
+  EXPECT_THAT(trace.text("why", {std::to_string(trace.number_of("probe+0x0")), "rdi"}),
+              HasSubstr("rax = 0x4000000000000000 (2.0)  from two"));
+}
 
 TEST(Why, EndsAtAnArgumentOfMain) {
   const Json origin = why_probed(SavedTrace({}, {fixture("query/origins")}))["origins"][0];

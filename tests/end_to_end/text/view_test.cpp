@@ -48,6 +48,21 @@ TEST(TextView, TellsDoublesFromFloatsByTheArrayOrTheInstruction) {
                            {"xmm0" + pair + " from numbers[1..]", "movupd", ']' + pair}));
 }
 
+TEST(TextView, ShowsTheBitsOfAFloatInAGeneralRegister) {
+  EXPECT_TRUE(
+      has_in_order(text_of({}, {fixture("text/registers")}),
+                   {"rax=0x4000000000000000 (2.0) from two", "ecx=0x3f000000 (0.5) from half"}));
+}
+
+TEST(TextView, NamesAnX87ResultAsItIsAfterThePop) {
+  EXPECT_THAT(text_of({}, {fixture("text/registers")}), HasSubstr("faddp st(2),st st1=2 "));
+}
+
+TEST(TextView, LeavesTheSelectorOutOfAFarDestination) {
+  EXPECT_TRUE(has_in_order(text_of({}, {fixture("text/registers")}),
+                           {"call FWORD PTR", " to 0x40", "retf returns to far_call+"}));
+}
+
 TEST(TextView, LabelsWhatTheStackPointsTo) {
   const std::string text = text_of({"--stack"}, {fixture("text/values")});
   for (const char* label : {"on_heap (int *) → heap", "in_data (int *) → counter (static data)",
