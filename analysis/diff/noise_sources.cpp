@@ -2,36 +2,14 @@
 
 #include <unistd.h>
 
-#include <algorithm>
-#include <unordered_map>
-
 #include "analysis/machine/known_calls.h"
 #include "analysis/words.h"
 
 namespace ripwalk::analysis::diff {
 namespace {
 
-std::unordered_map<std::string_view, Noise> list_sources() {
-  std::unordered_map<std::string_view, Noise> sources;
-  const auto add = [&](Noise noise, std::initializer_list<std::string_view> names) {
-    for (const std::string_view name : names) sources.emplace(name, noise);
-  };
-  add(Noise::random,
-      {"getrandom", "getentropy", "arc4random", "arc4random_buf", "arc4random_uniform", "mkstemp",
-       "mkstemp64", "mkostemp", "mkostemp64", "mkstemps", "mkostemps", "mkdtemp", "mktemp",
-       "tmpnam", "tempnam", "std::random_device::_M_getval()"});
-  add(Noise::clock,
-      {"time", "clock", "times", "ftime", "gettimeofday", "clock_gettime", "clock_gettime64",
-       "__clock_gettime64", "timespec_get", "getrusage", "getitimer", "setitimer", "alarm",
-       "timer_gettime", "timerfd_gettime", "nanosleep", "clock_nanosleep",
-       "std::chrono::_V2::system_clock::now()", "std::chrono::_V2::steady_clock::now()"});
-  add(Noise::process_id, {"getpid", "getppid", "gettid", "getpgrp", "getpgid", "getsid", "setsid",
-                          "tcgetpgrp", "set_tid_address", "clone", "clone3", "fork", "vfork"});
-  add(Noise::processor, {"getcpu", "sched_getcpu"});
-  add(Noise::system_state, {"sysinfo", "statfs", "fstatfs", "statfs64", "fstatfs64", "getloadavg"});
-  add(Noise::pointer_guard, {"setjmp", "_setjmp", "sigsetjmp", "__sigsetjmp"});
-  return sources;
-}
+using abi::CallTraits;
+using abi::traits_of;
 
 std::optional<Noise> noise_in_file(std::string_view path) {
   if (is_any(path, {"/dev/urandom", "/dev/random"})) return Noise::random;
@@ -43,41 +21,20 @@ std::optional<Noise> noise_in_file(std::string_view path) {
 }  // namespace
 
 std::optional<Noise> noise_from(std::string_view function_or_system_call) {
-  static const auto sources = list_sources();
-  const auto found = sources.find(function_or_system_call);
-  return found == sources.end() ? std::nullopt : std::optional(found->second);
-}
-
-bool is_allocator(std::string_view name) {
-  return name.starts_with("operator new") ||
-         is_any(name, {"malloc", "calloc", "realloc", "reallocarray", "aligned_alloc", "memalign",
-                       "valloc", "mmap", "mmap2", "mmap64", "mremap", "shmat", "brk", "sbrk",
-                       "__cxa_allocate_exception"});
-}
-
-uint64_t allocated_size(const Call& call) {
-  const std::string_view name = call.name;
-  if (name == "calloc") return argument(call, 0) * argument(call, 1);
-  if (name == "reallocarray") return argument(call, 1) * argument(call, 2);
-  if (name == "mremap") return argument(call, 2);
-  if (is_any(name, {"brk", "sbrk", "shmat"})) return 0;
-  const bool is_second =
-      name.starts_with("mmap") || is_any(name, {"realloc", "aligned_alloc", "memalign"});
-  return argument(call, is_second ? 1 : 0);
-}
-
-bool is_input(std::string_view name) {
-  return is_any(name, {"read", "pread64", "readv", "preadv", "preadv2", "recvfrom", "recvmsg",
-                       "readlink", "readlinkat", "getcwd"});
-}
-
-bool is_output(std::string_view name) {
-  return is_any(name, {"write", "pwrite64", "writev", "pwritev", "pwritev2", "sendto", "sendmsg"});
+  switch (traits_of(function_or_system_call).varies) {
+    case abi::Varies::never: break;
+    case abi::Varies::pointer_guard: return Noise::pointer_guard;
+    case abi::Varies::system_state: return Noise::system_state;
+    case abi::Varies::processor: return Noise::processor;
+    case abi::Varies::process_id: return Noise::process_id;
+    case abi::Varies::clock: return Noise::clock;
+    case abi::Varies::random: return Noise::random;
+  }
+  return std::nullopt;
 }
 
 bool mixes_noise_and_data(std::string_view name) {
-  return is_any(name, {"stat", "lstat", "fstat", "newfstatat", "statx", "stat64", "lstat64",
-                       "fstat64", "fstatat64", "wait4"});
+  return traits_of(name).has(CallTraits::gives_status) || name == "wait4";
 }
 
 void add_kernel_marks(const Call& call, AddressRange buffer, std::vector<Mark>& marks) {
@@ -105,12 +62,13 @@ void add_kernel_marks(const Call& call, AddressRange buffer, std::vector<Mark>& 
 }
 
 std::optional<Noise> NoisyFiles::follow(ProcessNumber process, const Call& call) {
+  const CallTraits& traits = traits_of(call.name);
   if (call.name == "close") open_.erase({process, argument(call, 0)});
-  if (is_any(call.name, {"open", "openat"}) && call.result && call.error.empty())
+  if (traits.has(CallTraits::opens) && call.result && call.error.empty())
     for (const Argument& path : call.args)
       if (const auto noise = noise_in_file(path.text.value_or("")))
         open_[{process, call.result->value}] = *noise;
-  if (!is_input(call.name)) return noise_from(call.name);
+  if (!traits.has(CallTraits::reads)) return noise_from(call.name);
   const auto file = open_.find({process, argument(call, 0)});
   return file == open_.end() ? std::nullopt : std::optional(file->second);
 }

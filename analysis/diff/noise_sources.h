@@ -1,4 +1,4 @@
-// Which functions and system calls give other values in each run, and what else diff knows of them.
+// Which functions, system calls and files give other values in each run.
 #pragma once
 
 #include <map>
@@ -6,19 +6,12 @@
 #include <string_view>
 #include <vector>
 
+#include "abi/call_traits.h"
 #include "analysis/diff/report.h"
 
 namespace ripwalk::analysis::diff {
 
 std::optional<Noise> noise_from(std::string_view function_or_system_call);
-
-// It returns new memory, at an address of its own choice.
-bool is_allocator(std::string_view name);
-uint64_t allocated_size(const Call& call);  // 0 if unknown
-
-// System calls that carry a program's data in or out.
-bool is_input(std::string_view name);
-bool is_output(std::string_view name);
 
 // Memory that the kernel filled with noise, or with data.
 struct Mark {

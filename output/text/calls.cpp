@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "abi/call_traits.h"
 #include "output/text/names.h"
 #include "x86/bits.h"
 
@@ -42,10 +43,8 @@ std::string result_text(const Call& call, const Terminal& terminal, NamingContex
 }
 
 void show_buffer(Call& call, Address address, std::span<const uint8_t> bytes) {
-  constexpr std::array<std::string_view, 6> transfers = {"read",     "write",  "pread64",
-                                                         "pwrite64", "sendto", "recvfrom"};
   if (call.args.size() < 2 || call.args[1].value != address.value ||
-      std::ranges::count(transfers, call.name) == 0)
+      !abi::traits_of(call.name).has(abi::CallTraits::plain_buffer))
     return;
   call.args[1].text.emplace(bytes.begin(), bytes.end());
 }

@@ -8,24 +8,11 @@
 namespace ripwalk::analysis::diff {
 namespace {
 
-std::string_view without_wrapping(std::string_view name) {
-  if (name.find('(') != std::string_view::npos) return name.substr(0, name.find(" [clone "));
-  name = name.substr(0, name.find('.'));
-  if (name.starts_with("__") && name.ends_with("_chk")) return name.substr(2, name.size() - 6);
-  for (const std::string_view prefix : {"__isoc99_", "__isoc23_"})
-    if (name.starts_with(prefix)) name.remove_prefix(prefix.size());
-  return name;
-}
+using abi::CallTraits;
 
 std::string_view common_name(std::string_view spelling) {
-  const std::string_view name = without_wrapping(spelling);
-  if (is_any(name, {"puts", "putchar", "fprintf", "fputs", "fputc", "putc", "fwrite"}))
-    return "printf";
-  if (is_any(name, {"atoi", "atol", "atoll", "strtoll"})) return "strtol";
-  if (name.starts_with("operator delete(")) return "operator delete";  // with or without a size
-  if (name == "atof") return "strtod";
-  if (name == "getchar") return "getc";
-  return name == "bcmp" ? "memcmp" : name;
+  const std::string_view other = abi::traits_of(spelling).same_as;
+  return other.empty() ? abi::plain_name(spelling) : other;
 }
 
 bool is_implementation_detail(std::string_view name) {
@@ -34,26 +21,8 @@ bool is_implementation_detail(std::string_view name) {
          head.find("__gnu_cxx::") != std::string_view::npos;
 }
 
-// Compilers know these, and expand them or work them out, even without -O.
-bool is_built_in(const ComparedFunctions::ComparedFunction& callee) {
-  const std::string_view name = callee.name;
-  return callee.is_in_libm ||
-         is_any(name, {"memcpy", "memmove", "memset", "memcmp", "memchr", "mempcpy"}) ||
-         is_any(name, {"strlen", "strnlen", "strcpy", "stpcpy", "strncpy", "strcat", "strcmp",
-                       "strncmp", "strchr", "strrchr", "strstr"}) ||
-         is_any(name, {"abs", "labs", "llabs", "toupper", "tolower", "isdigit", "htons", "htonl",
-                       "ntohs", "ntohl"}) ||
-         is_any(name, {"__ctype_b_loc", "__ctype_tolower_loc", "__ctype_toupper_loc",
-                       "__errno_location", "__tls_get_addr"});
-}
-
 size_t side_with_fewer_calls(const ComparedFunctions::ComparedFunction& callee) {
   return callee.calls[0] < callee.calls[1] ? 0 : 1;
-}
-
-bool manages_memory(std::string_view name) {
-  return is_any(name, {"malloc", "calloc", "free"}) || name.starts_with("operator new") ||
-         name.starts_with("operator delete");
 }
 
 }  // namespace
@@ -110,17 +79,18 @@ std::vector<std::string> ComparedFunctions::ignore_inlined() {
 }
 
 bool ComparedFunctions::may_lack_calls(const ComparedFunction& callee, size_t side) const {
-  if (is_built_in(callee)) return true;
+  const CallTraits& traits = abi::traits_of(callee.name);
+  if (callee.is_in_libm || traits.has(CallTraits::built_in)) return true;
   // Inlining a library's header also brings up calls that the other build doesn't make.
   if (is_implementation_detail(callee.name))
     return callee.is_traced || is_optimised_[0] || is_optimised_[1];
   if (!is_optimised_[side]) return false;
-  return manages_memory(callee.name) ||
+  return traits.has(CallTraits::elidable) ||
          (callee.is_traced && (callee.calls[side] == 0 || callee.is_inlined[side]));
 }
 
 std::optional<std::string> printed_text(const Call& call) {
-  const std::string_view name = without_wrapping(call.name);
+  const std::string_view name = abi::plain_name(call.name);
   const auto text_of = [](const Argument& argument) -> std::optional<std::string> {
     if (argument.type == ArgumentType::character)
       return std::string(1, static_cast<char>(argument.value));

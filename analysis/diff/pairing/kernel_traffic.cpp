@@ -35,6 +35,7 @@ void ByteStream::add(std::span<const uint8_t> bytes) {
 void KernelTraffic::add(const Syscall& syscall, std::optional<Noise> source,
                         Architecture architecture) {
   const Call& call = syscall.call;
+  const abi::CallTraits& traits = abi::traits_of(call.name);
   if (mixes_noise_and_data(call.name)) {
     for (const MemoryBlock& block : syscall.writes)
       if (marks.size() < most_ranges)
@@ -43,9 +44,9 @@ void KernelTraffic::add(const Syscall& syscall, std::optional<Noise> source,
     noise = std::max(noise, *source);
     noisy_input.add(syscall.writes);
     if (call.result) noisy_input.add(Datum{call.result->value}.bytes(8));
-  } else if (is_input(call.name)) {
+  } else if (traits.has(abi::CallTraits::reads)) {
     input.add(syscall.writes);
-  } else if (is_output(call.name)) {
+  } else if (traits.has(abi::CallTraits::writes)) {
     output.add(syscall.reads);
   }
 }

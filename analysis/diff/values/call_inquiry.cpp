@@ -90,8 +90,8 @@ void CallInquiry::compare_results() {
   const std::optional<Argument>& b = calls_[1]->result;
   if (!a || !b) return;
   const Both<uint64_t> values = {a->value, b->value};
-  const bool allocates = is_allocator(call.name) && call.error == calls_[1]->error &&
-                         (values[0] == 0) == (values[1] == 0);
+  const bool allocates = abi::traits_of(call.name).has(abi::CallTraits::allocates) &&
+                         call.error == calls_[1]->error && (values[0] == 0) == (values[1] == 0);
   if (allocates) labels_.note_allocation({Address{values[0]}, Address{values[1]}}, call);
   if (values[0] == values[1]) return;
 

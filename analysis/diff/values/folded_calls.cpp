@@ -160,13 +160,14 @@ void FoldedCallComparer::label_writes(CallInquiry& inquiry, const Both<const Fol
     for (const AddressRange range : folded[1]->writes)
       labels_.note_write(range_at(labels_.layout().in_a(range.start), range.size()), label);
   // The trace may lack these writes, if the vDSO made them.
-  if (call.name == "getrandom")
+  const abi::CallTraits& traits = abi::traits_of(call.name);
+  if (traits.has(abi::CallTraits::fills_buffer))
     labels_.note_write(range_at({argument(call, 0)}, argument(call, 1)), label);
   inquiry.apply(lanes_[0]->traffic().marks);
   // New memory starts with the allocator's own links.
-  if (call.result && (call.name == "malloc" || call.name.starts_with("operator new")))
+  if (call.result && traits.has(abi::CallTraits::leaves_unset))
     labels_.note_write(
-        range_at({call.result->value}, std::min(allocated_size(call), usual_object_size)),
+        range_at({call.result->value}, std::min(abi::allocated_size(call), usual_object_size)),
         leftover);
 }
 

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "analysis/words.h"
-
 namespace ripwalk::analysis::diff {
 namespace {
 
@@ -38,7 +36,7 @@ bool is_secret_of_libc(Both<uint64_t> values, Address address, const Site& reade
   const Module* const module = process.module_at(address);
   return (module && module->path.ends_with("/libc.so.6") &&
           reader.architecture == Architecture::x86_64) ||
-         is_any(function_of(reader.loc), {"malloc", "free", "_int_malloc", "_int_free"});
+         abi::traits_of(function_of(reader.loc)).has(abi::CallTraits::uses_malloc_key);
 }
 
 bool is_at_entry(const State& state) {
@@ -183,9 +181,9 @@ void ThreadLabels::note_write(AddressRange range, Label label) {
 }
 
 void ThreadLabels::note_allocation(Both<Address> starts, const Call& allocator) {
-  const uint64_t size = allocated_size(allocator);
+  const uint64_t size = abi::allocated_size(allocator);
   layout().pair_allocation(starts, size);
-  if (allocator.name.starts_with("mmap"))
+  if (abi::traits_of(allocator.name).has(abi::CallTraits::maps))
     process().memory.overwrite(range_at(starts[0], size), Label::unseen);
 }
 
@@ -208,7 +206,7 @@ void ThreadLabels::forget_stack_below(Address cfa) {
 // The trace may have a gap where the vDSO's getrandom fills its buffer.
 void ThreadLabels::follow_entry(const Site& site) {
   if (!site.function || site.rip != site.function->range.start || !is_in_vdso(site) ||
-      !site.function->name.ends_with("getrandom"))
+      !abi::traits_of(site.function->name).has(abi::CallTraits::fills_buffer))
     return;
   const Registers& registers = lanes_[0]->registers();
   note_write(range_at({registers[Register::rdi]}, registers[Register::rsi]),

@@ -2,8 +2,9 @@
 
 #include <unistd.h>
 
-#include <algorithm>
+#include <array>
 
+#include "abi/call_traits.h"
 #include "output/html/data/shown_text.h"
 #include "output/text/calls.h"
 
@@ -11,7 +12,8 @@ namespace ripwalk::output::html {
 
 void Notes::add_output(StepIndex at, const Call& system_call, std::span<const uint8_t> bytes) {
   constexpr size_t most_output = 4 << 20;
-  if ((system_call.name != "write" && system_call.name != "writev") || system_call.args.empty())
+  if (!abi::traits_of(system_call.name).has(abi::CallTraits::writes) || bytes.empty() ||
+      system_call.args.empty())
     return;
   const uint64_t descriptor = system_call.args.front().value;
   if ((descriptor != STDOUT_FILENO && descriptor != STDERR_FILENO) || output_size_ > most_output)
@@ -26,10 +28,8 @@ void Notes::add_output(StepIndex at, const Call& system_call, std::span<const ui
 }
 
 void Notes::add_held_output(StepIndex at, const Call& library_call) {
-  constexpr std::array<std::string_view, 5> printers = {"printf", "__printf_chk", "vprintf", "puts",
-                                                        "putchar"};
   const bool has_written = !output_.empty() && output_.back().at == at;
-  if (has_written || std::ranges::count(printers, library_call.name) == 0) return;
+  if (has_written || !abi::traits_of(library_call.name).has(abi::CallTraits::to_stdout)) return;
   output_.push_back({at, Stream::held, call_text({library_call.name, library_call.args})});
 }
 

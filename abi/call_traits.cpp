@@ -1,0 +1,140 @@
+#include "abi/call_traits.h"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "abi/functions/words.h"
+
+namespace ripwalk::abi {
+namespace {
+
+using enum CallTraits::Flag;
+
+constexpr uint8_t first = 1;
+constexpr uint8_t second = 2;
+constexpr uint8_t third = 4;
+
+struct Row {
+  CallTraits traits;
+  std::string_view names;  // C++ functions without their parameters, and with _ for a space
+};
+
+// Each name is in one row.
+constexpr Row rows[] = {
+    {{reads | plain_buffer}, "read pread64 recvfrom"},
+    {{reads}, "readv preadv preadv2 recvmsg readlink readlinkat getcwd"},
+    {{writes | plain_buffer}, "write pwrite64 sendto"},
+    {{writes}, "writev pwritev pwritev2 sendmsg sendfile sendfile64"},
+    {{.flags = writes, .descriptor = 2}, "splice copy_file_range"},
+    {{gives_status}, "stat lstat fstat newfstatat statx stat64 lstat64 fstat64 fstatat64"},
+    {{opens}, "open openat"},
+
+    {{prints | to_stdout}, "printf"},
+    {{.flags = prints | to_stdout, .same_as = "printf"}, "puts putchar"},
+    {{.flags = prints, .same_as = "printf"}, "fprintf fputs fputc putc"},
+    {{.flags = prints | hides_text, .same_as = "printf"}, "fwrite"},
+    {{prints | to_stdout | hides_text}, "vprintf"},
+    {{prints}, "fputs_unlocked fputc_unlocked putc_unlocked putchar_unlocked std::operator<<"},
+    {{prints | hides_text},
+     "vfprintf fwrite_unlocked __overflow wprintf fwprintf fputws std::ostream::write "
+     "std::__ostream_insert"},
+    {{flushes}, "fflush fflush_unlocked fclose pclose"},
+
+    {{.flags = allocates | leaves_unset | elidable | uses_malloc_key, .size_factors = first},
+     "malloc"},
+    {{.flags = allocates | leaves_unset | elidable, .size_factors = first},
+     "operator_new operator_new[]"},
+    {{.flags = allocates | elidable, .size_factors = first | second}, "calloc"},
+    {{.flags = allocates, .size_factors = first}, "valloc __cxa_allocate_exception"},
+    {{.flags = allocates, .size_factors = second}, "realloc aligned_alloc memalign"},
+    {{.flags = allocates, .size_factors = second | third}, "reallocarray"},
+    {{.flags = allocates | maps, .size_factors = second}, "mmap mmap2 mmap64"},
+    {{.flags = allocates, .size_factors = third}, "mremap"},
+    {{allocates}, "shmat brk sbrk"},
+    {{frees | elidable | uses_malloc_key}, "free"},
+    {{.flags = frees | elidable, .same_as = "operator delete"}, "operator_delete"},
+    {{frees | elidable}, "operator_delete[]"},
+    {{uses_malloc_key}, "_int_malloc _int_free"},
+
+    {{copies | built_in}, "memcpy memmove mempcpy"},
+    {{built_in},
+     "memset memcmp memchr strlen strnlen strcpy stpcpy strncpy strcat strcmp strncmp strchr "
+     "strrchr strstr abs labs llabs toupper tolower isdigit htons htonl ntohs ntohl __ctype_b_loc "
+     "__ctype_tolower_loc __ctype_toupper_loc __errno_location __tls_get_addr"},
+    {{.flags = built_in, .same_as = "memcmp"}, "bcmp"},
+    {{.same_as = "strtol"}, "atoi atol atoll strtoll"},
+    {{.same_as = "strtod"}, "atof"},
+    {{.same_as = "getc"}, "getchar"},
+
+    {{spawns}, "system popen posix_spawn posix_spawnp"},
+    {{spawns, Varies::process_id}, "fork vfork"},
+    {{.varies = Varies::process_id},
+     "getpid getppid gettid getpgrp getpgid getsid setsid tcgetpgrp set_tid_address clone clone3"},
+    {{fills_buffer, Varies::random}, "getrandom __vdso_getrandom getentropy arc4random_buf"},
+    {{.varies = Varies::random},
+     "arc4random arc4random_uniform mkstemp mkstemp64 mkostemp mkostemp64 mkstemps mkostemps "
+     "mkdtemp mktemp tmpnam tempnam std::random_device::_M_getval"},
+    {{.varies = Varies::clock},
+     "time clock times ftime gettimeofday clock_gettime clock_gettime64 __clock_gettime64 "
+     "timespec_get getrusage getitimer setitimer alarm timer_gettime timerfd_gettime nanosleep "
+     "clock_nanosleep std::chrono::_V2::system_clock::now std::chrono::_V2::steady_clock::now"},
+    {{.varies = Varies::processor}, "getcpu sched_getcpu"},
+    {{.varies = Varies::system_state}, "sysinfo statfs fstatfs statfs64 fstatfs64 getloadavg"},
+    {{.varies = Varies::pointer_guard}, "setjmp _setjmp sigsetjmp __sigsetjmp"},
+};
+
+const CallTraits* find(std::string_view name) {
+  static const auto by_name = [] {
+    std::unordered_map<std::string_view, const CallTraits*> all;
+    for (const Row& row : rows)
+      for (const std::string_view word : words_of(row.names)) all.emplace(word, &row.traits);
+    return all;
+  }();
+  const auto found = by_name.find(name);
+  return found == by_name.end() ? nullptr : found->second;
+}
+
+const CallTraits* find_cxx(std::string_view name) {
+  // A template's name starts with its result type.
+  for (const std::string_view printer : {"std::operator<<", "std::__ostream_insert"})
+    if (name.find(printer) != std::string_view::npos) return find(printer);
+  std::string word(name.substr(0, name.find('(')));
+  std::ranges::replace(word, ' ', '_');
+  return find(word);
+}
+
+// The C library has a variant for each CPU, such as __memmove_avx_unaligned_erms.
+const CallTraits* find_cpu_variant(std::string_view name) {
+  if (!name.starts_with("__")) return nullptr;
+  const CallTraits* const traits = find(name.substr(2, name.find('_', 2) - 2));
+  return traits && traits->has(copies) ? traits : nullptr;
+}
+
+}  // namespace
+
+const CallTraits& traits_of(std::string_view name) {
+  static constexpr CallTraits none;
+  const bool is_cxx = name.find('(') != std::string_view::npos || name.starts_with("operator ");
+  const CallTraits* traits = is_cxx ? find_cxx(name) : find(plain_name(name));
+  if (!traits) traits = find_cpu_variant(name);
+  return traits ? *traits : none;
+}
+
+std::string_view plain_name(std::string_view name) {
+  if (name.find('(') != std::string_view::npos) return name.substr(0, name.find(" [clone "));
+  name = name.substr(0, name.find('.'));
+  if (name.starts_with("__") && name.ends_with("_chk")) return name.substr(2, name.size() - 6);
+  for (const std::string_view prefix : {"__isoc99_", "__isoc23_"})
+    if (name.starts_with(prefix)) name.remove_prefix(prefix.size());
+  return name;
+}
+
+uint64_t allocated_size(const Call& call) {
+  const unsigned factors = traits_of(call.name).size_factors;
+  uint64_t size = factors == 0 ? 0 : 1;
+  for (size_t i = 0; factors >> i != 0; ++i)
+    if (factors >> i & 1) size *= i < call.args.size() ? call.args[i].value : 0;
+  return size;
+}
+
+}  // namespace ripwalk::abi
