@@ -22,7 +22,7 @@ enum class Varies : uint8_t {
 struct CallTraits {
   enum Flag : uint32_t {
     reads = 1 << 0,             // a system call that carries the program's data in
-    writes = 1 << 1,            // one that carries it out, to `descriptor`
+    writes = 1 << 1,            // one that carries it out, to its `destination`
     plain_buffer = 1 << 2,      // argument 1 points to that data itself, and not to a vector
     gives_status = 1 << 3,      // it fills a struct stat or statx
     opens = 1 << 4,             // it returns a descriptor for a path
@@ -40,12 +40,14 @@ struct CallTraits {
     built_in = 1 << 16,         // compilers expand it or work it out, even without -O
     elidable = 1 << 17,         // an optimiser may drop an allocation together with its release
     uses_malloc_key = 1 << 18,  // glibc's code for it reads the key that spots double frees
+    relays = 1 << 19,  // it sends data to its `destination`, but not from one plain list of buffers
+    runs_at_exit = 1 << 20,  // it registers an exit handler
   };
 
   uint32_t flags = 0;
   Varies varies = Varies::never;
   uint8_t size_factors = 0;  // a bit for each argument that is a factor of the size it allocates
-  uint8_t descriptor = 0;    // the argument that says where it writes
+  uint8_t destination = 0;   // the argument with the descriptor or stream that it writes to
   std::string_view same_as;  // compilers and headers turn calls of the one into the other
 
   bool has(uint32_t any_of) const { return (flags & any_of) != 0; }

@@ -2,6 +2,7 @@
 #include "analysis/diff/diff.h"
 
 #include <algorithm>
+#include <memory>
 
 #include "analysis/filters/restyler.h"
 #include "cli/patience.h"
@@ -75,11 +76,72 @@ trace::ScratchFile copy_in_syntax(const std::string& trace, Syntax syntax) {
   return copy;
 }
 
-Report compare(EventSource& a, EventSource& b, std::string_view level) {
-  analysis::diff::Options options;
-  for (const Level known : levels)
-    if (name_of(known) == level) options.level = known;
-  return analysis::diff::compare_traces(a, b, options);
+// Two traces, which stay open for the page, and what differs in them.
+struct Comparison {
+  Comparison(const Both<std::string>& paths, std::string_view level,
+             std::optional<bool> have_same_input)
+      : a(paths[0], trace::Passes::several), b(paths[1], trace::Passes::several) {
+    analysis::diff::Options options{.have_same_input = have_same_input};
+    for (const Level known : levels)
+      if (name_of(known) == level) options.level = known;
+    report = analysis::diff::compare_traces(a, b, options);
+  }
+
+  trace::JsonlReader a;
+  trace::JsonlReader b;
+  Report report;
+};
+
+std::unique_ptr<Comparison> compare_saved(const DiffOptions& options) {
+  const std::optional<Syntax> syntax = options.syntax.given();
+  if (!syntax) return std::make_unique<Comparison>(options.subjects, options.level, std::nullopt);
+  const Both<trace::ScratchFile> copies = {copy_in_syntax(options.subjects[0], *syntax),
+                                           copy_in_syntax(options.subjects[1], *syntax)};
+  return std::make_unique<Comparison>(Both<std::string>{copies[0].path(), copies[1].path()},
+                                      options.level, std::nullopt);
+}
+
+std::unique_ptr<Comparison> run_and_compare(const TwinOptions& twins, std::string_view level) {
+  const TwinRuns runs(twins);
+  auto comparison = std::make_unique<Comparison>(
+      Both<std::string>{runs.trace_path(0), runs.trace_path(1)}, level, twins.have_same_input());
+  runs.compare_output(comparison->report);
+  return comparison;
+}
+
+// With every function folded, a trace holds just the system calls of the whole run.
+void run_and_compare_output(TwinOptions twins, Report& report) {
+  twins.trace.scope = {.reach = Scope::Reach::all, .skip = {"*"}, .follow_forks = true};
+  twins.keep_in.clear();
+  const TwinRuns runs(twins);
+  trace::JsonlReader a(runs.trace_path(0), trace::Passes::several);
+  trace::JsonlReader b(runs.trace_path(1), trace::Passes::several);
+  compare_whole_output(a, b, report);
+}
+
+bool shows_no_difference_yet(const Report& report) {
+  return report.verdict != analysis::diff::Verdict::different && report.gaps.empty();
+}
+
+// Where a difference could lie in what the traces don't show, the commands run again.
+std::unique_ptr<Comparison> compare_commands(TwinOptions twins, std::string_view level) {
+  std::unique_ptr<Comparison> comparison = run_and_compare(twins, level);
+  Scope& scope = twins.trace.scope;
+  if (shows_no_difference_yet(comparison->report) && comparison->report.folded_calls_may_differ) {
+    scope.reach = std::max(scope.reach, Scope::Reach::libraries);
+    scope.skip.clear();
+    comparison.reset();
+    comparison = run_and_compare(twins, level);
+    comparison->report.notes.emplace_back(
+        "A difference could lie inside a folded call, so both ran again with --libs.");
+  }
+  Report& report = comparison->report;
+  // A run that --max-steps cut short might take far too long as a whole.
+  const bool is_limited = std::ranges::any_of(
+      report.traces, [](const auto& trace) { return !trace.end || !trace.end->covers_scope(); });
+  if (shows_no_difference_yet(report) && report.inputs_differ && !is_limited)
+    run_and_compare_output(twins, report);
+  return comparison;
 }
 
 void write_report(trace::OutputFile& file, const Report& report, const DiffOptions& options) {
@@ -97,26 +159,16 @@ int diff(const DiffOptions& options) {
        .protected_paths =
            options.run ? twins.files_used() : std::vector{options.subjects[0], options.subjects[1]},
        .patience = patience});
-  std::optional<TwinRuns> runs;
-  if (options.run) runs.emplace(twins);
-  Both<std::optional<trace::ScratchFile>> copies;
-  const auto trace_path = [&](size_t side) -> std::string {
-    if (runs) return runs->trace_path(side);
-    const std::optional<Syntax> syntax = options.syntax.given();
-    if (!syntax) return options.subjects[side];
-    return copies[side].emplace(copy_in_syntax(options.subjects[side], *syntax)).path();
-  };
-  trace::JsonlReader a(trace_path(0), trace::Passes::several);
-  trace::JsonlReader b(trace_path(1), trace::Passes::several);
-  std::optional<output::DiffPage> page;
-  if (options.answer.wants_page()) page.emplace(a, b);
-
-  Report report = compare(a, b, options.level);
-  if (runs) std::ranges::move(runs->remarks_on_output(), std::back_inserter(report.notes));
-  if (page)
-    page->write(file, report);
-  else
+  const std::unique_ptr<Comparison> comparison =
+      options.run ? compare_commands(twins, options.level) : compare_saved(options);
+  auto& [a, b, report] = *comparison;
+  if (options.answer.wants_page()) {
+    a.rewind();
+    b.rewind();
+    output::DiffPage(a, b).write(file, report);
+  } else {
     write_report(file, report, options);
+  }
   file.close();
   return static_cast<int>(report.verdict);
 }
@@ -129,7 +181,7 @@ Action declare_diff(Command& command) {
   command.option("B", "", options->subjects[1], "The other");
   command.choice("--level", {"control", "address", "data", "calls"}, options->level,
                  "What counts: the path, also addresses, also values (the default), or only calls "
-                 "(the default for different builds)");
+                 "(the default for different builds). Output and the ending always count");
   options->answer.declare(command, {"text", "json", "html"});
   options->syntax.declare(command);
   command.option("--places", "N", options->places,
@@ -137,7 +189,8 @@ Action declare_diff(Command& command) {
   command.flag("--show-noise", options->show_noise, "List what was set aside as noise");
   command.section("Run");
   command.flag("--run", options->run,
-               "Trace both commands under equal conditions, and compare them");
+               "Trace both commands under equal conditions, and compare them; they run again "
+               "if a difference could lie in what was not traced");
   command.option("--stdin", "FILE", options->input, "The input of both; empty by default");
   command.option("--stdin-a", "FILE", options->inputs[0], "The input of A, like 'COMMAND < FILE'");
   command.option("--stdin-b", "FILE", options->inputs[1], "The input of B");

@@ -9,6 +9,7 @@
 #include <fstream>
 #include <random>
 
+#include "analysis/diff/diff.h"
 #include "attach/find_program.h"
 #include "cli/patience.h"
 #include "model/error.h"
@@ -81,15 +82,30 @@ void move_contents(const trace::ScratchFile& from, trace::Destination& to) {
   }
 }
 
-// The number of the first line that differs.
-std::optional<uint64_t> first_differing_line(const std::string& a, const std::string& b) {
+struct DifferingLine {
+  uint64_t number = 1;
+  Both<std::string> texts;  // near the first byte that differs
+};
+
+std::optional<DifferingLine> first_differing_line(const std::string& a, const std::string& b) {
+  constexpr size_t context = 40;
   Both<std::ifstream> files = {std::ifstream(a), std::ifstream(b)};
-  for (uint64_t line = 1;;) {
-    const int byte = files[0].rdbuf()->sbumpc();
-    if (byte != files[1].rdbuf()->sbumpc()) return line;
+  DifferingLine line;
+  std::string start;
+  for (int byte = 0; (byte = files[0].rdbuf()->sgetc()) == files[1].rdbuf()->sgetc();) {
     if (byte == EOF) return std::nullopt;
-    line += byte == '\n';
+    for (std::ifstream& file : files) file.rdbuf()->sbumpc();
+    if (start.size() == 2 * context) start.erase(0, context);
+    start += static_cast<char>(byte);
+    line.number += byte == '\n';
+    if (byte == '\n') start.clear();
   }
+  for (size_t side = 0; side < 2; ++side) {
+    std::string rest(context, '\0');
+    rest.resize(files[side].rdbuf()->sgetn(rest.data(), context));
+    line.texts[side] = start + rest;
+  }
+  return line;
 }
 
 }  // namespace
@@ -102,6 +118,10 @@ std::vector<std::string> TwinOptions::files_used() const {
     files.insert(files.end(), command.argv.begin() + 1, command.argv.end());
   }
   return files;
+}
+
+bool TwinOptions::have_same_input() const {
+  return !first_differing_line(commands[0].input, commands[1].input);
 }
 
 // No run starts unless all can be written.
@@ -166,15 +186,16 @@ TwinRuns::TwinRuns(const TwinOptions& options) {
   if (was_interrupted) throw Error("interrupted, so nothing was compared");
 }
 
-std::vector<std::string> TwinRuns::remarks_on_output() const {
-  std::vector<std::string> remarks;
-  for (const auto& [stream, name] : {std::pair{&Run::out, "output"}, {&Run::err, "error"}}) {
+void TwinRuns::compare_output(analysis::diff::Report& report) const {
+  for (const auto& [stream, name] :
+       {std::pair{&Run::out, "standard output"}, {&Run::err, "standard error"}}) {
     const File& a = runs_[0].*stream;
-    if (const auto line = first_differing_line(a.path, (runs_[1].*stream).path))
-      remarks.push_back(fmt::format("The standard {} of the two runs differs from line {} on{}.",
-                                    name, *line, a.kept ? "" : "; --keep FOLDER saves it"));
+    const auto line = first_differing_line(a.path, (runs_[1].*stream).path);
+    if (!line) continue;
+    add_captured_output(name, {line->texts[0], line->texts[1]}, report);
+    report.notes.push_back(fmt::format("The {} of the two runs differs from line {} on{}.", name,
+                                       line->number, a.kept ? "" : "; --keep FOLDER saves it"));
   }
-  return remarks;
 }
 
 }  // namespace ripwalk::cli

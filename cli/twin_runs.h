@@ -22,6 +22,7 @@ struct TwinOptions {
 
   // The programs and their inputs, which no output may replace.
   std::vector<std::string> files_used() const;
+  bool have_same_input() const;
 };
 
 // Both have the same stack position and random seed, and regular files for their streams.
@@ -30,8 +31,8 @@ class TwinRuns {
   explicit TwinRuns(const TwinOptions& options);
 
   const std::string& trace_path(size_t side) const { return runs_[side].trace.path; }
-  // What the captured streams show, which a scope that ends with main may miss.
-  std::vector<std::string> remarks_on_output() const;
+  // Adds what the captured streams show, which a scope that ends with main may miss.
+  void compare_output(analysis::diff::Report& report) const;
 
  private:
   // What is to be kept replaces an older file only once both runs are over.

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "analysis/diff/calls/call_comparison.h"
+#include "analysis/diff/outputs.h"
 #include "analysis/diff/paths/path_comparison.h"
 #include "analysis/diff/verdict.h"
 #include "analysis/diff/wording.h"
@@ -30,38 +31,17 @@ bool run(Pairing& pairing, auto& context) {
       [&](const Lanes& lanes) { return std::make_unique<Comparison>(context, lanes); });
 }
 
-// Two runs on one path can still end differently, outside the scope.
-void compare_endings(const Pairing& pairing, Report& report) {
-  Both<std::map<ProcessNumber, ExitStatus>> exits;
-  for (size_t side = 0; side < 2; ++side) {
-    exits[side] = pairing.side(side).exits();
-    const std::optional<End>& end = pairing.side(side).summary().end;
-    if (end && (end->status.code || !end->status.signal.empty()))
-      exits[side][ProcessNumber{1}] = end->status;
-  }
-  for (const auto& [process, a] : exits[0]) {
-    const auto b = exits[1].find(process);
-    if (b == exits[1].end() || status_text(a) == status_text(b->second)) continue;
-    const Level kind = report.level == Level::calls   ? Level::calls
-                       : a.signal != b->second.signal ? Level::control
-                                                      : Level::data;
-
-    const std::string name = process == ProcessNumber{1}
-                                 ? "the program"
-                                 : fmt::format("process {}", static_cast<uint32_t>(process));
-    if (kind <= report.level)
-      report.endings.push_back({name, {status_text(a), status_text(b->second)}});
-    else
-      report.differs_beyond = report.differs_beyond.value_or(kind);
-  }
-}
-
-Report make_report(Level level, const Pairing& pairing, Findings& findings, uint64_t compared) {
-  Report report{.level = level,
-                .traces = {pairing.side(0).summary(), pairing.side(1).summary()},
-                .compared = compared};
+Report make_report(Level level, const Pairing& pairing, Findings& findings, uint64_t compared,
+                   const Options& options) {
+  const Both<const TraceCursor*> traces = {&pairing.side(0), &pairing.side(1)};
+  Report report{
+      .level = level, .traces = {traces[0]->summary(), traces[1]->summary()}, .compared = compared};
+  report.was_run = options.have_same_input.has_value();
   findings.hand_over(report);
-  compare_endings(pairing, report);
+  judge_folded_calls(report, options.have_same_input);
+  compare_endings(traces, report);
+  // Between equal inputs, each write has been judged together with the noise that reaches it.
+  if (report.inputs_differ) compare_streams(traces, report);
   pass_verdict(report);
   return report;
 }
@@ -77,7 +57,7 @@ Report compare_paths(const Sources& sources, const Both<Header>& headers, const 
     PathContext context{points, graph ? &*graph : nullptr, RunLabels(headers)};
     Pairing pairing(sources, follow, options.budget);
     if (run<PathComparison>(pairing, context))
-      return make_report(level, pairing, context.findings, context.compared);
+      return make_report(level, pairing, context.findings, context.compared, options);
   }
 }
 
@@ -87,7 +67,7 @@ std::string ignored_note(const std::vector<std::string>& names) {
   for (size_t i = 0; i < std::min(names.size(), most_names); ++i)
     list += (i == 0 ? "" : ", ") + function_text(names[i].substr(0, names[i].find_first_of("(<{")));
   if (names.size() > most_names) list += fmt::format(" and {} more", names.size() - most_names);
-  return "Calls that a compiler may have inlined in one build were not compared: " + list + ".";
+  return "Calls that a compiler may have inlined or merged were not compared: " + list + ".";
 }
 
 Report compare_calls(const Sources& sources, const Both<Header>& headers, const Options& options) {
@@ -105,7 +85,7 @@ Report compare_calls(const Sources& sources, const Both<Header>& headers, const 
   }
   Pairing pairing(sources, Follow::stacks, options.budget);
   run<CallComparison>(pairing, context);
-  Report report = make_report(Level::calls, pairing, context.findings, context.compared);
+  Report report = make_report(Level::calls, pairing, context.findings, context.compared, options);
   if (!ignored.empty()) report.notes.push_back(ignored_note(ignored));
   if (report.verdict == Verdict::different && context.callees.any_gives_noise() &&
       !headers[0].deterministic)
@@ -125,13 +105,35 @@ Report compare_traces(EventSource& a, EventSource& b, const Options& options) {
       options.level.value_or(are_different_builds(headers) ? Level::calls : Level::data);
   if (level != Level::calls) return compare_paths(sources, headers, options, level);
   Report report = compare_calls(sources, headers, options);
-  if (report.verdict != Verdict::different || are_different_builds(headers)) return report;
+  if (are_different_builds(headers)) return report;
+  if (report.verdict == Verdict::same && !options.have_same_input) return report;
   // Calls alone don't show what derives from noise. For one build the instructions do.
   Report closer = compare_paths(sources, headers, options, Level::data);
   if (closer.verdict == Verdict::different) return report;
   closer.level = Level::calls;
   closer.compared = report.compared;
+  closer.folded_calls_may_differ = false;
+  closer.verdict = verdict_of(closer);
   return closer;
+}
+
+void compare_whole_output(EventSource& a, EventSource& b, Report& report) {
+  Both<TraceCursor> traces = {TraceCursor(a, Follow::no_memory), TraceCursor(b, Follow::no_memory)};
+  for (TraceCursor& trace : traces)
+    while (!trace.at_end()) trace.read([](ThreadNumber) { return false; });
+  compare_streams({&traces[0], &traces[1]}, report);
+  report.output_is_unseen |=
+      !covers_scope(traces[0].summary()) || !covers_scope(traces[1].summary());
+  report.verdict = verdict_of(report);
+}
+
+void add_captured_output(const std::string& name, Both<std::string_view> bytes, Report& report) {
+  // A scope that neither run reached is trouble, and must not pass for a finding.
+  if (report.traces[0].steps == 0 && report.traces[1].steps == 0) return;
+  if (!report.inputs_differ && report.noise_reached_calls) return;
+  std::erase_if(report.outputs, [&](const NamedValues& output) { return output.name == name; });
+  report.outputs.push_back({name, string_text(bytes)});
+  report.verdict = verdict_of(report);
 }
 
 }  // namespace ripwalk::analysis::diff

@@ -64,10 +64,15 @@ void Findings::hand_over(Report& report) {
   const auto note_beyond = [&](Level kind) {
     report.differs_beyond = std::min(report.differs_beyond.value_or(kind), kind);
   };
+  report.noise_reached_calls = noise_reached_calls_;
   std::array<std::vector<Difference>, 4> by_kind;
   for (Entry& entry : entries_) {
     Difference& difference = entry.difference;
     const bool is_noise = difference.kind != Level::control && difference.noise;
+    report.inputs_differ |= !difference.noise;
+    // A folded call that is given other values may take another path.
+    report.folded_calls_may_differ |=
+        difference.kind > report.level && !is_noise && !difference.call.empty();
     if (difference.kind <= report.level)
       (is_noise ? report.noise : by_kind[static_cast<size_t>(difference.kind)])
           .push_back(std::move(difference));

@@ -33,6 +33,8 @@ class Findings {
   // The entry of the last sighting, or null if there was no room for it.
   Entry* last_entry() { return last_ == no_entry ? nullptr : &entries_[last_]; }
 
+  void note_noise_in_call() { noise_reached_calls_ = true; }
+
   // Moves what counts at the report's level into it.
   void hand_over(Report& report);
 
@@ -51,6 +53,7 @@ class Findings {
   std::array<uint64_t, 4> unlisted_{};  // by level, like the next
   std::array<std::array<uint64_t, noise_count>, 4> set_aside_{};
   size_t last_ = no_entry;
+  bool noise_reached_calls_ = false;
 };
 
 }  // namespace ripwalk::analysis::diff

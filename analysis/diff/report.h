@@ -4,6 +4,7 @@
 
 #include <array>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -110,6 +111,8 @@ struct TraceSummary {
   std::optional<End> end;
   uint64_t steps = 0;
   uint64_t folded_calls = 0;
+  bool has_opaque_calls = false;    // folded calls that may read what the trace doesn't show
+  std::set<std::string> build_ids;  // of all modules
 };
 
 struct Report {
@@ -121,13 +124,23 @@ struct Report {
   // Paths first, then addresses, then values; each in the order of their first occurrence.
   std::vector<Difference> differences;
   std::vector<NamedValues> endings;     // of the processes that ended differently
+  std::vector<NamedValues> outputs;     // the files and streams that got different bytes
   uint64_t unlisted = 0;                // occurrences at places past the limit of the list
   std::optional<Level> differs_beyond;  // the first level past `level` that would find something
 
   std::array<uint64_t, noise_count> set_aside{};  // steps and calls, by their noise
   std::vector<Difference> noise;                  // their places
 
-  std::vector<std::string> gaps;   // why the verdict can't be `same`
+  bool was_run = false;  // diff ran the commands itself
+  // The commands, the builds or some values differ for another reason than noise.
+  bool inputs_differ = false;
+  bool noise_reached_calls = false;  // so it may have been printed
+
+  // Each of these is a reason why the verdict can't be `same`.
+  bool folded_calls_may_differ = false;
+  bool output_is_unseen = false;  // bytes may have been written that the traces lack
+  std::vector<std::string> gaps;
+
   std::vector<std::string> notes;  // what else limits it
 };
 

@@ -70,12 +70,15 @@ void judge_limits(Report& report) {
     report.notes.push_back(fmt::format("Only the last {} steps were kept.", a.header.scope.last));
 }
 
+bool starts_late(const Header& header) {
+  return !header.attached && (!header.scope.functions.empty() || !header.scope.from.empty());
+}
+
 // Between equal commands, what untraced code hands to the scope may be noise that nothing shows.
 bool may_be_unseen_noise(const Report& report) {
   const Header& a = report.traces[0].header;
   const Header& b = report.traces[1].header;
-  const bool starts_late = !a.scope.functions.empty() || !a.scope.from.empty();
-  return starts_late && !a.attached && a.argv == b.argv && !are_different_builds({a, b}) &&
+  return starts_late(a) && a.argv == b.argv && !are_different_builds({a, b}) &&
          !(a.deterministic && b.deterministic) && !report.differences.empty();
 }
 
@@ -94,6 +97,30 @@ void require_comparable(const Both<Header>& headers) {
                     reaches[0], reaches[1]));
 }
 
+void judge_folded_calls(Report& report, std::optional<bool> have_same_input) {
+  const auto& [a, b] = report.traces;
+  const bool code_differs = a.build_ids != b.build_ids;
+  // Calls alone don't show whether the data behind their pointers is equal.
+  report.inputs_differ |= code_differs || a.header.argv != b.header.argv ||
+                          have_same_input == false || report.level == Level::calls;
+  // What was read before the scope began is in neither trace.
+  const bool inputs_may_differ =
+      report.inputs_differ || (starts_late(a.header) && !have_same_input);
+  const bool has_folded_calls = a.folded_calls != 0 || b.folded_calls != 0;
+  report.folded_calls_may_differ =
+      report.level != Level::calls &&
+      ((has_folded_calls && (report.folded_calls_may_differ || code_differs)) ||
+       (inputs_may_differ && (a.has_opaque_calls || b.has_opaque_calls)));
+}
+
+Verdict verdict_of(const Report& report) {
+  if (!report.differences.empty() || !report.endings.empty() || !report.outputs.empty())
+    return Verdict::different;
+  const bool has_seen_all =
+      report.gaps.empty() && !report.folded_calls_may_differ && !report.output_is_unseen;
+  return has_seen_all ? Verdict::same : Verdict::incomplete;
+}
+
 void pass_verdict(Report& report) {
   const auto& [a, b] = report.traces;
   for (const auto& gap : {gap_in(a, 'A'), gap_in(b, 'B')})
@@ -110,10 +137,7 @@ void pass_verdict(Report& report) {
     report.notes.emplace_back(
         "What ran outside the scope is unseen, so a value from there may be a clock, an id or "
         "random bytes; --deterministic fixes those.");
-  const bool differs = !report.differences.empty() || !report.endings.empty();
-  report.verdict = differs               ? Verdict::different
-                   : report.gaps.empty() ? Verdict::same
-                                         : Verdict::incomplete;
+  report.verdict = verdict_of(report);
 }
 
 }  // namespace ripwalk::analysis::diff

@@ -106,6 +106,7 @@ std::string diff_json(const Report& report, const DiffView& view) {
     json.key("compared").number(report.compared);
     json.key("differences").array(report.differences, difference);
     write_values(json, "endings", report.endings);
+    write_values(json, "outputs", report.outputs);
     if (report.unlisted != 0) json.key("unlisted").number(report.unlisted);
     if (report.differs_beyond) json.key("differs_beyond").string(name_of(*report.differs_beyond));
     json.key("set_aside").object([&] {
@@ -114,7 +115,7 @@ std::string diff_json(const Report& report, const DiffView& view) {
           json.key(name_of(static_cast<Noise>(i))).number(report.set_aside[i]);
     });
     if (view.shows_noise) json.key("noise").array(report.noise, difference);
-    json.array_if_any("gaps", report.gaps, string);
+    json.array_if_any("gaps", diff_gaps(report), string);
     json.array_if_any("notes", report.notes, string);
   });
   json.end_line();

@@ -18,6 +18,8 @@ std::string diff_text(const analysis::diff::Report& report, const DiffView& view
 // Its last lines: the verdict, and what limits it.
 std::string diff_summary(const analysis::diff::Report& report, const DiffView& view,
                          const Terminal& terminal);
+// Why the verdict can't be `same`, with the command that would settle it.
+std::vector<std::string> diff_gaps(const analysis::diff::Report& report);
 std::string diff_json(const analysis::diff::Report& report, const DiffView& view);
 
 }  // namespace ripwalk::output

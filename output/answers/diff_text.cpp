@@ -53,6 +53,9 @@ std::string differences_text(const Report& report, const DiffView& view, const T
   for (const NamedValues& ending : report.endings)
     brief += fmt::format("  {} ends differently   A: {}   B: {}\n", ending.name,
                          safe_text(ending.values[0]), safe_text(ending.values[1]));
+  for (const NamedValues& output : report.outputs)
+    brief += fmt::format("  {} differs   A: {}   B: {}\n", output.name, safe_text(output.values[0]),
+                         safe_text(output.values[1]));
   if (brief.empty()) return full;
   return full + (full.empty() ? "" : "also different:\n") + brief + '\n';
 }
@@ -76,13 +79,17 @@ std::string verdict_text(const Report& report, const Terminal& terminal) {
 }
 
 std::vector<std::string> remarks(const Report& report, const DiffView& view) {
-  std::vector<std::string> lines = report.gaps;
-  if (report.differs_beyond && report.verdict != Verdict::different)
+  std::vector<std::string> lines = diff_gaps(report);
+  if (report.verdict == Verdict::different && report.differences.empty())
+    lines.push_back(fmt::format(
+        "No difference was seen in {}, but what a program writes and how it ends always count.",
+        compared_at(report.level)));
+  if (report.differs_beyond && report.differences.empty())
     lines.push_back(fmt::format("The {} differ; --level {} shows where.",
                                 subject_of(*report.differs_beyond),
                                 name_of(*report.differs_beyond)));
   const uint64_t folded = std::max(report.traces[0].folded_calls, report.traces[1].folded_calls);
-  if (folded != 0 && report.verdict != Verdict::different && report.level != Level::calls)
+  if (folded != 0 && report.differences.empty() && report.level != Level::calls)
     lines.push_back(fmt::format(
         "{} folded, so the paths and addresses inside were not compared; --libs traces them.",
         folded == 1 ? "1 call was" : grouped(folded) + " calls were"));
@@ -114,7 +121,10 @@ std::string diff_text(const Report& report, const DiffView& view, const Terminal
 std::string diff_summary(const Report& report, const DiffView& view, const Terminal& terminal) {
   std::string text = verdict_text(report, terminal) + '\n';
   for (const std::string& remark : remarks(report, view)) {
-    append_wrapped(text, safe_text(remark), std::max<size_t>(terminal.width, 22) - 2, "  ");
+    if (remark.starts_with("ripwalk "))  // a command stays on one line, to be copied
+      text += "  " + safe_text(remark);
+    else
+      append_wrapped(text, safe_text(remark), std::max<size_t>(terminal.width, 22) - 2, "  ");
     text += '\n';
   }
   return text;

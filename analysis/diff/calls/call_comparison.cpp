@@ -22,6 +22,12 @@ Both<uint64_t> low_halves(Both<uint64_t> bits) {
   return {bits[0] & UINT32_MAX, bits[1] & UINT32_MAX};
 }
 
+uint64_t bit_for_result(const CallEdge& edge) {
+  const std::optional<Argument>& result = edge.call.result;
+  if (!result || edge.result_is_unused || result->type == ArgumentType::pointer) return 0;
+  return uint64_t{1} << (result->value * 0x9e3779b97f4a7c15 >> 58);
+}
+
 }  // namespace
 
 CallCensus::CallCensus(CallContext& context, const Lanes& lanes)
@@ -32,9 +38,11 @@ CallCensus::CallCensus(CallContext& context, const Lanes& lanes)
 bool CallCensus::advance() {
   for (size_t side = 0; side < 2; ++side) {
     for (CallReader& reader = readers_[side]; reader.ready() && reader.head(); reader.pop()) {
-      if (reader.head()->kind == Kind::leave) continue;
-      ++context_.callees[reader.head()->callee].calls[side];
-      surplus_[reader.head()->callee] += side == 0 ? 1 : -1;
+      const CallEdge& edge = *reader.head();
+      context_.callees[edge.callee].results[side] |= bit_for_result(edge);
+      if (edge.kind == Kind::leave) continue;
+      ++context_.callees[edge.callee].calls[side];
+      surplus_[edge.callee] += side == 0 ? 1 : -1;
     }
   }
   return true;

@@ -97,6 +97,7 @@ SiteRole CallReader::role_of(const Site& site) {
   callees_[callee].has_frame[side_] |= sets_frame_pointer(site);
   if (site.rip != site.function->range.start) return role;
   callees_[callee].is_traced = true;
+  callees_[callee].size[side_] = site.function->range.size();
   callees_[callee].is_in_cxx_header |=
       site.function->src.find("/include/c++/") != std::string::npos;
   role.entry_of = callee;
@@ -110,6 +111,9 @@ void CallReader::take_step(const Step& step) {
   if (watch_left_ > 0) watch_result(step, role.effects);
   leave_down_to(depth + 1, Return::unseen);
   if (role.entry_of) enter(*role.entry_of, step);
+  for (const Access& write : step.writes())
+    if (!open_.empty() && (!write.on_stack || write.address > open_.back().frame_end))
+      note_effect();
   if (const Call* call = step.syscall()) add_whole(*call, &site, lane_.number());
   lane_.pop();
   if (site.flow == Flow::ret) leave_down_to(depth, Return::seen);
@@ -140,7 +144,7 @@ void CallReader::enter(CalleeId callee, const Step& step) {
     if (open_.back().depth == step.depth || callees_[callee].only_outermost) return;
   }
   watch_left_ = 0;
-  open_.push_back({callee, step.depth, step.site});
+  open_.push_back({callee, step.depth, step.site, lane_.registers().rsp()});
   const Function& function = *step.site->function;
   const Site* const caller = lane_.thread().last_site;
   CallEdge& edge =
@@ -150,7 +154,13 @@ void CallReader::enter(CalleeId callee, const Step& step) {
     edge.call.args.push_back(argument_for(parameter, lane_, step.site->architecture));
 }
 
+// The callers learn of it when the call ends.
+void CallReader::note_effect() {
+  if (!open_.empty()) callees_[open_.back().callee].has_effects = true;
+}
+
 void CallReader::add_whole(Call call, const Site* site, uint64_t step) {
+  note_effect();
   watch_left_ = 0;
   edges_.push_back(
       {CallEdge::Kind::whole, callees_.id_of(call.name), site, step, nullptr, std::move(call)});
@@ -159,6 +169,8 @@ void CallReader::add_whole(Call call, const Site* site, uint64_t step) {
 void CallReader::leave_down_to(int32_t depth, Return how) {
   for (; !open_.empty() && open_.back().depth >= depth; open_.pop_back()) {
     const Open& open = open_.back();
+    if (open_.size() > 1)
+      callees_[open_.end()[-2].callee].has_effects |= callees_[open.callee].has_effects;
     CallEdge& edge =
         edges_.emplace_back(CallEdge{CallEdge::Kind::leave, open.callee, lane_.last_site(),
                                      lane_.last_number(), open.entry->function});

@@ -47,12 +47,14 @@ class CallReader {
     CalleeId callee;
     int32_t depth;
     const Site* entry;
+    Address frame_end;  // where its return address is
   };
 
   SiteRole role_of(const Site& site);
   void take_step(const Step& step);
   void take_folded(Folded folded);
   void enter(CalleeId callee, const Step& step);
+  void note_effect();
   void add_whole(Call call, const Site* site, uint64_t step);
   enum class Return : uint8_t { seen, unseen };
   void leave_down_to(int32_t depth, Return how);

@@ -74,9 +74,9 @@ std::vector<DifferingValue> differing_arguments(const Both<const CallEdge*>& edg
   const Call& b = edges[1]->call;
   Both<std::span<const Argument>> args = {a.args, b.args};
   if (a.name != b.name) {
-    const Both<std::optional<std::string>> printed = {printed_text(a), printed_text(b)};
-    if (printed[0] && printed[1] && printed[0] != printed[1])
-      return {{{"text", string_text({*printed[0], *printed[1]})}}};
+    const Both<std::optional<Argument>> printed = {printed_text(a), printed_text(b)};
+    if (printed[0] && printed[1] && strings_differ(*printed[0], *printed[1]))
+      return {{{"text", string_text({*printed[0]->text, *printed[1]->text})}}};
     if (printed[0] && printed[1]) return {};
     args = {from_first_string(a), from_first_string(b)};
   }

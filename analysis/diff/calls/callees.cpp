@@ -69,9 +69,10 @@ std::vector<std::string> ComparedFunctions::ignore_inlined() {
   for (ComparedFunction& callee : callees_) {
     const bool is_accessor =
         is_implementation_detail(callee.name) && callee.name.ends_with(") const");
+    const size_t fewer = side_with_fewer_calls(callee);
     callee.is_ignored = callee.is_in_cxx_header || is_accessor ||
                         (callee.calls[0] != callee.calls[1] &&
-                         may_lack_calls(callee, side_with_fewer_calls(callee)));
+                         (may_lack_calls(callee, fewer) || may_stand_for_twin(callee, 1 - fewer)));
     if (callee.is_ignored && !callee.is_in_cxx_header && !is_implementation_detail(callee.name))
       names.push_back(callee.name);
   }
@@ -85,28 +86,40 @@ bool ComparedFunctions::may_lack_calls(const ComparedFunction& callee, size_t si
   if (is_implementation_detail(callee.name))
     return callee.is_traced || is_optimised_[0] || is_optimised_[1];
   if (!is_optimised_[side]) return false;
+  const bool may_be_reused = !callee.has_effects && callee.results[0] == callee.results[1];
   return traits.has(CallTraits::elidable) ||
-         (callee.is_traced && (callee.calls[side] == 0 || callee.is_inlined[side]));
+         (callee.is_traced &&
+          (callee.calls[side] == 0 || callee.is_inlined[side] || may_be_reused));
 }
 
-std::optional<std::string> printed_text(const Call& call) {
+// An optimiser merges functions whose bodies are equal, so that one gets the other's calls too. In
+// the other build, such twins have one size.
+bool ComparedFunctions::may_stand_for_twin(const ComparedFunction& callee, size_t side) const {
+  const size_t other = 1 - side;
+  if (!is_optimised_[side] || callee.size[other] == 0) return false;
+  uint64_t calls_of_twins = 0;
+  for (const ComparedFunction& twin : callees_)
+    if (twin.size[other] == callee.size[other]) calls_of_twins += twin.calls[other];
+  return callee.calls[side] <= calls_of_twins;
+}
+
+std::optional<Argument> printed_text(const Call& call) {
   const std::string_view name = abi::plain_name(call.name);
-  const auto text_of = [](const Argument& argument) -> std::optional<std::string> {
+  const auto text_of = [](Argument argument, std::string_view ending) -> std::optional<Argument> {
     if (argument.type == ArgumentType::character)
-      return std::string(1, static_cast<char>(argument.value));
-    return argument.text_cut ? std::nullopt : argument.text;
+      argument.text = std::string(1, static_cast<char>(argument.value));
+    if (!argument.text) return std::nullopt;
+    if (!argument.text_cut) *argument.text += ending;
+    return argument;
   };
   const auto first = std::ranges::find_if(call.args, [](const Argument& argument) {
     return argument.type == ArgumentType::string || argument.type == ArgumentType::character;
   });
   if (common_name(name) != "printf" || first == call.args.end()) return std::nullopt;
-  std::optional<std::string> text = text_of(*first);
-  if (!text) return std::nullopt;
-  if (name == "puts") return *text + '\n';
-  if (!name.ends_with("printf") || text->find('%') == std::string::npos) return text;
-  if (!is_any(*text, {"%s", "%s\n", "%c"}) || first + 1 == call.args.end()) return std::nullopt;
-  const std::optional<std::string> inserted = text_of(first[1]);
-  return inserted ? std::optional(*inserted + text->substr(2)) : std::nullopt;
+  const std::string format = name.ends_with("printf") ? first->text.value_or("") : "";
+  if (format.find('%') == std::string::npos) return text_of(*first, name == "puts" ? "\n" : "");
+  if (!is_any(format, {"%s", "%s\n", "%c"}) || first + 1 == call.args.end()) return std::nullopt;
+  return text_of(first[1], format.substr(2));
 }
 
 }  // namespace ripwalk::analysis::diff

@@ -16,9 +16,12 @@ class ComparedFunctions {
   struct ComparedFunction {
     std::string name;
     Both<uint64_t> calls{};
-    Both<bool> is_inlined{};  // somewhere, as debug information tells
-    Both<bool> has_frame{};   // it sets rbp to rsp
+    Both<bool> is_inlined{};   // somewhere, as debug information tells
+    Both<bool> has_frame{};    // it sets rbp to rsp
+    Both<uint64_t> size{};     // of its code
+    Both<uint64_t> results{};  // a Bloom filter of those that callers used
     bool is_traced = false;
+    bool has_effects = false;  // it was seen to call a library, or to write outside its frame
     bool is_in_libm = false;
     bool is_in_cxx_header = false;  // of the standard library
     bool calls_itself = false;
@@ -42,6 +45,7 @@ class ComparedFunctions {
  private:
   void find_optimised_builds();
   bool may_lack_calls(const ComparedFunction& callee, size_t side) const;
+  bool may_stand_for_twin(const ComparedFunction& callee, size_t side) const;
 
   std::vector<ComparedFunction> callees_;
   std::unordered_map<std::string, CalleeId> by_spelling_;
@@ -50,6 +54,6 @@ class ComparedFunctions {
 };
 
 // What a call of printf's family prints, if that is plain text: compilers turn one into another.
-std::optional<std::string> printed_text(const Call& call);
+std::optional<Argument> printed_text(const Call& call);
 
 }  // namespace ripwalk::analysis::diff

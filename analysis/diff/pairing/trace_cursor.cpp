@@ -18,6 +18,7 @@ void TraceCursor::rewind() {
   processes_.clear();
   last_to_act_.clear();
   summary_ = {};
+  written_ = {};
   at_end_ = false;
 }
 
@@ -31,14 +32,32 @@ const Event* TraceCursor::next() {
   if (lender_) std::exchange(lender_, nullptr)->keep_steps();
   const Event* const event = source_.next();
   at_end_ = event == nullptr;
-  if (!event) return nullptr;
-  if (const auto* steps = std::get_if<Steps>(event)) summary_.steps += steps->steps.size();
-  if (const auto* folded = std::get_if<Folded>(event)) summary_.folded_calls += !folded->resumed;
-  if (const auto* header = std::get_if<Header>(event)) summary_.header = *header;
-  if (const auto* exit = std::get_if<Exit>(event); exit && !exit->thread)
-    exits_[exit->process] = exit->status;
-  if (const auto* end = std::get_if<End>(event)) summary_.end = *end;
+  if (event) summarise(*event);
   return event;
+}
+
+void TraceCursor::summarise(const Event& event) {
+  if (const auto* steps = std::get_if<Steps>(&event)) {
+    summary_.steps += steps->steps.size();
+    for (const Step& step : steps->steps)
+      if (step.syscall()) written_.follow(processes_[steps->thread], step);
+  } else if (const auto* folded = std::get_if<Folded>(&event)) {
+    summary_.folded_calls += !folded->resumed;
+    summary_.has_opaque_calls = summary_.has_opaque_calls || may_read_unseen_data(*folded);
+    written_.follow(*folded);
+  } else if (const auto* syscall = std::get_if<Syscall>(&event)) {
+    written_.follow(processes_[syscall->thread], *syscall);
+  } else if (const auto* function = std::get_if<const Function*>(&event)) {
+    written_.follow(**function);
+  } else if (const auto* module = std::get_if<Module>(&event)) {
+    summary_.build_ids.insert(module->build_id);
+  } else if (const auto* header = std::get_if<Header>(&event)) {
+    summary_.header = *header;
+  } else if (const auto* exit = std::get_if<Exit>(&event); exit && !exit->thread) {
+    exits_[exit->process] = exit->status;
+  } else if (const auto* end = std::get_if<End>(&event)) {
+    summary_.end = *end;
+  }
 }
 
 // What changes a process waits in line too, so that the steps before it are seen as they were.

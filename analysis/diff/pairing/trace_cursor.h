@@ -5,6 +5,7 @@
 #include <map>
 
 #include "analysis/diff/pairing/thread_cursor.h"
+#include "analysis/diff/pairing/written_streams.h"
 #include "model/event_stream.h"
 
 namespace ripwalk::analysis::diff {
@@ -23,9 +24,11 @@ class TraceCursor {
   // These are whole at the end.
   const TraceSummary& summary() const { return summary_; }
   const std::map<ProcessNumber, ExitStatus>& exits() const { return exits_; }
+  const WrittenStreams& written() const { return written_; }
 
  private:
   const Event* next();
+  void summarise(const Event& event);
   std::optional<ThreadNumber> owner_of(const Event& event);
   std::optional<ThreadNumber> speaker_for(ProcessNumber process, const Event& event);
   std::vector<ThreadNumber> close_lanes();
@@ -40,6 +43,7 @@ class TraceCursor {
   std::map<ProcessNumber, ThreadNumber> last_to_act_;
   std::map<ProcessNumber, ExitStatus> exits_;
   TraceSummary summary_;
+  WrittenStreams written_;
   bool at_end_ = false;
 };
 

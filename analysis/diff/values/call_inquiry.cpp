@@ -79,6 +79,11 @@ void CallInquiry::add_difference(Label label, NamedValues values) {
   if (label != moved && values_.size() < most_values) values_.push_back(std::move(values));
 }
 
+void CallInquiry::add_own_input(NamedValues values) {
+  origin_ = values.name;
+  add_difference(Label::unseen, std::move(values));
+}
+
 void CallInquiry::add_incoming_data(Label label, NamedValues values) {
   took_other_data_ |= !noise_of(label);
   add_difference(label, std::move(values));
@@ -108,6 +113,7 @@ void CallInquiry::compare_results() {
 
 void CallInquiry::note(Findings& findings, uint64_t place, Both<uint64_t> steps) {
   label_ = inputs_;
+  if (noise_of(inputs_) && !noise_from(calls_[0]->name)) findings.note_noise_in_call();
   if (!seen_.any()) return;
   const Findings::Mismatch mismatch{Level::data, place, steps,
                                     has_own_cause_ ? Label::unseen : seen_.label(),
@@ -116,7 +122,7 @@ void CallInquiry::note(Findings& findings, uint64_t place, Both<uint64_t> steps)
     place_at_heads(entry.difference, lanes_);
     entry.difference.call = calls_[0]->name;
     entry.difference.values = std::move(values_);
-    entry.origin = function_text(calls_[0]->name);
+    entry.origin = origin_.empty() ? function_text(calls_[0]->name) : origin_;
   });
   if (is_real(noted)) label_ = noted;
 }

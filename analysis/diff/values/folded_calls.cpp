@@ -1,5 +1,7 @@
 #include "analysis/diff/values/folded_calls.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "analysis/diff/wording.h"
@@ -65,14 +67,27 @@ void FoldedCallComparer::compare(uint64_t place) {
     add_callback_results(inquiry, *folded[0]);
   }
   add_hidden_inputs(inquiry, *folded[0]);
+  const std::optional<Copy> copy = common_copy(folded);
+  const Both<std::string_view> copied =
+      copy ? labels_.layout().argument_texts(copy->from) : Both<std::string_view>();
+  if (copied[0] != copied[1])
+    inquiry.add_own_input({fmt::format("argv[{}]", *labels_.layout().argument_at(copy->from.start)),
+                           string_text(copied)});
   if (folded[0]->ending == folded[1]->ending) compare_traffic(inquiry);
   inquiry.compare_results();
   inquiry.note(findings_, place, {lanes_[0]->last_number(), lanes_[1]->last_number()});
 
   last_cause_ = inquiry.label();
-  label_writes(inquiry, folded);
+  labels_.forget_stack_below(folded[0]->cfa);
+  if (copy)
+    labels_.note_copy(*copy);
+  else
+    label_writes(inquiry, folded);
+  if (copied[0] != copied[1]) labels_.note_write(range_at(copy->to, copied[0].size()), last_cause_);
   label_registers(inquiry.label(), folded);
   inquiry.label_result();
+  awaited_callbacks_ -= folded[0]->resumed && awaited_callbacks_ != 0;
+  awaited_callbacks_ += folded[0]->ending == Folded::Ending::callback;
 }
 
 void FoldedCallComparer::add_callback_results(CallInquiry& inquiry, const Folded& folded) {
@@ -114,6 +129,16 @@ void FoldedCallComparer::compare_traffic(CallInquiry& inquiry) {
   inquiry.add_difference(label, {"output", stream_text({&a.output, &b.output})});
 }
 
+// Such a value is no leftover. A call without a prototype may return a floating-point number, and
+// one that was made by `ret`, as in a retpoline, looks like the rest of a call that never began.
+bool FoldedCallComparer::may_hold_unknown_result(Register reg, const Folded& folded) const {
+  if (folded.ending != Folded::Ending::returned) return false;
+  if (folded.call.result)
+    return reg == Register::vector0 && folded.call.result->type == ArgumentType::unknown;
+  return (reg == Register::rax || reg == Register::vector0) && folded.resumed &&
+         awaited_callbacks_ == 0;
+}
+
 // Those that a return leaves are leftovers, unless they may hold a result. At a callback or after
 // a jump, the library may hand back any value of the program's.
 void FoldedCallComparer::label_registers(Label cause, const Both<const Folded*>& folded) {
@@ -132,7 +157,9 @@ void FoldedCallComparer::label_registers(Label cause, const Both<const Folded*>&
       label = labels_.recognise(values);
       if (!is_explained(label) && !is_plain_return) label = labels_.run().recall(values);
     }
-    if (!is_explained(label))
+    if (!is_explained(label) && may_hold_unknown_result(reg, *folded[0]))
+      label = cause;
+    else if (!is_explained(label))
       label = !is_plain_return || may_hold_result(reg) ? std::max(cause, leftover) : leftover;
     labels_[reg] = label;
   }
@@ -152,8 +179,6 @@ std::optional<Copy> FoldedCallComparer::common_copy(const Both<const Folded*>& f
 
 void FoldedCallComparer::label_writes(CallInquiry& inquiry, const Both<const Folded*>& folded) {
   const Call& call = folded[0]->call;
-  labels_.forget_stack_below(folded[0]->cfa);
-  if (const std::optional<Copy> copy = common_copy(folded)) return labels_.note_copy(*copy);
   const Label label = std::max(inquiry.label(), Label::written);
   for (const AddressRange range : folded[0]->writes) labels_.note_write(range, label);
   if (is_explained(label))

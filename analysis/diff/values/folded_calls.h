@@ -20,6 +20,7 @@ class FoldedCallComparer {
   void add_callback_results(CallInquiry& inquiry, const Folded& folded);
   void add_hidden_inputs(CallInquiry& inquiry, const Folded& folded);
   void compare_traffic(CallInquiry& inquiry);
+  bool may_hold_unknown_result(Register reg, const Folded& folded) const;
   void label_registers(Label cause, const Both<const Folded*>& folded);
   std::optional<Copy> common_copy(const Both<const Folded*>& folded);
   void label_writes(CallInquiry& inquiry, const Both<const Folded*>& folded);
@@ -29,6 +30,7 @@ class FoldedCallComparer {
   Findings& findings_;
   Label last_cause_ = Label::unseen;
   Label callback_results_ = Label::unseen;  // of the call that is under way
+  size_t awaited_callbacks_ = 0;
 };
 
 }  // namespace ripwalk::analysis::diff

@@ -186,4 +186,16 @@ std::optional<size_t> Layout::argument_at(Address address) const {
   return found - arguments_.begin();
 }
 
+Both<std::string_view> Layout::argument_texts(AddressRange in_a) const {
+  Both<std::string_view> texts;
+  const std::optional<size_t> index = argument_at(in_a.start);
+  for (size_t side = 0; index && side < 2; ++side) {
+    if (*index >= launches_[side].argv.size()) return {};
+    const std::string_view whole = launches_[side].argv[*index];
+    texts[side] =
+        whole.substr(std::min(in_a.start - arguments_[*index].start, whole.size()), in_a.size());
+  }
+  return texts;
+}
+
 }  // namespace ripwalk::analysis::diff

@@ -36,6 +36,8 @@ class Layout {
   Address in_a(Address in_b) const;
   // Which of A's arguments holds the address.
   std::optional<size_t> argument_at(Address address) const;
+  // What both hold in a range of A that starts in an argument, as far as that goes.
+  Both<std::string_view> argument_texts(AddressRange in_a) const;
 
  private:
   // Its end counts too, since a pointer may be one past an array.

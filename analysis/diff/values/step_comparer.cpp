@@ -262,7 +262,11 @@ Label StepComparer::note(const Pair& pair, Level kind, Label cause) {
     place_at_heads(difference, lanes_);
     if (kind == Level::address) difference.values = differing_addresses(pair.effects, lanes_);
     if (difference.values.empty()) difference.values = differing_values(pair.effects, lanes_);
-    entry.origin = source_name(pair.a);
+    entry.origin = pair.a.site->assembly != pair.b.site->assembly &&
+                           pair.a.site->bytes != pair.b.site->bytes &&
+                           std::ranges::equal(pair.a.reads(), pair.b.reads(), values_agree)
+                       ? "the changed instruction"
+                       : source_name(pair.a);
     if (!is_explained(cause) && kind == Level::data && entry.origin != pair.a.site->assembly)
       difference.origin = {entry.origin, difference.at[0]};
   });

@@ -12,8 +12,7 @@ namespace ripwalk::output::html {
 
 void Notes::add_output(StepIndex at, const Call& system_call, std::span<const uint8_t> bytes) {
   constexpr size_t most_output = 4 << 20;
-  if (!abi::traits_of(system_call.name).has(abi::CallTraits::writes) || bytes.empty() ||
-      system_call.args.empty())
+  if (!abi::traits_of(system_call.name).has(abi::CallTraits::writes) || system_call.args.empty())
     return;
   const uint64_t descriptor = system_call.args.front().value;
   if ((descriptor != STDOUT_FILENO && descriptor != STDERR_FILENO) || output_size_ > most_output)
