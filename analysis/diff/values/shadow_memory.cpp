@@ -10,6 +10,16 @@ namespace {
 constexpr uint64_t longest_run = 4 << 20;  // that gets new pages at once
 constexpr size_t most_runs = 1 << 20;
 
+// Compilers use vector instructions for a loop of a fixed length over plain numbers.
+Label highest_in(std::span<const Label> labels) {
+  constexpr size_t block = 32;
+  int16_t highest = 0;  // Findings has far fewer entries than this can count
+  for (; labels.size() >= block; labels = labels.subspan(block))
+    for (size_t i = 0; i < block; ++i) highest = std::max(highest, static_cast<int16_t>(labels[i]));
+  for (const Label label : labels) highest = std::max(highest, static_cast<int16_t>(label));
+  return static_cast<Label>(highest);
+}
+
 }  // namespace
 
 void ShadowMemory::for_each_run(AddressRange range, const auto& visit) {
@@ -20,9 +30,8 @@ void ShadowMemory::for_each_run(AddressRange range, const auto& visit) {
 
 Label ShadowMemory::highest(AddressRange range) {
   Label label = Label::unseen;
-  for_each_run(range, [&](std::span<Label> run, Address) {
-    label = std::max(label, std::ranges::max(run));
-  });
+  for_each_run(range,
+               [&](std::span<Label> run, Address) { label = std::max(label, highest_in(run)); });
   return label;
 }
 
