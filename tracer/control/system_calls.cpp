@@ -117,7 +117,7 @@ void SystemCalls::notice_interruption(Thread& thread) {
   if (!request || !ran_freely) return;
   if (auto transfer = CutTransfer::find(thread.tracee, *request, thread.process->memory)) {
     begin(thread, *request);
-    thread.cut_transfer = std::move(transfer);
+    thread.cut_transfer = transfer;
   }
 }
 
