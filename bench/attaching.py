@@ -28,7 +28,7 @@ def seconds_to_first_record(setting: Setting, pid: int) -> float:
 
 
 def seconds_to_leave(setting: Setting, pid: int) -> float:
-    with started(setting.ripwalk("attach", *DISCARD_JSONL, pid)) as ripwalk:
+    with started(setting.ripwalk("attach", "--max-steps", 0, *DISCARD_JSONL, pid)) as ripwalk:
         time.sleep(0.2)
         if not is_traced(pid):
             raise Failure("ripwalk attach didn't stay")
