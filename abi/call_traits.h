@@ -19,6 +19,26 @@ enum class Varies : uint8_t {
   random,
 };
 
+// What a system call means to a tracer.
+enum class Role : uint8_t {
+  none,
+  exit_thread,
+  exit_process,
+  exec,
+  clone,
+  mapping,
+  heap,
+  signal_action,
+  signal_mask,
+  signal_stack,
+  signal_return,
+  rseq,
+  yield,
+  // Any wake-up cuts these short or fails them with EINTR, even one that only ptrace causes.
+  fragile,
+  fragile_with_own_mask,
+};
+
 struct CallTraits {
   enum Flag : uint32_t {
     reads = 1 << 0,             // a system call that carries the program's data in
@@ -46,6 +66,7 @@ struct CallTraits {
 
   uint32_t flags = 0;
   Varies varies = Varies::never;
+  Role role = Role::none;
   uint8_t size_factors = 0;  // a bit for each argument that is a factor of the size it allocates
   uint8_t destination = 0;   // the argument with the descriptor or stream that it writes to
   std::string_view same_as;  // compilers and headers turn calls of the one into the other

@@ -4,33 +4,21 @@
 #include <chrono>
 #include <optional>
 
+#include "abi/call_traits.h"
 #include "abi/syscalls/decoded_syscall.h"
+#include "abi/syscalls/names.h"
 #include "tracer/code/known_site.h"
 #include "tracer/record/accesses.h"
 
 namespace ripwalk::tracer {
 
-// What a system call means to the tracer itself.
-enum class Role : uint8_t {
-  none,
-  exit_thread,
-  exit_process,
-  exec,
-  clone,
-  mapping,
-  heap,
-  signal_action,
-  signal_mask,
-  signal_stack,
-  signal_return,
-  rseq,
-  yield,
-  // Any wake-up cuts these short or fails them with EINTR, even one that only ptrace causes.
-  fragile,
-  fragile_with_own_mask,
-};
+using abi::Role;
 
-Role role_of(const SyscallRequest& request);
+inline Role role_of(const SyscallRequest& request) {
+  const std::string name = abi::syscall_name(request.abi, request.number);
+  const bool has_no_mask = name.starts_with("epoll_pwait") && request.args[4] == 0;
+  return has_no_mask ? Role::fragile : abi::traits_of(name).role;
+}
 
 struct PendingCall {
   PendingCall(const SyscallRequest& entry, const MemoryReader& memory)
