@@ -12,37 +12,21 @@
 namespace ripwalk::attach {
 namespace {
 
-void remove(std::map<Address, Address>& ranges, AddressRange range) {
-  for (auto old = ranges.upper_bound(range.start);
-       old != ranges.end() && old->second < range.end;) {
-    if (old->second < range.start) ranges[range.start] = old->second;
-    if (old->first > range.end)
-      old++->second = range.end;
-    else
-      old = ranges.erase(old);
-  }
-}
-
-bool overlaps(const std::map<Address, Address>& ranges, AddressRange range) {
-  const auto first = ranges.upper_bound(range.start);
-  return first != ranges.end() && first->second < range.end;
-}
-
 Address next_page(Address address) { return address + (page_size - address.value % page_size); }
 
 }  // namespace
 
 void AbsentPages::note_mapping(pid_t tid, const Mapping& mapping) {
-  remove(of_files_, mapping.range);
-  remove(of_servers_, mapping.range);
+  of_files_.remove(mapping.range);
+  of_servers_.remove(mapping.range);
   if (mapping.inode == 0) return;
   // Shared memory has an inode too, and userfaultfd can serve it.
-  if (!mapping.shared) of_files_[mapping.range.end] = mapping.range.start;
+  if (!mapping.shared) of_files_.add(mapping.range);
   const auto [known, is_new] = is_remote_.try_emplace(mapping.device);
   if (is_new) known->second = is_remote_device(tid, mapping.device);
   if (!known->second) return;
   open_page_map(tid);
-  of_servers_[mapping.range.end] = mapping.range.start;
+  of_servers_.add(mapping.range);
 }
 
 void AbsentPages::note_userfaultfd(pid_t tid) {
@@ -63,12 +47,12 @@ bool AbsentPages::is_present(Address address) const {
 
 uint64_t AbsentPages::harmless_size(AddressRange range) const {
   for (Address at = range.start; has_userfaultfd_ && range.contains(at); at = next_page(at))
-    if (!overlaps(of_files_, {at, at + 1}) && !is_present(at)) return at - range.start;
+    if (!of_files_.overlaps({at, at + 1}) && !is_present(at)) return at - range.start;
   return range.size();
 }
 
 bool AbsentPages::needs_server(AddressRange range) const {
-  if (!overlaps(of_servers_, range)) return false;
+  if (!of_servers_.overlaps(range)) return false;
   for (Address at = range.start; range.contains(at); at = next_page(at))
     if (!is_present(at)) return true;
   return false;
@@ -111,7 +95,7 @@ bool AbsentPages::can_open(pid_t tid, const Mapping& mapping) const {
     struct statfs sizes{};
     return statfs(path.c_str(), &sizes);
   };
-  return !overlaps(of_servers_, mapping.range) || ask_server(ask_for_sizes).has_value();
+  return !of_servers_.overlaps(mapping.range) || ask_server(ask_for_sizes).has_value();
 }
 
 }  // namespace ripwalk::attach

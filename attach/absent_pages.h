@@ -9,6 +9,7 @@
 #include <span>
 
 #include "attach/mappings.h"
+#include "model/interval_map.h"
 
 namespace ripwalk::attach {
 
@@ -35,17 +36,15 @@ class AbsentPages {
   bool can_open(pid_t tid, const Mapping& mapping) const;
 
  private:
-  // From each range's end to its start. A range stays until another is mapped over it.
-  using Ranges = std::map<Address, Address>;
-
   template <typename Request>
   auto ask_server(Request request) const -> std::optional<decltype(request())>;
   void open_page_map(pid_t tid);
   bool is_present(Address address) const;
 
   std::map<dev_t, bool> is_remote_;
-  Ranges of_files_;
-  Ranges of_servers_;
+  // A range stays in these two until another is mapped over it.
+  RangeSet of_files_;
+  RangeSet of_servers_;
   bool has_userfaultfd_ = false;
   Descriptor page_map_;
   mutable std::shared_ptr<std::atomic<bool>> is_unanswered_;

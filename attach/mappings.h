@@ -22,6 +22,13 @@ struct Mapping {
   dev_t device = 0;
   uint64_t inode = 0;
   std::string path;  // or a name such as "[stack]"; empty if anonymous
+
+  Mapping part(AddressRange piece) const {
+    Mapping part = *this;
+    part.offset += piece.start - range.start;
+    part.range = piece;
+    return part;
+  }
 };
 
 std::vector<Mapping> mappings_of(pid_t tid);

@@ -5,9 +5,9 @@
 #include <cstring>
 #include <span>
 
-#include "analysis/machine/sparse_pages.h"
 #include "model/event.h"
 #include "model/memory_reader.h"
+#include "model/sparse_pages.h"
 
 namespace ripwalk::analysis {
 

@@ -8,8 +8,8 @@
 #include "analysis/machine/image.h"
 #include "analysis/machine/known_calls.h"
 #include "analysis/machine/known_memory.h"
-#include "analysis/machine/range_set.h"
 #include "model/event.h"
+#include "model/interval_map.h"
 
 namespace ripwalk::analysis {
 

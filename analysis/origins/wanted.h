@@ -5,8 +5,8 @@
 #include <span>
 #include <vector>
 
-#include "analysis/machine/range_set.h"
 #include "analysis/origins/followed_flow.h"
+#include "model/interval_map.h"
 
 namespace ripwalk::analysis {
 

@@ -1,11 +1,9 @@
-// KnownMemory, RangeSet and SpillingStack against the plainest containers that do the same.
+// KnownMemory and SpillingStack against the plainest containers that do the same.
 #include <gtest/gtest.h>
 
 #include <random>
-#include <set>
 
 #include "analysis/machine/known_memory.h"
-#include "analysis/machine/range_set.h"
 #include "analysis/origins/spilling_stack.h"
 
 namespace ripwalk::analysis {
@@ -51,30 +49,6 @@ TEST(KnownMemory, CopiesAreIndependent) {
   copy.learn({0x1000}, {.word = 2}, 8);
   EXPECT_EQ(original.read_value<uint64_t>({0x1000}), 1U);
   EXPECT_EQ(copy.read_value<uint64_t>({0x1000}), 2U);
-}
-
-TEST(RangeSet, AgreesWithASetOfAddresses) {
-  std::mt19937_64 random(2);
-  RangeSet ranges;
-  std::set<uint64_t> expected;
-  const auto some_range = [&] { return range_at({random() % 100}, random() % 12); };
-  for (int round = 0; round < 3000; ++round) {
-    const AddressRange range = some_range();
-    const bool adds = random() % 2;
-    adds ? ranges.add(range) : ranges.remove(range);
-    for (uint64_t at = range.start.value; at < range.end.value; ++at)
-      adds ? void(expected.insert(at)) : void(expected.erase(at));
-
-    const AddressRange asked = some_range();
-    std::set<uint64_t> found;
-    for (const AddressRange part : ranges.parts_of(asked)) {
-      ASSERT_FALSE(found.contains(part.start.value - 1)) << "neighbours are one range";
-      for (uint64_t at = part.start.value; at < part.end.value; ++at) found.insert(at);
-    }
-    ASSERT_EQ(found, std::set(expected.lower_bound(asked.start.value),
-                              expected.lower_bound(asked.end.value)));
-    ASSERT_EQ(ranges.overlaps(asked), !found.empty());
-  }
 }
 
 TEST(SpillingStack, GivesBackWhatWentToDisk) {

@@ -4,11 +4,12 @@
 #include <set>
 #include <vector>
 
+#include "attach/mappings.h"
 #include "attach/process_memory.h"
+#include "model/interval_map.h"
 #include "model/memory_reader.h"
 #include "symbols/address_space.h"
 #include "symbols/binary_cache.h"
-#include "tracer/code/mapping_table.h"
 
 namespace ripwalk::tracer {
 
@@ -29,9 +30,9 @@ class CodeMap {
   Change refresh(pid_t tid, attach::ProcessMemory& memory);
   // Follows one change without that. False if it concerns an ELF file, and so takes a refresh.
   bool add(pid_t tid, attach::ProcessMemory& memory, attach::Mapping mapping);
-  std::vector<attach::Mapping> extract(AddressRange range) { return mappings_.extract(range); }
+  void remove(AddressRange range) { mappings_.erase(range); }
 
-  const MappingTable& mappings() const { return mappings_; }
+  const IntervalMap<attach::Mapping>& mappings() const { return mappings_; }
   bool overlaps_file(AddressRange range) const;
   // Whether a store instruction can change it, directly or through another mapping of its file.
   bool is_changeable(const attach::Mapping& mapping) const;
@@ -52,7 +53,7 @@ class CodeMap {
 
   symbols::BinaryCache* binaries_;
   symbols::AddressSpace names_;
-  MappingTable mappings_;
+  IntervalMap<attach::Mapping> mappings_;
   std::vector<Loaded> code_;  // the executable mappings as of the last refresh
   std::set<uint64_t> elf_inodes_;
   std::set<uint64_t> shared_inodes_;

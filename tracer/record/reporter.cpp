@@ -16,7 +16,7 @@ constexpr uint64_t reported_stack_size = 1024;
 // The first stack grows on demand, down to its limit or to the mapping below.
 AddressRange first_stack(const Process& process, const attach::Mapping& mapping) {
   constexpr uint64_t unlimited = uint64_t{1} << 32;
-  const Address below = process.code.mappings().end_before(mapping);
+  const Address below = process.code.mappings().end_before(mapping.range.start);
   const uint64_t room =
       std::min({attach::stack_limit_of(process.live_tid()), unlimited, mapping.range.end - below});
   return {std::min(mapping.range.start, mapping.range.end - room), mapping.range.end};

@@ -21,11 +21,8 @@ void append(std::vector<AddressRange>& ranges, AddressRange range, uint64_t wide
 
 void WrittenRanges::add_slowly(AddressRange range) {
   for (uint64_t at = range.start.value, left = range.size(); left > 0;) {
-    const uint64_t number = at / page_size;
-    Recent& recent = recent_[number % recent_.size()];
-    if (recent.number != number || !recent.page) recent = {number, &pages_[number]};
     const uint64_t count = std::min(left, 64 - at % 64);
-    (*recent.page)[at % page_size / 64] |= low_bits(count) << at % 64;
+    bits_at({at}) |= low_bits(count) << at % 64;
     at += count;
     left -= count;
   }
@@ -34,13 +31,12 @@ void WrittenRanges::add_slowly(AddressRange range) {
 void WrittenRanges::take(std::vector<AddressRange>& into) {
   into.clear();
   uint64_t widest_gap = 0;
-  for (const auto& [number, page] : pages_) {
-    recent_[number % recent_.size()] = {};
+  pages_.for_each_in({{}, {UINT64_MAX}}, [&](const Page& page, auto part) {
     for (size_t word = 0; word < page.size(); ++word) {
       for (uint64_t bits = page[word]; bits != 0;) {
         const int first = std::countr_zero(bits);
         const int count = std::countr_one(bits >> first);
-        const Address start{number * page_size + word * 64 + first};
+        const Address start = part.start + word * 64 + first;
         append(into, {start, start + count}, widest_gap);
         bits &= ~low_bits(first + count);
       }
@@ -51,7 +47,7 @@ void WrittenRanges::take(std::vector<AddressRange>& into) {
       for (const AddressRange range : into) append(joined, range, widest_gap);
       into = std::move(joined);
     }
-  }
+  });
   pages_.clear();
 }
 

@@ -4,10 +4,9 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <map>
 #include <vector>
 
-#include "model/address.h"
+#include "model/sparse_pages.h"
 
 namespace ripwalk::tracer {
 
@@ -17,11 +16,9 @@ class WrittenRanges {
   static constexpr size_t max_ranges = 10'000;
 
   void add(Address address, uint32_t size) {
-    const uint64_t number = address.value / page_size;
     const uint64_t bit = address.value % 64;
-    const Recent& recent = recent_[number % recent_.size()];
-    if (recent.number == number && recent.page && bit + size < 64) [[likely]]
-      (*recent.page)[address.value % page_size / 64] |= ((uint64_t{1} << size) - 1) << bit;
+    if (bit + size < 64) [[likely]]
+      bits_at(address) |= ((uint64_t{1} << size) - 1) << bit;
     else
       add_slowly({address, address + size});
   }
@@ -32,15 +29,12 @@ class WrittenRanges {
  private:
   using Page = std::array<uint64_t, page_size / 64>;  // a bit a byte
 
-  struct Recent {
-    uint64_t number = 0;
-    Page* page = nullptr;
-  };
-
+  uint64_t& bits_at(Address address) {
+    return pages_.find_or_add(address)[address.value % page_size / 64];
+  }
   void add_slowly(AddressRange range);
 
-  std::map<uint64_t, Page> pages_;
-  std::array<Recent, 256> recent_;
+  SparsePages<Page, page_size> pages_;
 };
 
 }  // namespace ripwalk::tracer

@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 
+#include <algorithm>
 #include <utility>
 
 namespace ripwalk::tracer {
@@ -21,11 +22,12 @@ void set_protection(attach::Mapping& mapping, uint64_t protection) {
 // quadratic time. The next four follow one call instead, and give false if they can't.
 
 // What was in the range is gone, or is no longer known.
-bool clear(Process& process, AddressRange range, std::vector<attach::Mapping>* parts = nullptr) {
+bool clear(Process& process, AddressRange range) {
   const bool overlaps_file = process.code.overlaps_file(range);
-  if (overlaps_file || process.code.mappings().has_code_in(range)) process.forget_code(range);
-  std::vector<attach::Mapping> extracted = process.code.extract(range);
-  if (parts) *parts = std::move(extracted);
+  if (overlaps_file ||
+      std::ranges::any_of(process.code.mappings().overlapping(range), &attach::Mapping::executable))
+    process.forget_code(range);
+  process.code.remove(range);
   return !overlaps_file;
 }
 
@@ -47,7 +49,10 @@ bool follow_mmap(Process& process, const PendingCall& call, uint64_t start) {
 
 bool follow_mprotect(Process& process, AddressRange range, uint64_t protection) {
   std::vector<attach::Mapping> parts;
-  if (!clear(process, range, &parts)) return false;
+  for (const attach::Mapping& old : process.code.mappings().overlapping(range))
+    parts.push_back(
+        old.part({std::max(range.start, old.range.start), std::min(range.end, old.range.end)}));
+  if (!clear(process, range)) return false;
   uint64_t known = 0;
   for (attach::Mapping& part : parts) {
     known += part.range.size();

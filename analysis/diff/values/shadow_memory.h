@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "analysis/diff/label.h"
-#include "analysis/machine/sparse_pages.h"
+#include "model/sparse_pages.h"
 
 namespace ripwalk::analysis::diff {
 

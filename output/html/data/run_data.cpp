@@ -135,7 +135,7 @@ void RunData::add_step(const Step& step, ThreadState& thread, ThreadTracks& trac
   step_remarks_.push_back(pool_.add_text(text_));
   sites_.push_back(listed.index);
 
-  for (const Access& write : step.writes()) writers.note(write.range(), tracks.last_step);
+  for (const Access& write : step.writes()) writers.insert({write.range(), tracks.last_step});
   if (const Call* const call = step.syscall())
     for (const Access& read : step.reads())
       if (read.has_value) notes_.add_output(now(), *call, read.bytes());
@@ -152,14 +152,14 @@ void RunData::on(const State& state) {
   if (machine_.ran_unseen_before(thread, state)) writers_of(thread) = {};
   if (state.reason == State::Reason::start) tracks.stack.restart();
   if (state.reason == State::Reason::signal_handler)
-    writers_of(thread).note(thread.signal_frame(state), never);
+    writers_of(thread).erase(thread.signal_frame(state));
   if (now() > 0 || state.dropped.value_or(0) > 0) note(Kind::notice, state.thread, notice(state));
 }
 
 // What a folded call writes counts as written by the step that made the call.
 void RunData::note_write(const ThreadState& thread, AddressRange range) {
   ThreadTracks& tracks = tracks_of(thread.number);
-  writers_of(thread).note(range, tracks.last_step);
+  writers_of(thread).insert({range, tracks.last_step});
   tracks.stack.touch(range);
 }
 
@@ -168,7 +168,7 @@ void RunData::on(const Folded& folded) {
   note(Kind::call, folded.thread, folded_text(folded, page_terminal, {&thread, thread.last_site}));
   if (!folded.resumed) notes_.add_held_output(now(), folded.call);
   remarks_.forget(folded.thread);
-  writers_of(thread).note(thread.stack_below(folded.cfa), never);
+  writers_of(thread).erase(thread.stack_below(folded.cfa));
   for (const AddressRange range : folded.writes) note_write(thread, range);
   if (folded.call.unlisted_writes) tracks_of(folded.thread).stack.touch_all();
 }

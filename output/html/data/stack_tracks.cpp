@@ -108,10 +108,13 @@ Ref StackTracks::add_frame(const analysis::StackFrame& frame, StepIndex entered,
                            const ThreadState& thread, const LastWriters& writers) {
   std::vector<Ref> slots;
   slots.reserve(frame.slots.size());
-  for (const StackSlot& slot : frame.slots)
-    slots.push_back(pool_.add([&](trace::JsonText& json) {
-      write_slot(json, slot, writers.of(slot.range), entered, thread);
-    }));
+  for (const StackSlot& slot : frame.slots) {
+    StepIndex writer = never;
+    for (const auto& written : writers.overlapping(slot.range))
+      writer = std::max(writer, written.value);
+    slots.push_back(
+        pool_.add([&](trace::JsonText& json) { write_slot(json, slot, writer, entered, thread); }));
+  }
   return pool_.add([&](trace::JsonText& json) {
     json.object([&] {
       json.key("name").string(call_title(function_of(frame.frame.loc)));

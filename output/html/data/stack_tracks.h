@@ -4,11 +4,15 @@
 
 #include <vector>
 
-#include "output/html/data/last_writers.h"
+#include "model/interval_map.h"
+#include "output/html/data/track.h"
 #include "output/text/slot_text.h"
 #include "output/text/stack_watch.h"
 
 namespace ripwalk::output::html {
+
+// Which step last wrote each byte of a process's memory.
+using LastWriters = IntervalMap<Interval<StepIndex>>;
 
 // The page draws this many of the innermost frames.
 constexpr size_t drawn_frames = 24;

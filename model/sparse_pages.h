@@ -7,14 +7,15 @@
 
 #include "model/address.h"
 
-namespace ripwalk::analysis {
+namespace ripwalk {
 
-// How many addresses a page covers. Scattered accesses would waste most of one of the CPU's pages.
+// How many addresses a page usually covers. Scattered accesses would waste most of one of the CPU's
+// pages.
 constexpr uint64_t page_span = 512;
 
 constexpr uint64_t offset_in_page(Address address) { return address.value % page_span; }
 
-template <typename Page>
+template <typename Page, uint64_t span = page_span>
 class SparsePages {
  public:
   // The share of a range that lies in one page.
@@ -40,7 +41,12 @@ class SparsePages {
     const Recent& recent = recent_for(number_of(address));
     return recent.number == number_of(address) ? recent.page : look_up(number_of(address));
   }
-  Page& add(Address address) {
+  // The same, but it adds the page if there is none.
+  Page& find_or_add(Address address) {
+    const Recent& recent = recent_for(number_of(address));
+    return recent.number == number_of(address) && recent.page ? *recent.page : add(address);
+  }
+  [[gnu::noinline]] Page& add(Address address) {
     Page& page = pages_[number_of(address)];
     recent_for(number_of(address)) = {number_of(address), &page};
     return page;
@@ -60,9 +66,9 @@ class SparsePages {
     const uint64_t first = number_of(range.start);
     const uint64_t last = number_of(range.end - 1);
     const auto visit_page = [&](uint64_t number, Page& page) {
-      const uint64_t from = number == first ? offset_in_page(range.start) : 0;
-      const uint64_t to = number == last ? offset_in_page(range.end - 1) + 1 : page_span;
-      visit(page, Part{{number * page_span + from}, from, to - from});
+      const uint64_t from = number == first ? range.start.value % span : 0;
+      const uint64_t to = number == last ? (range.end.value - 1) % span + 1 : span;
+      visit(page, Part{{number * span + from}, from, to - from});
     };
     if (first != last) {
       for (auto page = pages_.lower_bound(first); page != pages_.end() && page->first <= last;
@@ -75,8 +81,8 @@ class SparsePages {
 
   // Drops the pages that lie wholly in the range.
   void erase_within(AddressRange range) {
-    if (range.start >= range.end || range.size() < page_span) return;
-    auto page = pages_.lower_bound(number_of(range.start + (page_span - 1)));
+    if (range.start >= range.end || range.size() < span) return;
+    auto page = pages_.lower_bound(number_of(range.start + (span - 1)));
     for (; page != pages_.end() && page->first < number_of(range.end); page = pages_.erase(page))
       recent_for(page->first) = {};
   }
@@ -92,7 +98,7 @@ class SparsePages {
     Page* page = nullptr;
   };
 
-  static uint64_t number_of(Address address) { return address.value / page_span; }
+  static uint64_t number_of(Address address) { return address.value / span; }
   Recent& recent_for(uint64_t number) const { return recent_[number % recent_.size()]; }
   [[gnu::noinline]] Page* look_up(uint64_t number) const {
     const auto found = pages_.find(number);
@@ -106,4 +112,4 @@ class SparsePages {
   mutable std::array<Recent, 512> recent_;
 };
 
-}  // namespace ripwalk::analysis
+}  // namespace ripwalk
