@@ -42,6 +42,7 @@ enum class Syntax : uint8_t { intel, att };
 struct Site {
   uint32_t id = 0;  // dense within a trace
   Flow flow = Flow::next;
+  bool loads_rsp = false;  // rsp gets a value that may lie on another stack
   Architecture architecture = Architecture::x86_64;
   Address rip;
   const Function* function = nullptr;

@@ -6,6 +6,7 @@
 
 #include "attach/proc.h"
 #include "attach/process_memory.h"
+#include "model/machine_stack.h"
 #include "tracer/code/code_map.h"
 #include "tracer/code/site_cache.h"
 #include "tracer/scope/places.h"
@@ -40,6 +41,7 @@ struct Process {
   attach::ProcessMemory memory;
   attach::ImageLayout layout;
   Architecture architecture = Architecture::x86_64;
+  SuspendedStacks stacks;
   CodeMap code;
   const symbols::LoadedFile* executable = nullptr;
   SiteCache sites;

@@ -7,7 +7,7 @@
 namespace ripwalk::tracer {
 
 Thread::Thread(ThreadNumber thread_number, Process& owner, pid_t tid)
-    : number(thread_number), process(&owner), tracee(tid) {
+    : number(thread_number), process(&owner), tracee(tid), calls(owner.stacks) {
   registers.vector_size = x86::this_cpu().vector_size;
 }
 

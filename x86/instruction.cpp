@@ -1,6 +1,8 @@
 #include "x86/instruction.h"
 
 #include <algorithm>
+#include <array>
+#include <ranges>
 
 #include "x86/effects.h"
 #include "x86/mnemonic.h"
@@ -58,6 +60,26 @@ Flow flow_of(const Decoded& decoded, const Instruction& instruction) {
     default:
       if (is_system_call(decoded)) return Flow::system_call;
       return is_direct && instruction.condition ? Flow::conditional : Flow::next;
+  }
+}
+
+// Arithmetic on rsp and rbp stays on one stack.
+bool loads_rsp(const Decoded& decoded) {
+  const auto is = [](ZydisRegister reg, ZydisRegister full) {
+    return ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, reg) == full;
+  };
+  const auto is_rsp = [&](const ZydisDecodedOperand& operand) {
+    return operand.type == ZYDIS_OPERAND_TYPE_REGISTER && is(operand.reg.value, ZYDIS_REGISTER_RSP);
+  };
+  const auto operands = decoded.visible();
+  switch (decoded.mnemonic) {
+    case ZYDIS_MNEMONIC_MOV:
+    case ZYDIS_MNEMONIC_POP: return is_rsp(operands[0]);
+    case ZYDIS_MNEMONIC_XCHG: return std::ranges::any_of(operands, is_rsp);
+    case ZYDIS_MNEMONIC_LEA:
+      return is_rsp(operands[0]) && !is(operands[1].mem.base, ZYDIS_REGISTER_RSP) &&
+             !is(operands[1].mem.base, ZYDIS_REGISTER_RBP);
+    default: return false;
   }
 }
 
@@ -125,6 +147,7 @@ std::optional<Instruction> decode(std::span<const uint8_t> bytes, Address rip,
   Instruction instruction{.rip = rip,
                           .bytes = {.size = decoded.length},
                           .architecture = architecture,
+                          .loads_rsp = loads_rsp(decoded),
                           .mnemonic = intel_mnemonic(decoded),
                           .target = target_of(decoded, next_rip),
                           .written = written_registers(decoded),
@@ -136,6 +159,16 @@ std::optional<Instruction> decode(std::span<const uint8_t> bytes, Address rip,
   instruction.flow = flow_of(decoded, instruction);
   instruction.quirk = quirk_of(decoded, instruction);
   return instruction;
+}
+
+bool opens_retpoline(const Instruction& instruction, std::span<const uint8_t> code) {
+  constexpr std::array<uint8_t, 5> pause_and_lfence = {0xf3, 0x90, 0x0f, 0xae, 0xe8};
+  constexpr uint64_t longest_trap = 32;
+  return instruction.flow == Flow::call && instruction.target &&
+         *instruction.target - instruction.next_rip() < longest_trap &&
+         std::ranges::equal(code | std::views::drop(instruction.bytes.size) |
+                                std::views::take(pause_and_lfence.size()),
+                            pause_and_lfence);
 }
 
 }  // namespace ripwalk::x86

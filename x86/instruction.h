@@ -99,6 +99,7 @@ struct Instruction {
   InstructionBytes bytes;
   Architecture architecture = Architecture::x86_64;
   Flow flow = Flow::next;
+  bool loads_rsp = false;  // as in Site
   Quirk quirk = Quirk::none;
   std::string_view mnemonic;      // as objdump spells it in Intel syntax, without prefixes
   std::optional<Address> target;  // of a direct branch or call, or of a rip-relative operand
@@ -114,5 +115,9 @@ struct Instruction {
 // Nothing if the bytes are no instruction, or too few.
 std::optional<Instruction> decode(std::span<const uint8_t> bytes, Address rip,
                                   Architecture architecture);
+
+// A retpoline or return thunk starts with a call over a trap for speculation. That call is only a
+// jump that pushes a word. `code` starts with the instruction.
+bool opens_retpoline(const Instruction& instruction, std::span<const uint8_t> code);
 
 }  // namespace ripwalk::x86

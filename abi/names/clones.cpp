@@ -7,12 +7,13 @@ namespace {
 
 constexpr size_t npos = std::string_view::npos;
 
-// Where ".cold" stands in "f.cold" or "f.cold.1", but not in Go's "pkg.coldStart".
+// Where ".cold" stands in "f.cold", "f.cold.1" or "f() [clone .cold]", but not in Go's
+// "pkg.coldStart".
 size_t find_suffix(std::string_view symbol, std::string_view suffix) {
   const size_t start = symbol.find(suffix);
   if (start == npos) return npos;
   const size_t end = start + suffix.size();
-  return end == symbol.size() || symbol[end] == '.' ? start : npos;
+  return end == symbol.size() || symbol[end] == '.' || symbol[end] == ']' ? start : npos;
 }
 
 }  // namespace
@@ -30,6 +31,11 @@ bool is_cold_piece(std::string_view symbol) { return find_suffix(symbol, ".cold"
 
 bool is_piece(std::string_view symbol) {
   return is_cold_piece(symbol) || find_suffix(symbol, ".part") != npos;
+}
+
+bool is_stub(std::string_view symbol) {
+  return symbol.ends_with("@plt") || symbol.starts_with("__x86_indirect_thunk") ||
+         symbol == "__x86_return_thunk" || symbol.starts_with("__llvm_retpoline_");
 }
 
 std::string_view owner_of_cold_piece(std::string_view name) {

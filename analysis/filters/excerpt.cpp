@@ -72,18 +72,25 @@ class Excerpt {
     };
     for (size_t i = 0; i < steps.steps.size(); ++i) {
       const Step& step = steps.steps[i];
-      if (matcher_.matches(step, view.inside) && is_in_range(steps.thread, steps.first + i)) {
-        thread.arrive_at(step);
+      const StackNumber stack = thread.calls.stack();
+      const size_t calls_before = thread.calls.size();
+      thread.arrive_at(step);
+      if (matcher_.matches(step, thread.calls.level(), view.inside) &&
+          is_in_range(steps.thread, steps.first + i)) {
+        if (view.gap) view.gap->has_switched |= thread.calls.stack() != stack;
         if (run++ == 0) bridge_gap(thread, step.site);
         machine_.advance(thread, step);
       } else {
         pass_run(i);
-        GapBridge::Gap& gap = drop(view, thread);
+        GapBridge::Gap& gap = drop(view, calls_before);
         ++dropped_;
         machine_.advance(thread, step);
+        gap.has_switched |= thread.calls.stack() != stack;
         gap.lasting_calls =
             std::min(gap.lasting_calls, thread.calls.size() - (step.site->flow == Flow::call));
       }
+      // The next call may be at the same depth, with no step of the caller between.
+      if (thread.last_flow == Flow::ret) view.inside.return_to(thread.calls.level());
     }
     pass_run(steps.steps.size());
     seen_steps_ = steps.first + steps.steps.size();
@@ -104,8 +111,10 @@ class Excerpt {
     }
     const ThreadState& thread = machine_.thread(number);
     const size_t calls_before = thread.calls.size();
-    GapBridge::Gap& gap = drop(views_[number], thread);
+    GapBridge::Gap& gap = drop(views_[number], calls_before);
+    const StackNumber stack = thread.calls.stack();
     machine_.apply(event);
+    gap.has_switched |= thread.calls.stack() != stack;
     gap.lasting_calls =
         std::min(gap.lasting_calls, calls_untouched_by(event, calls_before, thread.calls.size()));
     if (const auto* state = std::get_if<State>(&event); state && state->delta)
@@ -117,24 +126,25 @@ class Excerpt {
     out_.accept(event);
   }
 
-  GapBridge::Gap& drop(View& view, const ThreadState& thread) {
+  GapBridge::Gap& drop(View& view, size_t open_calls) {
     ++drops_;
-    if (!view.gap) view.gap = {thread.calls.size(), thread.calls.size()};
+    if (!view.gap) view.gap = {open_calls, open_calls};
     return *view.gap;
   }
 
   // It belongs with the step before it, but for a State, which belongs with the next.
   bool is_chosen(const Event& event, ThreadNumber thread) {
     View& view = views_[thread];
+    const StackNumber stack = machine_.thread(thread).calls.stack();
     if (const auto* state = std::get_if<State>(&event)) {
-      view.inside = matcher_.inside_after(*state, view.inside);
+      const bool is_inside = matcher_.follow(*state, stack, view.inside);
       // A delta may build on what is now left out, so it is made anew.
       return !state->delta && is_in_range(thread, seen_steps_) && !selection_.asks_for_touches() &&
-             (selection_.functions.empty() || view.inside);
+             (selection_.functions.empty() || is_inside);
     }
     if (!is_in_range(thread, seen_steps_ - (seen_steps_ > 0))) return false;
     if (const auto* folded = std::get_if<Folded>(&event))
-      return matcher_.matches(*folded, view.inside);
+      return matcher_.matches(*folded, stack, view.inside);
     if (const auto* syscall = std::get_if<Syscall>(&event))
       return matcher_.matches(*syscall, view.inside);
     return std::get<Signal>(event).fatal || (!view.gap && !selection_.asks_for_touches());

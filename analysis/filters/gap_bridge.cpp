@@ -58,7 +58,8 @@ State GapBridge::state_after(Gap gap, const Machine& whole, const ThreadState& t
   const size_t ended = std::min(gap.calls_before - gap.lasting_calls, known.calls.size());
   const size_t new_calls = thread.calls.size() - gap.lasting_calls;
   const size_t standing = known.calls.size() - ended;
-  const bool can_build_on_it = known.started && thread.value_of(Register::rsp) &&
+  const bool can_build_on_it = known.started && !gap.has_switched &&
+                               thread.value_of(Register::rsp) &&
                                (known.registers.present & ~thread.registers.present).none() &&
                                new_calls < Machine::usual_frames && standing <= gap.lasting_calls &&
                                standing >= std::min(gap.lasting_calls, fewest_known_calls);

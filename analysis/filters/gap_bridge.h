@@ -16,6 +16,7 @@ class GapBridge {
   struct Gap {
     size_t calls_before = 0;
     size_t lasting_calls = 0;
+    bool has_switched = false;  // to another stack
   };
   State state_after(Gap gap, const Machine& whole, const ThreadState& thread, const Site* next);
 

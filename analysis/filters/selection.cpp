@@ -66,14 +66,13 @@ StepMatcher::SiteFacts StepMatcher::facts_of(const Site& site) const {
   return facts;
 }
 
-bool StepMatcher::matches(const Step& step, Inside& inside) {
+bool StepMatcher::matches(const Step& step, CallLevel level, Inside& inside) {
   architecture_ = step.site->architecture;
   const SiteFacts& facts = sites_.get(*step.site, [&](const Site& site) { return facts_of(site); });
   if (!selection_.functions.empty()) {
-    if (inside && step.depth < *inside) inside.reset();
-    if (!inside && facts.in_function) inside = step.depth;
-    if (!inside && !facts.in_inlined) return false;
-    if (step.site->flow == Flow::ret && inside == step.depth) inside.reset();
+    std::vector<ChosenCall>& calls = inside.return_to(level);
+    if (calls.empty() && facts.in_function) calls.push_back({level.depth});
+    if (calls.empty() && !facts.in_inlined) return false;
   }
   return !selection_.asks_for_touches() || facts.touches_register ||
          std::ranges::any_of(step.accesses(), [&](const Access& access) {
@@ -81,8 +80,8 @@ bool StepMatcher::matches(const Step& step, Inside& inside) {
          });
 }
 
-bool StepMatcher::matches(const Folded& folded, Inside inside) const {
-  if (!selection_.functions.empty() && !(inside && *inside <= folded.depth) &&
+bool StepMatcher::matches(const Folded& folded, StackNumber stack, Inside& inside) const {
+  if (!selection_.functions.empty() && inside.return_to({stack, folded.depth}).empty() &&
       !is_chosen(folded.call.name))
     return false;
   return !selection_.asks_for_touches() ||
@@ -92,24 +91,24 @@ bool StepMatcher::matches(const Folded& folded, Inside inside) const {
          });
 }
 
-bool StepMatcher::matches(const Syscall& syscall, Inside inside) const {
+bool StepMatcher::matches(const Syscall& syscall, Inside& inside) const {
   const auto is_touched = [&](const MemoryBlock& block) {
     return is_chosen(range_at(block.address, block.bytes.size()));
   };
-  return (selection_.functions.empty() || inside) &&
+  return (selection_.functions.empty() || !inside.running().empty()) &&
          (!selection_.asks_for_touches() || std::ranges::any_of(syscall.reads, is_touched) ||
           std::ranges::any_of(syscall.writes, is_touched));
 }
 
-StepMatcher::Inside StepMatcher::inside_after(const State& state, Inside inside) const {
-  if (state.reason != State::Reason::start) return inside;
-  if (state.delta && inside &&
-      *inside <= state.depth - std::max<int64_t>(std::ssize(state.backtrace) - 1, 0))
-    return inside;
-  for (size_t i = state.backtrace.size(); i-- > 0;)
+bool StepMatcher::follow(const State& state, StackNumber stack, Inside& inside) const {
+  if (state.reason != State::Reason::start) return !inside.running().empty();
+  if (!state.delta) inside = {};
+  const auto new_calls = static_cast<int32_t>(std::max<size_t>(state.backtrace.size(), 1) - 1);
+  std::vector<ChosenCall>& calls = inside.return_to({stack, state.depth - new_calls});
+  for (size_t i = state.backtrace.size(); calls.empty() && i-- > 0;)
     if (is_chosen(function_of(state.backtrace[i].loc)))
-      return static_cast<int32_t>(state.depth - i);
-  return std::nullopt;
+      calls.push_back({static_cast<int32_t>(state.depth - i)});
+  return !calls.empty();
 }
 
 }  // namespace ripwalk::analysis

@@ -8,6 +8,7 @@
 
 #include "abi/names/function_name.h"
 #include "analysis/moment/place.h"
+#include "model/open_calls.h"
 
 namespace ripwalk::analysis {
 
@@ -36,13 +37,18 @@ class StepMatcher {
   explicit StepMatcher(const Selection& selection)
       : selection_(selection), functions_(selection.functions.begin(), selection.functions.end()) {}
 
-  // What it has to remember of a thread: the depth of the chosen function's outermost call.
-  using Inside = std::optional<int32_t>;
+  // What it has to remember of a thread: the chosen function's outermost call on each stack.
+  struct ChosenCall {
+    int32_t depth;
+  };
+  using Inside = OpenCalls<ChosenCall>;
 
-  bool matches(const Step& step, Inside& inside);
-  bool matches(const Folded& folded, Inside inside) const;
-  bool matches(const Syscall& syscall, Inside inside) const;
-  Inside inside_after(const State& state, Inside inside) const;
+  // The thread has arrived at the step.
+  bool matches(const Step& step, CallLevel level, Inside& inside);
+  bool matches(const Folded& folded, StackNumber stack, Inside& inside) const;
+  bool matches(const Syscall& syscall, Inside& inside) const;
+  // Whether the thread is in a chosen function after the State.
+  bool follow(const State& state, StackNumber stack, Inside& inside) const;
 
  private:
   struct SiteFacts {

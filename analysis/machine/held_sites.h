@@ -11,7 +11,7 @@ inline std::unordered_set<const Site*> sites_held_by(const Machine& machine) {
   std::unordered_set<const Site*> sites;
   for (const auto& [number, thread] : machine.threads()) {
     sites.insert({thread.last_site, thread.returned_to});
-    for (const Activation& activation : thread.calls.activations()) sites.insert(activation.call);
+    for (const Site* call : thread.calls.held_sites()) sites.insert(call);
   }
   return sites;
 }

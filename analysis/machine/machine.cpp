@@ -12,13 +12,14 @@ void Machine::apply(const Event& event) {
   std::visit([this](const auto& alternative) { on(alternative); }, event);
 }
 
+void Machine::start(ThreadState& thread, ThreadNumber number, ProcessState& process) const {
+  thread = {.number = number, .process = &process, .calls = CallStack(process.stacks)};
+  thread.registers.values.vector_size = header_.vector_size;
+}
+
 ThreadState& Machine::thread(ThreadNumber number) {
   ThreadState& found = threads_[number];
-  if (!found.process) {
-    found.number = number;
-    found.process = &process(ProcessNumber{1});
-    found.registers.values.vector_size = header_.vector_size;
-  }
+  if (!found.process) start(found, number, process(ProcessNumber{1}));
   for (const Function* function : new_functions_) found.process->image->add(*function);
   for (const Global* global : new_globals_) found.process->image->add(*global);
   new_functions_.clear();
@@ -116,6 +117,7 @@ void Machine::on(const State& state) {
       const AddressRange top = stack_top(state.registers.values.rsp(), State::Delta::stack_bytes);
       kept = memory.blocks_in({std::max(top.start, state.delta->stale_below), top.end});
     }
+    if (!state.delta) stated.calls.forget_other_stacks();
     memory.forget_all();
     for (const MemoryBlock& block : kept) memory.learn(block.address, block.bytes);
     stated.process->stepped = false;
@@ -140,11 +142,8 @@ void Machine::on(const Syscall& syscall) {
   for (const MemoryBlock& block : syscall.writes) learn(calling, block);
 }
 
-void Machine::on(const ThreadStart& start) {
-  ThreadState& started = threads_[start.thread];
-  started.number = start.thread;
-  started.process = &process(start.process);
-  started.registers.values.vector_size = header_.vector_size;
+void Machine::on(const ThreadStart& born) {
+  start(threads_[born.thread], born.thread, process(born.process));
 }
 
 void Machine::on(const Fork& fork) {
@@ -157,13 +156,13 @@ void Machine::on(const Fork& fork) {
 void Machine::on(const Exec& exec) {
   ThreadState& survivor = thread(exec.thread);
   ProcessState& replaced = process(exec.process);
-  for (auto& [number, other] : threads_) {
-    if (other.process != &replaced && &other != &survivor) continue;
-    other = {.number = number, .process = &replaced, .ended = &other != &survivor};
-    other.registers.values.vector_size = header_.vector_size;
-  }
   old_images_.push_back(replaced.image);
   replaced = {.number = exec.process, .architecture = exec.architecture};
+  for (auto& [number, other] : threads_) {
+    if (other.process != &replaced && &other != &survivor) continue;
+    start(other, number, replaced);
+    other.ended = &other != &survivor;
+  }
 }
 
 void Machine::on(const Exit& exit) {

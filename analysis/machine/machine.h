@@ -79,6 +79,7 @@ class Machine {
     return access.on_stack || follow_ == Follow::all_memory ||
            (!ranges_.empty() && is_chosen(access.range()));
   }
+  void start(ThreadState& thread, ThreadNumber number, ProcessState& process) const;
   bool is_chosen(AddressRange range) const;
   [[gnu::always_inline]] static void learn(ProcessState& process, const Access& access) {
     process.memory.learn(access.address, access.value, access.size);
@@ -99,7 +100,7 @@ class Machine {
   void on(const Folded& folded);
   void on(const Syscall& syscall);
   void on(const Signal& signal) { thread(signal.thread).follow(signal); }
-  void on(const ThreadStart& start);
+  void on(const ThreadStart& born);
   void on(const Fork& fork);
   void on(const Exec& exec);
   void on(const Exit& exit);

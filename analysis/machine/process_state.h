@@ -10,6 +10,7 @@
 #include "analysis/machine/known_memory.h"
 #include "model/event.h"
 #include "model/interval_map.h"
+#include "model/machine_stack.h"
 
 namespace ripwalk::analysis {
 
@@ -33,6 +34,7 @@ struct ProcessState {
   RangeSet shared;    // other processes can write here, so it is never known
   std::shared_ptr<Image> image = std::make_shared<Image>();  // shared with forked children
   KnownMemory memory;
+  SuspendedStacks stacks;
   bool stepped = false;  // since the last time that it ran unseen
 
   const Module* module_at(Address address) const;

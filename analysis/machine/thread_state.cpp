@@ -51,7 +51,8 @@ Backtrace ThreadState::backtrace(Frame innermost, size_t most_frames) const {
 }
 
 AddressRange ThreadState::stack_below(Address cfa) const {
-  for (const AddressRange stack : {calls.signal_stack(), calls.home()})
+  for (const AddressRange stack :
+       {calls.signal_stack(), calls.is_at_home() ? calls.home() : AddressRange{}})
     if (stack.contains(cfa - 1)) return {stack.start, cfa};
   // On any other stack, such as a coroutine's, a Folded lists its frames among its writes.
   return calls.home().empty() ? AddressRange{{0}, cfa} : AddressRange{};
@@ -72,14 +73,22 @@ void overlay(RegisterSubset& registers, const RegisterSubset& changed) {
   registers.present |= changed.present;
 }
 
-// In 32-bit code a longjmp lands with setjmp's argument still on the stack, which may put rsp below
-// the return slot of a call that it has ended.
 void ThreadState::take_depth_from(const Step& step) {
-  const bool has_jumped = last_site ? last_site->flow == Flow::indirect_jump : has_jumped_out;
+  const Site& site = *step.site;
   const Site* const call = innermost_call();
-  if (has_jumped && step.depth < calls.depth() && step.site->architecture == Architecture::x86_32 &&
-      call && call->function && call->function == step.site->function)
-    calls.unwind_to(calls.activations().back().cfa);
+  const bool is_shallower = step.depth < calls.depth();
+  // Only the depth tells that the call which opens a retpoline was none.
+  const bool was_no_call = last_site && last_flow == Flow::call;
+  // In 32-bit code a longjmp lands with setjmp's argument still on the stack, which may put rsp
+  // below the return slot of a call that it has ended.
+  const bool has_jumped = last_site ? last_flow == Flow::indirect_jump : has_jumped_out;
+  const bool lands_in_caller = has_jumped && site.architecture == Architecture::x86_32 && call &&
+                               call->function && call->function == site.function;
+  if (calls.is_landing())
+    calls.land_at(site.rip, registers.values.rsp());
+  else if (is_shallower && (was_no_call || lands_in_caller))
+    calls.unwind_to(calls.innermost_cfa());
+  if (is_shallower && was_no_call) last_flow = Flow::jump;
   calls.set_depth(step.depth);
 }
 
@@ -145,13 +154,16 @@ void ThreadState::follow(const State& state) {
 }
 
 void ThreadState::follow(const Folded& folded) {
+  const Address old_rsp = registers.values.rsp();
   overlay(registers, folded.registers);
+  has_jumped_out = folded.ending == Folded::Ending::jumped;
+  if (has_jumped_out) calls.follow_load(old_rsp, registers.values.rsp(), {});
   const Frame inside{.loc = folded.call.name, .via = Via::call};
   if (folded.ending == Folded::Ending::callback)
     enter_from(inside);
   else
-    calls.unwind_to(registers.values.rsp());
-  has_jumped_out = folded.ending == Folded::Ending::jumped;
+    calls.follow_jump(Flow::indirect_jump, registers.values.rsp(),
+                      word_size(process->architecture));
   unfinished_call = folded.ending == Folded::Ending::cut ? folded.call.name : "";
   if (folded.ending != Folded::Ending::cut)
     position = {};

@@ -1,6 +1,7 @@
 // What a trace has shown of a thread: its registers and the calls that it is inside.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 
 #include "analysis/machine/process_state.h"
@@ -19,6 +20,7 @@ struct ThreadState {
   CallStack calls;
   // The last step's site, if no other event has moved the thread since.
   const Site* last_site = nullptr;
+  Flow last_flow = Flow::next;        // what it did, as CallStack::follow() tells
   bool last_taken = false;            // of the last branch
   uint64_t last_loaded = 0;           // what it read from memory, or 0
   const Site* returned_to = nullptr;  // the call that the last `ret` ended
@@ -40,6 +42,18 @@ struct ThreadState {
   // site.
   Backtrace backtrace(Frame innermost, size_t most_frames = ~size_t{0}) const;
 
+  // False for a `ret` that will end no call, as in a retpoline or at the start of a coroutine.
+  bool returns_by(const Step& ret) const {
+    const auto rsp = std::ranges::find(ret.registers(), Register::rsp, &RegisterValue::reg);
+    return rsp == ret.registers().end() || calls.returns_at({rsp->value.word});
+  }
+  // Whether the step that runs next is the first of a call, or follows a jump from another
+  // function.
+  bool enters_function_at(const Site& next) const {
+    const bool is_at_start = next.function && next.rip == next.function->range.start;
+    return (last_site && last_flow == Flow::call) ||
+           (is_at_start && (!last_site || last_site->function != next.function));
+  }
   // The part of the stack that code whose frames lie below `cfa` may have changed.
   AddressRange stack_below(Address cfa) const;
   // Where the kernel may have built the signal frame for a State of this thread that is to come.
@@ -47,19 +61,15 @@ struct ThreadState {
 
   // Brings the calls into line with the step that runs next; follow() does so too.
   void arrive_at(const Step& step) {
-    if (step.depth != calls.depth()) [[unlikely]]
+    if (step.depth != calls.depth() || calls.is_landing()) [[unlikely]]
       take_depth_from(step);
   }
   [[gnu::always_inline]] void follow(const Step& step) {
-    for (const RegisterValue& value : step.registers()) {
+    follow_calls(step, [&](const RegisterValue& value) {
       registers.values.set(value);
       if (!registers.present[index_of(value.reg)]) [[unlikely]]
         registers.present[index_of(value.reg)] = true;
-    }
-    arrive_at(step);
-    if (step.site->flow == Flow::ret) returned_to = innermost_call();
-    calls.follow(*step.site, registers.values);
-    last_site = step.site;
+    });
     if (step.site->flow != Flow::next) {
       last_taken = step.taken;
       last_loaded =
@@ -68,11 +78,27 @@ struct ThreadState {
               : 0;
     }
   }
+  // In place of follow(), for a reader that needs no register but rsp.
+  [[gnu::always_inline]] void follow_calls(const Step& step) {
+    follow_calls(step, [&](const RegisterValue& value) {
+      if (is_general(value.reg)) registers.values[value.reg] = value.value.word;
+    });
+  }
   void follow(const State& state);
   void follow(const Folded& folded);
   void follow(const Signal& signal);
 
  private:
+  [[gnu::always_inline]] void follow_calls(const Step& step, const auto& take_register) {
+    arrive_at(step);
+    const Address old_rsp = registers.values.rsp();
+    for (const RegisterValue& value : step.registers()) take_register(value);
+    if (step.site->flow == Flow::ret) returned_to = innermost_call();
+    if (step.site->loads_rsp) [[unlikely]]
+      calls.follow_load(old_rsp, registers.values.rsp(), {registers.values[Register::rbp]});
+    last_flow = calls.follow(*step.site, registers.values);
+    last_site = step.site;
+  }
   const Site* innermost_call() const {
     return calls.size() > 0 ? calls.activations().back().call : nullptr;
   }

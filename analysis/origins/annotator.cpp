@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "abi/names/clones.h"
 #include "analysis/machine/variable_part.h"
 #include "analysis/origins/history.h"
 
@@ -109,14 +110,12 @@ void Annotator::on_step(const ThreadState& thread, const Step& step, uint64_t nu
   touches_.on_step(thread, step, number);
 }
 
-// Jumps to other functions count too, except those of PLT stubs.
+// Jumps to other functions count too, except those of stubs.
 void Annotator::note_call(const ThreadState& thread, const Site& site, uint64_t number) {
   const bool is_call = site.flow == Flow::call;
-  if (!is_call && (site.target.empty() || function_of(site.loc).ends_with("@plt"))) return;
+  if (!is_call && (site.target.empty() || abi::is_stub(function_of(site.loc)))) return;
   const Address cfa = thread.registers.values.rsp() + (is_call ? 0 : word_size(site.architecture));
-  std::vector<CallStep>& calls = calls_[thread.number];
-  while (!calls.empty() && calls.back().cfa <= cfa) calls.pop_back();
-  calls.push_back({cfa, number, &site});
+  calls_[thread.number][cfa.value] = {number, &site};
 }
 
 void Annotator::annotate(Link& link, const ThreadState& before, const Step& step) {
@@ -162,11 +161,11 @@ void Annotator::learn_unread(const ThreadState& thread, const Step& step) {
 
 void Annotator::attribute_to_call(Link& link, const Call& call, Address cfa) {
   link.call = call;
-  const std::vector<CallStep>& calls = calls_[link.thread];
-  const auto found = std::ranges::find(calls.rbegin(), calls.rend(), cfa, &CallStep::cfa);
-  if (found == calls.rend()) return;
-  link.step = found->number;
-  link.site = found->site;
+  const auto& calls = calls_[link.thread];
+  const auto found = calls.find(cfa.value);
+  if (found == calls.end()) return;
+  link.step = found->second.number;
+  link.site = found->second.site;
 }
 
 void Annotator::annotate(Link& link, const Event& event) {
@@ -181,8 +180,7 @@ void Annotator::annotate(Link& link, const Event& event) {
     attribute_to_call(link, folded->call, folded->cfa);
     enters = folded->ending == Folded::Ending::callback;
   } else if (const auto* syscall = std::get_if<Syscall>(&event)) {
-    const auto open = thread.calls.activations();
-    attribute_to_call(link, syscall->call, open.empty() ? Address{} : open.back().cfa);
+    attribute_to_call(link, syscall->call, thread.calls.innermost_cfa());
   }
   if (!link.made.place.reg) return unread_.push_back(&link);
   take_value(link.made, after);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <unordered_map>
 #include <vector>
 
 #include "analysis/moment/touch_watch.h"
@@ -21,7 +22,6 @@ class Annotator : public ReplayObserver {
 
  private:
   struct CallStep {
-    Address cfa;
     uint64_t number = 0;
     const Site* site = nullptr;
   };
@@ -40,7 +40,8 @@ class Annotator : public ReplayObserver {
   std::multimap<uint64_t, Link*> by_event_;
   std::vector<Link*> entering_;  // registers that wait for their thread's next step
   std::vector<Link*> unread_;    // memory whose value a later link's read will show
-  std::map<ThreadNumber, std::vector<CallStep>> calls_;  // outermost first
+  // The latest call with each CFA.
+  std::map<ThreadNumber, std::unordered_map<uint64_t, CallStep>> calls_;
   uint64_t events_ = 0;
   std::optional<AddressRange> subject_access_;  // the last
   TouchWatch touches_;

@@ -8,20 +8,31 @@ namespace ripwalk::analysis {
 
 void CallFollower::accept(const Event& event) {
   if (const auto* steps = std::get_if<Steps>(&event)) return follow(*steps);
-  if (const auto* state = std::get_if<State>(&event)) return follow(*state);
-  if (const auto* folded = std::get_if<Folded>(&event)) return follow(*folded);
+  if (const auto* folded = std::get_if<Folded>(&event)) follow(*folded);
+  if (const auto* exec = std::get_if<Exec>(&event))
+    for (auto entry = stacks_.lower_bound({exec->process, {}});
+         entry != stacks_.end() && entry->first.first == exec->process; ++entry)
+      leave_until(entry->second, 0);
   machine_.apply(event);
-  if (const auto* exec = std::get_if<Exec>(&event)) leave_until(thread(exec->thread), 0);
+  if (const auto* state = std::get_if<State>(&event)) follow(*state);
 }
 
 void CallFollower::finish() {
-  for (auto& [number, thread] : threads_) leave_until(thread, 0);
+  for (auto& [key, stack] : stacks_) leave_until(stack, 0);
 }
 
-CallingThread& CallFollower::thread(ThreadNumber number) {
-  const auto [entry, added] = threads_.try_emplace(number);
-  if (added) entry->second = {number, machine_.thread(number).process->number};
-  return entry->second;
+CallingStack& CallFollower::stack_of(ThreadNumber number) {
+  const ThreadState& state = machine_.thread(number);
+  const auto [entry, is_new] = stacks_.try_emplace({state.process->number, state.calls.stack()});
+  CallingStack& found = entry->second;
+  CallingStack*& previous = running_[number];
+  if (is_new)
+    found = {.process = state.process->number,
+             .id = static_cast<uint32_t>(stacks_.size() - 1),
+             .is_coroutine = previous != nullptr};
+  if (previous) found.clock = std::max(found.clock, previous->clock);
+  found.thread = number;
+  return *(previous = &found);
 }
 
 const ProfiledFunction& CallFollower::callee_named(std::string_view name, std::string_view module) {
@@ -33,78 +44,87 @@ const ProfiledFunction& CallFollower::callee_named(std::string_view name, std::s
   return *known;
 }
 
-const ProfiledFunction& CallFollower::callee_at(const CallingThread& thread, Address rip,
+const ProfiledFunction& CallFollower::callee_at(const CallingStack& stack, Address rip,
                                                 const std::string& loc) {
-  const Module* module = process_of(thread).module_at(rip);
+  const Module* module = process_of(stack).module_at(rip);
   return callee_named(loc.empty() ? "[unknown]" : abi::owner_of_cold_piece(function_of(loc)),
                       module ? file_name_of(*module) : "");
 }
 
 // Stripped code has only its module's name, so it is named after the place where it was entered.
-const ProfiledFunction& CallFollower::callee_first_at(const CallingThread& thread,
-                                                      const Step& step) {
-  const ProfiledFunction& named = callee_at(thread, step.site->rip, step.site->loc);
+const ProfiledFunction& CallFollower::callee_first_at(const CallingStack& stack, const Step& step) {
+  const ProfiledFunction& named = callee_at(stack, step.site->rip, step.site->loc);
   if (named.name != named.module) return named;
   const auto open =
-      std::ranges::find_if(thread.calls.rbegin(), thread.calls.rend(),
+      std::ranges::find_if(stack.calls.rbegin(), stack.calls.rend(),
                            [&](const OpenCall& call) { return call.depth <= step.depth; });
-  const bool goes_on = open != thread.calls.rend() && open->depth == step.depth &&
+  const bool goes_on = open != stack.calls.rend() && open->depth == step.depth &&
                        function_of(open->callee->name) == named.module;
   return goes_on ? *open->callee : callee_named(step.site->loc, named.module);
 }
 
-void CallFollower::leave_until(CallingThread& thread, size_t size) {
-  for (; thread.calls.size() > size; thread.calls.pop_back()) on_leave(thread);
+void CallFollower::leave_until(CallingStack& stack, size_t size) {
+  for (; stack.calls.size() > size; stack.calls.pop_back()) on_leave(stack);
+}
+
+void CallFollower::return_to(CallingStack& stack, int32_t depth) {
+  for (; !stack.calls.empty() && stack.calls.back().depth > depth; stack.calls.pop_back())
+    on_leave(stack);
 }
 
 // Makes `call` the innermost one, unless it is open already.
-void CallFollower::move_to(CallingThread& thread, OpenCall call) {
-  std::vector<OpenCall>& calls = thread.calls;
-  while (!calls.empty() && calls.back().depth > call.depth) leave_until(thread, calls.size() - 1);
-  const Site* const last = thread.last_site;
+void CallFollower::move_to(CallingStack& stack, OpenCall call) {
+  std::vector<OpenCall>& calls = stack.calls;
+  return_to(stack, call.depth);
   if (!calls.empty() && calls.back().depth == call.depth) {
     if (calls.back().callee == call.callee) return;
     call.from = calls.back().from;
-    leave_until(thread, calls.size() - 1);
-  } else if (last && last->flow != Flow::ret) {
-    call.from = last;
+    leave_until(stack, calls.size() - 1);
+  } else {
+    call.from = stack.last_site;
   }
-  call.steps_before = thread.steps;
+  call.steps_before = stack.steps;
   calls.push_back(call);
-  on_enter(thread);
+  on_enter(stack);
 }
 
 void CallFollower::follow(const Steps& steps) {
-  CallingThread& stepping = thread(steps.thread);
+  ThreadState& state = machine_.thread(steps.thread);
+  CallingStack* running = nullptr;
   const auto callee_of = [&](const Step& step) {
     const Site& site = *step.site;
     if (site.id >= by_site_.size()) by_site_.resize(site.id + 1);
-    if (!by_site_[site.id]) by_site_[site.id] = &callee_first_at(stepping, step);
+    if (!by_site_[site.id]) by_site_[site.id] = &callee_first_at(*running, step);
     return by_site_[site.id];
   };
-  stepping.clock = steps.first;
-  for (std::span<const Step> rest = steps.steps; !rest.empty();) {
-    const Step& first = rest.front();
-    const ProfiledFunction* const callee = callee_of(first);
-    move_to(stepping, {.callee = callee, .depth = first.depth, .entry = first.site});
-    const auto end = std::ranges::find_if(rest, [&](const Step& step) {
-      return step.depth != first.depth || callee_of(step) != callee;
-    });
-    const std::span run(rest.begin(), end);
-    on_steps(stepping, run);
-    stepping.steps += run.size();
-    stepping.clock += run.size();
-    stepping.last_site = run.back().site;
+  StackNumber number{};
+  for (auto next = steps.steps.begin(); next != steps.steps.end();) {
+    const auto first = next;
+    state.arrive_at(*first);
+    if (std::exchange(number, state.calls.stack()) != state.calls.stack())
+      running = &stack_of(steps.thread);
+    running->clock = steps.first + (first - steps.steps.begin());
+    const ProfiledFunction* const callee = callee_of(*first);
+    move_to(*running, {.callee = callee, .depth = first->depth, .entry = first->site});
+    do state.follow_calls(*next++);
+    while (next != steps.steps.end() && state.last_flow < Flow::indirect_jump &&
+           !next[-1].site->loads_rsp && next->depth == first->depth && callee_of(*next) == callee);
+    on_steps(*running, {first, next});
+    running->steps += next - first;
+    running->clock += next - first;
+    const bool has_returned = state.last_flow == Flow::ret;
+    running->last_site = has_returned ? nullptr : next[-1].site;
     // Its next call may be at the same depth, with no step of the caller between.
-    if (stepping.last_site->flow == Flow::ret) leave_until(stepping, stepping.calls.size() - 1);
-    rest = rest.subspan(run.size());
+    // And the code that switches to a new stack is not the caller of what it jumps to.
+    if ((has_returned || state.calls.is_landing()) && state.calls.stack() == number)
+      return_to(*running, first->depth - 1);
   }
 }
 
 // Opens the calls that were made before the State, as far out as the trace's own depth 0.
 void CallFollower::follow(const State& state) {
   if (state.reason != State::Reason::start) return;
-  CallingThread& stated = thread(state.thread);
+  CallingStack& stated = stack_of(state.thread);
   stated.last_site = nullptr;
   const Backtrace& frames = state.backtrace;
   size_t count = frames.size();
@@ -133,13 +153,13 @@ void CallFollower::follow(const State& state) {
 }
 
 void CallFollower::follow(const Folded& folded) {
-  CallingThread& folding = thread(folded.thread);
+  CallingStack& folding = stack_of(folded.thread);
   const std::string_view name =
       folded.call.name.empty() ? std::string_view("[unknown]") : folded.call.name;
   move_to(folding, {.callee = &callee_named(name, folded.module), .depth = folded.depth});
   on_folded(folding, folded);
   folding.last_site = nullptr;
-  if (folded.ending != Folded::Ending::callback) leave_until(folding, folding.calls.size() - 1);
+  if (folded.ending != Folded::Ending::callback) return_to(folding, folded.depth - 1);
 }
 
 }  // namespace ripwalk::analysis

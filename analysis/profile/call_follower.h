@@ -23,22 +23,24 @@ struct OpenCall {
   int32_t depth = 0;
   const Site* from = nullptr;   // the caller's last step, if the call was seen
   const Site* entry = nullptr;  // its first step; null for a folded call or an older one
-  uint64_t steps_before = 0;    // of its thread
+  uint64_t steps_before = 0;    // on its stack
   uint64_t mark = 0;            // for the subclass
 };
 
-struct CallingThread {
-  ThreadNumber number{};
+// A machine stack, and the thread that ran on it last.
+struct CallingStack {
+  ThreadNumber thread{};
   ProcessNumber process{};
-  std::vector<OpenCall> calls;  // outermost first
-  uint64_t steps = 0;           // so far
-  uint64_t clock = 0;           // the number of its next step, if no other thread comes between
-  const Site* last_site = nullptr;
+  uint32_t id = 0;                  // dense
+  bool is_coroutine = false;        // it is not the first stack of its thread
+  std::vector<OpenCall> calls;      // outermost first
+  uint64_t steps = 0;               // so far
+  uint64_t clock = 0;               // the number of its next step, if no other thread comes between
+  const Site* last_site = nullptr;  // unless it returned
 };
 
-// Calls follow the steps' depths and names, so they are right after longjmp and exceptions, and in
-// a trace with gaps. A jump to another function ends one call and begins another, but a
-// .cold piece is part of its function.
+// Gives names to the calls that the Machine finds. A jump to another function ends one call and
+// begins another, but a .cold piece is part of its function.
 class CallFollower : public EventSink {
  public:
   void accept(const Event& event) override;
@@ -46,31 +48,32 @@ class CallFollower : public EventSink {
   void finish() override;
 
  protected:
-  // In all of these the call is thread.calls.back().
-  virtual void on_enter(CallingThread& thread) = 0;
-  virtual void on_leave(CallingThread& thread) = 0;
-  virtual void on_steps(CallingThread& /*thread*/, std::span<const Step> /*steps*/) {}
-  virtual void on_folded(CallingThread& /*thread*/, const Folded& /*folded*/) {}
+  // In all of these the call is stack.calls.back().
+  virtual void on_enter(CallingStack& stack) = 0;
+  virtual void on_leave(CallingStack& stack) = 0;
+  virtual void on_steps(CallingStack& /*stack*/, std::span<const Step> /*steps*/) {}
+  virtual void on_folded(CallingStack& /*stack*/, const Folded& /*folded*/) {}
 
-  CallingThread& thread(ThreadNumber number);
-  const ProcessState& process_of(const CallingThread& thread) {
-    return *machine_.thread(thread.number).process;
+  CallingStack& stack_of(ThreadNumber number);
+  const ProcessState& process_of(const CallingStack& stack) {
+    return *machine_.thread(stack.thread).process;
   }
   const std::deque<ProfiledFunction>& callees() const { return callees_; }
 
  private:
   const ProfiledFunction& callee_named(std::string_view name, std::string_view module);
-  const ProfiledFunction& callee_at(const CallingThread& thread, Address rip,
-                                    const std::string& loc);
-  const ProfiledFunction& callee_first_at(const CallingThread& thread, const Step& step);
+  const ProfiledFunction& callee_at(const CallingStack& stack, Address rip, const std::string& loc);
+  const ProfiledFunction& callee_first_at(const CallingStack& stack, const Step& step);
   void follow(const Steps& steps);
   void follow(const State& state);
   void follow(const Folded& folded);
-  void move_to(CallingThread& thread, OpenCall call);
-  void leave_until(CallingThread& thread, size_t size);
+  void move_to(CallingStack& stack, OpenCall call);
+  void return_to(CallingStack& stack, int32_t depth);
+  void leave_until(CallingStack& stack, size_t size);
 
-  Machine machine_{Follow::no_memory};  // for modules and processes; it is given no steps
-  std::map<ThreadNumber, CallingThread> threads_;
+  Machine machine_{Follow::no_memory};
+  std::map<std::pair<ProcessNumber, StackNumber>, CallingStack> stacks_;
+  std::map<ThreadNumber, CallingStack*> running_;
   std::deque<ProfiledFunction> callees_;
   std::map<std::pair<std::string, std::string>, const ProfiledFunction*> by_name_;
   std::vector<const ProfiledFunction*> by_site_;

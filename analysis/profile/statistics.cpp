@@ -92,30 +92,29 @@ class TraceCounter : public CallFollower {
   }
 
  private:
-  // How many calls of the innermost function the thread is in.
-  uint32_t& nesting(const CallingThread& thread) {
-    std::vector<uint32_t>& counts = nestings_[thread.number];
-    const uint32_t id = thread.calls.back().callee->id;
+  // How many calls of the innermost function are open on the stack.
+  uint32_t& nesting(const CallingStack& stack) {
+    std::vector<uint32_t>& counts = nestings_[stack.id];
+    const uint32_t id = stack.calls.back().callee->id;
     if (id >= counts.size()) counts.resize(id + 1);
     return counts[id];
   }
 
-  void on_enter(CallingThread& thread) override {
-    const ProfiledFunction& callee = *thread.calls.back().callee;
+  void on_enter(CallingStack& stack) override {
+    const ProfiledFunction& callee = *stack.calls.back().callee;
     if (callee.id >= functions_.size()) functions_.resize(callee.id + 1);
     if (functions_[callee.id].calls++ == 0) functions_[callee.id].name = callee.name;
-    ++nesting(thread);
+    ++nesting(stack);
   }
 
-  void on_leave(CallingThread& thread) override {
-    const OpenCall& call = thread.calls.back();
-    if (--nesting(thread) == 0)
-      functions_[call.callee->id].total += thread.steps - call.steps_before;
-    if (thread.calls.size() == 1) nestings_.erase(thread.number);
+  void on_leave(CallingStack& stack) override {
+    const OpenCall& call = stack.calls.back();
+    if (--nesting(stack) == 0) functions_[call.callee->id].total += stack.steps - call.steps_before;
+    if (stack.calls.size() == 1) nestings_.erase(stack.id);
   }
 
-  void on_steps(CallingThread& thread, std::span<const Step> steps) override {
-    functions_[thread.calls.back().callee->id].self += steps.size();
+  void on_steps(CallingStack& stack, std::span<const Step> steps) override {
+    functions_[stack.calls.back().callee->id].self += steps.size();
     for (const Step& step : steps) {
       if (step.site->id >= sites_.size()) sites_.resize(step.site->id + 1);
       BranchTally& site = sites_[step.site->id];
@@ -124,15 +123,15 @@ class TraceCounter : public CallFollower {
     }
   }
 
-  void on_folded(CallingThread& thread, const Folded& folded) override {
-    FoldedTally& tally = folded_[thread.calls.back().callee->name];
+  void on_folded(CallingStack& stack, const Folded& folded) override {
+    FoldedTally& tally = folded_[stack.calls.back().callee->name];
     tally.instructions += folded.count;
     tally.calls += !folded.resumed;
   }
 
-  std::vector<BranchTally> sites_;        // by id, branches or not
-  std::vector<FunctionTally> functions_;  // by callee id
-  std::map<ThreadNumber, std::vector<uint32_t>> nestings_;
+  std::vector<BranchTally> sites_;                      // by id, branches or not
+  std::vector<FunctionTally> functions_;                // by callee id
+  std::map<uint32_t, std::vector<uint32_t>> nestings_;  // by stack id
   std::map<std::string, uint64_t> system_calls_;
   std::map<std::string, FoldedTally> folded_;
 };

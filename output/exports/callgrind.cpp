@@ -37,34 +37,34 @@ void CallgrindWriter::accept(const Event& event) {
     for (const std::string& word : header->argv) command_ += " " + safe_text(word);
 }
 
-void CallgrindWriter::on_enter(Thread& thread) {
-  const analysis::OpenCall& call = thread.calls.back();
+void CallgrindWriter::on_enter(Stack& stack) {
+  const analysis::OpenCall& call = stack.calls.back();
   if (call.callee->id >= profiles_.size()) profiles_.resize(call.callee->id + 1);
   Profile& profile = profiles_[call.callee->id];
   if (!profile.entry) profile.entry = call.entry;
   if (!profile.object.empty()) return;
   profile.object = call.callee->module;
-  for (const Module& module : process_of(thread).modules) {
+  for (const Module& module : process_of(stack).modules) {
     if (analysis::file_name_of(module) != call.callee->module) continue;
     profile.object = module.path;
     profile.bias = module.bias;
   }
 }
 
-void CallgrindWriter::on_leave(Thread& thread) {
-  if (thread.calls.size() < 2) return;
-  const analysis::OpenCall& call = thread.calls.back();
-  Profile& caller = profiles_[thread.calls.rbegin()[1].callee->id];
+void CallgrindWriter::on_leave(Stack& stack) {
+  if (stack.calls.size() < 2) return;
+  const analysis::OpenCall& call = stack.calls.back();
+  Profile& caller = profiles_[stack.calls.rbegin()[1].callee->id];
   Arc& arc = caller.arcs[{call.from ? call.from->id : unseen_site, call.callee->id}];
   ++arc.calls;
-  arc.steps += thread.steps - call.steps_before;
+  arc.steps += stack.steps - call.steps_before;
 }
 
-void CallgrindWriter::on_steps(Thread& thread, std::span<const Step> steps) {
+void CallgrindWriter::on_steps(Stack& stack, std::span<const Step> steps) {
   for (const Step& step : steps) {
     if (step.site->id >= costs_.size()) costs_.resize(step.site->id + 1);
     Cost& cost = costs_[step.site->id];
-    if (cost.steps++ == 0) cost = {step.site, thread.calls.back().callee, 1};
+    if (cost.steps++ == 0) cost = {step.site, stack.calls.back().callee, 1};
   }
 }
 

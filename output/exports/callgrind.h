@@ -20,7 +20,7 @@ class CallgrindWriter : public analysis::CallFollower {
   void finish() override;
 
  private:
-  using Thread = analysis::CallingThread;
+  using Stack = analysis::CallingStack;
 
   struct Cost {
     const Site* site = nullptr;
@@ -49,9 +49,9 @@ class CallgrindWriter : public analysis::CallFollower {
     std::map<std::pair<std::string, uint32_t>, size_t> numbers_;
   };
 
-  void on_enter(Thread& thread) override;
-  void on_leave(Thread& thread) override;
-  void on_steps(Thread& thread, std::span<const Step> steps) override;
+  void on_enter(Stack& stack) override;
+  void on_leave(Stack& stack) override;
+  void on_steps(Stack& stack, std::span<const Step> steps) override;
 
   void write_function(const analysis::ProfiledFunction& function);
   std::string switch_file(const Site* site, std::string_view& file);

@@ -8,12 +8,12 @@
 
 namespace ripwalk::output {
 
-void FoldedStacksWriter::on_enter(analysis::CallingThread& thread) {
-  analysis::OpenCall& call = thread.calls.back();
+void FoldedStacksWriter::on_enter(analysis::CallingStack& stack) {
+  analysis::OpenCall& call = stack.calls.back();
   // Each line spells out its stack, so a runaway recursion would give a file of quadratic size.
   constexpr size_t most_callers = 1024;
-  const size_t callers = std::min(thread.calls.size() - 1, most_callers);
-  const size_t caller = callers > 0 ? thread.calls[callers - 1].mark : 0;
+  const size_t callers = std::min(stack.calls.size() - 1, most_callers);
+  const size_t caller = callers > 0 ? stack.calls[callers - 1].mark : 0;
   if (stacks_[stacks_[caller].last_callee].innermost != call.callee) {
     const auto [entry, added] = index_.try_emplace({caller, call.callee->id}, stacks_.size());
     if (added) stacks_.push_back({call.callee, caller});

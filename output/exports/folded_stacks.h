@@ -24,10 +24,10 @@ class FoldedStacksWriter : public analysis::CallFollower {
     size_t last_callee = 0;  // saves most look-ups
   };
 
-  void on_enter(analysis::CallingThread& thread) override;
-  void on_leave(analysis::CallingThread&) override {}
-  void on_steps(analysis::CallingThread& thread, std::span<const Step> steps) override {
-    stacks_[thread.calls.back().mark].steps += steps.size();
+  void on_enter(analysis::CallingStack& stack) override;
+  void on_leave(analysis::CallingStack&) override {}
+  void on_steps(analysis::CallingStack& stack, std::span<const Step> steps) override {
+    stacks_[stack.calls.back().mark].steps += steps.size();
   }
 
   trace::OutputFile& file_;

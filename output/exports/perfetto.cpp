@@ -28,18 +28,18 @@ void PerfettoWriter::accept(const Event& event) {
   CallFollower::accept(event);
   if (const auto* header = std::get_if<Header>(&event)) program_ = header->program;
   if (const auto* exec = std::get_if<Exec>(&event))
-    write_name(thread(exec->thread), "process_name", exec->program);
+    write_name(stack_of(exec->thread), "process_name", exec->program);
   if (const auto* start = std::get_if<ThreadStart>(&event)) {
-    const Thread& started = thread(start->thread);
+    const Stack& started = stack_of(start->thread);
     if (!program_.empty()) write_name(started, "process_name", std::exchange(program_, {}));
     write_name(started, "thread_name", "thread");
   }
   if (const auto* syscall = std::get_if<Syscall>(&event)) {
-    const Thread& calling = thread(syscall->thread);
+    const Stack& calling = stack_of(syscall->thread);
     write_event('i', calling, calling.clock, system_call_members(syscall->call));
   }
   if (const auto* signal = std::get_if<Signal>(&event)) {
-    const Thread& signalled = thread(signal->thread);
+    const Stack& signalled = stack_of(signal->thread);
     write_event('i', signalled, signalled.clock,
                 instant(signal->name, "signal", [&](trace::JsonText& json) {
                   json.string_if_any("loc", signal->loc);
@@ -55,23 +55,23 @@ void PerfettoWriter::finish() {
   file_.flush();
 }
 
-void PerfettoWriter::on_enter(Thread& thread) {
-  write_event('B', thread, thread.clock, members_of(*thread.calls.back().callee));
+void PerfettoWriter::on_enter(Stack& stack) {
+  write_event('B', stack, stack.clock, members_of(*stack.calls.back().callee));
 }
 
-void PerfettoWriter::on_leave(Thread& thread) {
-  write_event('E', thread, thread.clock, members_of(*thread.calls.back().callee));
+void PerfettoWriter::on_leave(Stack& stack) {
+  write_event('E', stack, stack.clock, members_of(*stack.calls.back().callee));
 }
 
-void PerfettoWriter::on_steps(Thread& thread, std::span<const Step> steps) {
+void PerfettoWriter::on_steps(Stack& stack, std::span<const Step> steps) {
   for (size_t i = 0; i < steps.size(); ++i)
     if (const Call* call = steps[i].syscall())
-      write_event('i', thread, thread.clock + i, system_call_members(*call));
+      write_event('i', stack, stack.clock + i, system_call_members(*call));
 }
 
 // A folded call has no steps, so its slice has no width to click on.
-void PerfettoWriter::on_folded(Thread& thread, const Folded& folded) {
-  write_event('i', thread, thread.clock,
+void PerfettoWriter::on_folded(Stack& stack, const Folded& folded) {
+  write_event('i', stack, stack.clock,
               instant(folded.call.name, "folded", [&](trace::JsonText& json) {
                 trace::write_call_members(json, folded.call, "function");
                 json.key("instructions").number(folded.count);
@@ -89,39 +89,41 @@ const std::string& PerfettoWriter::members_of(const analysis::ProfiledFunction& 
   return members_[callee.id];
 }
 
-void PerfettoWriter::write_name(const Thread& thread, std::string_view what,
-                                std::string_view name) {
+void PerfettoWriter::write_name(const Stack& stack, std::string_view what, std::string_view name) {
   trace::JsonText json;
   json.key("name").string(what);
   json.key("args").object([&] { json.key("name").string(name); });
-  write_event('M', thread, thread.clock, json.text());
+  write_event('M', stack, stack.clock, json.text());
 }
 
-// Perfetto drops the slices of a track that lie deeper than 512, and their ends then close outer
-// ones. So each 500 levels have a track of their own, which is named at its first use.
-uint32_t PerfettoWriter::track_of(const Thread& thread) {
+// The slices of a track must nest, so a coroutine has a track of its own. So has each further 500
+// levels: Perfetto drops the slices that lie deeper than 512, and their ends then close outer ones.
+uint32_t PerfettoWriter::track_of(const Stack& stack) {
   constexpr size_t levels_per_track = 500;
-  constexpr uint32_t first_deep_track = 1'000'000'000;
-  const auto number = static_cast<uint32_t>(thread.number);
-  if (thread.calls.size() <= levels_per_track) return number;
-  const size_t first_level = (thread.calls.size() - 1) / levels_per_track * levels_per_track;
-  const auto [entry, is_new] = deep_tracks_.try_emplace({thread.number, first_level},
-                                                        first_deep_track + deep_tracks_.size());
+  constexpr uint32_t first_extra_track = 1'000'000'000;
+  const auto number = static_cast<uint32_t>(stack.thread);
+  const size_t first_level =
+      (std::max<size_t>(stack.calls.size(), 1) - 1) / levels_per_track * levels_per_track;
+  if (first_level == 0 && !stack.is_coroutine) return number;
+  const auto [entry, is_new] =
+      extra_tracks_.try_emplace({stack.id, first_level}, first_extra_track + extra_tracks_.size());
   if (is_new)
-    write_name(thread, "thread_name", fmt::format("thread {}, from depth {}", number, first_level));
+    write_name(stack, "thread_name",
+               fmt::format("{}thread {}{}", stack.is_coroutine ? "coroutine of " : "", number,
+                           first_level > 0 ? fmt::format(", from depth {}", first_level) : ""));
   return entry->second;
 }
 
-void PerfettoWriter::write_event(char phase, const Thread& thread, uint64_t time,
+void PerfettoWriter::write_event(char phase, const Stack& stack, uint64_t time,
                                  std::string_view members) {
   constexpr size_t room_for_the_rest = 128;
-  const uint32_t track = track_of(thread);
+  const uint32_t track = track_of(stack);
   // Each line is written whole, so that a full disk leaves a document that can still be closed.
   char* const line = file_.reserve(members.size() + room_for_the_rest);
   const std::string_view lead = std::exchange(opened_, true) ? "," : "{\"traceEvents\":[\n";
   file_.commit(
       fmt::format_to(line, FMT_COMPILE("{}{{\"ph\":\"{}\",\"ts\":{},\"pid\":{},\"tid\":{},{}}}\n"),
-                     lead, phase, time, static_cast<uint32_t>(thread.process), track, members));
+                     lead, phase, time, static_cast<uint32_t>(stack.process), track, members));
 }
 
 }  // namespace ripwalk::output

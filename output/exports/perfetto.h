@@ -20,22 +20,22 @@ class PerfettoWriter : public analysis::CallFollower {
   void finish() override;
 
  private:
-  using Thread = analysis::CallingThread;
+  using Stack = analysis::CallingStack;
 
-  void on_enter(Thread& thread) override;
-  void on_leave(Thread& thread) override;
-  void on_steps(Thread& thread, std::span<const Step> steps) override;
-  void on_folded(Thread& thread, const Folded& folded) override;
+  void on_enter(Stack& stack) override;
+  void on_leave(Stack& stack) override;
+  void on_steps(Stack& stack, std::span<const Step> steps) override;
+  void on_folded(Stack& stack, const Folded& folded) override;
 
   const std::string& members_of(const analysis::ProfiledFunction& callee);
-  void write_name(const Thread& thread, std::string_view what, std::string_view name);
-  uint32_t track_of(const Thread& thread);
+  void write_name(const Stack& stack, std::string_view what, std::string_view name);
+  uint32_t track_of(const Stack& stack);
   // `members` are more of the event's, without braces.
-  void write_event(char phase, const Thread& thread, uint64_t time, std::string_view members);
+  void write_event(char phase, const Stack& stack, uint64_t time, std::string_view members);
 
   trace::OutputFile& file_;
   std::vector<std::string> members_;  // by callee id
-  std::map<std::pair<ThreadNumber, size_t>, uint32_t> deep_tracks_;
+  std::map<std::pair<uint32_t, size_t>, uint32_t> extra_tracks_;
   std::string program_;
   bool opened_ = false;
 };

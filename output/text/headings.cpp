@@ -1,5 +1,6 @@
 #include "output/text/headings.h"
 
+#include "abi/names/clones.h"
 #include "output/text/calls.h"
 #include "output/text/instruction_text.h"
 #include "output/text/names.h"
@@ -31,8 +32,8 @@ const std::string& Headings::caller_text(const Site& caller) {
 void Headings::append_origin(const Site& site, const ThreadState& before) {
   const Site* const last = before.last_site;
   const auto calls = before.calls.activations();
-  // A stub in the PLT only passes a call on.
-  const bool jumped = last && last->flow != Flow::call && !function_of(last->loc).ends_with("@plt");
+  const bool jumped =
+      last && before.last_flow != Flow::call && !abi::is_stub(function_of(last->loc));
   const Site* const caller = jumped ? last : calls.empty() ? nullptr : calls.back().call;
   const bool names_module =
       site.function && site.function->src.empty() && !site.function->module.empty();
@@ -67,11 +68,9 @@ void Headings::show_entry(const Site& site, const SiteTexts& place, const Thread
 void Headings::show(const Site& site, const SiteTexts& place, const ThreadState& before,
                     std::string& remark, size_t column) {
   const Site* const last = before.last_site;
-  const bool is_at_start = site.function && site.rip == site.function->range.start;
-  const bool enters = (last && last->flow == Flow::call) ||
-                      (is_at_start && (!last || last->function != site.function));
+  const bool enters = before.enters_function_at(site);
   // A return needs no heading, since its remark or the source line says where it leads.
-  const bool has_returned = last ? last->flow == Flow::ret && function_
+  const bool has_returned = last ? before.last_flow == Flow::ret && function_
                                  : arrival_ == Arrival::by_return && place.has_source_text;
   if (enters)
     show_entry(site, place, before);

@@ -136,6 +136,10 @@ void Remark::push() {
 }
 
 void Remark::ret() {
+  if (!before_.returns_by(step_)) {
+    add_destination("jumps to ");
+    return add_registers();
+  }
   const Function* const function = step_.site->function;
   out_ += "returns ";
   const size_t start = out_.size();

@@ -70,6 +70,7 @@ class View final : public TextView {
   void show_explanation(const Site& site, SiteText& text);
   void show_stack(const Site* next);
   void switch_to(ThreadNumber thread);
+  void show_switch(StackNumber& shown, const ThreadState& thread);
 
   void show(const Header& header) { page_.notice(notice(header), Style::bold); }
   void show(const SourceLine* line) { sources_[line->src] = line; }
@@ -99,7 +100,8 @@ class View final : public TextView {
   SiteTable<SiteText> sites_;
   std::unordered_map<std::string_view, const SourceLine*> sources_;
 
-  ThreadNumber thread_{1};  // that of the last line
+  ThreadNumber thread_{1};                      // that of the last line
+  std::map<ThreadNumber, StackNumber> stacks_;  // that each was last shown on
   std::string remark_;
 };
 
@@ -152,12 +154,21 @@ void View::switch_to(ThreadNumber thread) {
   headings_.forget();
 }
 
+void View::show_switch(StackNumber& shown, const ThreadState& thread) {
+  shown = thread.calls.stack();
+  page_.notice(fmt::format("stack {}", static_cast<uint32_t>(shown)), Style::notice);
+  headings_.forget();
+}
+
 // The stack is drawn just before the next step, whose site tells which variables are alive.
 void View::show(const Steps& steps) {
   ThreadState& thread = machine_.thread(steps.thread);
   switch_to(steps.thread);
+  StackNumber& stack = stacks_.try_emplace(steps.thread, thread.calls.stack()).first->second;
   uint64_t number = steps.first;
   for (const Step& step : steps.steps) {
+    thread.arrive_at(step);
+    if (stack != thread.calls.stack()) show_switch(stack, thread);
     if (options_.stack) show_stack(step.site);
     show_step(number++, step, thread);
     if (options_.stack) stack_watch_.follow(step, thread);

@@ -18,7 +18,8 @@ class CallStackTest : public testing::Test {
   const Site ret{.flow = Flow::ret};
   const Site jump{.flow = Flow::indirect_jump};
   Registers registers;
-  CallStack calls;
+  SuspendedStacks others;
+  CallStack calls{others};
 };
 
 TEST_F(CallStackTest, LongjmpLeavesEveryCallThatRspPassed) {
@@ -47,6 +48,36 @@ TEST_F(CallStackTest, HigherSignalStackEndsNoCall) {
   EXPECT_EQ(calls.depth(), 3);
   run(jump, 0x1ef0);
   EXPECT_EQ(calls.depth(), 1);
+}
+
+TEST_F(CallStackTest, ALongjmpPastAnAllocaStaysOnItsStack) {
+  const StackNumber own = calls.stack();
+  run(call, 0x1f08);
+  run(call, 0x1408);
+  calls.follow_load(Address{0x1408}, Address{0x1e00}, {});
+  run(jump, 0x1e00);
+  EXPECT_EQ(calls.level(), (CallLevel{own, 1}));
+}
+
+TEST_F(CallStackTest, AnAllocaInACoroutineIsNoSwitch) {
+  calls.follow_load(Address{0x1f00}, Address{0x9008}, {});
+  run(jump, 0x9008);
+  const CallLevel entered = calls.level();
+  calls.follow_load(Address{0x8ff0}, Address{0x8000}, Address{0x9000});
+  run(call, 0x7ff8);
+  EXPECT_EQ(calls.level(), (CallLevel{entered.stack, 2}));
+}
+
+TEST_F(CallStackTest, AnotherThreadResumesACoroutine) {
+  calls.follow_load(Address{0x1f00}, Address{0x9008}, {});
+  run(jump, 0x9008);
+  run(call, 0x8f08);
+  const CallLevel left = calls.level();
+  calls.follow_load(Address{0x8f08}, Address{0x1f00}, {});
+  CallStack other_thread(others);
+  other_thread.set_home({Address{0x3000}, Address{0x4000}});
+  other_thread.follow_load(Address{0x3f00}, Address{0x8f08}, {});
+  EXPECT_EQ(other_thread.level(), left);
 }
 
 TEST_F(CallStackTest, FindsAVariableInACallersFrame) {

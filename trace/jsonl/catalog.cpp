@@ -22,8 +22,10 @@ Catalog::Entry& Catalog::intern(ImageNumber image, Site site) {
 
 void Catalog::link(Entry& entry) {
   Site& site = entry.site;
-  if (const auto instruction = x86::decode(site.bytes.span(), site.rip, site.architecture))
+  if (const auto instruction = x86::decode(site.bytes.span(), site.rip, site.architecture)) {
     site.flow = instruction->flow;
+    site.loads_rsp = instruction->loads_rsp;
+  }
   if (const auto line = lines_by_src_.find(site.src); line != lines_by_src_.end())
     site.source = line->second;
   const Function* const function = function_for(entry);

@@ -91,6 +91,8 @@ struct Block {
     later_traits = 0;
     for (const TranslatedInstruction& copy : std::span(copies).subspan(1))
       later_traits |= copy.site->traits;
+    for (const TranslatedInstruction& copy : copies)
+      if (copy.site->loads_rsp) later_traits |= trait::loads_rsp;
   }
 
   std::vector<TranslatedInstruction> copies;

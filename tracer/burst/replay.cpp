@@ -122,11 +122,12 @@ const uint8_t* Replay::play_singly(std::span<const TranslatedInstruction> copies
       must_step_ = true;
       break;
     }
-    recorder_.announce(thread_, *copy.site);
+    recorder_.begin(thread_, *copy.site);
     const Run run{{&copy, 1}, copy.register_count, size_t{copy.reads} + copy.writes};
     record = copy.kind >= TranslatedInstruction::Kind::located
                  ? play_located(copy, record)
                  : play_run<Detail::steps>(run, record);
+    recorder_.follow_load(thread_, *copy.site);
   }
   return record;
 }

@@ -27,7 +27,8 @@ constexpr Traits opens = 1 << 4;    // main, or --from
 constexpr Traits closes = 1 << 5;   // --to
 constexpr Traits enters = 1 << 6;   // a --function
 constexpr Traits main = 1 << 7;
-constexpr Traits resolver = 1 << 8;  // of an IFUNC that the scope names
+constexpr Traits resolver = 1 << 8;   // of an IFUNC that the scope names
+constexpr Traits loads_rsp = 1 << 9;  // of a block, whose instructions are then taken one by one
 // Tracing may start at these, and that takes the live process.
 constexpr Traits starting = opens | enters;
 }  // namespace trait
@@ -47,6 +48,7 @@ struct KnownSite : Site {
   bool changeable = false;      // a store instruction can change it
   bool is_readable = true;      // by the program itself
   bool in_vdso = false;
+  bool opens_retpoline = false;
   bool is_stack_operation = false;  // its only memory operand is the slot of a push, pop and so on
   const symbols::LoadedFile* file = nullptr;
   KnownSite* older = nullptr;    // at the same address

@@ -31,6 +31,7 @@ KnownSite site_of(x86::Instruction instruction) {
   site.rip = instruction.rip;
   site.bytes = instruction.bytes;
   site.flow = instruction.flow;
+  site.loads_rsp = instruction.loads_rsp;
   site.architecture = instruction.architecture;
   for (const Register reg : instruction.written)
     if (is_general(reg)) site.general_writes |= 1 << index_of(reg);
@@ -107,6 +108,8 @@ KnownSite* SiteCache::decode(Address rip, Architecture architecture, Page& page)
                          : x86::decode(std::span(page.code).subspan(offset), rip, architecture);
   if (!instruction) return nullptr;
   KnownSite site = site_of(std::move(*instruction));
+  site.opens_retpoline =
+      x86::opens_retpoline(site.instruction, std::span(page.code).subspan(offset));
   for (const attach::Mapping* holder : {mapping, site.next_rip() > page_end ? next : mapping}) {
     site.changeable |= process_.code.is_changeable(*holder);
     site.is_readable &= holder->readable || holder->writable;

@@ -30,7 +30,7 @@ void SiteSweeper::sweep() {
     kept.insert(thread.scope.last_site);
     if (thread.step) kept.insert(thread.step->site);
     if (thread.call) kept.insert(thread.call->site);
-    for (const Activation& activation : thread.calls.activations()) kept.insert(activation.call);
+    for (const Site* call : thread.calls.held_sites()) kept.insert(call);
   }
   for (Process& process : thread_table_.processes()) process.forget_all_code();
   store_.keep_only(kept);

@@ -122,7 +122,7 @@ void SignalDelivery::enter_handler(Thread& thread, const siginfo_t& info,
     thread.faults.correct(thread.process->memory, {thread.registers[Register::rdx]}, info);
   if (!thread.scope.is_busy()) return;
   thread.load_extended_registers();
-  thread.fold.enter_signal_handler(thread.calls.depth());
+  thread.fold.enter_signal_handler(thread.calls.level());
   thread.calls.enter({thread.registers.rsp() + word_size(thread.process->architecture)});
   if (is_shown) scope_.report_move(thread, State::Reason::signal_handler);
 }

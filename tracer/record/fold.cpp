@@ -32,27 +32,28 @@ RegisterSet changed_registers(const Registers& before, const Registers& after) {
 
 }  // namespace
 
-OpenCall& Fold::open(int32_t depth) {
-  innermost(depth - 1);
-  return calls_.emplace_back(OpenCall{.depth = depth});
+OpenCall& Fold::open(CallLevel level) {
+  return calls_.return_to({level.stack, level.depth - 1})
+      .emplace_back(OpenCall{.depth = level.depth});
 }
 
-OpenCall* Fold::innermost(int32_t depth) {
-  while (!calls_.empty() && calls_.back().depth > depth) calls_.pop_back();
-  return calls_.empty() ? nullptr : &calls_.back();
+OpenCall* Fold::innermost(CallLevel level) {
+  return calls_.return_to(level).empty() ? nullptr : &call();
 }
 
-void Fold::enter_signal_handler(int32_t interrupted_depth) {
+void Fold::enter_signal_handler(CallLevel interrupted) {
   // A handler that left by longjmp has not closed its own.
-  const OpenCall* stale = innermost(interrupted_depth);
-  if (stale && stale->is_signal_return && stale->depth == interrupted_depth) calls_.pop_back();
-  calls_.push_back({.depth = interrupted_depth, .is_signal_return = true});
+  const OpenCall* stale = innermost(interrupted);
+  if (stale && stale->is_signal_return && stale->depth == interrupted.depth)
+    calls_.running().pop_back();
+  calls_.running().push_back({.depth = interrupted.depth, .is_signal_return = true});
 }
 
 void Fold::leave_signal_handler() {
-  const auto latest = std::find_if(calls_.rbegin(), calls_.rend(),
-                                   [](const OpenCall& open) { return open.is_signal_return; });
-  if (latest != calls_.rend()) calls_.erase(std::prev(latest.base()), calls_.end());
+  std::vector<OpenCall>& calls = calls_.running();
+  const auto latest =
+      std::ranges::find(calls.rbegin(), calls.rend(), true, &OpenCall::is_signal_return);
+  if (latest != calls.rend()) calls.erase(std::prev(latest.base()), calls.end());
 }
 
 void Fold::begin(const Registers& registers, AddressRange stack, bool resumed) {
@@ -67,25 +68,25 @@ void Fold::begin(const Registers& registers, AddressRange stack, bool resumed) {
 void Fold::watch(const Step& step) {
   std::erase_if(watches_, [&](StringWatch& watch) {
     const bool is_done = watch.see(step);
-    if (is_done) watch.fill(calls_.back().call.args[watch.argument()]);
+    if (is_done) watch.fill(call().call.args[watch.argument()]);
     return is_done;
   });
 }
 
-void Fold::add_system_call(const Call& call) {
+void Fold::add_system_call(const Call& system_call) {
   // A path goes to the kernel without the library reading it.
-  for (const Argument& passed : call.args)
+  for (const Argument& passed : system_call.args)
     for (const StringWatch& watch : watches_)
       if (passed.text && passed.value == watch.start().value)
-        calls_.back().call.args[watch.argument()] = passed;
+        call().call.args[watch.argument()] = passed;
   std::erase_if(watches_, [&](const StringWatch& watch) {
-    return calls_.back().call.args[watch.argument()].text.has_value();
+    return call().call.args[watch.argument()].text.has_value();
   });
 }
 
 const Event& Fold::end(ThreadNumber thread, Folded::Ending ending, const Registers& registers,
                        const std::optional<Argument>& result) {
-  OpenCall& open = calls_.back();
+  OpenCall& open = call();
   for (const StringWatch& watch : watches_) watch.fill(open.call.args[watch.argument()]);
   watches_.clear();
 

@@ -5,6 +5,7 @@
 
 #include "abi/functions/prototype.h"
 #include "model/event.h"
+#include "model/open_calls.h"
 #include "tracer/record/string_watch.h"
 #include "tracer/record/written_ranges.h"
 
@@ -25,13 +26,13 @@ struct OpenCall {
 class Fold {
  public:
   // Opening a call ends those that were at its depth or deeper.
-  OpenCall& open(int32_t depth);
-  // The call that code at this depth belongs to; null if it was made before tracing began.
-  OpenCall* innermost(int32_t depth);
-  void enter_signal_handler(int32_t interrupted_depth);
+  OpenCall& open(CallLevel level);
+  // The call that code at this level belongs to; null if it was made before tracing began.
+  OpenCall* innermost(CallLevel level);
+  void enter_signal_handler(CallLevel interrupted);
   void leave_signal_handler();
   void inherit_calls(const Fold& parent) { calls_ = parent.calls_; }
-  void forget_calls() { calls_.clear(); }
+  void forget_calls() { calls_ = {}; }
 
   // A stretch belongs to the call that was opened or asked for last.
   void begin(const Registers& registers, AddressRange stack, bool resumed);
@@ -46,9 +47,10 @@ class Fold {
     if (is_watching()) [[unlikely]]
       watch(step);
   }
-  void add_system_call(const Call& call);
-  void add_gap() { calls_.back().call.unlisted_writes = true; }
-  OpenCall& call() { return calls_.back(); }
+  void add_system_call(const Call& system_call);
+  void add_gap() { call().call.unlisted_writes = true; }
+  OpenCall& call() { return calls_.running().back(); }
+  StackNumber stack() const { return calls_.stack(); }
   bool is_empty() const { return count_ == 0; }
   // The Folded event, which is valid until the next stretch.
   const Event& end(ThreadNumber thread, Folded::Ending ending, const Registers& registers,
@@ -57,7 +59,7 @@ class Fold {
  private:
   void watch(const Step& step);
 
-  std::vector<OpenCall> calls_;
+  OpenCalls<OpenCall> calls_;
   uint64_t count_ = 0;
   AddressRange own_frames_;
   WrittenRanges writes_;

@@ -6,10 +6,9 @@ namespace ripwalk::tracer {
 
 void FoldTracker::begin(Thread& thread, const KnownSite& site) {
   const CallStack& calls = thread.calls;
-  const KnownSite* from = thread.scope.last_site;
-  const bool is_call = from ? from->flow != Flow::ret : thread.scope.is_at_entry;
-  OpenCall* open = is_call ? nullptr : thread.fold.innermost(calls.depth());
-  if (!open) open = &thread.fold.open(calls.depth());
+  const bool is_call = thread.scope.last_flow != Flow::ret;
+  OpenCall* open = is_call ? nullptr : thread.fold.innermost(calls.level());
+  if (!open) open = &thread.fold.open(calls.level());
   if (open->call.name.empty()) {
     open->cfa = thread.registers.rsp() + (is_call ? word_size(site.architecture) : 0);
     if (is_call) {
@@ -19,13 +18,12 @@ void FoldTracker::begin(Thread& thread, const KnownSite& site) {
       open->call.name = CallReader::function_at(site);
     }
   }
-  thread.fold.begin(thread.registers, calls.home(), !is_call);
+  thread.fold.begin(thread.registers, calls.is_at_home() ? calls.home() : AddressRange{}, !is_call);
 }
 
 void FoldTracker::end(Thread& thread) {
   using enum Folded::Ending;
-  const KnownSite* last = thread.scope.last_site;
-  const Flow flow = last ? last->flow : Flow::jump;
+  const Flow flow = thread.scope.last_site ? thread.scope.last_flow : Flow::jump;
   const int32_t above = thread.fold.call().depth - thread.calls.depth();
   if (flow == Flow::ret)
     end(thread, above > 0 ? returned : jumped);
@@ -51,6 +49,8 @@ const symbols::LoadedFile* FoldTracker::file_called_at(Address entry, const Proc
 }
 
 void FoldTracker::end(Thread& thread, Folded::Ending ending) {
+  if (thread.calls.stack() != thread.fold.stack() && ending != Folded::Ending::cut)
+    ending = Folded::Ending::jumped;
   OpenCall& open = thread.fold.call();
   if (open.module.empty()) {
     const symbols::LoadedFile* file =

@@ -13,13 +13,14 @@ std::vector<MemoryBlock> blocks_of(std::span<const Access> accesses) {
 
 }  // namespace
 
-void Recorder::follow_32_bit_branch(Thread& thread, const Site& branch) {
+Flow Recorder::follow_32_bit_branch(Thread& thread, const Site& branch) {
   const size_t open_calls = thread.calls.size();
-  thread.calls.follow(branch, thread.registers);
-  if (branch.flow == Flow::ret)
+  const Flow flow = thread.calls.follow(branch, thread.registers);
+  if (flow == Flow::ret)
     thread.scope.return_points.note(thread.registers, thread.calls);
-  else if (branch.flow == Flow::indirect_jump && thread.calls.size() < open_calls)
+  else if (flow == Flow::indirect_jump && thread.calls.size() < open_calls)
     thread.scope.return_points.land(thread.registers, thread.calls);
+  return flow;
 }
 
 void Recorder::commit_system_call(Thread& thread, KnownSite& site, Step& step) {

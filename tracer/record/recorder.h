@@ -23,11 +23,19 @@ class Recorder {
 
   StepBatch& begin(Thread& thread, KnownSite& site) {
     announce(thread, site);
+    rsp_before_ = thread.registers.rsp();
     return batch_for(thread);
   }
   void commit(Thread& thread, KnownSite& site, Step& step) {
     take(thread, site, step, step.read_count, step.write_count);
     finish(thread, site, 1);
+    follow_load(thread, site);
+  }
+  // The last part of commit().
+  void follow_load(Thread& thread, const Site& site) const {
+    if (site.loads_rsp)
+      thread.calls.follow_load(rsp_before_, thread.registers.rsp(),
+                               {thread.registers[Register::rbp]});
   }
   // In place of commit(), for a step whose detail has a system call.
   void commit_system_call(Thread& thread, KnownSite& site, Step& step);
@@ -39,7 +47,7 @@ class Recorder {
       scope_.cross(thread, site);
   }
   bool is_uneventful(const Thread& thread, Traits later_traits, uint64_t count) const {
-    return !(later_traits & thread.scope.alert) &&
+    return !(later_traits & (thread.scope.alert | trait::loads_rsp)) &&
            (thread.scope.showing != Showing::steps || count <= emitter_.steps_left());
   }
   StepBatch& batch_for(const Thread& thread) {
@@ -74,24 +82,27 @@ class Recorder {
     if (scope.showing == Showing::folded) thread.fold.count(count);
     if (scope.showing == Showing::steps && emitter_.count_steps(count)) [[unlikely]]
       scope_.stop_showing_all();
-    if (last.flow >= Flow::indirect_jump) {
-      if (last.architecture == Architecture::x86_64) [[likely]]
-        thread.calls.follow(last, thread.registers);
-      else
-        follow_32_bit_branch(thread, last);
-      if (last.flow == Flow::ret) scope.set_registers = 0;
-      if (thread.calls.depth() < scope.floor) [[unlikely]]
-        scope_.pass_floor(thread, last);
+    scope.last_flow = last.opens_retpoline ? Flow::jump : last.flow;
+    if (scope.last_flow >= Flow::indirect_jump) {
+      scope.last_flow = last.architecture == Architecture::x86_64
+                            ? thread.calls.follow(last, thread.registers)
+                            : follow_32_bit_branch(thread, last);
+      if (thread.calls.is_landing()) [[unlikely]]
+        thread.calls.land_at(thread.registers.rip, thread.registers.rsp());
+      if (scope.last_flow == Flow::ret) scope.set_registers = 0;
+      if (thread.calls.level() < scope.floor) [[unlikely]]
+        scope_.pass_floor(thread);
     }
   }
 
  private:
-  static void follow_32_bit_branch(Thread& thread, const Site& branch);
+  static Flow follow_32_bit_branch(Thread& thread, const Site& branch);
 
   Emitter& emitter_;
   Namer& namer_;
   ScopeKeeper& scope_;
   StepBatch unshown_;
+  Address rsp_before_;
 };
 
 }  // namespace ripwalk::tracer

@@ -5,7 +5,7 @@
 namespace ripwalk::tracer {
 namespace {
 
-constexpr int32_t no_floor = ThreadScope::no_floor;
+constexpr CallLevel no_floor = ThreadScope::no_floor;
 
 // For a thread that stands at a function's first instruction.
 Address cfa_at_entry(const Thread& thread) {
@@ -38,7 +38,9 @@ void ScopeKeeper::begin_thread(Thread& thread, pid_t tid) {
 }
 
 void ScopeKeeper::inherit(Thread& child, const Thread& parent) {
+  child.process->stacks = parent.process->stacks;
   child.calls = parent.calls;
+  child.calls.move_to_process(child.process->stacks);
   child.scope = parent.scope;
   child.scope.was_busy = false;
   child.fold.inherit_calls(parent.fold);
@@ -117,12 +119,13 @@ void ScopeKeeper::notice(Thread& thread, const KnownSite& site) {
   if (is_due(trait::enters)) {
     start(thread);
     thread.calls.enter({cfa_at_entry(thread)});
-    thread.calls.set_depth(scope.function_floor = 0);
+    thread.calls.set_depth(0);
+    scope.function_floor = thread.calls.level();
     scope.stack_limit = cfa_at_entry(thread);
     retune(thread);
   }
   if (is_due(trait::main)) {
-    scope.main_floor = thread.calls.depth();
+    scope.main_floor = thread.calls.level();
     retune(thread);
   }
   if (is_due(trait::resolver)) follow_resolver(thread, site.rip);
@@ -135,12 +138,14 @@ void ScopeKeeper::start(Thread& thread) {
   reporter_.report_regions(thread);
   Backtrace frames = reporter_.backtrace(thread);
   thread.calls.restart(activations_in(frames), 0);
+  if (!scope_.functions.empty()) thread.calls.forget_other_stacks();
   thread.fold.forget_calls();
   scope = {.showing = Showing::steps, .was_busy = scope.was_busy};
   if (process.places.ends_with_main())
     for (int32_t depth = 0; const Frame& frame : frames) {
       // A return address may lie just past its function.
-      if (process.places.is_main(frame.rip - (depth < 0))) scope.main_floor = depth;
+      if (process.places.is_main(frame.rip - (depth < 0)))
+        scope.main_floor = {thread.calls.stack(), depth};
       --depth;
     }
   reporter_.report_state(thread, State::Reason::start, std::move(frames));
@@ -155,7 +160,7 @@ void ScopeKeeper::follow_resolver(Thread& thread, Address resolver) {
     scope.stack_limit = cfa_at_entry(thread);
   }
   scope.resolver = resolver;
-  scope.resolver_floor = thread.calls.depth();
+  scope.resolver_floor = thread.calls.level();
   retune(thread);
 }
 
@@ -164,7 +169,7 @@ void ScopeKeeper::cross(Thread& thread, KnownSite& site) {
   ThreadScope& scope = thread.scope;
   if (scope.showing == Showing::nothing) return;
   if ((site.traits & trait::skipped) && scope.skip_floor == no_floor)
-    scope.skip_floor = thread.calls.depth();
+    scope.skip_floor = thread.calls.level();
   const bool is_hidden = (site.traits & trait::hidden) || scope.skip_floor != no_floor;
   if (is_hidden && scope.showing == Showing::steps) folds_.begin(thread, site);
   if (!is_hidden && scope.showing == Showing::folded) folds_.end(thread);
@@ -173,19 +178,21 @@ void ScopeKeeper::cross(Thread& thread, KnownSite& site) {
   retune(thread);
 }
 
-void ScopeKeeper::pass_floor(Thread& thread, const KnownSite& site) {
+void ScopeKeeper::pass_floor(Thread& thread) {
   ThreadScope& scope = thread.scope;
   Process& process = *thread.process;
-  const auto take_if_passed = [&](int32_t& floor) {
-    return thread.calls.depth() < floor && std::exchange(floor, no_floor) != no_floor;
+  const auto take_if_passed = [&](CallLevel& floor) {
+    return thread.calls.stack() == floor.stack && thread.calls.level() < floor &&
+           std::exchange(floor, no_floor) != no_floor;
   };
-  take_if_passed(scope.skip_floor);
+  // A skipped call that yields to an older stack must not hide the rest of the program.
+  if (thread.calls.level() < scope.skip_floor) scope.skip_floor = no_floor;
   if (take_if_passed(scope.resolver_floor)) {
     process.places.choose(scope.resolver, {thread.registers[Register::rax]});
     mappings_.update_places(process);
   }
   // A main that is unwound, as by pthread_exit, never returns.
-  const bool has_main_returned = take_if_passed(scope.main_floor) && site.flow == Flow::ret;
+  const bool has_main_returned = take_if_passed(scope.main_floor) && scope.last_flow == Flow::ret;
   if (take_if_passed(scope.function_floor) || has_main_returned) {
     if (scope.showing == Showing::folded) folds_.end(thread);
     scope.showing = Showing::nothing;
@@ -204,7 +211,7 @@ void ScopeKeeper::interrupt_fold(Thread& thread, Folded::Ending ending) {
 
 void ScopeKeeper::report_move(Thread& thread, State::Reason reason) {
   thread.scope.last_site = nullptr;
-  thread.scope.is_at_entry = reason == State::Reason::signal_handler;
+  thread.scope.last_flow = reason == State::Reason::signal_handler ? Flow::call : Flow::ret;
   thread.scope.set_registers = 0;
   reporter_.report_state(thread, reason, reporter_.backtrace(thread));
 }

@@ -41,8 +41,8 @@ class ScopeKeeper {
   void arrive(Thread& thread, const KnownSite* site);
   // For the Recorder: the site has a trait that the thread is alert to.
   void cross(Thread& thread, KnownSite& site);
-  // For the Recorder: the thread's depth has fallen below its floor.
-  void pass_floor(Thread& thread, const KnownSite& site);
+  // For the Recorder: the thread has fallen below its floor.
+  void pass_floor(Thread& thread);
 
   // The kernel is about to move the thread; report_move() follows once it has.
   void interrupt_fold(Thread& thread, Folded::Ending ending);

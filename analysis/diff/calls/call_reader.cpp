@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <climits>
 
+#include "abi/names/clones.h"
 #include "analysis/machine/number_in.h"
 #include "x86/bits.h"
 
@@ -57,18 +58,6 @@ std::optional<Argument> result_of(const Site& entry, const Registers& registers)
   return typed(type, number_in(registers.bytes(Register::vector0)), entry.architecture);
 }
 
-bool sets_frame_pointer(const Site& site) {
-  const auto bytes = site.bytes.span();
-  return bytes.size() >= 2 && bytes.size() <= 3 && bytes[bytes.size() - 2] == 0x89 &&
-         bytes.back() == 0xe5;
-}
-
-// A stub, or a piece that was split off a function.
-bool is_no_function(std::string_view name) {
-  return name.ends_with("@plt") || name.find(".cold") != std::string_view::npos ||
-         name.find(".part.") != std::string_view::npos;
-}
-
 }  // namespace
 
 bool CallReader::ready() {
@@ -82,7 +71,8 @@ bool CallReader::ready() {
       take_folded(*folded);
     } else {
       const auto* state = lane_.event<State>();
-      if (state && state->reason == State::Reason::start) leave_down_to(INT32_MIN, Return::unseen);
+      if (state && state->reason == State::Reason::start)
+        open_.end_all([&](const std::vector<Open>& calls) { leave(calls, Return::unseen); });
       lane_.pop();
     }
   }
@@ -92,9 +82,12 @@ bool CallReader::ready() {
 SiteRole CallReader::role_of(const Site& site) {
   SiteRole role{.effects = Effects::of(site)};
   if (!site.inlined.empty()) callees_[callees_.id_of(site.inlined)].is_inlined[side_] = true;
-  if (!site.function || is_no_function(site.function->name)) return role;
+  if (!site.function || abi::is_stub(site.function->name) || abi::is_piece(site.function->name))
+    return role;
   const CalleeId callee = callees_.id_of(site.function->name);
-  callees_[callee].has_frame[side_] |= sets_frame_pointer(site);
+  callees_[callee].has_frame[side_] |= role.effects.output(Register::rbp) &&
+                                       role.effects.semantics.value_inputs.size() == 1 &&
+                                       role.effects.semantics.value_inputs[0].reg == Register::rsp;
   if (site.rip != site.function->range.start) return role;
   callees_[callee].is_traced = true;
   callees_[callee].size[side_] = site.function->range.size();
@@ -106,21 +99,22 @@ SiteRole CallReader::role_of(const Site& site) {
 
 void CallReader::take_step(const Step& step) {
   const Site& site = *step.site;
-  const int32_t depth = step.depth;
   const SiteRole& role = roles_.get(site, [&](const Site& fresh) { return role_of(fresh); });
   if (watch_left_ > 0) watch_result(step, role.effects);
-  leave_down_to(depth + 1, Return::unseen);
+  return_to(lane_.level(), Return::unseen);
   if (role.entry_of) enter(*role.entry_of, step);
   for (const Access& write : step.writes())
-    if (!open_.empty() && (!write.on_stack || write.address > open_.back().frame_end))
+    if (!open_.running().empty() &&
+        (!write.on_stack || write.address > open_.running().back().frame_end))
       note_effect();
   if (const Call* call = step.syscall()) add_whole(*call, &site, lane_.number());
   lane_.pop();
-  if (site.flow == Flow::ret) leave_down_to(depth, Return::seen);
+  if (lane_.thread().last_flow == Flow::ret) return_to(lane_.thread().calls.level(), Return::seen);
 }
 
 void CallReader::take_folded(Folded folded) {
-  leave_down_to(folded.depth + 1, Return::unseen);
+  const CallLevel level = lane_.level();
+  return_to(level, Return::unseen);
   if (!folded.resumed) {
     callees_[callees_.id_of(folded.call.name)].is_in_libm |= folded.module.starts_with("libm.");
     add_whole(std::move(folded.call), lane_.last_site(), lane_.last_number());
@@ -133,18 +127,19 @@ void CallReader::take_folded(Folded folded) {
     watch_left_ = watched_steps;
   }
   // It returns for the functions that jumped to it.
-  if (folded.ending == Folded::Ending::returned) leave_down_to(folded.depth, Return::seen);
+  if (folded.ending == Folded::Ending::returned)
+    return_to({level.stack, level.depth - 1}, Return::seen);
 }
 
 void CallReader::enter(CalleeId callee, const Step& step) {
-  if (!open_.empty() && open_.back().callee == callee) {
+  if (!open_.running().empty() && open_.running().back().callee == callee) {
     // It may only pass to another variant of itself, as destructors do.
-    if (open_.back().entry != step.site) return;
+    if (open_.running().back().entry != step.site) return;
     callees_[callee].calls_itself = true;
-    if (open_.back().depth == step.depth || callees_[callee].only_outermost) return;
+    if (open_.running().back().depth == step.depth || callees_[callee].only_outermost) return;
   }
   watch_left_ = 0;
-  open_.push_back({callee, step.depth, step.site, lane_.registers().rsp()});
+  open_.running().push_back({callee, step.depth, step.site, lane_.registers().rsp()});
   const Function& function = *step.site->function;
   const Site* const caller = lane_.thread().last_site;
   CallEdge& edge =
@@ -156,7 +151,7 @@ void CallReader::enter(CalleeId callee, const Step& step) {
 
 // The callers learn of it when the call ends.
 void CallReader::note_effect() {
-  if (!open_.empty()) callees_[open_.back().callee].has_effects = true;
+  if (!open_.running().empty()) callees_[open_.running().back().callee].has_effects = true;
 }
 
 void CallReader::add_whole(Call call, const Site* site, uint64_t step) {
@@ -166,18 +161,20 @@ void CallReader::add_whole(Call call, const Site* site, uint64_t step) {
       {CallEdge::Kind::whole, callees_.id_of(call.name), site, step, nullptr, std::move(call)});
 }
 
-void CallReader::leave_down_to(int32_t depth, Return how) {
-  for (; !open_.empty() && open_.back().depth >= depth; open_.pop_back()) {
-    const Open& open = open_.back();
-    if (open_.size() > 1)
-      callees_[open_.end()[-2].callee].has_effects |= callees_[open.callee].has_effects;
-    CallEdge& edge =
-        edges_.emplace_back(CallEdge{CallEdge::Kind::leave, open.callee, lane_.last_site(),
-                                     lane_.last_number(), open.entry->function});
-    if (how == Return::seen) edge.call.result = result_of(*open.entry, lane_.registers());
-    edge.result_is_unused = edge.call.result && edge.call.result->type == ArgumentType::unknown;
-    watch_left_ = edge.call.result ? watched_steps : 0;
-  }
+void CallReader::return_to(CallLevel level, Return how) {
+  open_.return_to(level, [&](const std::vector<Open>& calls) { leave(calls, how); });
+}
+
+void CallReader::leave(const std::vector<Open>& calls, Return how) {
+  const Open& open = calls.back();
+  if (calls.size() > 1)
+    callees_[calls.end()[-2].callee].has_effects |= callees_[open.callee].has_effects;
+  CallEdge& edge =
+      edges_.emplace_back(CallEdge{CallEdge::Kind::leave, open.callee, lane_.last_site(),
+                                   lane_.last_number(), open.entry->function});
+  if (how == Return::seen) edge.call.result = result_of(*open.entry, lane_.registers());
+  edge.result_is_unused = edge.call.result && edge.call.result->type == ArgumentType::unknown;
+  watch_left_ = edge.call.result ? watched_steps : 0;
 }
 
 // An optimiser may drop a result that no caller reads; and what is read tells an unknown one's

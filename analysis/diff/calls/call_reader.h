@@ -6,6 +6,7 @@
 #include "analysis/diff/calls/callees.h"
 #include "analysis/diff/pairing/thread_cursor.h"
 #include "analysis/diff/values/effects.h"
+#include "model/open_calls.h"
 
 namespace ripwalk::analysis::diff {
 
@@ -57,14 +58,15 @@ class CallReader {
   void note_effect();
   void add_whole(Call call, const Site* site, uint64_t step);
   enum class Return : uint8_t { seen, unseen };
-  void leave_down_to(int32_t depth, Return how);
+  void return_to(CallLevel level, Return how);
+  void leave(const std::vector<Open>& calls, Return how);
   void watch_result(const Step& step, const Effects& effects);
 
   ThreadCursor& lane_;
   size_t side_;
   ComparedFunctions& callees_;
   SiteTable<SiteRole>& roles_;
-  std::vector<Open> open_;
+  OpenCalls<Open> open_;
   std::deque<CallEdge> edges_;
   // For this many more steps the caller is watched, to see what it makes of the last result.
   int watch_left_ = 0;

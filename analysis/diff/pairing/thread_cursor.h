@@ -35,6 +35,12 @@ class ThreadCursor {
     if (steps_.empty()) drop_front();
   }
 
+  // That of the head, if it is a step or a Folded. Nothing else has one, and so lies below all.
+  CallLevel level() const {
+    if (step()) thread_.arrive_at(*step());
+    const auto* folded = event<Folded>();
+    return {thread_.calls.stack(), step() ? step()->depth : folded ? folded->depth : INT32_MAX};
+  }
   // It may have ended only because tracing did.
   bool is_cut() const { return ending_ == Ending::cut; }
   // The head's number if it is a step, else that of the trace's next step.

@@ -17,13 +17,14 @@ void DetourNotes::add(const ThreadCursor& lane) {
   const Step* const step = lane.step();
   if (const auto* folded = lane.event<Folded>(); folded && !folded->resumed)
     add_call(folded->call.name);
-  const bool was_called = std::exchange(after_call_, step && step->site->flow == Flow::call);
   if (!step) return;
   const Site& site = *step->site;
   ++detour_.steps;
-  if (was_called) add_call(site.function ? site.function->name : site.loc);
-  depth_ = std::min(step->depth, depth_.value_or(step->depth));
-  if (step->depth != depth_) return;
+  const CallLevel level = lane.level();
+  if (detour_.steps > 1 && lane.thread().last_site && lane.thread().last_flow == Flow::call)
+    add_call(site.function ? site.function->name : site.loc);
+  level_ = std::min(level, level_.value_or(level));
+  if (level != level_) return;
 
   std::vector<StepLocation>& lines = detour_.lines;
   const bool is_new_line =

@@ -15,8 +15,7 @@ class DetourNotes {
   void add_call(std::string_view name);
 
   Detour detour_;
-  std::optional<int32_t> depth_;  // the least so far; deeper steps belong to calls
-  bool after_call_ = false;
+  std::optional<CallLevel> level_;  // the least so far; deeper steps belong to calls
   // The last step that made a value worth telling. It may be gone by the end, so these are copies.
   struct Made {
     const Site* site = nullptr;

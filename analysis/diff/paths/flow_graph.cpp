@@ -4,6 +4,8 @@
 #include <map>
 #include <utility>
 
+#include "analysis/machine/machine.h"
+
 namespace ripwalk::analysis::diff {
 namespace {
 
@@ -22,32 +24,38 @@ FlowGraph::FlowGraph(const Both<EventSource*>& sources, InstructionKeys& points)
 }
 
 void FlowGraph::read(EventSource& source, size_t side, InstructionKeys& points) {
-  std::map<ThreadNumber, std::vector<Open>> threads;
-  const auto abandon = [&](std::vector<Open>& calls) {
-    for (const Open& call : std::exchange(calls, {})) unfinished_.push_back(call.last);
+  Machine machine(Follow::no_memory);
+  std::map<ThreadNumber, OpenCalls<Open>> threads;
+  const auto abandon = [&](const std::vector<Open>& calls) {
+    unfinished_.push_back(calls.back().last);
   };
   source.rewind();
   while (const Event* event = source.next()) {
     if (const auto* steps = std::get_if<Steps>(event)) {
-      std::vector<Open>& calls = threads[steps->thread];
-      for (const Step& step : steps->steps) follow(calls, step, points.of(side, *step.site) + 1);
-    } else if (const auto* state = std::get_if<State>(event)) {
-      if (state->reason == State::Reason::start) abandon(threads[state->thread]);
+      OpenCalls<Open>& open = threads[steps->thread];
+      ThreadState& thread = machine.thread(steps->thread);
+      for (const Step& step : steps->steps)
+        follow(open, thread, step, points.of(side, *step.site) + 1);
+      continue;
     }
+    machine.apply(*event);
+    const auto* state = std::get_if<State>(event);
+    if (state && state->reason == State::Reason::start) threads[state->thread].end_all(abandon);
   }
-  for (auto& [thread, calls] : threads) abandon(calls);
+  for (auto& [thread, open] : threads) open.end_all(abandon);
 }
 
-void FlowGraph::follow(std::vector<Open>& calls, const Step& step, Vertex vertex) {
-  for (; !calls.empty() && calls.back().depth > step.depth; calls.pop_back())
-    add_edge(calls.back().last, exit);
+void FlowGraph::follow(OpenCalls<Open>& open, ThreadState& thread, const Step& step,
+                       Vertex vertex) {
+  const auto leave = [&](const std::vector<Open>& calls) { add_edge(calls.back().last, exit); };
+  thread.arrive_at(step);
+  std::vector<Open>& calls = open.return_to(thread.calls.level(), leave);
   if (!calls.empty() && calls.back().depth == step.depth)
     add_edge(std::exchange(calls.back().last, vertex), vertex);
   else
     calls.push_back({step.depth, vertex});
-  if (step.site->flow != Flow::ret) return;
-  add_edge(vertex, exit);
-  calls.pop_back();
+  thread.follow_calls(step);
+  if (thread.last_flow == Flow::ret) open.return_to(thread.calls.level(), leave);
 }
 
 void FlowGraph::add_edge(Vertex from, Vertex to) {

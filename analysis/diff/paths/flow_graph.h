@@ -5,7 +5,9 @@
 #include <vector>
 
 #include "analysis/diff/paths/instruction_keys.h"
+#include "analysis/machine/thread_state.h"
 #include "model/event_stream.h"
+#include "model/open_calls.h"
 
 namespace ripwalk::analysis::diff {
 
@@ -27,7 +29,7 @@ class FlowGraph {
   };
 
   void read(EventSource& source, size_t side, InstructionKeys& points);
-  void follow(std::vector<Open>& calls, const Step& step, Vertex vertex);
+  void follow(OpenCalls<Open>& open, ThreadState& thread, const Step& step, Vertex vertex);
   void add_edge(Vertex from, Vertex to);
   void add_ways_out();
   std::vector<Vertex> order_from_exit();

@@ -11,13 +11,6 @@
 namespace ripwalk::analysis::diff {
 namespace {
 
-// Signals and forks have no depth, and are passed first.
-int32_t depth_of(const ThreadCursor& lane) {
-  if (const Step* step = lane.step()) return step->depth;
-  if (const auto* folded = lane.event<Folded>()) return folded->depth;
-  return INT32_MAX;
-}
-
 // Tracing starts anew here, whatever went before.
 bool is_fresh_start(const ThreadCursor& lane) {
   const auto* state = lane.event<State>();
@@ -189,7 +182,8 @@ void PathComparison::move_towards_meeting() {
     for (size_t side = 0; side < 2; ++side) {
       if (goal->reached[side] || has_reached_goal(side)) continue;
       const Step* const step = lanes_[side]->step();
-      goal->reached[side] = step && step->depth == goal->depth && step->site->flow == Flow::ret;
+      goal->reached[side] =
+          step && lanes_[side]->level() == goal->levels[side] && step->site->flow == Flow::ret;
       return take_alone(side);
     }
     goal.reset();
@@ -198,15 +192,16 @@ void PathComparison::move_towards_meeting() {
   const Step* const a = lanes_[0]->step();
   const Step* const b = lanes_[1]->step();
   if (!a || !b || a->depth != b->depth) return take_alone(side_to_move());
-  parting_->goal = {a->depth, context_.graph->meeting_of(context_.points.of(0, *a->site),
-                                                         context_.points.of(1, *b->site))};
+  parting_->goal = {
+      {lanes_[0]->level(), lanes_[1]->level()},
+      context_.graph->meeting_of(context_.points.of(0, *a->site), context_.points.of(1, *b->site))};
 }
 
 // For heads that aren't two steps in one call.
 size_t PathComparison::side_to_move() const {
   const auto urgency = [&](size_t side) {
     const ThreadCursor& lane = *lanes_[side];
-    return std::tuple(!lane.ended(), !is_fresh_start(lane), depth_of(lane), !lane.step(),
+    return std::tuple(!lane.ended(), !is_fresh_start(lane), lane.level().depth, !lane.step(),
                       is_before_callback(lane));
   };
   return urgency(0) >= urgency(1) ? 0 : 1;
@@ -215,9 +210,11 @@ size_t PathComparison::side_to_move() const {
 bool PathComparison::has_reached_goal(size_t side) {
   const ThreadCursor& lane = *lanes_[side];
   const Goal& goal = *parting_->goal;
-  if (lane.ended() || is_fresh_start(lane) || depth_of(lane) < goal.depth) return true;
-  const Step* const step = lane.step();
-  return step && step->depth == goal.depth && context_.points.of(side, *step->site) == goal.point;
+  if (lane.ended() || is_fresh_start(lane)) return true;
+  const CallLevel level = lane.level();
+  if (level.stack != goal.levels[side].stack) return false;
+  if (level != goal.levels[side]) return level < goal.levels[side];
+  return lane.step() && context_.points.of(side, *lane.step()->site) == goal.point;
 }
 
 void PathComparison::take_alone(size_t side) {

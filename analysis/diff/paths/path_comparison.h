@@ -31,7 +31,7 @@ class PathComparison : public ThreadComparison {
 
   // Where both are heading, within one call.
   struct Goal {
-    int32_t depth = 0;
+    Both<CallLevel> levels;
     std::optional<InstructionKey> point;  // else the call's end
     Both<bool> reached{};
   };

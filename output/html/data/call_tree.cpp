@@ -6,24 +6,24 @@
 
 namespace ripwalk::output::html {
 
-void CallTree::on_enter(analysis::CallingThread& thread) {
-  const size_t depth = thread.calls.size() - 1;
-  thread.calls.back().mark = nodes_.size();
-  nodes_.push_back({.callee = thread.calls.back().callee->id,
-                    .parent = depth == 0 ? -1 : static_cast<int64_t>(thread.calls[depth - 1].mark),
-                    .thread = thread.number,
+void CallTree::on_enter(analysis::CallingStack& stack) {
+  const size_t depth = stack.calls.size() - 1;
+  stack.calls.back().mark = nodes_.size();
+  nodes_.push_back({.callee = stack.calls.back().callee->id,
+                    .parent = depth == 0 ? -1 : static_cast<int64_t>(stack.calls[depth - 1].mark),
+                    .thread = stack.thread,
                     .start = now(),
                     .end = now()});
 }
 
-void CallTree::on_leave(analysis::CallingThread& thread) {
-  const Node& node = nodes_[thread.calls.back().mark];
+void CallTree::on_leave(analysis::CallingStack& stack) {
+  const Node& node = nodes_[stack.calls.back().mark];
   if (node.parent >= 0) nodes_[node.parent].end = std::max(nodes_[node.parent].end, node.end);
 }
 
-void CallTree::on_steps(analysis::CallingThread& thread, std::span<const Step> steps) {
-  call_of_step_.insert(call_of_step_.end(), steps.size(), thread.calls.back().mark);
-  nodes_[thread.calls.back().mark].end = now();
+void CallTree::on_steps(analysis::CallingStack& stack, std::span<const Step> steps) {
+  call_of_step_.insert(call_of_step_.end(), steps.size(), stack.calls.back().mark);
+  nodes_[stack.calls.back().mark].end = now();
 }
 
 void CallTree::finish() {

@@ -25,9 +25,9 @@ class CallTree final : public analysis::CallFollower {
     StepIndex end = 0;  // after its last step; a folded call without callbacks ends as it starts
   };
 
-  void on_enter(analysis::CallingThread& thread) override;
-  void on_leave(analysis::CallingThread& thread) override;
-  void on_steps(analysis::CallingThread& thread, std::span<const Step> steps) override;
+  void on_enter(analysis::CallingStack& stack) override;
+  void on_leave(analysis::CallingStack& stack) override;
+  void on_steps(analysis::CallingStack& stack, std::span<const Step> steps) override;
   StepIndex now() const { return static_cast<StepIndex>(call_of_step_.size()); }
 
   Pool& pool_;

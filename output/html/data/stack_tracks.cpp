@@ -17,12 +17,6 @@ std::string_view name_of(StackSlot::Role role) {
   return names.at(static_cast<size_t>(role));
 }
 
-bool enters_function(const ThreadState& thread, const Site& next) {
-  const Site* const last = thread.last_site;
-  return next.function && next.rip == next.function->range.start &&
-         (!last || last->flow == Flow::call || last->function != next.function);
-}
-
 }  // namespace
 
 void StackTracks::follow(const Step& step, const ThreadState& before) {
@@ -55,7 +49,7 @@ void StackTracks::match_calls(StepIndex now, const ThreadState& thread, const Si
   if (!open_.empty() && (open_.size() != before || open_.size() != count))
     open_.back().is_stale = true;
   while (open_.size() < count) open_.push_back({top_of(open_.size())});
-  if (next && enters_function(thread, *next)) open_.back() = {open_.back().top, now};
+  if (next && thread.enters_function_at(*next)) open_.back() = {open_.back().top, now};
   frames_.resize(std::max(frames_.size(), count));
   frame_count_.add_if_new(now, count);
 }
