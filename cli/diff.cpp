@@ -76,14 +76,14 @@ trace::ScratchFile copy_in_syntax(const std::string& trace, Syntax syntax) {
   return copy;
 }
 
-// Two traces, which stay open for the page, and what differs in them.
+// Two traces, which stay open for the report and the page, and what differs in them.
 struct Comparison {
   Comparison(const Both<std::string>& paths, std::string_view level,
              std::optional<bool> have_same_input)
       : a(paths[0], trace::Passes::several), b(paths[1], trace::Passes::several) {
     analysis::diff::Options options{.have_same_input = have_same_input};
     for (const Level known : levels)
-      if (name_of(known) == level) options.level = known;
+      if (output::name_of(known) == level) options.level = known;
     report = analysis::diff::compare_traces(a, b, options);
   }
 
@@ -132,8 +132,7 @@ std::unique_ptr<Comparison> compare_commands(TwinOptions twins, std::string_view
     scope.skip.clear();
     comparison.reset();
     comparison = run_and_compare(twins, level);
-    comparison->report.notes.emplace_back(
-        "A difference could lie inside a folded call, so both ran again with --libs.");
+    comparison->report.ran_again_with_libraries = true;
   }
   Report& report = comparison->report;
   // A run that --max-steps cut short might take far too long as a whole.

@@ -187,14 +187,12 @@ TwinRuns::TwinRuns(const TwinOptions& options) {
 }
 
 void TwinRuns::compare_output(analysis::diff::Report& report) const {
-  for (const auto& [stream, name] :
-       {std::pair{&Run::out, "standard output"}, {&Run::err, "standard error"}}) {
+  for (const auto& [stream, descriptor] : {std::pair{&Run::out, 1U}, {&Run::err, 2U}}) {
     const File& a = runs_[0].*stream;
     const auto line = first_differing_line(a.path, (runs_[1].*stream).path);
-    if (!line) continue;
-    add_captured_output(name, {line->texts[0], line->texts[1]}, report);
-    report.notes.push_back(fmt::format("The {} of the two runs differs from line {} on{}.", name,
-                                       line->number, a.kept ? "" : "; --keep FOLDER saves it"));
+    if (line)
+      add_captured_output({descriptor, line->number, static_cast<bool>(a.kept)},
+                          {line->texts[0], line->texts[1]}, report);
   }
 }
 

@@ -5,10 +5,10 @@
 #include <algorithm>
 
 #include "analysis/diff/calls/call_comparison.h"
+#include "analysis/diff/evidence.h"
 #include "analysis/diff/outputs.h"
 #include "analysis/diff/paths/path_comparison.h"
 #include "analysis/diff/verdict.h"
-#include "analysis/diff/wording.h"
 #include "model/error.h"
 
 namespace ripwalk::analysis::diff {
@@ -61,15 +61,6 @@ Report compare_paths(const Sources& sources, const Both<Header>& headers, const 
   }
 }
 
-std::string ignored_note(const std::vector<std::string>& names) {
-  constexpr size_t most_names = 4;
-  std::string list;
-  for (size_t i = 0; i < std::min(names.size(), most_names); ++i)
-    list += (i == 0 ? "" : ", ") + function_text(names[i].substr(0, names[i].find_first_of("(<{")));
-  if (names.size() > most_names) list += fmt::format(" and {} more", names.size() - most_names);
-  return "Calls that a compiler may have inlined or merged were not compared: " + list + ".";
-}
-
 Report compare_calls(const Sources& sources, const Both<Header>& headers, const Options& options) {
   CallContext context;
   const auto count_calls = [&] {
@@ -86,12 +77,9 @@ Report compare_calls(const Sources& sources, const Both<Header>& headers, const 
   Pairing pairing(sources, Follow::stacks, options.budget);
   run<CallComparison>(pairing, context);
   Report report = make_report(Level::calls, pairing, context.findings, context.compared, options);
-  if (!ignored.empty()) report.notes.push_back(ignored_note(ignored));
-  if (report.verdict == Verdict::different && context.callees.any_gives_noise() &&
-      !headers[0].deterministic)
-    report.notes.emplace_back(
-        "The runs used clocks, ids or random bytes, which calls alone can't follow; "
-        "--deterministic fixes them.");
+  report.ignored_functions = std::move(ignored);
+  report.calls_may_carry_noise = report.verdict == Verdict::different &&
+                                 context.callees.any_gives_noise() && !headers[0].deterministic;
   return report;
 }
 
@@ -127,12 +115,15 @@ void compare_whole_output(EventSource& a, EventSource& b, Report& report) {
   report.verdict = verdict_of(report);
 }
 
-void add_captured_output(const std::string& name, Both<std::string_view> bytes, Report& report) {
+void add_captured_output(const DifferingLine& line, Both<std::string_view> bytes, Report& report) {
+  report.differing_lines.push_back(line);
   // A scope that neither run reached is trouble, and must not pass for a finding.
   if (report.traces[0].steps == 0 && report.traces[1].steps == 0) return;
   if (!report.inputs_differ && report.noise_reached_calls) return;
-  std::erase_if(report.outputs, [&](const NamedValues& output) { return output.name == name; });
-  report.outputs.push_back({name, string_text(bytes)});
+  std::erase_if(report.outputs, [&](const DifferingOutput& output) {
+    return output.process == first_process && output.descriptor == line.descriptor;
+  });
+  report.outputs.push_back({first_process, line.descriptor, string_values(bytes)});
   report.verdict = verdict_of(report);
 }
 

@@ -16,14 +16,14 @@ struct Options {
   size_t budget = 96 << 20;
 };
 
-// The sources are rewound and read several times. Throws an Error if they lack headers or cover
-// different parts of their programs.
+// The sources are rewound and read several times, and must outlive the report. Throws an Error if
+// they lack headers or cover different parts of their programs.
 Report compare_traces(EventSource& a, EventSource& b, const Options& options = {});
 
 // Settles `output_is_unseen`, by traces of the same commands that hold all their system calls.
 void compare_whole_output(EventSource& a, EventSource& b, Report& report);
 
 // For a stream that got different bytes. That counts, unless only noise can have caused it.
-void add_captured_output(const std::string& name, Both<std::string_view> bytes, Report& report);
+void add_captured_output(const DifferingLine& line, Both<std::string_view> bytes, Report& report);
 
 }  // namespace ripwalk::analysis::diff

@@ -43,11 +43,11 @@ size_t Findings::add(const Mismatch& mismatch, size_t group) {
   Difference difference{
       .kind = mismatch.kind, .noise = noise_of(mismatch.cause), .follows = only_follows(mismatch)};
   if (mismatch.cause >= Label::first_listed) {
-    const Entry& source =
+    const Entry& cause =
         entries_[static_cast<size_t>(mismatch.cause) - static_cast<size_t>(Label::first_listed)];
-    const bool is_parting = source.difference.kind == Level::control;
-    difference.origin = {source.origin, source.difference.at[0],
-                         is_parting ? std::vector<NamedValues>() : source.difference.values};
+    const bool is_parting = cause.difference.kind == Level::control;
+    difference.origin = {cause.source, cause.difference.at[0],
+                         is_parting ? std::vector<ValuePair>() : cause.difference.values};
   }
   entries_.push_back({std::move(difference)});
   return by_place_[group][mismatch.place] = entries_.size() - 1;

@@ -21,7 +21,7 @@ class Findings {
 
   struct Entry {
     Difference difference;
-    std::string origin;  // what to call it where values stem from it
+    Source source;  // of the values that stem from it
   };
 
   // Gives the label for the values that it makes differ. `describe` takes an Entry.

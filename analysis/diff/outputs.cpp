@@ -1,26 +1,11 @@
 #include "analysis/diff/outputs.h"
 
-#include <fmt/format.h>
 #include <unistd.h>
 
-#include "analysis/diff/wording.h"
+#include "analysis/diff/evidence.h"
 
 namespace ripwalk::analysis::diff {
 namespace {
-
-constexpr ProcessNumber first_process{1};
-
-std::string process_text(ProcessNumber process) {
-  return process == first_process ? "the program"
-                                  : fmt::format("process {}", static_cast<uint32_t>(process));
-}
-
-std::string stream_name(ProcessNumber process, uint64_t descriptor) {
-  const std::string name = descriptor == STDOUT_FILENO   ? "standard output"
-                           : descriptor == STDERR_FILENO ? "standard error"
-                                                         : fmt::format("descriptor {}", descriptor);
-  return process == first_process ? name : name + " of " + process_text(process);
-}
 
 // One has fewer bytes, and as far as they are known those are the other's first.
 bool one_may_lag(const ByteStream& a, const ByteStream& b) {
@@ -47,8 +32,8 @@ void compare_endings(const Both<const TraceCursor*>& traces, Report& report) {
   }
   for (const auto& [process, a] : exits[0])
     if (const auto b = exits[1].find(process);
-        b != exits[1].end() && status_text(a) != status_text(b->second))
-      report.endings.push_back({process_text(process), {status_text(a), status_text(b->second)}});
+        b != exits[1].end() && (a.code != b->second.code || a.signal != b->second.signal))
+      report.endings.push_back({process, {a, b->second}});
 }
 
 void compare_streams(const Both<const TraceCursor*>& traces, Report& report) {
@@ -67,8 +52,7 @@ void compare_streams(const Both<const TraceCursor*>& traces, Report& report) {
     if (a.is_partial || b.is_partial || (!are_flushed && one_may_lag(a.bytes, b.bytes)))
       report.output_is_unseen |= !is_captured;
     else if (a.bytes != b.bytes)
-      report.outputs.push_back(
-          {stream_name(process, descriptor), stream_text({&a.bytes, &b.bytes})});
+      report.outputs.push_back({process, descriptor, stream_values({&a.bytes, &b.bytes})});
   }
 }
 

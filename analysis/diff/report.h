@@ -1,20 +1,16 @@
-// What a comparison of two traces found. It owns all its data; names and texts are the program's
-// bytes, not yet safe for a terminal or a page.
+// What a comparison of two traces found. It holds facts, which output/answers/ puts into words, and
+// it points to the sources' sites. Names are the program's bytes, not yet safe to show.
 #pragma once
 
-#include <array>
 #include <optional>
 #include <set>
 #include <string>
 #include <vector>
 
+#include "analysis/diff/value.h"
 #include "model/event.h"
 
 namespace ripwalk::analysis::diff {
-
-// Something of trace A, and of trace B.
-template <typename T>
-using Both = std::array<T, 2>;
 
 // Each of the first three includes those before it.
 enum class Level : uint8_t { control, address, data, calls };
@@ -35,31 +31,36 @@ enum class Noise : uint8_t {
 };
 constexpr size_t noise_count = static_cast<size_t>(Noise::random) + 1;
 
-std::string_view name_of(Level level);
-std::string_view name_of(Noise noise);         // "process_id"
-std::string_view description_of(Noise noise);  // "process and thread ids"
-
 // A step of one trace. For a folded call it is the step that made the call.
 struct StepLocation {
   uint64_t step = 0;
-  std::string loc;
+  const Site* site = nullptr;  // null if the thread has no such step
+  std::string loc;             // the site's, or else that of the event there
   std::string src;
-  std::string source;  // the line's text
-  std::string assembly;
-  std::string target;  // where a direct branch goes, as a name or `loc`
 };
 
-struct NamedValues {
-  std::string name;
-  Both<std::string> values;
+// What one side does where the two part.
+struct Action {
+  // clang-format off
+  enum class Kind : uint8_t {
+    takes_branch, falls_through, runs_instruction, repeats, goes_on, makes_system_call,
+    ends, lacks_thread, gets_signal, forks, executes, is_traced_again, is_traced_from,
+    calls, returns, jumps_out, is_called_back,
+  };
+  // clang-format on
+
+  Kind kind = Kind::ends;
+  std::string name;     // of the function, signal, program or place
+  uint64_t number = 0;  // of iterations, or the address of a place without a name
+  std::vector<NamedValue> arguments;
 };
 
 // What one side did alone, between parting and meeting.
 struct Detour {
   uint64_t steps = 0;
-  std::vector<StepLocation> lines;  // the first few source lines that it entered
-  std::vector<std::string> calls;   // the first few functions that it called
-  std::string effect;               // the last value that it made: "eax=14"
+  std::vector<StepLocation> lines;   // the first few source lines that it entered
+  std::vector<std::string> calls;    // the first few functions that it called
+  std::optional<NamedValue> effect;  // the last value that it made
 };
 
 struct Occurrence {
@@ -67,11 +68,30 @@ struct Occurrence {
   std::optional<Both<uint64_t>> meeting;  // the first steps that are paired again
 };
 
+// What made a value differ first.
+struct Source {
+  enum class Kind : uint8_t {
+    call,
+    paths,
+    argv,
+    environment,
+    instruction,
+    changed_instruction,
+    initial_register,  // as it was when tracing began
+    untraced_write,
+  };
+
+  Kind kind = Kind::call;
+  std::string name;   // of the function, register or variable, or the instruction's assembly
+  size_t number = 0;  // in argv
+  Value address;      // of memory without a name
+};
+
 // Where a differing value entered the runs.
 struct Origin {
-  std::string what;   // "atoi()", "argv[1]"
-  StepLocation spot;  // in A
-  std::vector<NamedValues> values;
+  Source source;
+  StepLocation at;  // in A
+  std::vector<ValuePair> values;
 };
 
 // All that differed in one way at one place. The details are those of the first time.
@@ -82,11 +102,12 @@ struct Difference {
   Both<StepLocation> at;
   Backtrace backtrace;  // of A
   std::string call;     // the function or system call that differs, if it is one
-  std::vector<NamedValues> values;
+  std::optional<std::vector<NamedValue>> arguments;  // A's, if a traced function's result differs
+  std::vector<ValuePair> values;
 
   // For parted paths.
   std::optional<StepLocation> comparison;  // it set the flags, and `values` are its operands
-  Both<std::string> outcomes;              // "taken", "SIGSEGV"
+  std::optional<Both<Action>> outcomes;
   std::optional<Both<Detour>> detours;
   std::optional<Both<StepLocation>> meeting;
 
@@ -104,7 +125,35 @@ enum class Verdict : uint8_t {
   different,
   incomplete,  // no difference was found, but the traces can't show that there is none
 };
-std::string_view name_of(Verdict verdict);
+
+// What keeps two traces from showing that their runs are the same.
+enum class Gap : uint8_t {
+  a_is_cut,
+  b_is_cut,
+  different_limits,
+  cut_at_different_points,
+  nothing_compared,
+};
+
+constexpr ProcessNumber first_process{1};
+
+struct DifferingEnd {
+  ProcessNumber process{};
+  Both<ExitStatus> statuses;
+};
+
+struct DifferingOutput {
+  ProcessNumber process{};
+  uint64_t descriptor = 0;
+  Both<Value> bytes;
+};
+
+// The first line that differs in a stream that diff captured.
+struct DifferingLine {
+  uint64_t descriptor = 0;
+  uint64_t number = 0;
+  bool is_kept = false;  // the streams were saved for the user
+};
 
 struct TraceSummary {
   Header header;
@@ -113,6 +162,8 @@ struct TraceSummary {
   uint64_t folded_calls = 0;
   bool has_opaque_calls = false;    // folded calls that may read what the trace doesn't show
   std::set<std::string> build_ids;  // of all modules
+
+  bool ends_by(End::Reason reason) const { return end && end->reason == reason; }
 };
 
 struct Report {
@@ -123,8 +174,8 @@ struct Report {
 
   // Paths first, then addresses, then values; each in the order of their first occurrence.
   std::vector<Difference> differences;
-  std::vector<NamedValues> endings;     // of the processes that ended differently
-  std::vector<NamedValues> outputs;     // the files and streams that got different bytes
+  std::vector<DifferingEnd> endings;
+  std::vector<DifferingOutput> outputs;
   uint64_t unlisted = 0;                // occurrences at places past the limit of the list
   std::optional<Level> differs_beyond;  // the first level past `level` that would find something
 
@@ -139,9 +190,14 @@ struct Report {
   // Each of these is a reason why the verdict can't be `same`.
   bool folded_calls_may_differ = false;
   bool output_is_unseen = false;  // bytes may have been written that the traces lack
-  std::vector<std::string> gaps;
+  std::vector<Gap> gaps;
 
-  std::vector<std::string> notes;  // what else limits it
+  // These only qualify the verdict.
+  std::vector<std::string> ignored_functions;  // a compiler may have inlined or merged them
+  std::vector<DifferingLine> differing_lines;
+  bool may_be_unseen_noise = false;    // what untraced code handed to the scope may be noise
+  bool calls_may_carry_noise = false;  // Level::calls can't follow it
+  bool ran_again_with_libraries = false;
 };
 
 }  // namespace ripwalk::analysis::diff

@@ -28,46 +28,24 @@ std::string reach_text(const Header& header) {
   return text.empty() ? "the default scope" : text.substr(1);
 }
 
-bool ends_by(const TraceSummary& trace, End::Reason reason) {
-  return trace.end && trace.end->reason == reason;
-}
-
-std::optional<std::string> gap_in(const TraceSummary& trace, char side) {
-  if (!trace.end)
-    return fmt::format("{} was cut short after {} steps: it has no end record.", side, trace.steps);
-  if (trace.end->steps != trace.steps)
-    return fmt::format("{} holds {} steps, but its end record counts {}.", side, trace.steps,
-                       trace.end->steps);
-  if (covers_scope(trace) || ends_by(trace, End::Reason::max_steps) ||
-      ends_by(trace, End::Reason::released))
-    return std::nullopt;
-  const char* const why =
-      trace.end->reason == End::Reason::duration      ? "its time was up"
-      : trace.end->reason == End::Reason::max_size    ? "its file reached --max-size"
-      : trace.end->reason == End::Reason::interrupted ? "tracing was interrupted"
-                                                      : "tracing failed";
-  return fmt::format("{} was cut short after {} steps: {}.", side, trace.steps, why);
+bool is_cut(const TraceSummary& trace) {
+  return !trace.end || trace.end->steps != trace.steps ||
+         !(covers_scope(trace) || trace.ends_by(End::Reason::max_steps) ||
+           trace.ends_by(End::Reason::released));
 }
 
 // A limit that both runs reach at the same step is part of the scope that was asked for.
 void judge_limits(Report& report) {
   const auto& [a, b] = report.traces;
   const auto is_limited = [](const TraceSummary& trace) {
-    return ends_by(trace, End::Reason::max_steps);
+    return trace.ends_by(End::Reason::max_steps);
   };
   if (a.header.scope.max_steps != b.header.scope.max_steps ||
       a.header.scope.duration != b.header.scope.duration)
-    report.gaps.emplace_back(
-        "The traces were recorded with different scopes: --max-steps or --duration differs.");
+    report.gaps.push_back(Gap::different_limits);
   else if (is_limited(a) != is_limited(b) || (is_limited(a) && report.level == Level::calls &&
                                               are_different_builds({a.header, b.header})))
-    report.gaps.emplace_back("--max-steps cut the runs short at different points.");
-  else if (is_limited(a))
-    report.notes.push_back(fmt::format("Only the first {} steps were traced.", a.steps));
-  if (ends_by(a, End::Reason::released) || ends_by(b, End::Reason::released))
-    report.notes.emplace_back("Nothing is compared from where a process began to trace itself.");
-  if (a.header.scope.last != 0)
-    report.notes.push_back(fmt::format("Only the last {} steps were kept.", a.header.scope.last));
+    report.gaps.push_back(Gap::cut_at_different_points);
 }
 
 bool starts_late(const Header& header) {
@@ -122,21 +100,12 @@ Verdict verdict_of(const Report& report) {
 }
 
 void pass_verdict(Report& report) {
-  const auto& [a, b] = report.traces;
-  for (const auto& gap : {gap_in(a, 'A'), gap_in(b, 'B')})
-    if (gap) report.gaps.push_back(*gap);
+  if (is_cut(report.traces[0])) report.gaps.push_back(Gap::a_is_cut);
+  if (is_cut(report.traces[1])) report.gaps.push_back(Gap::b_is_cut);
   judge_limits(report);
   if (report.compared == 0 && report.differences.empty())
-    report.gaps.emplace_back("The traces hold nothing to compare.");
-  if (are_different_builds({a.header, b.header}) && report.level != Level::calls)
-    report.notes.emplace_back("These are different builds; --level calls suits them better.");
-  if (a.header.cpu != b.header.cpu)
-    report.notes.emplace_back(
-        "The runs were on different CPUs, for which libraries choose different code.");
-  if (may_be_unseen_noise(report))
-    report.notes.emplace_back(
-        "What ran outside the scope is unseen, so a value from there may be a clock, an id or "
-        "random bytes; --deterministic fixes those.");
+    report.gaps.push_back(Gap::nothing_compared);
+  report.may_be_unseen_noise = may_be_unseen_noise(report);
   report.verdict = verdict_of(report);
 }
 

@@ -13,7 +13,7 @@ void require_comparable(const Both<Header>& headers);
 // Completes `inputs_differ` and `folded_calls_may_differ`, once the report has its differences.
 void judge_folded_calls(Report& report, std::optional<bool> have_same_input);
 
-// Fills in the verdict, the gaps and the notes.
+// Fills in the verdict and the gaps.
 void pass_verdict(Report& report);
 Verdict verdict_of(const Report& report);
 

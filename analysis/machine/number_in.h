@@ -1,9 +1,10 @@
-// Bytes in memory order, as a number.
+// Bytes in memory order, as a number or as text.
 #pragma once
 
 #include <cstdint>
 #include <cstring>
 #include <span>
+#include <string_view>
 
 namespace ripwalk::analysis {
 
@@ -15,6 +16,10 @@ inline uint64_t number_in(std::span<const uint8_t> bytes) {
   else
     for (size_t i = bytes.size(); i-- > 0;) number = number << 8 | bytes[i];
   return number;
+}
+
+inline std::string_view as_text(std::span<const uint8_t> bytes) {
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
 }
 
 }  // namespace ripwalk::analysis

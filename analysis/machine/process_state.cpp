@@ -35,12 +35,6 @@ bool lends_memory(const Call& call) {
 
 }  // namespace
 
-std::string_view name_of(AddressKind kind) {
-  constexpr std::array<std::string_view, 6> names = {"",     "code",  "static data",
-                                                     "heap", "stack", "mapped memory"};
-  return names[static_cast<size_t>(kind)];
-}
-
 std::vector<AddressRange> unlisted_changes(const Call& call) {
   if (call.unlisted_writes || lends_memory(call) || call.name == "shmat" || call.name == "shmdt")
     return {whole_address_space};

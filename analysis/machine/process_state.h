@@ -16,9 +16,6 @@ namespace ripwalk::analysis {
 
 enum class AddressKind : uint8_t { unknown, code, static_data, heap, stack, mapping };
 
-// "static data"; empty for unknown.
-std::string_view name_of(AddressKind kind);
-
 // "ls" for "/bin/ls".
 inline std::string_view file_name(std::string_view path) {
   return path.substr(path.rfind('/') + 1);

@@ -20,17 +20,18 @@ void write_both(trace::JsonText& json, const auto& both, const auto& write_one) 
   json.object([&] { write_sides(json, both, write_one); });
 }
 
-void write_spot_members(trace::JsonText& json, const StepLocation& spot) {
-  json.key("step").number(spot.step);
-  json.string_if_any("loc", spot.loc);
-  json.string_if_any("src", spot.src);
-  json.string_if_any("source", spot.source);
-  json.string_if_any("asm", spot.assembly);
+void write_location_members(trace::JsonText& json, const StepLocation& location) {
+  json.key("step").number(location.step);
+  json.string_if_any("loc", loc_of(location));
+  json.string_if_any("src", location.src);
+  if (!location.site) return;
+  if (location.site->source) json.string_if_any("source", location.site->source->text);
+  json.string_if_any("asm", location.site->assembly);
 }
 
-void write_values(trace::JsonText& json, std::string_view key,
-                  const std::vector<NamedValues>& all) {
-  json.array_if_any(key, all, [&](const NamedValues& named) {
+void write_values(trace::JsonText& json, std::string_view key, const auto& pairs) {
+  json.array_if_any(key, pairs, [&](const auto& pair) {
+    const SpelledPair named = spelled(pair);
     json.object([&] {
       json.key("name").string(named.name);
       write_sides(json, named.values, [&](const std::string& value) { json.string(value); });
@@ -41,33 +42,36 @@ void write_values(trace::JsonText& json, std::string_view key,
 void write_difference(trace::JsonText& json, const Difference& difference) {
   const auto string = [&](const std::string& text) { json.string(text); };
   const auto number = [&](uint64_t value) { json.number(value); };
-  const auto spot = [&](const StepLocation& one) {
-    json.object([&] { write_spot_members(json, one); });
+  const auto location = [&](const StepLocation& one) {
+    json.object([&] { write_location_members(json, one); });
   };
   json.object([&] {
     json.key("kind").string(name_of(difference.kind));
     json.key("thread").number(static_cast<uint32_t>(difference.thread));
-    write_sides(json, difference.at, spot);
-    json.string_if_any("call", difference.call);
+    write_sides(json, difference.at, location);
+    json.string_if_any("call", difference.arguments
+                                   ? spelled_call(difference.call, *difference.arguments)
+                                   : difference.call);
     if (const auto& comparison = difference.comparison)
-      json.key("comparison").object([&] { write_spot_members(json, *comparison); });
+      json.key("comparison").object([&] { write_location_members(json, *comparison); });
     write_values(json, "values", difference.values);
-    if (!difference.outcomes[0].empty())
-      write_both(json.key("outcomes"), difference.outcomes, string);
+    if (difference.outcomes)
+      write_both(json.key("outcomes"), *difference.outcomes,
+                 [&](const Action& action) { json.string(spelled(action)); });
     if (difference.detours)
       write_both(json.key("detours"), *difference.detours, [&](const Detour& detour) {
         json.object([&] {
           json.key("steps").number(detour.steps);
-          json.array_if_any("lines", detour.lines, spot);
+          json.array_if_any("lines", detour.lines, location);
           json.array_if_any("calls", detour.calls, string);
-          json.string_if_any("effect", detour.effect);
+          if (detour.effect) json.key("effect").string(spelled(*detour.effect));
         });
       });
-    if (difference.meeting) write_both(json.key("meeting"), *difference.meeting, spot);
+    if (difference.meeting) write_both(json.key("meeting"), *difference.meeting, location);
     if (const auto& origin = difference.origin)
       json.key("origin").object([&] {
-        json.key("what").string(origin->what);
-        write_spot_members(json, origin->spot);
+        json.key("what").string(spelled(origin->source));
+        write_location_members(json, origin->at);
         write_values(json, "values", origin->values);
       });
     if (difference.noise) json.key("noise").string(name_of(*difference.noise));
@@ -96,11 +100,12 @@ void write_trace(trace::JsonText& json, const TraceSummary& trace) {
 }  // namespace
 
 std::string diff_json(const Report& report, const DiffView& view) {
+  constexpr std::array verdicts = {"same", "different", "incomplete"};
   trace::JsonText json;
   const auto string = [&](const std::string& text) { json.string(text); };
   const auto difference = [&](const Difference& one) { write_difference(json, one); };
   json.object([&] {
-    json.key("verdict").string(name_of(report.verdict));
+    json.key("verdict").string(verdicts.at(static_cast<size_t>(report.verdict)));
     json.key("level").string(name_of(report.level));
     write_sides(json, report.traces, [&](const TraceSummary& trace) { write_trace(json, trace); });
     json.key("compared").number(report.compared);
@@ -116,7 +121,7 @@ std::string diff_json(const Report& report, const DiffView& view) {
     });
     if (view.shows_noise) json.key("noise").array(report.noise, difference);
     json.array_if_any("gaps", diff_gaps(report), string);
-    json.array_if_any("notes", report.notes, string);
+    json.array_if_any("notes", diff_notes(report), string);
   });
   json.end_line();
   return json.text();

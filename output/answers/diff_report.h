@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "analysis/diff/report.h"
+#include "output/answers/diff_words.h"
 #include "output/text/terminal.h"
 
 namespace ripwalk::output {
@@ -20,6 +20,8 @@ std::string diff_summary(const analysis::diff::Report& report, const DiffView& v
                          const Terminal& terminal);
 // Why the verdict can't be `same`, with the command that would settle it.
 std::vector<std::string> diff_gaps(const analysis::diff::Report& report);
+// What else qualifies the verdict.
+std::vector<std::string> diff_notes(const analysis::diff::Report& report);
 std::string diff_json(const analysis::diff::Report& report, const DiffView& view);
 
 }  // namespace ripwalk::output

@@ -50,12 +50,12 @@ std::string differences_text(const Report& report, const DiffView& view, const T
   if (report.unlisted != 0)
     brief += fmt::format("  and {} at places past the limit of the list\n",
                          counted(report.unlisted, "difference"));
-  for (const NamedValues& ending : report.endings)
-    brief += fmt::format("  {} ends differently   A: {}   B: {}\n", ending.name,
-                         safe_text(ending.values[0]), safe_text(ending.values[1]));
-  for (const NamedValues& output : report.outputs)
-    brief += fmt::format("  {} differs   A: {}   B: {}\n", output.name, safe_text(output.values[0]),
-                         safe_text(output.values[1]));
+  const auto add = [&](const SpelledPair& pair, std::string_view verb) {
+    brief += fmt::format("  {} {}   A: {}   B: {}\n", pair.name, verb, safe_text(pair.values[0]),
+                         safe_text(pair.values[1]));
+  };
+  for (const DifferingEnd& end : report.endings) add(spelled(end), "ends differently");
+  for (const DifferingOutput& output : report.outputs) add(spelled(output), "differs");
   if (brief.empty()) return full;
   return full + (full.empty() ? "" : "also different:\n") + brief + '\n';
 }
@@ -102,7 +102,7 @@ std::vector<std::string> remarks(const Report& report, const DiffView& view) {
   if (total != 0)
     lines.push_back(fmt::format("Set aside as noise: {} ({}).{}", counted(total, "record"), noise,
                                 view.shows_noise ? "" : " --show-noise lists them."));
-  lines.insert(lines.end(), report.notes.begin(), report.notes.end());
+  for (std::string& note : diff_notes(report)) lines.push_back(std::move(note));
   return lines;
 }
 

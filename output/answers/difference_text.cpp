@@ -4,7 +4,9 @@
 
 #include <algorithm>
 
+#include "output/answers/diff_words.h"
 #include "output/text/backtrace_text.h"
+#include "output/text/instruction_text.h"
 #include "output/text/names.h"
 
 namespace ripwalk::output {
@@ -15,23 +17,39 @@ using namespace analysis::diff;
 constexpr size_t name_width = 48;
 constexpr size_t source_width = 60;
 
-std::string place_of(const StepLocation& spot) {
-  if (!spot.src.empty()) return brief_src(spot.src);
-  return spot.loc.empty() ? "the start" : brief_loc(spot.loc, name_width);
+std::string place_of(const StepLocation& location) {
+  if (!location.src.empty()) return brief_src(location.src);
+  return loc_of(location).empty() ? "the start" : brief_loc(loc_of(location), name_width);
 }
 
 // A branch's address means nothing in the other run, so it goes by its name.
-std::string instruction_of(const StepLocation& spot) {
-  const size_t address = spot.assembly.rfind(" 0x");
-  if (spot.target.empty() || address == std::string::npos ||
-      spot.assembly.find_first_of(",[(", address) != std::string::npos)
-    return safe_text(spot.assembly);
-  return safe_text(spot.assembly.substr(0, address + 1)) + brief_loc(spot.target, name_width);
+std::string instruction_of(const StepLocation& location) {
+  if (!location.site) return {};
+  const std::string assembly = safe_text(location.site->assembly);
+  const std::string target = branch_target_text(*location.site, name_width);
+  return target.empty() ? assembly : assembly.substr(0, assembly.rfind(' ') + 1) + target;
 }
 
 std::string call_of(const Difference& difference) {
-  const bool has_parentheses = difference.call.find('(') != std::string::npos;
-  return brief_name(difference.call, 2 * name_width) + (has_parentheses ? "" : "()");
+  return brief_name(
+      spelled_call(difference.call, difference.arguments.value_or(std::vector<NamedValue>())),
+      2 * name_width);
+}
+
+// "value: A=12  B=8".
+std::string values_text(const std::vector<ValuePair>& pairs, const Terminal& terminal) {
+  std::string text;
+  for (const ValuePair& pair : pairs) {
+    const SpelledPair named = spelled(pair);
+    const auto value = [&](size_t side) {
+      return terminal.paint(Style::value, safe_text(named.values[side]));
+    };
+    if (!text.empty()) text += "   ";
+    text += terminal.paint(Style::variable, safe_text(named.name)) + ": ";
+    text += named.values[0] == named.values[1] ? value(0)
+                                               : fmt::format("A={}  B={}", value(0), value(1));
+  }
+  return text;
 }
 
 std::string steps_of(const Both<uint64_t>& steps) {
@@ -72,7 +90,7 @@ class Wording {
   }
 
  private:
-  bool is_parting() const { return !difference_.outcomes[0].empty(); }
+  bool is_parting() const { return difference_.outcomes.has_value(); }
 
   void line(size_t indent, const std::string& text) {
     const std::string margin(indent + 4, ' ');
@@ -92,10 +110,11 @@ class Wording {
     return difference_.call.empty() ? "values differ" : call_of(difference_) + " differs";
   }
 
-  std::string line_of(const StepLocation& spot) const {
-    const std::string source = safe_text(spot.source);
+  std::string line_of(const StepLocation& location) const {
+    const std::string source =
+        location.site && location.site->source ? safe_text(location.site->source->text) : "";
     const size_t start = source.find_first_not_of(' ');
-    std::string place = terminal_.paint(Style::function, place_of(spot));
+    std::string place = terminal_.paint(Style::function, place_of(location));
     if (start == std::string::npos) return place;
     return place + "   " +
            terminal_.paint(Style::source, shortened(source.substr(start), source_width));
@@ -103,7 +122,7 @@ class Wording {
 
   std::string outcomes() const {
     const auto outcome = [&](size_t side) {
-      return terminal_.paint(Style::notice, safe_text(difference_.outcomes[side]));
+      return terminal_.paint(Style::notice, safe_text(spelled((*difference_.outcomes)[side])));
     };
     return fmt::format("A: {}   B: {}", outcome(0), outcome(1));
   }
@@ -111,7 +130,7 @@ class Wording {
   void add_evidence() {
     const std::string values = values_text(difference_.values, terminal_);
     if (!difference_.call.empty() || difference_.kind == Level::calls) {
-      for (const NamedValues& named : difference_.values) line(4, values_text({named}, terminal_));
+      for (const ValuePair& named : difference_.values) line(4, values_text({named}, terminal_));
       if (is_parting()) line(4, outcomes());
       return;
     }
@@ -132,8 +151,8 @@ class Wording {
     std::string text = terminal_.paint(Style::bold, side == 0 ? "A" : "B") + "  ";
     if (detour.steps == 0 && detour.calls.empty()) return line(2, text + "nothing of its own");
     // Its first steps may only finish the line of the branch.
-    const auto other_line = std::ranges::find_if(detour.lines, [&](const StepLocation& spot) {
-      return spot.src != difference_.at[side].src;
+    const auto other_line = std::ranges::find_if(detour.lines, [&](const StepLocation& location) {
+      return location.src != difference_.at[side].src;
     });
     if (!detour.lines.empty())
       text +=
@@ -141,13 +160,14 @@ class Wording {
     text += counted(detour.steps, "instruction");
     for (const std::string& call : detour.calls)
       text += (&call == detour.calls.data() ? ", calling " : ", ") + brief_name(call, name_width);
-    if (!detour.effect.empty())
-      text += ", " + terminal_.paint(Style::value, safe_text(detour.effect));
+    if (detour.effect)
+      text += ", " + terminal_.paint(Style::value, safe_text(spelled(*detour.effect)));
     line(2, text);
   }
 
-  static std::string meeting_place(const StepLocation& spot) {
-    return brief_loc(spot.loc, name_width) + (spot.src.empty() ? "" : ", " + brief_src(spot.src));
+  static std::string meeting_place(const StepLocation& location) {
+    return brief_loc(loc_of(location), name_width) +
+           (location.src.empty() ? "" : ", " + brief_src(location.src));
   }
 
   std::string circumstances() const {
@@ -166,10 +186,10 @@ class Wording {
              terminal_.paint(Style::notice, description_of(*difference_.noise));
     const std::optional<Origin>& origin = difference_.origin;
     if (!origin) return {};
-    std::string text =
-        fmt::format("value came from {} at {}",
-                    terminal_.paint(Style::notice, brief_name(origin->what, 2 * name_width)),
-                    terminal_.paint(Style::function, place_of(origin->spot)));
+    std::string text = fmt::format(
+        "value came from {} at {}",
+        terminal_.paint(Style::notice, brief_name(spelled(origin->source), 2 * name_width)),
+        terminal_.paint(Style::function, place_of(origin->at)));
     return origin->values.empty() ? text : text + "   " + values_text(origin->values, terminal_);
   }
 
@@ -186,20 +206,6 @@ std::string difference_in_full(const Difference& difference, const Terminal& ter
 
 std::string difference_in_brief(const Difference& difference, const Terminal& terminal) {
   return Wording(difference, terminal).in_brief();
-}
-
-std::string values_text(const std::vector<NamedValues>& values, const Terminal& terminal) {
-  std::string text;
-  for (const NamedValues& named : values) {
-    const auto value = [&](size_t side) {
-      return terminal.paint(Style::value, safe_text(named.values[side]));
-    };
-    if (!text.empty()) text += "   ";
-    text += terminal.paint(Style::variable, safe_text(named.name)) + ": ";
-    text += named.values[0] == named.values[1] ? value(0)
-                                               : fmt::format("A={}  B={}", value(0), value(1));
-  }
-  return text;
 }
 
 }  // namespace ripwalk::output

@@ -15,8 +15,4 @@ std::string difference_in_full(const analysis::diff::Difference& difference,
 std::string difference_in_brief(const analysis::diff::Difference& difference,
                                 const Terminal& terminal);
 
-// "value: A=12  B=8".
-std::string values_text(const std::vector<analysis::diff::NamedValues>& values,
-                        const Terminal& terminal);
-
 }  // namespace ripwalk::output

@@ -13,7 +13,11 @@
 namespace ripwalk::output {
 namespace {
 
-std::string target_text(const Site& site, Address target, size_t width) {
+std::string target_text(const Site& site, const x86::Instruction& instruction, size_t width) {
+  if (!instruction.target || instruction.flow == Flow::next ||
+      std::ranges::any_of(instruction.memory, &x86::MemoryOperand::read))
+    return {};
+  const Address target = *instruction.target;
   const Function* const own = site.function;
   if (own && own->range.contains(target) && site.flow != Flow::call)
     return brief_offset(*own, target);
@@ -31,16 +35,19 @@ std::string offset_text(const Site& site) {
 
 }  // namespace
 
+std::string branch_target_text(const Site& site, size_t width) {
+  const auto instruction = x86::decode(site.bytes.span(), site.rip, site.architecture);
+  return instruction ? target_text(site, *instruction, width) : "";
+}
+
 std::string assembly_text(const Site& site, Syntax syntax, const Terminal& terminal) {
   constexpr size_t mnemonic_width = 4;
   const auto instruction = x86::decode(site.bytes.span(), site.rip, site.architecture);
   if (!instruction) return safe_text(site.assembly);
   auto [mnemonic, operands] = x86::format_pieces(*instruction, syntax);
-  const bool is_direct = instruction->target && instruction->flow != Flow::next &&
-                         std::ranges::none_of(instruction->memory, &x86::MemoryOperand::read);
-  if (is_direct)
-    operands = {terminal.paint(site.flow == Flow::call ? Style::function : Style::bold,
-                               target_text(site, *instruction->target, terminal.width / 2))};
+  if (const std::string target = target_text(site, *instruction, terminal.width / 2);
+      !target.empty())
+    operands = {terminal.paint(site.flow == Flow::call ? Style::function : Style::bold, target)};
   std::string text = terminal.paint(Style::mnemonic, mnemonic);
   if (!operands.empty()) text = padded(text, mnemonic_width);
   for (const std::string& operand : operands)

@@ -8,6 +8,8 @@
 
 namespace ripwalk::output {
 
+// Where a direct branch goes, by name if it has one. Empty for any other instruction.
+std::string branch_target_text(const Site& site, size_t width);
 // "jle  classify+21": with a name in place of a branch's address. No newline.
 std::string assembly_text(const Site& site, Syntax syntax, const Terminal& terminal = {});
 inline bool has_room_for_bytes(const Terminal& terminal) { return terminal.width >= 100; }

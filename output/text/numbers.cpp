@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "analysis/machine/variable_part.h"
+#include "analysis/words.h"
 #include "output/text/names.h"
 #include "trace/json/hex.h"
 #include "x86/bits.h"
@@ -15,6 +16,7 @@ namespace {
 
 using Bytes = std::span<const uint8_t>;
 using analysis::AddressKind;
+using analysis::is_any;
 
 constexpr uint64_t lowest_address = 0x10000;
 constexpr size_t name_width = 40;
@@ -50,6 +52,22 @@ bool is_on_stack(Address address, const analysis::ThreadState& thread) {
 }
 
 }  // namespace
+
+Radix radix_of(std::string_view mnemonic) {
+  if (is_any(mnemonic, {"add", "adc", "sub", "sbb", "inc", "dec", "neg", "imul", "idiv", "lea",
+                        "sar", "movsx", "movsxd", "cdqe", "cvttsd2si", "cvttss2si"}))
+    return Radix::arithmetic;
+  const bool is_bitwise =
+      is_any(mnemonic, {"and", "or", "xor", "not", "test", "rol", "ror", "bswap"}) ||
+      mnemonic.starts_with('k') || mnemonic.ends_with("movmskb");
+  return is_bitwise ? Radix::bits : Radix::by_size;
+}
+
+std::string_view name_of(AddressKind kind) {
+  constexpr std::array<std::string_view, 6> names = {"",     "code",  "static data",
+                                                     "heap", "stack", "mapped memory"};
+  return names[static_cast<size_t>(kind)];
+}
 
 bool looks_like_address(uint64_t value, uint32_t size, NamingContext viewpoint) {
   const analysis::ThreadState* const thread = viewpoint.thread;

@@ -9,6 +9,7 @@
 
 namespace ripwalk::output {
 
+using analysis::as_text;
 using analysis::number_in;
 
 // What gives addresses their names. Without a thread they stay numbers.
@@ -26,6 +27,11 @@ enum class Radix : uint8_t {
   address,
 };
 
+// For the numbers that an instruction handles.
+Radix radix_of(std::string_view mnemonic);
+
+// "static data"; empty for unknown.
+std::string_view name_of(analysis::AddressKind kind);
 // "…ed10" on the stack, "&counter", "main+14", else in full.
 void append_address(std::string& out, Address address, NamingContext viewpoint);
 void append_number(std::string& out, uint64_t value, uint32_t size, Radix radix,

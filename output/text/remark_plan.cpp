@@ -48,16 +48,6 @@ VectorUse vector_use(std::string_view name) {
   return {{size, true}};
 }
 
-Radix radix_of(std::string_view name) {
-  if (is_any(name, {"add", "adc", "sub", "sbb", "inc", "dec", "neg", "imul", "idiv", "lea", "sar",
-                    "movsx", "movsxd", "cdqe", "cvttsd2si", "cvttss2si"}))
-    return Radix::arithmetic;
-  const bool is_bitwise =
-      is_any(name, {"and", "or", "xor", "not", "test", "rol", "ror", "bswap"}) ||
-      name.starts_with('k') || name.ends_with("movmskb");
-  return is_bitwise ? Radix::bits : Radix::by_size;
-}
-
 ShownRegister shown(const Instruction& instruction, const Semantics& semantics,
                     const x86::RegisterWrite& write) {
   const Register reg = write.part.reg;

@@ -14,10 +14,6 @@ using Bytes = std::span<const uint8_t>;
 // A value's elements stop coming once its text is this long.
 constexpr size_t longest_value = 64;
 
-std::string_view as_text(Bytes bytes) {
-  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
-}
-
 // A position-independent program and its heap lie at 0x55… or 0x56…, which are 'U' and 'V'.
 bool looks_like_pointer(std::string_view text) {
   return (text.size() == 6 && (text.back() == 'U' || text.back() == 'V')) ||

@@ -2,12 +2,13 @@
 
 #include <utility>
 
-#include "analysis/diff/wording.h"
+#include "analysis/diff/evidence.h"
 
 namespace ripwalk::analysis::diff {
 namespace {
 
 using Kind = CallEdge::Kind;
+using Role = ValuePair::Role;
 
 constexpr size_t most_frames = 16;
 constexpr size_t most_causes = 1 << 16;
@@ -104,7 +105,7 @@ void CallComparison::take_pair() {
   if (std::exchange(parted_, false) && parting_) {
     if (parting_->count == parting_->occurrences.size())
       parting_->occurrences.back().meeting = {a.step, heads()[1]->step};
-    if (parting_->count == 1) parting_->meeting = {spot(0), spot(1)};
+    if (parting_->count == 1) parting_->meeting = {location(0), location(1)};
   }
   std::vector<DifferingValue> values;
   if (a.kind != Kind::leave) {
@@ -138,13 +139,13 @@ std::optional<DifferingValue> CallComparison::compare_results() const {
 
 Label CallComparison::cause_of(const std::vector<DifferingValue>& values) const {
   if (const auto noise = noise_from(heads()[0]->call.name);
-      noise && values[0].shown.name == "result")
+      noise && values[0].shown.role == Role::result)
     return label_of(*noise);
   Cause cause;
   for (const DifferingValue& value : values) {
     const auto known = causes_.find(low_halves(value.bits));
     // A result follows from the arguments before it.
-    if (known != causes_.end() || !cause.any() || value.shown.name != "result")
+    if (known != causes_.end() || !cause.any() || value.shown.role != Role::result)
       cause.add(known == causes_.end() ? Label::unseen : known->second);
   }
   return cause.label();
@@ -152,18 +153,17 @@ Label CallComparison::cause_of(const std::vector<DifferingValue>& values) const 
 
 void CallComparison::note_values(std::vector<DifferingValue> values, const CallEdge& call) {
   const CallEdge& a = *heads()[0];
-  const std::string& name = a.call.name.empty() ? context_.callees[a.callee].name : a.call.name;
   const Label label =
       context_.findings.note(mismatch(0, cause_of(values)), [&](Findings::Entry& entry) {
         Difference& difference = entry.difference;
         place(difference);
-        difference.call =
-            a.kind == Kind::leave ? call_text(name, call, lanes_[0]->process()) : name;
+        difference.call = name_of(a);
+        if (a.kind == Kind::leave) difference.arguments = arguments_of(call, lanes_[0]->process());
         for (const DifferingValue& value : values) {
           difference.values.push_back(value.shown);
           if (!difference.origin) difference.origin = ignored_origin(value);
         }
-        entry.origin = function_text(name);
+        entry.source = {Source::Kind::call, difference.call};
       });
   if (causes_.size() == most_causes) causes_.clear();
   for (const DifferingValue& value : values)
@@ -176,9 +176,9 @@ std::optional<Origin> CallComparison::ignored_origin(const DifferingValue& value
     const std::optional<CallEdge>& edge = last_ignored_[side];
     if (edge && edge->site && !edge->result_is_unused && value.bits[0] != value.bits[1] &&
         (edge->call.result->value & UINT32_MAX) == low_halves(value.bits)[side])
-      return Origin{function_text(context_.callees[edge->callee].name),
-                    spot_of(*edge->site, edge->step),
-                    {{"result", value.shown.values}}};
+      return Origin{{Source::Kind::call, context_.callees[edge->callee].name},
+                    location_of(*edge->site, edge->step),
+                    {{Role::result, value.shown.values}}};
   }
   return std::nullopt;
 }
@@ -186,7 +186,7 @@ std::optional<Origin> CallComparison::ignored_origin(const DifferingValue& value
 void CallComparison::note_parting() {
   context_.findings.note(mismatch(1, Label::unseen), [&](Findings::Entry& entry) {
     place(entry.difference);
-    entry.difference.outcomes = {head_text(0), head_text(1)};
+    entry.difference.outcomes = {action(0), action(1)};
   });
   Findings::Entry* const entry = context_.findings.last_entry();
   parting_ = entry ? &entry->difference : nullptr;
@@ -213,13 +213,13 @@ Findings::Mismatch CallComparison::mismatch(uint64_t salt, Label cause) const {
   return {Level::calls, place, {step(0), step(1)}, cause};
 }
 
-StepLocation CallComparison::spot(size_t side) const {
+StepLocation CallComparison::location(size_t side) const {
   const CallEdge* const head = heads()[side];
-  return head && head->site ? spot_of(*head->site, head->step) : last_spot(*lanes_[side]);
+  return head && head->site ? location_of(*head->site, head->step) : last_location(*lanes_[side]);
 }
 
 void CallComparison::place(Difference& difference) const {
-  place_at(difference, lanes_, nullptr, {spot(0), spot(1)});
+  place_at(difference, lanes_, nullptr, {location(0), location(1)});
   if (heads()[0] && heads()[0]->site) difference.backtrace = {frame_at(*heads()[0]->site)};
   for (auto call = open_.rbegin();
        call != open_.rend() && difference.backtrace.size() < most_frames; ++call)
@@ -227,13 +227,15 @@ void CallComparison::place(Difference& difference) const {
       difference.backtrace.push_back(frame_at(*call->site));
 }
 
-std::string CallComparison::head_text(size_t side) const {
+const std::string& CallComparison::name_of(const CallEdge& edge) const {
+  return edge.call.name.empty() ? context_.callees[edge.callee].name : edge.call.name;
+}
+
+Action CallComparison::action(size_t side) const {
   const CallEdge* const head = heads()[side];
-  if (!head) return lanes_[side]->last_site() ? "ends" : "has no such thread";
-  const std::string& name =
-      head->call.name.empty() ? context_.callees[head->callee].name : head->call.name;
-  if (head->kind == Kind::leave) return "returns from " + function_text(name);
-  return "calls " + call_text(name, *head, lanes_[side]->process());
+  if (!head) return next_action(*lanes_[side]);
+  if (head->kind == Kind::leave) return {Action::Kind::returns, name_of(*head)};
+  return {Action::Kind::calls, name_of(*head), 0, arguments_of(*head, lanes_[side]->process())};
 }
 
 }  // namespace ripwalk::analysis::diff

@@ -50,8 +50,9 @@ class CallComparison : public ThreadComparison {
   void take(size_t side);
   Findings::Mismatch mismatch(uint64_t salt, Label cause) const;
   void place(Difference& difference) const;
-  StepLocation spot(size_t side) const;
-  std::string head_text(size_t side) const;
+  StepLocation location(size_t side) const;
+  const std::string& name_of(const CallEdge& edge) const;
+  Action action(size_t side) const;
 
   CallContext& context_;
   Lanes lanes_;

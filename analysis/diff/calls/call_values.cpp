@@ -1,21 +1,20 @@
 #include "analysis/diff/calls/call_values.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
+#include "analysis/diff/evidence.h"
 #include "analysis/diff/values/call_inquiry.h"
-#include "analysis/diff/wording.h"
 
 namespace ripwalk::analysis::diff {
 namespace {
 
-// Empty unless it has a name that any compiler would give it; those of static locals vary.
-std::string pointee(uint64_t address, const ProcessState& process) {
-  if (!process.global_at({address}) && !process.function_at({address})) return {};
-  const std::string name = address_text({address}, process);
-  return name.find_first_of(".:") == std::string::npos && !process.function_at({address}) ? name
-                                                                                          : "";
+using Role = ValuePair::Role;
+
+// Nothing unless it has a name that any compiler would give it; those of static locals vary.
+std::optional<Value> pointee(uint64_t address, const ProcessState& process) {
+  const Global* const global = process.global_at({address});
+  if (!global || global->name.find_first_of(".:") != std::string::npos) return std::nullopt;
+  return SymbolOffset{global->name, address - global->address.value};
 }
 
 bool differ(const Argument& a, const Argument& b, const Lanes& lanes) {
@@ -26,10 +25,9 @@ bool differ(const Argument& a, const Argument& b, const Lanes& lanes) {
             lanes[side]->process().kind_of({argument.value}) != AddressKind::unknown);
   };
   if (is_address(a, 0) && is_address(b, 1)) {
-    const Both<std::string> names = {pointee(a.value, lanes[0]->process()),
-                                     pointee(b.value, lanes[1]->process())};
-    return (a.value == 0) != (b.value == 0) ||
-           (!names[0].empty() && !names[1].empty() && names[0] != names[1]);
+    const std::optional<Value> in_a = pointee(a.value, lanes[0]->process());
+    const std::optional<Value> in_b = pointee(b.value, lanes[1]->process());
+    return (a.value == 0) != (b.value == 0) || (in_a && in_b && in_a != in_b);
   }
   const auto size = [](const Argument& argument) {
     return argument.type == ArgumentType::unknown ? 4 : size_of(argument.type);
@@ -37,9 +35,9 @@ bool differ(const Argument& a, const Argument& b, const Lanes& lanes) {
   return x86::truncate(a.value ^ b.value, std::min(size(a), size(b))) != 0;
 }
 
-DifferingValue describe(std::string name, const Argument& a, const Argument& b,
-                        const Lanes& lanes) {
-  return {{std::move(name), argument_texts({&a, &b}, lanes)}, {a.value, b.value}};
+DifferingValue describe(ValuePair pair, const Argument& a, const Argument& b, const Lanes& lanes) {
+  pair.values = argument_values({&a, &b}, lanes);
+  return {std::move(pair), {a.value, b.value}};
 }
 
 // By name, since a build may drop or reorder parameters.
@@ -55,7 +53,7 @@ std::vector<DifferingValue> differing_parameters(const Both<const CallEdge*>& ed
     const Argument& a = edges[0]->call.args[i];
     const Argument& b = edges[1]->call.args[j];
     if (a.type != ArgumentType::unknown && b.type != ArgumentType::unknown && differ(a, b, lanes))
-      values.push_back(describe(in_a[i].name, a, b, lanes));
+      values.push_back(describe({Role::argument, {}, in_a[i].name, i + 1}, a, b, lanes));
   }
   return values;
 }
@@ -76,7 +74,7 @@ std::vector<DifferingValue> differing_arguments(const Both<const CallEdge*>& edg
   if (a.name != b.name) {
     const Both<std::optional<Argument>> printed = {printed_text(a), printed_text(b)};
     if (printed[0] && printed[1] && strings_differ(*printed[0], *printed[1]))
-      return {{{"text", string_text({*printed[0]->text, *printed[1]->text})}}};
+      return {{{Role::text, string_values({*printed[0]->text, *printed[1]->text})}}};
     if (printed[0] && printed[1]) return {};
     args = {from_first_string(a), from_first_string(b)};
   }
@@ -84,31 +82,26 @@ std::vector<DifferingValue> differing_arguments(const Both<const CallEdge*>& edg
   for (size_t i = 0; i < std::min(args[0].size(), args[1].size()); ++i) {
     // Without a prototype, the arguments are a guess.
     if (args[0][i].type == ArgumentType::unknown && args[0].size() != args[1].size()) break;
+    const size_t number = &args[0][i] - a.args.data() + 1;
     if (differ(args[0][i], args[1][i], lanes))
-      values.push_back(describe(fmt::format("argument {}", &args[0][i] - a.args.data() + 1),
-                                args[0][i], args[1][i], lanes));
+      values.push_back(describe({Role::argument, {}, {}, number}, args[0][i], args[1][i], lanes));
   }
   return values;
 }
 
 std::optional<DifferingValue> differing_results(const Both<Argument>& results, const Lanes& lanes) {
   if (!differ(results[0], results[1], lanes)) return std::nullopt;
-  return describe("result", results[0], results[1], lanes);
+  return describe({Role::result}, results[0], results[1], lanes);
 }
 
-std::string call_text(std::string_view name, const CallEdge& edge, const ProcessState& process) {
-  std::string arguments;
-  for (size_t i = 0; i < edge.call.args.size(); ++i) {
-    const Argument& argument = edge.call.args[i];
-    if (i != 0) arguments += ", ";
-    if (edge.function && !edge.function->parameters[i].name.empty())
-      arguments += edge.function->parameters[i].name + '=';
-    arguments += edge.function && argument.type == ArgumentType::unknown
-                     ? "…"
-                     : argument_text(argument, process);
+std::vector<NamedValue> arguments_of(const CallEdge& edge, const ProcessState& process) {
+  std::vector<NamedValue> values;
+  for (const Argument& argument : edge.call.args) {
+    const bool is_unread = edge.function && argument.type == ArgumentType::unknown;
+    values.push_back({edge.function ? edge.function->parameters[values.size()].name : "",
+                      is_unread ? Value() : argument_value(argument, process)});
   }
-  if (arguments.empty()) return function_text(name);
-  return fmt::format("{}({})", name.substr(0, name.rfind('(')), arguments);
+  return values;
 }
 
 }  // namespace ripwalk::analysis::diff

@@ -6,7 +6,7 @@
 namespace ripwalk::analysis::diff {
 
 struct DifferingValue {
-  NamedValues shown;
+  ValuePair shown;
   Both<uint64_t> bits{};
 };
 
@@ -14,7 +14,6 @@ std::vector<DifferingValue> differing_arguments(const Both<const CallEdge*>& edg
                                                 const Lanes& lanes);
 std::optional<DifferingValue> differing_results(const Both<Argument>& results, const Lanes& lanes);
 
-// "check(x=5)".
-std::string call_text(std::string_view name, const CallEdge& edge, const ProcessState& process);
+std::vector<NamedValue> arguments_of(const CallEdge& edge, const ProcessState& process);
 
 }  // namespace ripwalk::analysis::diff

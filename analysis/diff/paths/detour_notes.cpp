@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "analysis/diff/evidence.h"
 #include "analysis/diff/values/effects.h"
-#include "analysis/diff/wording.h"
 
 namespace ripwalk::analysis::diff {
 namespace {
@@ -29,7 +29,8 @@ void DetourNotes::add(const ThreadCursor& lane) {
   std::vector<StepLocation>& lines = detour_.lines;
   const bool is_new_line =
       !site.src.empty() && std::ranges::find(lines, site.src, &StepLocation::src) == lines.end();
-  if (lines.empty() || (lines.size() < most_items && is_new_line)) lines.push_back(head_spot(lane));
+  if (lines.empty() || (lines.size() < most_items && is_new_line))
+    lines.push_back(head_location(lane));
   for (const RegisterValue& value : step->registers())
     if (is_general(value.reg) && value.reg != Register::rsp && value.reg != Register::rbp &&
         !made_.in_variable.var)
@@ -46,40 +47,24 @@ void DetourNotes::add_call(std::string_view name) {
 
 Detour DetourNotes::finish(const ThreadCursor& lane) {
   if (const Access& write = made_.in_variable; write.var)
-    detour_.effect =
-        write.var->text + '=' + number_text(write.value.word, write.size, lane.process());
+    detour_.effect = {write.var->text, number_value({write.value.word, write.size,
+                                                     type_of(write, *made_.site, lane)},
+                                                    lane.process())};
   else if (made_.in_register)
-    detour_.effect = register_text(*made_.site, *made_.in_register, lane.process());
+    detour_.effect = written_register(*made_.site, *made_.in_register, lane.process());
   return std::move(detour_);
 }
 
-std::string head_text(const ThreadCursor& lane) {
-  if (lane.ended()) return lane.last_site() ? "ends" : "has no such thread";
-  if (const auto* signal = lane.event<Signal>()) return "gets " + signal->name;
-  if (lane.event<Fork>()) return "forks";
-  if (const auto* exec = lane.event<Exec>()) return "executes " + exec->program;
-  if (const auto* state = lane.event<State>())
-    return state->backtrace.empty() ? "is traced again"
-                                    : "is traced from " + state->backtrace[0].loc;
-  if (const auto* folded = lane.event<Folded>()) {
-    const std::string name = function_text(folded->call.name);
-    if (folded->ending == Folded::Ending::callback) return "is called back by " + name;
-    if (folded->ending == Folded::Ending::jumped) return "leaves " + name + " by a jump";
-    return (folded->resumed ? "returns from " : "calls ") + name;
-  }
-  return "goes on at " + head_spot(lane).loc;
-}
-
-StepLocation meeting_spot(const ThreadCursor& lane) {
-  if (lane.step()) return head_spot(lane);
-  StepLocation spot{lane.number()};
-  if (const auto* folded = lane.event<Folded>()) spot.loc = folded->call.name;
-  if (const auto* signal = lane.event<Signal>()) spot.loc = signal->name;
+StepLocation meeting_location(const ThreadCursor& lane) {
+  if (lane.step()) return head_location(lane);
+  StepLocation location{lane.number()};
+  if (const auto* folded = lane.event<Folded>()) location.loc = folded->call.name;
+  if (const auto* signal = lane.event<Signal>()) location.loc = signal->name;
   if (const auto* state = lane.event<State>(); state && !state->backtrace.empty()) {
-    spot.loc = state->backtrace[0].loc;
-    spot.src = state->backtrace[0].src;
+    location.loc = state->backtrace[0].loc;
+    location.src = state->backtrace[0].src;
   }
-  return spot;
+  return location;
 }
 
 }  // namespace ripwalk::analysis::diff

@@ -25,9 +25,7 @@ class DetourNotes {
   Made made_;
 };
 
-// What the lane does next: "calls puts()".
-std::string head_text(const ThreadCursor& lane);
 // The lane's head as a place where paths meet.
-StepLocation meeting_spot(const ThreadCursor& lane);
+StepLocation meeting_location(const ThreadCursor& lane);
 
 }  // namespace ripwalk::analysis::diff

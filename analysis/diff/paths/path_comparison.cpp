@@ -1,12 +1,10 @@
 #include "analysis/diff/paths/path_comparison.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <climits>
 
+#include "analysis/diff/evidence.h"
 #include "analysis/diff/values/system_calls.h"
-#include "analysis/diff/wording.h"
 
 namespace ripwalk::analysis::diff {
 namespace {
@@ -29,19 +27,18 @@ bool are_same_stretch(const Folded& a, const Folded& b) {
 }
 
 // What two steps of one instruction did differently that counts as their path.
-std::optional<Both<std::string>> differing_outcomes(const Step& a, const Step& b) {
-  const auto both = [&](const auto& text) { return Both<std::string>{text(a), text(b)}; };
-  if (a.taken != b.taken)
-    return both([](const Step& step) { return step.taken ? "taken" : "not taken"; });
+std::optional<Both<Action>> differing_outcomes(const Step& a, const Step& b) {
+  using enum Action::Kind;
+  const auto branch = [](const Step& step) { return step.taken ? takes_branch : falls_through; };
+  if (a.taken != b.taken) return Both<Action>{{{branch(a)}, {branch(b)}}};
   const auto iterations = [](const Step& step) {
     return step.detail ? step.detail->rep.value_or(0) : 0;
   };
   if (iterations(a) != iterations(b))
-    return both([&](const Step& step) { return fmt::format("{} iterations", iterations(step)); });
-  const auto call = [](const Step& step) {
-    return step.syscall() ? step.syscall()->name : "nothing";
-  };
-  if (call(a) != call(b)) return both([&](const Step& step) { return "calls " + call(step); });
+    return Both<Action>{{{repeats, {}, iterations(a)}, {repeats, {}, iterations(b)}}};
+  const auto call = [](const Step& step) { return step.syscall() ? step.syscall()->name : ""; };
+  if (call(a) != call(b))
+    return Both<Action>{{{makes_system_call, call(a)}, {makes_system_call, call(b)}}};
   return std::nullopt;
 }
 
@@ -136,11 +133,11 @@ uint64_t PathComparison::place_of_call(const Call& call) {
 void PathComparison::part() {
   const ThreadCursor& a = *lanes_[0];
   const ThreadCursor& b = *lanes_[1];
-  Both<std::string> outcomes = {head_text(a), head_text(b)};
+  Both<Action> outcomes = {next_action(a), next_action(b)};
   const bool is_signalled = a.event<Signal>() || b.event<Signal>();
   if (!a.step() || (just_branched_ && !is_signalled))
     return part_at(a.last_site(), Timing::has_run, std::move(outcomes));
-  outcomes[0] = "runs it";
+  outcomes[0] = {Action::Kind::runs_instruction};
   part_at(a.step()->site, Timing::about_to_run, std::move(outcomes));
 }
 
@@ -154,21 +151,21 @@ Label PathComparison::cause_of_parting(const Site* site) {
   return site ? steps_.cause_at(*site) : Label::unseen;
 }
 
-void PathComparison::part_at(const Site* site, Timing timing, Both<std::string> outcomes) {
-  const auto spot = timing == Timing::has_run ? last_spot : head_spot;
-  Both<StepLocation> spots = {spot(*lanes_[0]), spot(*lanes_[1])};
+void PathComparison::part_at(const Site* site, Timing timing, Both<Action> outcomes) {
+  const auto location = timing == Timing::has_run ? last_location : head_location;
+  Both<StepLocation> locations = {location(*lanes_[0]), location(*lanes_[1])};
   const Label cause = cause_of_parting(site);
   // The vDSO reads the time again if a tick came between, which steers nothing else.
   const bool is_retry = site && is_in_vdso(*site) && noise_of(cause);
   const Findings::Mismatch mismatch{is_retry ? Level::data : Level::control,
                                     site ? context_.points.of(0, *site) : ~uint64_t{0},
-                                    {spots[0].step, spots[1].step},
+                                    {locations[0].step, locations[1].step},
                                     cause};
   parting_ = {context_.findings.note(mismatch, [&](Findings::Entry& entry) {
-    place_at(entry.difference, lanes_, site, std::move(spots));
+    place_at(entry.difference, lanes_, site, std::move(locations));
     if (site && site->flow == Flow::conditional) steps_.describe_comparison(entry.difference);
     entry.difference.outcomes = std::move(outcomes);
-    entry.origin = "the different paths taken";
+    entry.source = {Source::Kind::paths};
   })};
   Findings::Entry* const entry = context_.findings.last_entry();
   if (!entry) return;
@@ -229,7 +226,7 @@ void PathComparison::meet() {
     parting_->difference->occurrences[*parting_->occurrence].meeting = {lanes_[0]->number(),
                                                                         lanes_[1]->number()};
   if (parting_->is_first())
-    parting_->difference->meeting = {meeting_spot(*lanes_[0]), meeting_spot(*lanes_[1])};
+    parting_->difference->meeting = {meeting_location(*lanes_[0]), meeting_location(*lanes_[1])};
   end_parting();
 }
 

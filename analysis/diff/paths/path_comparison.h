@@ -53,7 +53,7 @@ class PathComparison : public ThreadComparison {
   uint64_t place_of_call(const Call& call);
   void part();
   Label cause_of_parting(const Site* site);
-  void part_at(const Site* site, Timing timing, Both<std::string> outcomes);
+  void part_at(const Site* site, Timing timing, Both<Action> outcomes);
   void move_towards_meeting();
   size_t side_to_move() const;
   bool has_reached_goal(size_t side);

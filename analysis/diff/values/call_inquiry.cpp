@@ -1,10 +1,8 @@
 #include "analysis/diff/values/call_inquiry.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
-#include "analysis/diff/wording.h"
+#include "analysis/diff/evidence.h"
 #include "x86/bits.h"
 
 namespace ripwalk::analysis::diff {
@@ -47,7 +45,8 @@ void CallInquiry::compare_arguments() {
       continue;
     }
     if (*label != leftover) add_input(*label);
-    add_difference(*label, {fmt::format("argument {}", i + 1), argument_texts({&a, &b}, lanes_)});
+    add_difference(*label,
+                   {ValuePair::Role::argument, argument_values({&a, &b}, lanes_), {}, i + 1});
   }
 }
 
@@ -73,18 +72,18 @@ Label CallInquiry::argument_label(Both<uint64_t> values, ArgumentType type) {
   return std::max(labels_.run().recall(values), labels_.recognise(values));
 }
 
-void CallInquiry::add_difference(Label label, NamedValues values) {
+void CallInquiry::add_difference(Label label, ValuePair values) {
   seen_.add(label);
   has_own_cause_ |= !is_explained(label);
   if (label != moved && values_.size() < most_values) values_.push_back(std::move(values));
 }
 
-void CallInquiry::add_own_input(NamedValues values) {
-  origin_ = values.name;
+void CallInquiry::add_own_input(ValuePair values) {
+  source_ = {Source::Kind::argv, {}, values.number};
   add_difference(Label::unseen, std::move(values));
 }
 
-void CallInquiry::add_incoming_data(Label label, NamedValues values) {
+void CallInquiry::add_incoming_data(Label label, ValuePair values) {
   took_other_data_ |= !noise_of(label);
   add_difference(label, std::move(values));
 }
@@ -108,7 +107,7 @@ void CallInquiry::compare_results() {
     result_ = label_of(Noise::process_id);
   else
     result_ = is_explained(inputs_) ? inputs_ : labels_.recognise(values);
-  add_difference(*result_, {"result", argument_texts({&*a, &*b}, lanes_)});
+  add_difference(*result_, {ValuePair::Role::result, argument_values({&*a, &*b}, lanes_)});
 }
 
 void CallInquiry::note(Findings& findings, uint64_t place, Both<uint64_t> steps) {
@@ -122,7 +121,7 @@ void CallInquiry::note(Findings& findings, uint64_t place, Both<uint64_t> steps)
     place_at_heads(entry.difference, lanes_);
     entry.difference.call = calls_[0]->name;
     entry.difference.values = std::move(values_);
-    entry.origin = origin_.empty() ? function_text(calls_[0]->name) : origin_;
+    entry.source = source_.value_or(Source{Source::Kind::call, calls_[0]->name});
   });
   if (is_real(noted)) label_ = noted;
 }

@@ -20,10 +20,10 @@ class CallInquiry {
   void add_memory_input(Label label) {
     if (label > label_of(Noise::pointer_guard)) add_input(label);
   }
-  void add_difference(Label label, NamedValues values);
-  // For an input of the program, such as argv[1], that this call is the first to read.
-  void add_own_input(NamedValues values);
-  void add_incoming_data(Label label, NamedValues values);
+  void add_difference(Label label, ValuePair values);
+  // For a word of argv that this call is the first to read.
+  void add_own_input(ValuePair values);
+  void add_incoming_data(Label label, ValuePair values);
   void compare_results();
   void note(Findings& findings, uint64_t place, Both<uint64_t> steps);
 
@@ -43,9 +43,9 @@ class CallInquiry {
   Both<const Call*> calls_;
   Label inputs_ = Label::unseen;  // the highest of all that may steer the call
   Cause seen_;                    // of all that the records show differently
-  std::vector<NamedValues> values_;
-  std::string origin_;          // of the values that stem from it, if that isn't the call
-  bool has_own_cause_ = false;  // something differs that no label explains
+  std::vector<ValuePair> values_;
+  std::optional<Source> source_;  // of the values that stem from it, if that isn't the call
+  bool has_own_cause_ = false;    // something differs that no label explains
   bool took_other_data_ = false;
   std::optional<Label> result_;  // if the results differ
   Label label_ = Label::unseen;

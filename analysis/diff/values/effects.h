@@ -9,6 +9,7 @@ namespace ripwalk::analysis::diff {
 struct Effects {
   x86::Semantics semantics;
   x86::DataFlow flow;
+  std::string_view mnemonic;
   uint64_t defined_flags = 0;  // of those that it writes
   bool has_computed_extent = false;
   std::optional<Noise> noise;  // that it makes itself, as rdtsc does
@@ -21,26 +22,26 @@ struct Effects {
 class OperandValues {
  public:
   void take(const Effects& effects, const Lanes& lanes);
-  std::vector<NamedValues> describe(const Lanes& lanes) const;
+  std::vector<ValuePair> describe(const Site& site, const Lanes& lanes) const;
 
  private:
-  struct Value {
-    std::string_view name;
+  struct Taken {
+    const x86::Operand* operand;
     Both<uint64_t> bits;
-    uint32_t size;
-    bool floating;
+    Access read;  // A's, for a memory operand
   };
 
-  std::array<Value, 3> values_{};
+  std::string_view mnemonic_;
+  std::array<Taken, 3> values_{};
   size_t count_ = 0;
 };
 
 // What differs in the steps at the heads.
-std::vector<NamedValues> differing_addresses(const Effects& effects, const Lanes& lanes);
-std::vector<NamedValues> differing_values(const Effects& effects, const Lanes& lanes);
+std::vector<ValuePair> differing_addresses(const Effects& effects, const Lanes& lanes);
+std::vector<ValuePair> differing_values(const Effects& effects, const Lanes& lanes);
 
-// A general register that the site has written, by the name that it uses: "eax=14".
-std::string register_text(const Site& site, const RegisterValue& value,
-                          const ProcessState& process);
+// A general register that the site has written, by the name that the site uses.
+NamedValue written_register(const Site& site, const RegisterValue& value,
+                            const ProcessState& process);
 
 }  // namespace ripwalk::analysis::diff

@@ -1,13 +1,13 @@
 #include "analysis/diff/values/folded_calls.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
-#include "analysis/diff/wording.h"
+#include "analysis/diff/evidence.h"
 
 namespace ripwalk::analysis::diff {
 namespace {
+
+using Role = ValuePair::Role;
 
 constexpr uint64_t usual_object_size = 64;
 constexpr uint64_t largest_object_size = 1 << 20;
@@ -71,8 +71,8 @@ void FoldedCallComparer::compare(uint64_t place) {
   const Both<std::string_view> copied =
       copy ? labels_.layout().argument_texts(copy->from) : Both<std::string_view>();
   if (copied[0] != copied[1])
-    inquiry.add_own_input({fmt::format("argv[{}]", *labels_.layout().argument_at(copy->from.start)),
-                           string_text(copied)});
+    inquiry.add_own_input(
+        {Role::argv, string_values(copied), {}, *labels_.layout().argument_at(copy->from.start)});
   if (folded[0]->ending == folded[1]->ending) compare_traffic(inquiry);
   inquiry.compare_results();
   inquiry.note(findings_, place, {lanes_[0]->last_number(), lanes_[1]->last_number()});
@@ -121,12 +121,12 @@ void FoldedCallComparer::compare_traffic(CallInquiry& inquiry) {
   const KernelTraffic& b = lanes_[1]->traffic();
   if (a.noisy_input != b.noisy_input) inquiry.add_input(label_of(std::max(a.noise, b.noise)));
   if (a.input != b.input)
-    inquiry.add_incoming_data(Label::unseen, {"input", stream_text({&a.input, &b.input})});
+    inquiry.add_incoming_data(Label::unseen, {Role::input, stream_values({&a.input, &b.input})});
   if (a.output == b.output) return;
   Label label = inquiry.inputs();
   for (const AddressRange buffer : a.output.buffers)
     label = std::max(label, labels_.process().memory.highest(buffer));
-  inquiry.add_difference(label, {"output", stream_text({&a.output, &b.output})});
+  inquiry.add_difference(label, {Role::output, stream_values({&a.output, &b.output})});
 }
 
 // Such a value is no leftover. A call without a prototype may return a floating-point number, and

@@ -1,11 +1,9 @@
 #include "analysis/diff/values/step_comparer.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cstring>
 
-#include "analysis/diff/wording.h"
+#include "analysis/diff/evidence.h"
 #include "analysis/moment/place.h"
 
 namespace ripwalk::analysis::diff {
@@ -262,31 +260,31 @@ Label StepComparer::note(const Pair& pair, Level kind, Label cause) {
     place_at_heads(difference, lanes_);
     if (kind == Level::address) difference.values = differing_addresses(pair.effects, lanes_);
     if (difference.values.empty()) difference.values = differing_values(pair.effects, lanes_);
-    entry.origin = pair.a.site->assembly != pair.b.site->assembly &&
-                           pair.a.site->bytes != pair.b.site->bytes &&
-                           std::ranges::equal(pair.a.reads(), pair.b.reads(), values_agree)
-                       ? "the changed instruction"
-                       : source_name(pair.a);
-    if (!is_explained(cause) && kind == Level::data && entry.origin != pair.a.site->assembly)
-      difference.origin = {entry.origin, difference.at[0]};
+    entry.source = source_of(pair);
+    if (!is_explained(cause) && kind == Level::data &&
+        entry.source.kind != Source::Kind::instruction)
+      difference.origin = {entry.source, difference.at[0]};
   });
 }
 
 // Where a step that differs for no known reason took its value from.
-std::string StepComparer::source_name(const Step& step) {
-  for (const x86::RegisterPart& part : effects_of(*step.site).semantics.value_inputs)
+Source StepComparer::source_of(const Pair& pair) {
+  using enum Source::Kind;
+  const Site& site = *pair.a.site;
+  if (site.assembly != pair.b.site->assembly && site.bytes != pair.b.site->bytes &&
+      std::ranges::equal(pair.a.reads(), pair.b.reads(), values_agree))
+    return {changed_instruction};
+  for (const x86::RegisterPart& part : pair.effects.semantics.value_inputs)
     if (labels_.of_register(part.reg, mask_of(part)) == Label::unseen)
-      return fmt::format("{} as it was when tracing began", part.name);
-  if (step.read_count == 0) return step.site->assembly;
-  const Access& read = step.reads().front();
+      return {initial_register, std::string(part.name)};
+  if (pair.a.read_count == 0) return {instruction, site.assembly};
+  const Access& read = pair.a.reads().front();
   if (const auto argument = labels_.layout().argument_at(read.address))
-    return fmt::format("argv[{}]", *argument);
+    return {argv, {}, *argument};
   const ProcessState& process = lanes_[0]->process();
   const Region* const region = process.region_at(read.address);
-  if (region && region->kind == Region::Kind::environment) return "the environment";
-  if (read.var) return read.var->text + ", which untraced code set,";
-  return fmt::format("{}, which untraced code set,",
-                     number_text(read.address.value, word_size(process.architecture), process));
+  if (region && region->kind == Region::Kind::environment) return {environment};
+  return {untraced_write, read.var ? read.var->text : "", 0, address_value(read.address, process)};
 }
 
 Label StepComparer::cause_at(const Site& site) {
@@ -300,8 +298,8 @@ Label StepComparer::cause_at(const Site& site) {
 
 void StepComparer::describe_comparison(Difference& difference) const {
   if (!comparison_) return;
-  difference.comparison = spot_of(*comparison_, comparison_step_);
-  difference.values = compared_.describe(lanes_);
+  difference.comparison = location_of(*comparison_, comparison_step_);
+  difference.values = compared_.describe(*comparison_, lanes_);
 }
 
 }  // namespace ripwalk::analysis::diff

@@ -52,7 +52,7 @@ class StepComparer {
   void label_register(const Pair& pair, size_t index, const x86::Transfers& transfers,
                       std::optional<Label> label);
   Label note(const Pair& pair, Level kind, Label cause);
-  std::string source_name(const Step& step);
+  Source source_of(const Pair& pair);
 
   Lanes lanes_;
   ThreadLabels& labels_;

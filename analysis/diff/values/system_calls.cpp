@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "analysis/diff/evidence.h"
 #include "analysis/diff/values/call_inquiry.h"
-#include "analysis/diff/wording.h"
 
 namespace ripwalk::analysis::diff {
 namespace {
@@ -20,8 +20,8 @@ std::vector<Buffers> differing_buffers(std::span<const Access> a, std::span<cons
 
 bool have_one_size(const Buffers& buffers) { return buffers[0]->size == buffers[1]->size; }
 
-NamedValues describe(const Buffers& buffers, const Lanes& lanes) {
-  return {"data", bytes_text({buffers[0]->bytes(), buffers[1]->bytes()}, lanes)};
+ValuePair describe(const Buffers& buffers, const Lanes& lanes) {
+  return {ValuePair::Role::data, byte_values({buffers[0]->bytes(), buffers[1]->bytes()}, lanes)};
 }
 
 }  // namespace
