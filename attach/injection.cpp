@@ -15,7 +15,7 @@ namespace {
 
 Injection* unfinished = nullptr;
 
-std::optional<Address> find_opcode(const std::array<uint8_t, 2>& wanted, AddressRange range,
+std::optional<Address> find_opcode(SystemCallOpcode wanted, AddressRange range,
                                    const ProcessMemory& memory) {
   std::array<uint8_t, page_size> page;
   for (Address at = range.start; at < range.end; at = at + page.size()) {
@@ -29,9 +29,8 @@ std::optional<Address> find_opcode(const std::array<uint8_t, 2>& wanted, Address
 // Any two such bytes will do, even inside another instruction, so no code has to be changed.
 std::optional<Address> find_system_call_instruction(const Tracee& tracee,
                                                     const ProcessMemory& memory) {
-  using Opcode = std::array<uint8_t, 2>;
-  const Opcode wanted =
-      tracee.architecture() == Architecture::x86_64 ? Opcode{0x0f, 0x05} : Opcode{0xcd, 0x80};
+  const SystemCallOpcode wanted =
+      tracee.architecture() == Architecture::x86_64 ? syscall_opcode : int_0x80_opcode;
   const Address vdso = auxiliary_value(tracee.tid(), tracee.architecture(), AT_SYSINFO_EHDR);
   const auto header = memory.read_value<std::array<char, SELFMAG>>(vdso);
   if (header && std::string_view(header->data(), SELFMAG) == ELFMAG)
@@ -66,9 +65,7 @@ Injection::~Injection() { undo(); }
 
 // A call can't be left at its entry, so a harmless one is made in its place.
 void Injection::postpone_call() {
-  user_regs_struct registers = tracee_.raw();
-  registers.orig_rax = SYS_getpid;
-  tracee_.write_raw(registers);
+  tracee_.write_raw(&user_regs_struct::orig_rax, SYS_getpid);
   tracee_.resume(Resume::to_system_call);
   await_system_call_stop();
 }
@@ -84,7 +81,7 @@ void Injection::catch_up() {
   if (!alive_) return;
   const std::optional<Stop> known = waiter_.recall(tracee_.tid());
   const Stop stop = known ? *known : waiter_.wait_for(tracee_.tid());
-  alive_ = !stop.is_death() && stop.kind != Stop::Kind::exec && tracee_.fetch();
+  alive_ = !stop.ends_image() && tracee_.fetch();
   if (!alive_) return;
   const bool is_at_entry = tracee_.system_call_entry().has_value();
   if (is_at_entry && !result_) return postpone_call();
@@ -113,22 +110,18 @@ void Injection::undo() {
   unfinished = nullptr;
 }
 
-int64_t Injection::call(uint64_t number, std::initializer_list<uint64_t> arguments) {
+int64_t Injection::call(uint64_t number, const Arguments& arguments) {
   int64_t result = 0;
   call(number, arguments, result);
   return result;
 }
 
-void Injection::call(uint64_t number, std::initializer_list<uint64_t> arguments, int64_t& result) {
+void Injection::call(uint64_t number, const Arguments& arguments, int64_t& result) {
   result = instruction_ ? -ESRCH : -ENOSYS;
   if (!alive_ || !instruction_) return;
-  user_regs_struct registers = saved_registers_;
-  registers.rip = instruction_->value;
-  registers.rax = number;
-  registers.orig_rax = no_system_call;
+  user_regs_struct registers =
+      about_to_call(saved_registers_, *instruction_, {tracee_.architecture(), number, arguments});
   registers.eflags &= ~flag::trap;
-  for (size_t i = 0; const uint64_t argument : arguments)
-    registers.*argument_registers(tracee_.architecture())[i++] = argument;
   tracee_.write_raw(registers);
 
   result_ = &result;
@@ -163,7 +156,7 @@ bool Injection::await_system_call_stop() {
     if (!prompt) tracee_.interrupt();
     const Stop stop = prompt ? *prompt : waiter_.wait_for(tracee_.tid());
     if (stop.kind == Stop::Kind::system_call) return true;
-    if (stop.is_death() || stop.kind == Stop::Kind::exec) {
+    if (stop.ends_image()) {
       waiter_.put_back(stop);
       return alive_ = false;
     }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <array>
-#include <initializer_list>
 #include <optional>
 
 #include "attach/process_memory.h"
@@ -20,10 +19,11 @@ class Injection {
   Injection(const Injection&) = delete;
   ~Injection();
 
+  using Arguments = decltype(SyscallRequest::args);
   // The result, or minus the errno: -ESRCH if the thread died, whose stop the waiter then keeps.
-  int64_t call(uint64_t number, std::initializer_list<uint64_t> arguments);
+  int64_t call(uint64_t number, const Arguments& arguments);
   // For a call whose effect must be known even if ripwalk crashes in the middle of it.
-  void call(uint64_t number, std::initializer_list<uint64_t> arguments, int64_t& result);
+  void call(uint64_t number, const Arguments& arguments, int64_t& result);
   // Lends the top of the thread's stack for one argument, and puts the old bytes back afterwards.
   using Argument = std::array<uint8_t, 32>;
   std::optional<Address> place(const Argument& bytes);

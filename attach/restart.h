@@ -13,8 +13,13 @@ namespace ripwalk::attach {
 
 // orig_rax outside a system call.
 constexpr uint64_t no_system_call = ~uint64_t{0};
-// `syscall` and `int 0x80` alike.
+
+constexpr uint8_t int3_opcode = 0xcc;
 constexpr uint64_t system_call_instruction_size = 2;
+using SystemCallOpcode = std::array<uint8_t, system_call_instruction_size>;
+constexpr SystemCallOpcode syscall_opcode = {0x0f, 0x05};
+constexpr SystemCallOpcode int_0x80_opcode = {0xcd, 0x80};
+
 using RawRegister = decltype(&user_regs_struct::rax);
 
 constexpr std::array<RawRegister, 6> argument_registers(Architecture abi) {
@@ -22,6 +27,17 @@ constexpr std::array<RawRegister, 6> argument_registers(Architecture abi) {
   if (abi == Architecture::x86_32)
     return {&Raw::rbx, &Raw::rcx, &Raw::rdx, &Raw::rsi, &Raw::rdi, &Raw::rbp};
   return {&Raw::rdi, &Raw::rsi, &Raw::rdx, &Raw::r10, &Raw::r8, &Raw::r9};
+}
+
+// The registers with which the system call instruction at `rip` makes this request.
+constexpr user_regs_struct about_to_call(user_regs_struct registers, Address rip,
+                                         const SyscallRequest& request) {
+  registers.rip = rip.value;
+  registers.rax = request.number;
+  registers.orig_rax = no_system_call;
+  for (size_t i = 0; const RawRegister reg : argument_registers(request.abi))
+    registers.*reg = request.args[i++];
+  return registers;
 }
 
 constexpr bool is_in_system_call(const user_regs_struct& registers) {

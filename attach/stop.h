@@ -28,6 +28,8 @@ struct Stop {
 
   bool is_signal(int number) const { return kind == Kind::signal && signal == number; }
   bool is_death() const { return kind >= Kind::exiting; }
+  // The registers and code that the thread had are gone.
+  bool ends_image() const { return is_death() || kind == Kind::exec; }
 };
 
 }  // namespace ripwalk::attach

@@ -88,6 +88,11 @@ void Tracee::write_raw(const user_regs_struct& registers) {
   ptrace(PTRACE_SETREGS, tid_, nullptr, &raw_);
 }
 
+void Tracee::write_raw(RawRegister reg, uint64_t value) {
+  raw_.*reg = value;
+  write_raw(raw_);
+}
+
 Architecture Tracee::architecture() const {
   return raw_.cs == code_segment_32 ? Architecture::x86_32 : Architecture::x86_64;
 }

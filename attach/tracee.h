@@ -14,6 +14,7 @@
 #include <utility>
 #include <vector>
 
+#include "attach/restart.h"
 #include "attach/signal_set.h"
 #include "model/registers.h"
 #include "model/syscall_request.h"
@@ -43,6 +44,7 @@ class Tracee {
   void write_registers(const Registers& from);
   const user_regs_struct& raw() const { return raw_; }
   void write_raw(const user_regs_struct& registers);
+  void write_raw(RawRegister reg, uint64_t value);
   Architecture architecture() const;
   // The x87, vector and mask registers, and mxcsr.
   void read_extended_registers(Registers& into) const;

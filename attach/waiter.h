@@ -9,6 +9,10 @@
 
 namespace ripwalk::attach {
 
+// The limit of a wait for a thread that has been interrupted. With the interrupt pending, a fault
+// that userfaultfd has to serve spins instead of sleeping, so the thread may never seem asleep.
+constexpr std::chrono::milliseconds longest_interrupt{500};
+
 // A trap or fault that a thread has raised is always reported before an interrupt or group stop,
 // so none is left queued behind a thread that seems to be at rest.
 class Waiter {

@@ -77,10 +77,6 @@ bool Engines::postpones(Thread& thread, const SyscallRequest& request) {
          thread.process->bursts->make_way(thread, request);
 }
 
-bool Engines::leave(Thread& thread) {
-  return !thread.process->bursts || thread.process->bursts->withdraw(thread);
-}
-
 void Engines::summarize(TraceResult& result) const {
   result.executed = stepped_ + in_bursts_;
   result.stepped = stepped_;

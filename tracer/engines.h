@@ -23,9 +23,6 @@ class Engines {
 
   // The thread is at the call's entry. True if it has been put back before the call.
   static bool postpones(Thread& thread, const SyscallRequest& request);
-  // No engine will run in the thread's process again. The thread is fit for an attach::Injection.
-  // False if it is frozen, so that this has to be tried again.
-  static bool leave(Thread& thread);
   void summarize(TraceResult& result) const;
 
  private:

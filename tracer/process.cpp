@@ -32,6 +32,11 @@ void Process::forget_code(AddressRange range) {
   if (bursts) bursts->forget_code(range);
 }
 
+bool Process::undo_changes(Thread& thread, attach::Waiter& waiter) {
+  dispositions.repair(thread.tracee, memory, waiter);
+  return (!bursts || bursts->withdraw(thread)) && !dispositions.needs_repair();
+}
+
 void Process::forget_all_code() {
   sites.forget_all();
   if (bursts) bursts->forget_all_code();

@@ -33,6 +33,10 @@ struct Process {
   // The code in this range, or its place in the scope, has changed.
   void forget_code(AddressRange range);
   void forget_all_code();
+  // Takes out what the engines have put into the process, when none will run in it again. The
+  // thread is fit for an attach::Injection. False if it is frozen, as by its cgroup, so that this
+  // has to be tried again. It needs no heap.
+  bool undo_changes(Thread& thread, attach::Waiter& waiter);
 
   ProcessNumber number;
   pid_t pid;
@@ -63,7 +67,7 @@ struct Process {
   std::vector<Address> watched;          // by debug registers, while it runs natively
   bool lacks_breakpoints;                // the debug registers are refused, or don't work
   bool is_ending = false;                // by exit, a fatal signal, or an exec that may yet fail
-  bool is_frozen = false;                // so none of its threads is scheduled
+  bool was_ending = false;               // as of its latest review
   std::optional<siginfo_t> stop_signal;  // its latest, until ripwalk has stopped with it
   bool expects_own_tracer = false;
   bool is_released = false;  // its threads are being detached, for it to trace itself

@@ -21,7 +21,7 @@ void Burst::start(const Block& first, uint64_t budget) {
   // Fuel is taken a block at a time, so a budget that ends inside the first takes a trap there.
   if (budget < first.copies.size()) {
     budget_trap_ = first.marks[budget].start;
-    under_budget_trap_ = std::exchange(area_.view().code()[*budget_trap_], trap_opcode);
+    under_budget_trap_ = std::exchange(area_.view().code()[*budget_trap_], attach::int3_opcode);
   }
   prepare(budget, first);
   thread_.registers.rip = code().start + first.entry;
@@ -45,7 +45,7 @@ void Burst::prepare(uint64_t budget, const Block& first) const {
 // Finds the thread's position. Gives the stop back if the program would have met it by itself.
 std::optional<Stop> Burst::classify(const Stop& stop) {
   position_.reset();
-  if (stop.is_death() || stop.kind == Stop::Kind::exec) return stop;
+  if (stop.ends_image()) return stop;
   if (!thread_.tracee.fetch()) return Stop{stop.tid, Stop::Kind::exiting};
   // A thread that has left through a gate gets position 0, which is in no block.
   const Address rip{thread_.tracee.raw().rip};

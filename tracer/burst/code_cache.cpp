@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "attach/restart.h"
+
 namespace ripwalk::tracer::burst {
 namespace {
 
@@ -12,11 +14,9 @@ constexpr int usual_lookahead = 2;
 constexpr size_t block_room = 64 << 10;
 constexpr size_t max_block_bytes = max_block_length * max_instruction_size;
 
-constexpr std::array<uint8_t, 2> syscall_opcode = {0x0f, 0x05};
-
 // A gate doesn't stop for the scope, as a block does.
 bool can_have_gate(const KnownSite* site) {
-  return site && std::ranges::equal(site->bytes.span(), syscall_opcode) &&
+  return site && std::ranges::equal(site->bytes.span(), attach::syscall_opcode) &&
          !(site->traits & stopping_traits);
 }
 
@@ -80,9 +80,9 @@ void CodeCache::forget(AddressRange range) {
   for (auto entry = destinations_.lower_bound(first);
        entry != destinations_.end() && entry->first < range.end; ++entry) {
     auto& [rip, destination] = *entry;
-    const AddressRange original = destination.block
-                                      ? destination.block->range()
-                                      : AddressRange{rip, rip + syscall_opcode.size()};
+    const AddressRange original =
+        destination.block ? destination.block->range()
+                          : AddressRange{rip, rip + attach::system_call_instruction_size};
     if (destination.entry && original.overlaps(range)) remove(destination);
   }
 }

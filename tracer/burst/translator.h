@@ -3,13 +3,12 @@
 
 #include <memory>
 
+#include "attach/restart.h"
 #include "tracer/burst/plan.h"
 
 namespace ripwalk::tracer::burst {
 
 class Assembler;
-
-constexpr uint8_t trap_opcode = 0xcc;
 
 // Every way out of the copied code is an int3 or a gate, and none restores a register: the log says
 // what they should be.
@@ -30,7 +29,7 @@ class Translator {
   CodeOffset write_gate(const Site& call);
 
   void connect(const Link& link, CodeOffset entry) const;
-  void disconnect(const Link& link) const { area_.code()[link.place] = trap_opcode; }
+  void disconnect(const Link& link) const { area_.code()[link.place] = attach::int3_opcode; }
 
  private:
   void write_dispatcher();

@@ -65,17 +65,19 @@ void SiteStore::keep_only(const std::unordered_set<const Site*>& kept) {
 }
 
 KnownSite* SiteCache::at(Address rip, Architecture architecture) {
-  KnownSite* site = last_seen_at(rip, architecture);
+  Page& page = pages_[rip.value / page_size];
+  const bool has_old_code = !page.code.empty();
+  KnownSite* site = find_or_decode(rip, architecture, page);
+  // Only bytes that were read earlier deserve a second try.
+  if (!site && !has_old_code) return nullptr;
   InstructionBytes now;
   if (site) now.size = process_.memory.read(rip, std::span(now.data).first(site->bytes.size));
   if (site && now == site->bytes) return site;
-  Page& page = pages_[rip.value / page_size];
   page.code.clear();
   return page.sites[rip] = decode(rip, architecture, page);
 }
 
-KnownSite* SiteCache::last_seen_at(Address rip, Architecture architecture) {
-  Page& page = pages_[rip.value / page_size];
+KnownSite* SiteCache::find_or_decode(Address rip, Architecture architecture, Page& page) {
   KnownSite*& site = page.sites[rip];
   if (!site || site->architecture != architecture) site = decode(rip, architecture, page);
   return site;

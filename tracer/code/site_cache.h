@@ -58,7 +58,9 @@ class SiteCache {
   // Code can change with no sign of it, as when another process writes to its file, so this looks.
   KnownSite* at(Address rip, Architecture architecture);
   // The same without looking. It is for the burst engine, whose copies do that themselves.
-  KnownSite* last_seen_at(Address rip, Architecture architecture);
+  KnownSite* last_seen_at(Address rip, Architecture architecture) {
+    return find_or_decode(rip, architecture, pages_[rip.value / page_size]);
+  }
   // The code there, or its place in the scope, has changed.
   void forget(AddressRange range);
   void forget_all() { pages_.clear(); }
@@ -70,6 +72,7 @@ class SiteCache {
     SiteIndex sites;
   };
 
+  KnownSite* find_or_decode(Address rip, Architecture architecture, Page& page);
   KnownSite* decode(Address rip, Architecture architecture, Page& page);
 
   Process& process_;

@@ -169,11 +169,13 @@ void Dispatcher::release(Thread& thread) {
   thread.trap_flag.restore(thread.tracee);
   thread.is_under_engine = false;
   with_.core.release(thread.tracee.tid());
-  process.dispositions.repair(thread.tracee, process.memory, with_.waiter);
+  bool is_frozen = false;
+  if (leaves(thread) || !with_.scope.is_live(process))
+    is_frozen = !process.undo_changes(thread, with_.waiter);
+  else
+    process.dispositions.repair(thread.tracee, process.memory, with_.waiter);
   thread.rseq.reveal(process.memory, thread.registers.rip);
   thread.mask.end_hold();
-  const bool is_frozen = (leaves(thread) || !with_.scope.is_live(process)) &&
-                         (!Engines::leave(thread) || process.dispositions.needs_repair());
   if (!leaves(thread)) return let_run(thread);
   if (is_frozen && is_leaving_) return;  // until start_leaving() comes again
   if (finishes_transfer(thread)) return send_into_kernel(thread);
@@ -230,11 +232,11 @@ void Dispatcher::review(ProcessNumber number) {
   std::vector<Address> watched;
   if (!is_controlled) watched = with_.scope.places_to_watch(process);
   const bool has_new_places = watched != process.watched && !watched.empty();
-  if (is_controlled == process.controlled && process.is_ending == process.is_frozen &&
+  if (is_controlled == process.controlled && process.is_ending == process.was_ending &&
       watched == process.watched)
     return;
   process.controlled = is_controlled;
-  process.is_frozen = process.is_ending;
+  process.was_ending = process.is_ending;
   process.watched = std::move(watched);
 
   std::vector<pid_t> stopped;

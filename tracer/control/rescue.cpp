@@ -5,7 +5,6 @@
 #include "attach/injection.h"
 #include "attach/restart.h"
 #include "tracer/burst/engine.h"
-#include "tracer/engines.h"
 #include "tracer/step/stepper.h"
 #include "tracer/transparency/restarts.h"
 
@@ -18,7 +17,6 @@ using attach::Stop;
 using Activity = Thread::Activity;
 using Clock = attach::Waiter::Clock;
 
-constexpr auto longest_spin = 500ms;
 constexpr auto patience_with_transfers = 2s;
 
 // Here a thread's activity is `stopped` once it is at rest, and `dying` once it needs nothing more.
@@ -34,15 +32,14 @@ class ThreadRescue {
     std::optional<Stop> stop = waiter_.recall(tracee_.tid());
     if (!stop) {
       tracee_.interrupt();
-      stop = waiter_.wait_while_awake(tracee_.tid(), longest_spin);
+      stop = waiter_.wait_while_awake(tracee_.tid(), attach::longest_interrupt);
     }
-    while (stop && !rests_at(*stop)) stop = waiter_.wait_while_awake(tracee_.tid(), longest_spin);
+    while (stop && !rests_at(*stop))
+      stop = waiter_.wait_while_awake(tracee_.tid(), attach::longest_interrupt);
   }
 
   void mend_process() {
-    process_.dispositions.repair(tracee_, process_.memory, waiter_);
-    const bool is_frozen = !Engines::leave(thread_) || process_.dispositions.needs_repair();
-    if (is_frozen) thread_.activity = Activity::in_kernel;
+    if (!process_.undo_changes(thread_, waiter_)) thread_.activity = Activity::in_kernel;
   }
 
   // It never blocks, since one transfer may be waiting for another. The thread counts as `native`
@@ -68,7 +65,7 @@ class ThreadRescue {
  private:
   // If it doesn't, it has been resumed.
   bool rests_at(const Stop& stop) {
-    if (stop.is_death() || stop.kind == Stop::Kind::exec || !tracee_.fetch()) return give_up(stop);
+    if (stop.ends_image() || !tracee_.fetch()) return give_up(stop);
     leave_engine(stop);
     tracee_.clear_breakpoints();
     thread_.mask.reveal(tracee_);
@@ -137,7 +134,8 @@ class ThreadRescue {
   // A new thread or process may have inherited signals that ripwalk was holding back.
   void release_child() {
     const attach::Tracee child(tracee_.event_tid());
-    if (!waiter_.recall(child.tid()) && !waiter_.wait_while_awake(child.tid(), longest_spin))
+    if (!waiter_.recall(child.tid()) &&
+        !waiter_.wait_while_awake(child.tid(), attach::longest_interrupt))
       return;
     thread_.mask.impose_on(child);
   }

@@ -28,15 +28,15 @@ bool is_about(const siginfo_t& info, int signal) {
   return info.si_signo == signal && info.si_code <= SI_KERNEL;
 }
 
-// A fault comes again when the thread goes on. An int3 does once the thread is put back before it.
-bool will_recur(Thread& thread, const siginfo_t& info) {
+// A fault comes again when the thread goes on. For an int3 to do so, this puts the thread back
+// before it. False for any other trap, which can't be repeated.
+bool arrange_repeat(Thread& thread, const siginfo_t& info) {
   if (info.si_signo != SIGTRAP) return true;
-  constexpr uint8_t int3 = 0xcc;
-  user_regs_struct registers = thread.tracee.raw();
+  const Address trap{thread.tracee.raw().rip - 1};
   if (info.si_code != SI_KERNEL ||
-      thread.process->memory.read_value<uint8_t>({--registers.rip}) != int3)
+      thread.process->memory.read_value<uint8_t>(trap) != attach::int3_opcode)
     return false;
-  thread.tracee.write_raw(registers);
+  thread.tracee.write_raw(&user_regs_struct::rip, trap.value);
   return true;
 }
 
@@ -74,9 +74,7 @@ std::optional<attach::Stop> SignalDelivery::deliver(Thread& thread) {
   thread.tracee.interrupt();
   thread.resume(attach::Resume::freely, signal);
 
-  // With the interrupt pending, a fault that userfaultfd has to serve spins instead of sleeping.
-  constexpr std::chrono::milliseconds longest_spin{500};
-  const auto stop = waiter_.wait_while_awake(thread.tracee.tid(), longest_spin);
+  const auto stop = waiter_.wait_while_awake(thread.tracee.tid(), attach::longest_interrupt);
   if (stop) finish(thread, *stop);
   return stop;
 }
@@ -89,7 +87,7 @@ void SignalDelivery::finish(Thread& thread, const attach::Stop& stop) {
   } else if (stop.kind != attach::Stop::Kind::exec && thread.tracee.fetch()) {
     thread.mask.learn(thread.tracee);
     if (thread.tracee.raw().rsp != interrupted.rsp) enter_handler(thread, info, interrupted);
-    if (is_fatal && process.dispositions.is_init() && will_recur(thread, info))
+    if (is_fatal && process.dispositions.is_init() && arrange_repeat(thread, info))
       thread.fatal_fault = info.si_signo;
   }
 }

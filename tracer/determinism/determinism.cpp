@@ -112,11 +112,8 @@ void Determinism::before_system_call(Thread& thread) {
   if (!clock_) return;
   clock_->before(*thread.call, thread.process->memory);
   // The kernel writes the CPU's number into a registered rseq area. A size of 0 is refused.
-  if (thread.call->role == Role::rseq) {
-    user_regs_struct registers = thread.tracee.raw();
-    registers.*attach::argument_registers(thread.call->request.abi)[1] = 0;
-    thread.tracee.write_raw(registers);
-  }
+  if (thread.call->role == Role::rseq)
+    thread.tracee.write_raw(attach::argument_registers(thread.call->request.abi)[1], 0);
 }
 
 void Determinism::after_system_call(Thread& thread) {

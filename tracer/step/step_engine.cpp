@@ -14,10 +14,7 @@ using x86::Quirk;
 // certain (hazards/vdso_clock). An undisturbed call reads the kernel's pages about a dozen times.
 constexpr uint32_t most_clock_reads = 64;
 
-bool is_dead(const Outcome& outcome) {
-  return outcome.stop &&
-         (outcome.stop->is_death() || outcome.stop->kind == attach::Stop::Kind::exec);
-}
+bool is_dead(const Outcome& outcome) { return outcome.stop && outcome.stop->ends_image(); }
 
 bool writes_extended_registers(const x86::Instruction& instruction) {
   return !instruction.written.empty() && instruction.written.back() >= Register::mxcsr;

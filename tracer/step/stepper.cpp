@@ -18,14 +18,10 @@ constexpr uint64_t most_stepped_iterations = 3;
 // Where no breakpoint can be set, a longer `rep` is recorded in parts, so that limits still work.
 constexpr uint32_t most_steps_in_one_part = 20'000;
 
-constexpr uint8_t int3 = 0xcc;
-
 Address rip_of(const Thread& thread) { return {thread.tracee.raw().rip}; }
 
 void move_to(Thread& thread, Address address) {
-  user_regs_struct registers = thread.tracee.raw();
-  registers.rip = address.value;
-  thread.tracee.write_raw(registers);
+  thread.tracee.write_raw(&user_regs_struct::rip, address.value);
 }
 
 void remove_patch(const Thread& thread) {
@@ -61,7 +57,7 @@ bool touches(const x86::Instruction& instruction, Address address, const Thread&
 
 Outcome Stepper::conclude(Thread& thread, const Stop& stop) {
   remove_patch(thread);
-  const bool is_dead = stop.is_death() || stop.kind == Stop::Kind::exec;
+  const bool is_dead = stop.ends_image();
   if (is_dead || !thread.tracee.fetch()) {
     thread.step.reset();
     return {.stop = is_dead ? stop : Stop{stop.tid, Stop::Kind::exiting}};
@@ -92,7 +88,7 @@ Outcome Stepper::conclude(Thread& thread, const Stop& stop) {
 
 Outcome Stepper::resume(Resume how, std::optional<StartedStep::Patch> patch) {
   thread_.step = {site_, how, patch};
-  if (patch) thread_.process->memory.write_value(patch->address, int3);
+  if (patch) thread_.process->memory.write_value(patch->address, attach::int3_opcode);
   thread_.resume(how);
   std::optional<Stop> stop = waiter_.wait_while_awake(thread_.tracee.tid());
   // Other threads must not run while the patch is there, nor this one without it. And a

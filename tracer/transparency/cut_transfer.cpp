@@ -18,11 +18,9 @@ constexpr uint64_t longest_transfer = 0x7ffff000;
 
 // A signal handler's first registers can look like a call's last.
 bool follows_system_call_instruction(const attach::Tracee& tracee, const MemoryReader& memory) {
-  constexpr uint16_t syscall = 0x050f;
-  constexpr uint16_t int_0x80 = 0x80cd;
-  const auto opcode =
-      memory.read_value<uint16_t>({tracee.raw().rip - attach::system_call_instruction_size});
-  return opcode == syscall || opcode == int_0x80;
+  const auto opcode = memory.read_value<attach::SystemCallOpcode>(
+      {tracee.raw().rip - attach::system_call_instruction_size});
+  return opcode == attach::syscall_opcode || opcode == attach::int_0x80_opcode;
 }
 
 // The words of a struct msghdr.
@@ -135,14 +133,8 @@ SyscallRequest CutTransfer::request_for(AddressRange piece) const {
 
 void CutTransfer::start_piece(attach::Tracee& tracee) {
   if (std::exchange(is_in_piece_, true)) return;
-  const SyscallRequest request = request_for(next_piece());
-  user_regs_struct registers = program_;
-  registers.rip -= attach::system_call_instruction_size;
-  registers.rax = request.number;
-  registers.orig_rax = attach::no_system_call;
-  for (size_t i = 0; const attach::RawRegister reg : attach::argument_registers(request.abi))
-    registers.*reg = request.args[i++];
-  tracee.write_raw(registers);
+  const Address instruction{program_.rip - attach::system_call_instruction_size};
+  tracee.write_raw(attach::about_to_call(program_, instruction, request_for(next_piece())));
 }
 
 bool CutTransfer::end_piece(attach::Tracee& tracee) {

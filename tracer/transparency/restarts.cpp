@@ -23,9 +23,7 @@ int32_t epoll_timeout(const PendingCall& call) {
 }
 
 void set_timeout(attach::Tracee& tracee, const PendingCall& call, uint64_t value) {
-  user_regs_struct registers = tracee.raw();
-  registers.*attach::argument_registers(call.request.abi)[epoll_timeout_argument] = value;
-  tracee.write_raw(registers);
+  tracee.write_raw(attach::argument_registers(call.request.abi)[epoll_timeout_argument], value);
 }
 
 bool has_signal_due(pid_t tid) {
@@ -43,12 +41,9 @@ void fail_for_good(attach::Tracee& tracee) {
 }  // namespace
 
 bool arrange_restart(attach::Tracee& tracee, Architecture abi, Role role) {
-  user_regs_struct registers = tracee.raw();
-  if (is_fragile(role) && attach::result_of(registers, abi) == -EINTR) {
-    registers.rax = restart_unless_handled;
-    tracee.write_raw(registers);
-  }
-  return attach::will_restart(registers, abi);
+  if (is_fragile(role) && attach::result_of(tracee.raw(), abi) == -EINTR)
+    tracee.write_raw(&user_regs_struct::rax, restart_unless_handled);
+  return attach::will_restart(tracee.raw(), abi);
 }
 
 bool arrange_restart_at_exit(attach::Tracee& tracee, PendingCall& call) {

@@ -19,10 +19,9 @@ class TrapFlag {
   void learn(const attach::Tracee& tracee) { own_ = tracee.raw().eflags & flag::trap; }
 
   void restore(attach::Tracee& tracee) const {
-    user_regs_struct registers = tracee.raw();
-    if ((registers.eflags & flag::trap) == own_) return;
-    registers.eflags ^= flag::trap;
-    tracee.write_raw(registers);
+    const uint64_t flags = tracee.raw().eflags;
+    if ((flags & flag::trap) != own_)
+      tracee.write_raw(&user_regs_struct::eflags, flags ^ flag::trap);
   }
 
  private:
