@@ -5,12 +5,15 @@
 #include <sys/personality.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 
 #include <cerrno>
 #include <csignal>
 #include <cstring>
 
+#include "attach/injection.h"
 #include "attach/pid_namespace.h"
+#include "attach/proc.h"
 #include "attach/refusal.h"
 #include "attach/seize.h"
 #include "attach/tracee.h"
@@ -155,6 +158,15 @@ Launched launch(const std::string& path, const LaunchOptions& options, Pids pids
           .child = child,
           .aslr = !is_off && !was_off,
           .turned_aslr_off = is_off && !was_off};
+}
+
+void restore_aslr(Tracee& child, Waiter& waiter) {
+  constexpr uint64_t personality_32 = 136;
+  if (has_own_filter(child.tid())) return;
+  const ProcessMemory memory(child.tid());
+  Injection injection(child, memory, waiter);
+  injection.call(child.architecture() == Architecture::x86_64 ? SYS_personality : personality_32,
+                 {personality_of(child.tid()) & ~uint64_t{ADDR_NO_RANDOMIZE}});
 }
 
 }  // namespace ripwalk::attach

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "attach/tracee.h"
 #include "attach/waiter.h"
 
 namespace ripwalk::attach {
@@ -27,5 +28,9 @@ struct Launched {
 
 // Leaves the program at its Stop::Kind::exec. What the system refuses of the options is a warning.
 Launched launch(const std::string& path, const LaunchOptions& options, Pids pids, Waiter& waiter);
+
+// For an untraced child of such a program, at its first stop: the programs that it execs get random
+// addresses again.
+void restore_aslr(Tracee& child, Waiter& waiter);
 
 }  // namespace ripwalk::attach

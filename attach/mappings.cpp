@@ -6,7 +6,6 @@
 
 #include <algorithm>
 #include <array>
-#include <climits>
 
 #include "attach/proc_file.h"
 
@@ -51,14 +50,13 @@ std::vector<Mapping> mappings_in(const Descriptor& maps) {
 }
 
 std::optional<Mapping> mapping_of_descriptor(pid_t tid, int descriptor) {
-  const std::string link = proc_path(tid, fmt::format("fd/{}", descriptor));
-  std::array<char, PATH_MAX> path;
-  const ssize_t size = readlink(link.c_str(), path.data(), path.size());
+  const std::string link = descriptor_path(tid, descriptor);
+  const std::string path = read_link(link);
   const auto file = cached_status_of(link);
-  if (size < 0 || !file) return std::nullopt;
+  if (path.empty() || !file) return std::nullopt;
   return Mapping{.device = makedev(file->stx_dev_major, file->stx_dev_minor),
                  .inode = file->stx_ino,
-                 .path = true_path({path.data(), static_cast<size_t>(size)}, file->stx_ino)};
+                 .path = true_path(path, file->stx_ino)};
 }
 
 Descriptor open_mapped_file(pid_t tid, const Mapping& mapping) {

@@ -10,7 +10,6 @@
 
 #include <algorithm>
 #include <array>
-#include <climits>
 #include <cstring>
 #include <filesystem>
 #include <memory>
@@ -46,9 +45,9 @@ std::string read_text(const std::string& path) {
   return std::string(ProcFile(Descriptor(open(path.c_str(), O_RDONLY | O_CLOEXEC))).text());
 }
 
-std::optional<ThreadStatus> status_of(pid_t tid) {
+ThreadStatus status_of(pid_t tid) {
   const ProcFile status(tid, "status");
-  if (status.field("State:").empty()) return std::nullopt;
+  if (status.field("State:").empty()) return {};
   const bool is_strict = status.field("Seccomp:") == "1";
   const auto decimal = [&](std::string_view key) { return parse_number(status.field(key)); };
   const auto bits = [&](std::string_view key) { return parse_number(status.field(key), 16); };
@@ -66,11 +65,8 @@ std::optional<ThreadStatus> status_of(pid_t tid) {
 }
 
 bool has_own_filter(pid_t tid) {
-  const auto filters = [](pid_t whose) {
-    return status_of(whose).value_or(ThreadStatus{}).seccomp_filters;
-  };
-  const int count = filters(tid);
-  return count > 0 && count != filters(getpid());
+  const int count = status_of(tid).seccomp_filters;
+  return count > 0 && count != status_of(getpid()).seccomp_filters;
 }
 
 pid_t inner_id_of(pid_t tid) {
@@ -134,16 +130,14 @@ std::vector<std::string> arguments_of(pid_t tid) {
 
 std::string executable_of(pid_t tid) {
   const std::string link = proc_path(tid, "exe");
-  std::array<char, PATH_MAX> path;
-  const size_t size = std::max<ssize_t>(0, readlink(link.c_str(), path.data(), path.size()));
-  return true_path({path.data(), size}, inode_of(link));
+  return true_path(read_link(link), inode_of(link));
 }
 
 bool has_userfaultfd(pid_t tid) {
   std::error_code gone;
   for (std::filesystem::directory_iterator link(proc_path(tid, "fd"), gone), end; link != end;
        link.increment(gone))
-    if (std::filesystem::read_symlink(*link, gone) == "anon_inode:[userfaultfd]") return true;
+    if (read_link(link->path()) == "anon_inode:[userfaultfd]") return true;
   return false;
 }
 
@@ -188,9 +182,11 @@ uint64_t personality_of(pid_t tid) {
 
 bool has_aslr(pid_t tid) { return !(personality_of(tid) & ADDR_NO_RANDOMIZE); }
 
-uint64_t stack_limit_of(pid_t tid) {
+uint64_t limit_of(pid_t tid, int resource) {
   rlimit limit{};
-  return prlimit(tid, RLIMIT_STACK, nullptr, &limit) == 0 ? limit.rlim_cur : RLIM_INFINITY;
+  return prlimit(tid, static_cast<__rlimit_resource>(resource), nullptr, &limit) == 0
+             ? limit.rlim_cur
+             : RLIM_INFINITY;
 }
 
 std::string foreign_root_of(pid_t tid) {

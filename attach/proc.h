@@ -17,7 +17,7 @@ struct ThreadStatus {
   bool is_init = false;  // its process is pid 1 of a namespace
   pid_t tracer = 0;
   uid_t user = 0;
-  char state = 0;         // R, S, D, T, t, Z...
+  char state = 0;         // R, S, D, T, t, Z...; 0 if it is gone
   SignalSet pending = 0;  // for it or its process
   SignalSet blocked = 0;
   SignalSet ignored = 0;
@@ -37,7 +37,7 @@ struct ImageLayout {
 // The whole of a small file; empty if it can't be read.
 std::string read_text(const std::string& path);
 
-std::optional<ThreadStatus> status_of(pid_t tid);
+ThreadStatus status_of(pid_t tid);
 // A seccomp filter that ripwalk doesn't share, and that might kill it for an injected call.
 bool has_own_filter(pid_t tid);
 // Only ThreadStatus::state, which is quicker; 0 if the thread is gone.
@@ -64,7 +64,8 @@ Address auxiliary_value(pid_t tid, Architecture architecture, uint64_t type);
 Architecture architecture_of(pid_t tid);
 uint64_t personality_of(pid_t tid);
 bool has_aslr(pid_t tid);
-uint64_t stack_limit_of(pid_t tid);
+// The soft limit, such as RLIMIT_STACK. A `tid` of 0 is ripwalk itself.
+uint64_t limit_of(pid_t tid, int resource);
 // The directory that is / for a thread in a chroot or another mount namespace; else empty.
 std::string foreign_root_of(pid_t tid);
 }  // namespace ripwalk::attach

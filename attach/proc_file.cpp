@@ -5,6 +5,7 @@
 
 #include <array>
 #include <charconv>
+#include <climits>
 
 namespace ripwalk::attach {
 
@@ -35,6 +36,16 @@ std::string_view ProcFile::field(std::string_view key) const {
 
 std::string proc_path(pid_t tid, std::string_view name) {
   return fmt::format("/proc/{}/{}", tid, name);
+}
+
+std::string descriptor_path(pid_t tid, int descriptor) {
+  return fmt::format("/proc/{}/fd/{}", tid, descriptor);
+}
+
+std::string read_link(const std::string& path) {
+  std::array<char, PATH_MAX> target;
+  return {target.data(), static_cast<size_t>(std::max<ssize_t>(
+                             0, readlink(path.c_str(), target.data(), target.size())))};
 }
 
 std::string_view take(std::string_view& text, char separator) {

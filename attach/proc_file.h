@@ -28,6 +28,9 @@ class ProcFile {
 };
 
 std::string proc_path(pid_t tid, std::string_view name);
+std::string descriptor_path(pid_t tid, int descriptor);
+// Empty if it can't be read.
+std::string read_link(const std::string& path);
 // /proc/TID/task/TID/NAME, which is about that thread alone.
 Descriptor open_thread_file(pid_t tid, std::string_view name, int flags);
 

@@ -14,9 +14,7 @@
 namespace ripwalk::attach {
 namespace {
 
-bool may_trace_anything() {
-  return status_of(getpid()).value_or(ThreadStatus{}).capabilities >> CAP_SYS_PTRACE & 1;
-}
+bool may_trace_anything() { return status_of(getpid()).capabilities >> CAP_SYS_PTRACE & 1; }
 
 int yama_scope() { return std::atoi(read_text("/proc/sys/kernel/yama/ptrace_scope").c_str()); }
 
@@ -46,20 +44,20 @@ bool is_non_dumpable(pid_t pid, uid_t user) {
 
 std::string attach_obstacle(pid_t pid, int error) {
   const auto status = status_of(pid);
-  if (!status) return "no such process; find its id with 'pgrep' or 'ps'";
+  if (!status.state) return "no such process; find its id with 'pgrep' or 'ps'";
   if (is_kernel_thread(pid)) return "it is a kernel thread, which runs no program to trace";
-  if (status->state == 'Z')
+  if (status.state == 'Z')
     return "it is a zombie: it has already ended, and only its parent can collect it";
-  if (status->tracer)
-    return fmt::format("it is already traced by PID {}; detach that tracer first", status->tracer);
-  if (status->process == getpid()) return "it is ripwalk itself";
+  if (status.tracer)
+    return fmt::format("it is already traced by PID {}; detach that tracer first", status.tracer);
+  if (status.process == getpid()) return "it is ripwalk itself";
   if (may_trace_anything()) return system_policy(1, error);
-  if (status->user != getuid())
+  if (status.user != getuid())
     return fmt::format(
         "it is another user's process (uid {}) and ripwalk has no CAP_SYS_PTRACE; run ripwalk as "
         "that user or with sudo",
-        status->user);
-  if (is_non_dumpable(pid, status->user))
+        status.user);
+  if (is_non_dumpable(pid, status.user))
     return "it is setuid or not dumpable, and ripwalk has no CAP_SYS_PTRACE; run ripwalk with sudo";
   return system_policy(1, error);
 }
@@ -71,7 +69,7 @@ std::string explain_attach_refusal(pid_t pid, int error) {
 }
 
 std::string explain_launch_refusal(pid_t child, int error) {
-  const pid_t tracer = status_of(child).value_or(ThreadStatus{}).tracer;
+  const pid_t tracer = status_of(child).tracer;
   if (tracer)
     return fmt::format(
         "can't trace the program: it is already traced by PID {}, which follows ripwalk's "

@@ -19,7 +19,7 @@ namespace {
 // A thread that has ended can't be seized, and one that a seized thread has made is ours already.
 bool needs_no_seizing(pid_t tid) {
   const auto status = status_of(tid);
-  return !status || status->state == 'Z' || status->state == 'X' || status->tracer == gettid();
+  return !status.state || status.state == 'Z' || status.state == 'X' || status.tracer == gettid();
 }
 
 }  // namespace
@@ -33,11 +33,11 @@ bool seize(pid_t tid, IfTracerDies fate) {
 
 pid_t process_to_seize(pid_t pid, std::optional<pid_t> only) {
   const auto status = status_of(pid);
-  if (!status) throw Error(explain_attach_refusal(pid, ESRCH));
-  if (only && status_of(*only).value_or(ThreadStatus{}).process != status->process)
+  if (!status.state) throw Error(explain_attach_refusal(pid, ESRCH));
+  if (only && status_of(*only).process != status.process)
     throw Error(fmt::format("process {} has no thread {}; its threads are listed in /proc/{}/task",
                             pid, *only, pid));
-  return status->process;
+  return status.process;
 }
 
 std::vector<pid_t> seize_threads(pid_t process, std::optional<pid_t> only) {

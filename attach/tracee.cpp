@@ -114,6 +114,17 @@ void Tracee::mark_zeroed_registers_unused() const {
   ptrace(PTRACE_SETREGSET, tid_, NT_X86_XSTATE, &buffer);
 }
 
+std::array<uint8_t, 64> Tracee::tile_config() const {
+  std::array<uint8_t, 64> config{};
+  const size_t offset = XsaveArea::tile_config_offset();
+  XsaveArea area;
+  iovec buffer{area.bytes.data(), offset + config.size()};
+  if (offset != 0 && ptrace(PTRACE_GETREGSET, tid_, NT_X86_XSTATE, &buffer) == 0 &&
+      buffer.iov_len == offset + config.size())
+    std::copy_n(&area.bytes[offset], config.size(), config.begin());
+  return config;
+}
+
 user_fpregs_struct Tracee::x87_state() const {
   user_fpregs_struct state{};
   ptrace(PTRACE_GETFPREGS, tid_, nullptr, &state);

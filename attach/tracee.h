@@ -50,6 +50,8 @@ class Tracee {
   void read_extended_registers(Registers& into) const;
   // Whether the CPU still counts them as in use otherwise depends on interrupts and scheduling.
   void mark_zeroed_registers_unused() const;
+  // The shapes of the AMX tiles, in the form that ldtilecfg takes. All zeros if there are none.
+  std::array<uint8_t, 64> tile_config() const;
   user_fpregs_struct x87_state() const;
   void set_x87_state(const user_fpregs_struct& state) const;
 

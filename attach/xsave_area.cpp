@@ -31,6 +31,7 @@ struct Layout {
   Component masks = component(5);
   Component zmm_high = component(6);
   Component zmm_16_to_31 = component(7);
+  Component tile_config = component(17);  // its offset is 0 on a CPU without AMX
 };
 
 const Layout& layout() {
@@ -46,6 +47,8 @@ size_t XsaveArea::needed_size() {
     size = std::max<size_t>(size, part.offset + part.size);
   return size;
 }
+
+size_t XsaveArea::tile_config_offset() { return layout().tile_config.offset; }
 
 void XsaveArea::mark_zeros_unused() {
   for (const Component& part :

@@ -11,6 +11,7 @@ namespace ripwalk::attach {
 struct XsaveArea {
   // Up to the end of the last component that a trace follows.
   static size_t needed_size();
+  static size_t tile_config_offset();
   void copy_registers(Registers& into) const;
   // Clears the header's bit for each vector or mask component that holds only zeros.
   void mark_zeros_unused();

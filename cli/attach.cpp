@@ -6,11 +6,11 @@
 #include <memory>
 
 #include "attach/protected_child.h"
+#include "cli/command.h"
 #include "cli/diagnostics.h"
 #include "cli/live_output.h"
 #include "cli/patience.h"
 #include "cli/scope_options.h"
-#include "cli/tracing.h"
 #include "model/error.h"
 #include "output/text/backtrace_text.h"
 #include "tracer/tracer.h"

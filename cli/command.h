@@ -44,6 +44,14 @@ class Command {
 // Runs a command once its arguments are parsed, and gives the exit status.
 using Action = std::function<int()>;
 
+Action declare_run(Command& command);
+Action declare_attach(Command& command);
+Action declare_diff(Command& command);
+Action declare_show(Command& command);
+Action declare_state(Command& command);
+Action declare_why(Command& command);
+Action declare_stats(Command& command);
+
 // As for env(1) and timeout(1), apart from any status that the program is likely to have.
 constexpr int run_failure_status = 125;
 constexpr int trouble_status = 2;

@@ -1,7 +1,5 @@
 // The list of commands.
 #include "cli/command.h"
-#include "cli/questions.h"
-#include "cli/tracing.h"
 
 int main(int argc, char** argv) {
   using namespace ripwalk::cli;

@@ -8,6 +8,8 @@
 #include <optional>
 #include <string>
 
+#include "attach/proc.h"
+
 namespace ripwalk::cli {
 namespace {
 
@@ -22,10 +24,8 @@ std::optional<uint64_t> bytes_in(const char* path, std::string_view key) {
 }
 
 uint64_t room_under(int resource, std::string_view usage) {
-  rlimit limit{RLIM_INFINITY, RLIM_INFINITY};
-  getrlimit(resource, &limit);
-  const uint64_t used = bytes_in("/proc/self/status", usage).value_or(0);
-  return limit.rlim_cur - std::min(limit.rlim_cur, used);
+  const uint64_t limit = attach::limit_of(0, resource);
+  return limit - std::min(limit, bytes_in("/proc/self/status", usage).value_or(0));
 }
 
 // A group's usage counts the page cache, which gives way. So only the limit is of use.

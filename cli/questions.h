@@ -1,4 +1,4 @@
-// The commands that ask a saved trace something, and the arguments that they share.
+// The arguments that are shared by the commands that ask a saved trace something.
 #pragma once
 
 #include <string>
@@ -8,12 +8,6 @@
 #include "output/text/terminal.h"
 
 namespace ripwalk::cli {
-
-Action declare_diff(Command& command);
-Action declare_show(Command& command);
-Action declare_state(Command& command);
-Action declare_why(Command& command);
-Action declare_stats(Command& command);
 
 // TRACE, STEP and --thread.
 struct MomentOptions {

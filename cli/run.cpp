@@ -2,9 +2,9 @@
 #include <memory>
 
 #include "attach/find_program.h"
+#include "cli/command.h"
 #include "cli/live_output.h"
 #include "cli/scope_options.h"
-#include "cli/tracing.h"
 #include "tracer/tracer.h"
 
 namespace ripwalk::cli {

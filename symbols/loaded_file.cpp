@@ -106,14 +106,6 @@ std::string LoadedFile::name_at(Address address) const {
   return labels.empty() ? "" : demangle(labels.front().name);
 }
 
-CodeLocation LoadedFile::describe(Address address, Detail detail) const {
-  return describe(address, address, detail);
-}
-
-CodeLocation LoadedFile::describe_return(Address address, Detail detail) const {
-  return describe(address, address - 1, detail);
-}
-
 CodeLocation LoadedFile::describe(Address address, Address inside, Detail detail) const {
   const Routine* const routine = routine_at(inside);
   CodeLocation place{.loc = loc(address, routine)};

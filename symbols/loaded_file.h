@@ -55,7 +55,6 @@ struct ThreadLocal {
 struct Signature {
   Type result;
   std::vector<Parameter> parameters;
-  bool variadic = false;
 };
 
 class LoadedFile {
@@ -78,9 +77,12 @@ class LoadedFile {
   // The GOT slot that a PLT stub jumps through.
   std::optional<Address> slot_of(const Routine& stub) const;
 
-  CodeLocation describe(Address address, Detail detail) const;
-  // For a return address: its own offset, but the function and line of the call before it.
-  CodeLocation describe_return(Address address, Detail detail) const;
+  CodeLocation describe(Address address, Detail detail) const {
+    return describe(address, address, detail);
+  }
+  // For a return address: its own offset, but the function and line of `inside`, the call before
+  // it.
+  CodeLocation describe(Address address, Address inside, Detail detail) const;
   // The source lines from where the function is defined up to, but without, the line at `address`.
   std::vector<const SourceLine*> lines_leading_to(Address address) const;
   // `user` is an instruction that touches the variable; its unit is searched first for the type.
@@ -99,7 +101,6 @@ class LoadedFile {
   struct Cache;
 
   std::string loc(Address address, const Routine* routine) const;
-  CodeLocation describe(Address address, Address inside, Detail detail) const;
   const Function* function_of(const Routine& routine, Detail detail) const;
 
   Binary& binary_;

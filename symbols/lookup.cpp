@@ -172,10 +172,6 @@ bool is_inlined(const LoadedFile& file, std::string_view name) {
   });
 }
 
-Address entry_point(const LoadedFile& file) {
-  return file.to_runtime({file.binary().file().header().e_entry});
-}
-
 std::optional<Address> find_main(const LoadedFile& file) {
   for (const std::string_view name : {"main.main", "main"})
     for (const Symbol& symbol : file.binary().symbols().all())

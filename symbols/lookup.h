@@ -49,7 +49,6 @@ bool is_inlined(const LoadedFile& file, std::string_view name);
 std::vector<std::string> near_names(std::span<const LoadedFile* const> files,
                                     std::string_view name);
 
-Address entry_point(const LoadedFile& file);
 // Go's main.main, the symbol main, or what a stripped program's start-up code passes to libc.
 std::optional<Address> find_main(const LoadedFile& file);
 

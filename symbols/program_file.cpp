@@ -70,7 +70,7 @@ std::vector<CodeFunction> code_functions(Binary& binary, const std::string& path
 std::optional<ElfIdentity> identify(const std::string& path) {
   const std::unique_ptr<ElfFile> file = ElfFile::open(open_regular_file(path));
   if (!file) return std::nullopt;
-  return ElfIdentity{file->architecture(), machine_of(*file), file->interpreter()};
+  return ElfIdentity{file->architecture(), machine_of(*file)};
 }
 
 ProgramCode read_code(const std::string& path) {

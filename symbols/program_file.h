@@ -12,7 +12,6 @@ namespace ripwalk::symbols {
 struct ElfIdentity {
   std::optional<Architecture> architecture;  // none if ripwalk can't trace it
   std::string machine;                       // "x86-64", "AArch64", for messages
-  std::string interpreter;                   // empty for a static program
 };
 
 // None if the file can't be read or isn't ELF.

@@ -127,8 +127,7 @@ struct Unwinder::Cache {
     KnownFrame& known = entry->second;
     if (!is_new) return known;
     known.plan = plan_frame(file, rip, pc_kind, memory, architecture);
-    known.place =
-        known.plan.inside == rip ? file->describe(rip, detail) : file->describe_return(rip, detail);
+    known.place = file->describe(rip, known.plan.inside, detail);
     if (known.plan.method == FramePlan::Method::libunwind)
       known.libunwind = &unwinders.try_emplace(file, *file).first->second;
     return known;
@@ -143,7 +142,7 @@ Unwinder::Unwinder() : cache_(std::make_unique<Cache>()) {}
 Unwinder::~Unwinder() = default;
 
 Backtrace Unwinder::backtrace(const AddressSpace& space, const Registers& registers,
-                              const MemoryReader& memory, Architecture architecture, size_t limit) {
+                              const MemoryReader& memory, Architecture architecture) {
   const Walk walk(space, memory, architecture);
   FrameRegisters frame{registers.rip};
   for (size_t index = 0; index < frame.general.size(); ++index)
@@ -157,7 +156,7 @@ Backtrace Unwinder::backtrace(const AddressSpace& space, const Registers& regist
     const Unwound unwound = walk.step(known, frame, pc_kind);
     frames.push_back({frame.rip, known.place.loc, known.place.src, known.place.inlined,
                       found_via.value_or(known.plan.via), unwound.cfa});
-    if (frames.size() >= limit || !unwound.caller) return frames;
+    if (frames.size() >= max_frames || !unwound.caller) return frames;
     frame = *unwound.caller;
     pc_kind = known.plan.is_signal_frame ? PcKind::running : PcKind::calling;
     found_via = known.plan.via;

@@ -20,8 +20,7 @@ class Unwinder {
   // Of a thread that is about to run registers.rip. Uses the general registers only. It has at
   // least one frame, and ends where the stack stops making sense.
   Backtrace backtrace(const AddressSpace& space, const Registers& registers,
-                      const MemoryReader& memory, Architecture architecture,
-                      size_t limit = max_frames);
+                      const MemoryReader& memory, Architecture architecture);
 
  private:
   struct Cache;

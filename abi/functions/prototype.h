@@ -1,6 +1,7 @@
 // What a folded function takes and gives, by its name or by its declaration.
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -9,8 +10,14 @@
 #include "model/address.h"
 #include "model/call.h"
 #include "model/program.h"
+#include "model/registers.h"
 
 namespace ripwalk::abi {
+
+// System V x86-64 psABI, "Parameter Passing".
+inline constexpr std::array argument_registers = {Register::rdi, Register::rsi, Register::rdx,
+                                                  Register::rcx, Register::r8,  Register::r9};
+constexpr size_t vector_argument_count = 8;
 
 // A printf or scanf format among the parameters, which says what the further arguments are.
 struct FormatParameter {

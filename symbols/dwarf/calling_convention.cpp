@@ -2,14 +2,12 @@
 
 #include <array>
 
+#include "abi/functions/prototype.h"
 #include "symbols/dwarf/types.h"
 
 namespace ripwalk::symbols {
 namespace {
 
-constexpr std::array integer_registers = {Register::rdi, Register::rsi, Register::rdx,
-                                          Register::rcx, Register::r8,  Register::r9};
-constexpr size_t vector_registers = 8;
 constexpr uint64_t eightbyte = 8;
 constexpr int max_visited_members = 1000;
 
@@ -170,7 +168,7 @@ CallingConvention::CallingConvention(Architecture architecture, const Die& resul
 }
 
 void CallingConvention::pass_address() {
-  if (architecture_ == Architecture::x86_64 && integers_ < integer_registers.size())
+  if (architecture_ == Architecture::x86_64 && integers_ < abi::argument_registers.size())
     ++integers_;
   else
     stack_ += word_size(architecture_);
@@ -188,12 +186,12 @@ void CallingConvention::place(const Die& type, Parameter& parameter) {
 
   const size_t integers = layout.count(Class::integer);
   const size_t vectors = layout.count(Class::sse);
-  if (!layout.fits_registers() || integers_ + integers > integer_registers.size() ||
-      vectors_ + vectors > vector_registers)
+  if (!layout.fits_registers() || integers_ + integers > abi::argument_registers.size() ||
+      vectors_ + vectors > abi::vector_argument_count)
     return place_on_stack(layout.size, std::max({layout.alignment, layout.stated_alignment, word}),
                           parameter);
   if (integers + vectors == 1)
-    parameter.reg = integers ? integer_registers[integers_] : Register::vector0 + vectors_;
+    parameter.reg = integers ? abi::argument_registers[integers_] : Register::vector0 + vectors_;
   integers_ += integers;
   vectors_ += vectors;
 }
@@ -205,8 +203,8 @@ void CallingConvention::place_on_stack(uint64_t size, uint64_t alignment, Parame
 }
 
 bool CallingConvention::passes_arguments_in(Register reg) {
-  return is_vector(reg) ? reg < Register::vector0 + vector_registers
-                        : std::ranges::count(integer_registers, reg) != 0;
+  return is_vector(reg) ? reg < Register::vector0 + abi::vector_argument_count
+                        : std::ranges::count(abi::argument_registers, reg) != 0;
 }
 
 }  // namespace ripwalk::symbols

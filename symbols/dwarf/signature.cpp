@@ -48,8 +48,6 @@ Signature read_signature(const Die& function, std::optional<ElfAddress> entry,
   if (function.number(DW_AT_calling_convention).value_or(DW_CC_normal) != DW_CC_normal)
     convention = Convention::custom;
   Signature signature{.result = read_type(function.type())};
-  signature.variadic =
-      std::ranges::count(function.children(), DW_TAG_unspecified_parameters, &Die::tag) != 0;
 
   CallingConvention standard(architecture, function.type());
   for (const Die& die : in_source_order(formal_parameters(function))) {

@@ -3,7 +3,6 @@
 #include <elfutils/libdwelf.h>
 #include <fmt/ranges.h>
 
-#include <climits>
 #include <cstring>
 
 #include "symbols/regular_file.h"
@@ -45,7 +44,6 @@ bool ElfFile::read_headers(Elf* elf) {
   GElf_Phdr segment;
   for (int index = 0; gelf_getphdr(elf, index, &segment); ++index) {
     if (segment.p_type == PT_LOAD) segments_.push_back(segment);
-    if (segment.p_type == PT_INTERP) interpreter_ = segment;
     if (segment.p_type == PT_TLS) thread_locals_ = segment;
     if (segment.p_type == PT_GNU_EH_FRAME) has_eh_frame_segment_ = true;
   }
@@ -74,13 +72,6 @@ std::string ElfFile::build_id() const {
   if (size <= 0) return {};
   const auto* const bytes = static_cast<const uint8_t*>(id);
   return fmt::format("{:02x}", fmt::join(bytes, bytes + size, ""));
-}
-
-std::string ElfFile::interpreter() const {
-  if (!interpreter_) return {};
-  const std::vector<uint8_t> path =
-      read_file(interpreter_->p_offset, std::min<uint64_t>(interpreter_->p_filesz, PATH_MAX));
-  return {path.begin(), std::ranges::find(path, 0)};
 }
 
 const Section* ElfFile::section(size_t index) const {

@@ -41,7 +41,6 @@ class ElfFile {
   std::optional<Architecture> architecture() const;
   bool is_64_bit() const { return header_.e_ident[EI_CLASS] == ELFCLASS64; }
   std::string build_id() const;
-  std::string interpreter() const;
 
   std::span<const Section> sections() const { return sections_; }
   const Section* section(size_t index) const;
@@ -69,7 +68,6 @@ class ElfFile {
   GElf_Ehdr header_{};
   std::vector<Section> sections_;
   std::vector<GElf_Phdr> segments_;
-  std::optional<GElf_Phdr> interpreter_;
   std::optional<GElf_Phdr> thread_locals_;
   bool has_eh_frame_segment_ = false;
 };

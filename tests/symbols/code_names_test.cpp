@@ -112,7 +112,7 @@ TEST(CodeNames, AReturnAddressPastTheEndBelongsToTheCaller) {
   const Sample sample("calls");
   const AddressRange range = sample.function("ends_in_call").range;
   EXPECT_EQ(sample->loc(range.end), "main+0x0");
-  const symbols::CodeLocation place = sample->describe_return(range.end, Detail::full);
+  const symbols::CodeLocation place = sample->describe(range.end, range.end - 1, Detail::full);
   EXPECT_EQ(place.loc, fmt::format("ends_in_call+{:#x}", range.size()));
   EXPECT_EQ(place.src, "calls.c:49");
 }

@@ -131,10 +131,9 @@ TEST(SourceFiles, EndALineAtALoneCarriageReturnToo) {
 }
 
 TEST(ProgramFile, TellsWhatAFileIsFor) {
-  EXPECT_THAT(identify(fixture("symbols/calls_32")),
-              Optional(FieldsAre(Architecture::x86_32, _, "/lib/ld-linux.so.2")));
+  EXPECT_THAT(identify(fixture("symbols/calls_32")), Optional(FieldsAre(Architecture::x86_32, _)));
   EXPECT_THAT(identify(fixture("symbols/calls_static")),
-              Optional(FieldsAre(Architecture::x86_64, "x86-64", "")));
+              Optional(FieldsAre(Architecture::x86_64, "x86-64")));
   const TempFolder folder;
   std::string bytes = read_file(fixture("symbols/calls"));
   bytes[offsetof(Elf64_Ehdr, e_machine)] = static_cast<char>(EM_AARCH64);

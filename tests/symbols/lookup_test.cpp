@@ -196,7 +196,6 @@ TEST(FindMain, ReadsAStrippedProgramsStartUpCode) {
     EXPECT_EQ(find_main(*original), main) << name;
     EXPECT_EQ(find_main(*stripped), main) << name;
     EXPECT_EQ(stripped->loc(main + 1), "main+0x1") << name;
-    EXPECT_EQ(entry_point(*stripped), original.address_of("_start")) << name;
   }
 }
 

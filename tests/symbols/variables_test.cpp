@@ -179,7 +179,6 @@ TEST(Parameters, OfADeclaredFunctionAreKnown) {
   const Sample sample("names");
   const symbols::Signature* const found = sample->declaration("printf", sample.address_of("main"));
   ASSERT_NE(found, nullptr);
-  EXPECT_TRUE(found->variadic);
   EXPECT_EQ(found->result.name, "int");
   EXPECT_THAT(places(found->parameters), ElementsAre(":rdi"));
   EXPECT_EQ(sample->declaration("no_such_function", sample.address_of("main")), nullptr);

@@ -19,8 +19,6 @@ constexpr size_t piece_size = 24 << 20;
 
 }  // namespace
 
-void Decompressor::FreeContext::operator()(ZSTD_DCtx* context) const { ZSTD_freeDCtx(context); }
-
 bool Decompressor::recognises(std::span<const char> opening) {
   uint32_t magic = 0;
   std::memcpy(&magic, opening.data(), std::min(opening.size(), sizeof magic));
@@ -30,7 +28,7 @@ bool Decompressor::recognises(std::span<const char> opening) {
 
 Decompressor::Decompressor(StoredBytes& stored)
     : stored_(stored),
-      context_(ZSTD_createDCtx()),
+      context_(ZSTD_createDCtx(), ZSTD_freeDCtx),
       input_(ZSTD_DStreamInSize()),
       piece_(std::make_unique_for_overwrite<char[]>(piece_size)) {
   if (!context_) throw Error("out of memory for decompressing " + stored_.name());

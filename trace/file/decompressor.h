@@ -26,10 +26,6 @@ class Decompressor {
   bool was_cut() const { return was_cut_; }
 
  private:
-  struct FreeContext {
-    void operator()(ZSTD_DCtx_s* context) const;
-  };
-
   void start_frame();
   void decode_piece();
   bool has_checksum();
@@ -37,7 +33,7 @@ class Decompressor {
   [[noreturn]] void reject(std::string_view problem) const;
 
   StoredBytes& stored_;
-  std::unique_ptr<ZSTD_DCtx_s, FreeContext> context_;
+  std::unique_ptr<ZSTD_DCtx_s, size_t (*)(ZSTD_DCtx_s*)> context_;
   std::vector<char> input_;
   std::span<char> unused_;  // of input_
   uint64_t position_ = 0;   // after input_

@@ -67,15 +67,12 @@ class Assembler : public Xbyak::CodeGenerator {
     dd(static_cast<uint32_t>(control.fxsave.data() - (getCurr() + sizeof(uint32_t))));
   }
 
-  void keep_top_byte_of_rcx() {
-    bswap(rcx);
-    movzx(ecx, cl);
-  }
   // Sets rcx to zero if `reg` has reached a limit. Both are below 2^56, or the limit is 2^62.
   void compare_with_limit(const Reg64& reg, const uint64_t& minus_limit) {
     mov(rcx, qword[shared(minus_limit)]);
     lea(rcx, ptr[reg + rcx]);
-    keep_top_byte_of_rcx();
+    bswap(rcx);
+    movzx(ecx, cl);
   }
   // Compares the program's memory with `expected`, a word at a time. It uses rcx and `scratch`.
   void trap_unless_bytes_at(Address address, std::span<const uint8_t> expected,

@@ -13,6 +13,7 @@
 
 #include "attach/mappings.h"
 #include "attach/proc.h"
+#include "attach/proc_file.h"
 #include "attach/tracee.h"
 #include "attach/trial.h"
 #include "tracer/burst/shared_area.h"
@@ -35,16 +36,14 @@ bool lists_mappings(std::string_view path) {
 }
 
 std::string path_of(pid_t tid, uint64_t descriptor) {
-  std::error_code unknown;
-  return std::filesystem::read_symlink(
-      fmt::format("/proc/{}/fd/{}", tid, static_cast<int>(descriptor)), unknown);
+  return attach::read_link(attach::descriptor_path(tid, static_cast<int>(descriptor)));
 }
 
 // A filter may answer a call by killing the process, so the calls are first tried on a child of
 // ripwalk's. That takes root, who can read the filters, or a container in which ripwalk has them
 // too.
 bool has_risky_filter(pid_t tid) {
-  if (attach::status_of(tid).value_or(attach::ThreadStatus{}).seccomp_filters == 0) return false;
+  if (attach::status_of(tid).seccomp_filters == 0) return false;
   if (const auto filters = attach::Tracee(tid).seccomp_filters(); !filters.empty())
     return !std::ranges::all_of(filters, [](const auto& filter) {
       return attach::succeeds_under_filter(filter, rehearse_injected_calls);
@@ -57,27 +56,18 @@ bool has_risky_filter(pid_t tid) {
   return !own_filters_allow_them;
 }
 
-uint64_t limit_of(pid_t pid, __rlimit_resource resource) {
-  rlimit limit{RLIM_INFINITY, RLIM_INFINITY};
-  prlimit(pid, resource, nullptr, &limit);
-  return limit.rlim_cur;
-}
-
-bool has_shadow_stack(pid_t tid) {
-  const std::string status = attach::read_text(fmt::format("/proc/{}/status", tid));
-  return status.find("x86_Thread_features:\tshstk") != std::string::npos;
-}
-
 }  // namespace
 
 std::optional<std::string> find_obstacle(pid_t tid) {
   if (x86::this_cpu().vector_size == max_vector_size && !__builtin_cpu_supports("avx512bw"))
     return "this CPU's mask registers are too narrow";
   if (has_risky_filter(tid)) return "the program's seccomp filter might refuse to set them up";
-  if (limit_of(tid, RLIMIT_AS) != RLIM_INFINITY)
+  if (attach::limit_of(tid, RLIMIT_AS) != RLIM_INFINITY)
     return "they would count against the program's address-space limit";
-  if (limit_of(0, RLIMIT_FSIZE) < layout::size) return "the file-size limit is too low for them";
-  if (has_shadow_stack(tid)) return "the program uses a shadow stack";
+  if (attach::limit_of(0, RLIMIT_FSIZE) < layout::size)
+    return "the file-size limit is too low for them";
+  if (attach::ProcFile(tid, "status").field("x86_Thread_features:").starts_with("shstk"))
+    return "the program uses a shadow stack";
   for (const attach::Mapping& mapping : attach::mappings_of(tid))
     if (is_device(mapping.path)) return fmt::format("the program has mapped {}", mapping.path);
   return std::nullopt;

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <cerrno>
 
+#include "attach/proc_file.h"
 #include "model/descriptor.h"
 #include "model/error.h"
 
@@ -75,7 +76,7 @@ void SharedArea::share(attach::Injection& injection, pid_t tid, size_t code_size
   if (!placed_name) throw Error("the program's stack has no room to set them up");
   injection.call(SYS_memfd_create, {placed_name->value, MFD_CLOEXEC}, descriptor_.acquired);
   const uint64_t descriptor = checked(descriptor_.acquired, "memfd_create");
-  const std::string path = fmt::format("/proc/{}/fd/{}", tid, descriptor);
+  const std::string path = attach::descriptor_path(tid, static_cast<int>(descriptor));
   const Descriptor file(open(path.c_str(), O_RDWR | O_CLOEXEC));
   const auto kept = static_cast<ssize_t>(sizeof(BranchTable) + code_size);
   if (!file || ftruncate(file.get(), layout::size) != 0 ||

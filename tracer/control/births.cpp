@@ -3,8 +3,6 @@
 #include <sched.h>
 #include <spdlog/spdlog.h>
 
-#include "attach/inheritance.h"
-
 namespace ripwalk::tracer {
 namespace {
 
@@ -12,10 +10,6 @@ using attach::Stop;
 
 // A parent reports its child within microseconds, if it ever does.
 constexpr uint32_t most_ticks_for_parent = 50;
-
-pid_t process_of(pid_t tid) {
-  return attach::status_of(tid).value_or(attach::ThreadStatus{}).process;
-}
 
 bool shares_memory(const Thread& parent) {
   if (!parent.call) return true;
@@ -35,7 +29,7 @@ std::optional<Stop> Births::follow_clone(Thread& parent) {
   const Stop first = early ? early.mapped().stop : waiter_.wait_for(tid);
   if (first.is_death()) return std::nullopt;
 
-  const bool is_thread = process_of(tid) == parent.process->pid;
+  const bool is_thread = attach::status_of(tid).process == parent.process->pid;
   if (options_.scope.one_thread || (!is_thread && !follows_child(tid))) {
     parent.mask.impose_on(attach::Tracee(tid));
     release_child(attach::Tracee(tid));
@@ -102,7 +96,8 @@ void Births::follow_stranger(const Stop& stop) {
 void Births::tick() {
   std::vector<pid_t> orphans;
   for (auto& [tid, early] : early_)
-    if (++early.ticks >= most_ticks_for_parent && process_of(tid) == tid) orphans.push_back(tid);
+    if (++early.ticks >= most_ticks_for_parent && attach::status_of(tid).process == tid)
+      orphans.push_back(tid);
   for (const pid_t pid : orphans) {
     early_.erase(pid);
     has_missed_child_ |= options_.scope.follow_forks;

@@ -15,8 +15,7 @@ bool is_breakpoint_hit(const Thread& thread, const Stop& stop) {
 
 // Such a signal is blocked at a call's entry, but one that came an instant before still wakes it.
 bool has_ignored_signal_pending(const Thread& thread) {
-  const auto status = attach::status_of(thread.tracee.tid());
-  return status && (status->pending & thread.process->dispositions.ignored());
+  return attach::status_of(thread.tracee.tid()).pending & thread.process->dispositions.ignored();
 }
 
 bool has_invited_tracer(const Thread* thread) { return thread->own_tracer.is_invited(); }
@@ -168,7 +167,7 @@ void Dispatcher::release(Thread& thread) {
   if (thread.pending_signal) return deliver_signal(thread);
   thread.trap_flag.restore(thread.tracee);
   thread.is_under_engine = false;
-  with_.core.release(thread.tracee.tid());
+  with_.core.unpin(thread.tracee.tid());
   bool is_frozen = false;
   if (leaves(thread) || !with_.scope.is_live(process))
     is_frozen = !process.undo_changes(thread, with_.waiter);

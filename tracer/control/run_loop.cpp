@@ -112,7 +112,7 @@ void RunLoop::run_user_code(Thread& thread, KnownSite* site) {
   Process& process = *thread.process;
   const bool is_alone = with_.thread_table.threads().size() == 1;
   thread.mask.disguise(thread.tracee);
-  with_.core.share_with(thread.tracee.tid());
+  with_.core.pin(thread.tracee.tid());
   const uint64_t budget =
       std::min(is_alone ? UINT64_MAX : with_.scheduler.left(), thread.mask.steady_for());
   const Progress progress = with_.engines.run(thread, site, budget);

@@ -48,23 +48,15 @@ void fill(StepBatch& batch, Access* access, std::span<const AddressRange> ranges
 void MemorySnapshot::capture(const MemoryReader& memory, std::span<const AddressRange> ranges) {
   uint64_t room = max_valued_bytes;
   for (const AddressRange range : ranges) {
-    if (!pieces_.empty() && pieces_.back().range == range) continue;
+    if (!ranges_.empty() && ranges_.back() == range) continue;
     const size_t offset = bytes_.size();
     const uint64_t wanted = std::min(range.size(), room);
     room -= wanted;
     bytes_.resize(offset + wanted);
     const size_t size = memory.read(range.start, std::span(bytes_).subspan(offset));
-    pieces_.push_back({{range.start, range.start + size}, offset});
+    bytes_.resize(offset + size);
+    ranges_.push_back({range.start, range.start + size});
   }
-}
-
-size_t MemorySnapshot::read(Address address, std::span<uint8_t> into) const {
-  for (const Piece& piece : pieces_) {
-    if (!piece.range.contains(address) || piece.range.end - address < into.size()) continue;
-    std::copy_n(&bytes_[piece.offset + (address - piece.range.start)], into.size(), into.begin());
-    return into.size();
-  }
-  return 0;
 }
 
 Step& add_step(StepBatch& batch, const Site& site, const StepValues& values) {

@@ -1,6 +1,7 @@
 // Turns the ranges that an instruction or system call touched into a step with values.
 #pragma once
 
+#include <algorithm>
 #include <span>
 #include <vector>
 
@@ -10,21 +11,47 @@
 
 namespace ripwalk::tracer {
 
+// The bytes of some ranges, one after another.
+class PackedMemory final : public MemoryReader {
+ public:
+  PackedMemory(std::span<const AddressRange> ranges, const uint8_t* bytes)
+      : ranges_(ranges), bytes_(bytes) {}
+
+  const uint8_t* end() const {
+    const uint8_t* bytes = bytes_;
+    for (const AddressRange range : ranges_) bytes += range.size();
+    return bytes;
+  }
+
+  size_t read(Address address, std::span<uint8_t> into) const override {
+    const uint8_t* bytes = bytes_;
+    for (const AddressRange range : ranges_) {
+      if (range.contains(address) && into.size() <= range.end - address) {
+        std::copy_n(bytes + (address - range.start), into.size(), into.begin());
+        return into.size();
+      }
+      bytes += range.size();
+    }
+    return 0;
+  }
+
+ private:
+  std::span<const AddressRange> ranges_;
+  const uint8_t* bytes_;
+};
+
 // Memory as it was before an instruction ran.
 class MemorySnapshot final : public MemoryReader {
  public:
-  void clear() { pieces_.clear(), bytes_.clear(); }
+  void clear() { ranges_.clear(), bytes_.clear(); }
   // Keeps the first max_valued_bytes of these.
   void capture(const MemoryReader& memory, std::span<const AddressRange> ranges);
-  size_t read(Address address, std::span<uint8_t> into) const override;
+  size_t read(Address address, std::span<uint8_t> into) const override {
+    return PackedMemory(ranges_, bytes_.data()).read(address, into);
+  }
 
  private:
-  struct Piece {
-    AddressRange range;
-    size_t offset;
-  };
-
-  std::vector<Piece> pieces_;
+  std::vector<AddressRange> ranges_;
   std::vector<uint8_t> bytes_;
 };
 

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "abi/functions/argument.h"
+#include "abi/functions/prototype.h"
 #include "tracer/process.h"
 #include "x86/bits.h"
 
@@ -11,9 +12,6 @@ namespace ripwalk::tracer {
 namespace {
 
 constexpr size_t max_constant_length = 256;
-constexpr std::array integer_registers = {Register::rdi, Register::rsi, Register::rdx,
-                                          Register::rcx, Register::r8,  Register::r9};
-constexpr size_t floating_register_count = 8;
 
 bool is_floating(ArgumentType type) {
   return type == ArgumentType::float32 || type == ArgumentType::float64;
@@ -35,10 +33,10 @@ class ArgumentCursor {
   std::optional<uint64_t> next(ArgumentType type) {
     if (architecture_ == Architecture::x86_32) return next_on_stack(type);
     if (!is_floating(type)) {
-      if (integers_ == integer_registers.size()) return std::nullopt;
-      return thread_.registers[integer_registers[integers_++]];
+      if (integers_ == abi::argument_registers.size()) return std::nullopt;
+      return thread_.registers[abi::argument_registers[integers_++]];
     }
-    if (floats_ == floating_register_count) return std::nullopt;
+    if (floats_ == abi::vector_argument_count) return std::nullopt;
     return low_word(thread_.registers.bytes(Register::vector0 + floats_++));
   }
 
@@ -119,7 +117,7 @@ void CallReader::read_call(OpenCall& open, const KnownSite& site, Thread& thread
   open.call.name = callee.name;
   open.result_type = callee.prototype ? callee.prototype->result : ArgumentType::unknown;
   if (!callee.prototype) {
-    for (const Register reg : integer_registers) {
+    for (const Register reg : abi::argument_registers) {
       if (site.architecture != Architecture::x86_64) break;
       if (!(thread.scope.set_registers >> index_of(reg) & 1)) break;
       args.push_back({thread.registers[reg]});

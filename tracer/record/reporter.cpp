@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <sys/resource.h>
+
 #include "abi/syscalls/names.h"
 #include "attach/proc.h"
 #include "tracer/process.h"
@@ -17,8 +19,8 @@ constexpr uint64_t reported_stack_size = 1024;
 AddressRange first_stack(const Process& process, const attach::Mapping& mapping) {
   constexpr uint64_t unlimited = uint64_t{1} << 32;
   const Address below = process.code.mappings().end_before(mapping.range.start);
-  const uint64_t room =
-      std::min({attach::stack_limit_of(process.live_tid()), unlimited, mapping.range.end - below});
+  const uint64_t room = std::min(
+      {attach::limit_of(process.live_tid(), RLIMIT_STACK), unlimited, mapping.range.end - below});
   return {std::min(mapping.range.start, mapping.range.end - room), mapping.range.end};
 }
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "attach/tile_config.h"
 #include "x86/tiles.h"
 
 namespace ripwalk::tracer {
@@ -101,7 +100,7 @@ Progress StepEngine::finish(Thread& thread, KnownSite& site, const Outcome& outc
   with_.determinism.after_instruction(thread, instruction, after_);
   if (is_divisible) x86::locate_done(instruction, thread.registers, after_, footprint_);
   if (instruction.quirk == Quirk::tile && !outcome.finished)
-    x86::drop_unmoved_rows(instruction, tile_config_of(thread.tracee), footprint_);
+    x86::drop_unmoved_rows(instruction, thread.tracee.tile_config(), footprint_);
   if (!outcome.finished && footprint_.reads.empty() && footprint_.writes.empty())
     return {0, outcome.stop};
   record(thread, site, !outcome.finished);

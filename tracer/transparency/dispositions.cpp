@@ -27,10 +27,10 @@ constexpr uint64_t rt_sigaction_in(Architecture abi) {
 
 void Dispositions::learn_with_trap(pid_t tid) {
   const auto status = attach::status_of(tid);
-  if (!status) return;
-  ignored_ = status->ignored;
-  caught_ = status->caught;
-  is_init_ = status->is_init;
+  if (!status.state) return;
+  ignored_ = status.ignored;
+  caught_ = status.caught;
+  is_init_ = status.is_init;
 }
 
 void Dispositions::learn(pid_t tid) {

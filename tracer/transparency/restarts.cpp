@@ -28,7 +28,7 @@ void set_timeout(attach::Tracee& tracee, const PendingCall& call, uint64_t value
 
 bool has_signal_due(pid_t tid) {
   const auto status = attach::status_of(tid);
-  return status && (status->pending & ~status->blocked);
+  return status.pending & ~status.blocked;
 }
 
 void fail_for_good(attach::Tracee& tracee) {
