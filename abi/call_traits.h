@@ -61,7 +61,15 @@ struct CallTraits {
     elidable = 1 << 17,         // an optimiser may drop an allocation together with its release
     uses_malloc_key = 1 << 18,  // glibc's code for it reads the key that spots double frees
     relays = 1 << 19,  // it sends data to its `destination`, but not from one plain list of buffers
-    runs_at_exit = 1 << 20,  // it registers an exit handler
+    runs_at_exit = 1 << 20,       // it registers an exit handler
+    remaps = 1 << 21,             // it moves or resizes a mapping
+    unmaps = 1 << 22,             // it takes (address, size), and that mapping may be gone
+    discards = 1 << 23,           // it takes (address, size), and those bytes may be gone
+    maps_unknown_size = 1 << 24,  // it maps or unmaps memory whose size no argument gives
+    takes_clone_flags = 1 << 25,  // in argument 0
+    takes_clone_args = 1 << 26,   // argument 0 points to a struct clone_args
+    lends_memory = 1 << 27,       // its child always runs in the caller's memory
+    hides_io = 1 << 28,           // after it, reads and writes need no system call of their own
   };
 
   uint32_t flags = 0;

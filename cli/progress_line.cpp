@@ -11,6 +11,7 @@
 #include <cerrno>
 #include <utility>
 
+#include "abi/call_traits.h"
 #include "cli/diagnostics.h"
 #include "model/memory_reader.h"
 #include "model/syscall_request.h"
@@ -20,20 +21,21 @@ namespace ripwalk::cli {
 namespace {
 
 using namespace std::chrono_literals;
+using abi::CallTraits;
 
 constexpr std::string_view clear_line = "\r\x1b[K";
 
-bool starts_process(const ComingCall& call) {
+bool starts_process(const ComingCall& call, const CallTraits& traits) {
   const uint64_t first = call.request.args[0];
-  if (call.name == "clone") return !(first & CLONE_THREAD);
-  if (call.name == "clone3")
+  if (traits.has(CallTraits::takes_clone_flags)) return !(first & CLONE_THREAD);
+  if (traits.has(CallTraits::takes_clone_args))
     return !(call.memory.read_value<uint64_t>({first}).value_or(0) & CLONE_THREAD);
-  return call.name == "fork" || call.name == "vfork";
+  return traits.has(CallTraits::spawns);
 }
 
-bool writes_whole_line(const ComingCall& call) {
+bool writes_whole_line(const ComingCall& call, const CallTraits& traits) {
   const auto& args = call.request.args;
-  return call.name == "write" && args[2] > 0 &&
+  return traits.has(CallTraits::writes) && traits.has(CallTraits::plain_buffer) && args[2] > 0 &&
          call.memory.read_value<char>({args[1] + args[2] - 1}) == '\n';
 }
 
@@ -85,14 +87,11 @@ void ProgressLine::give_up() {
 
 void ProgressLine::expect(const ComingCall& call) {
   if (!is_shared_ || has_given_up_) return;
-  const std::string_view name = call.name;
-  if ((starts_process(call) && !follows_forks_) || name == "io_uring_setup")
+  const CallTraits& traits = abi::traits_of(call.name);
+  if ((starts_process(call, traits) && !follows_forks_) || traits.has(CallTraits::hides_io))
     give_up();
-  else if (name == "read" || name == "readv" || name.starts_with("write") ||
-           name.starts_with("pwrite") || name.starts_with("sendfile"))
-    expect_use(call, call.request.args[0], writes_whole_line(call));
-  else if (name == "splice")
-    expect_use(call, call.request.args[2], false);
+  else if (traits.has(CallTraits::reads | CallTraits::writes | CallTraits::relays))
+    expect_use(call, call.request.args[traits.destination], writes_whole_line(call, traits));
 }
 
 void ProgressLine::expect_use(const ComingCall& call, uint64_t descriptor, bool ends_line) {

@@ -6,39 +6,41 @@
 
 #include <algorithm>
 
+#include "abi/call_traits.h"
+
 namespace ripwalk::analysis {
 namespace {
+
+using enum abi::CallTraits::Flag;
+
+bool does(const Call& call, uint32_t any_of) { return abi::traits_of(call.name).has(any_of); }
 
 AddressRange pages_at(uint64_t start, uint64_t size) {
   return range_at({start}, std::max(size, round_up_to_pages(size)));
 }
 
-bool is_mmap(const Call& call) { return call.name == "mmap" || call.name == "mmap2"; }
-
 AddressRange mapped_by(const Call& call) {
-  if (!call.result || !call.error.empty()) return {};
-  if (is_mmap(call)) return pages_at(call.result->value, argument(call, 1));
-  if (call.name == "mremap") return pages_at(call.result->value, argument(call, 2));
-  return {};
+  if (!call.result || !call.error.empty() || !does(call, maps | remaps)) return {};
+  return pages_at(call.result->value, abi::allocated_size(call));
 }
 
 AddressRange unmapped_by(const Call& call) {
-  const bool unmaps = call.error.empty() && (call.name == "munmap" || call.name == "mremap");
-  return unmaps ? pages_at(argument(call, 0), argument(call, 1)) : AddressRange{};
+  if (!call.error.empty() || !does(call, unmaps)) return {};
+  return pages_at(argument(call, 0), argument(call, 1));
 }
 
 // Such a child writes to its parent's memory, and the parent's events don't show it.
-bool lends_memory(const Call& call) {
-  return call.name == "vfork" ||
-         (call.name == "clone" && (argument(call, 0) & (CLONE_VM | CLONE_THREAD)) == CLONE_VM);
+bool shares_memory_with_child(const Call& call) {
+  return does(call, lends_memory) || (does(call, takes_clone_flags) &&
+                                      (argument(call, 0) & (CLONE_VM | CLONE_THREAD)) == CLONE_VM);
 }
 
 }  // namespace
 
 std::vector<AddressRange> unlisted_changes(const Call& call) {
-  if (call.unlisted_writes || lends_memory(call) || call.name == "shmat" || call.name == "shmdt")
+  if (call.unlisted_writes || shares_memory_with_child(call) || does(call, maps_unknown_size))
     return {whole_address_space};
-  if (call.name == "madvise") return {pages_at(argument(call, 0), argument(call, 1))};
+  if (does(call, discards)) return {pages_at(argument(call, 0), argument(call, 1))};
   std::vector<AddressRange> ranges;
   for (const AddressRange range : {unmapped_by(call), mapped_by(call)})
     if (!range.empty()) ranges.push_back(range);
@@ -110,8 +112,8 @@ void ProcessState::apply(const Call& system_call) {
 
   const AddressRange unmapped = unmapped_by(system_call);
   const AddressRange mapped = mapped_by(system_call);
-  const bool is_shared = is_mmap(system_call) ? (argument(system_call, 3) & MAP_SHARED) != 0
-                                              : shared.overlaps(unmapped);
+  const bool is_shared = does(system_call, maps) ? (argument(system_call, 3) & MAP_SHARED) != 0
+                                                 : shared.overlaps(unmapped);
   mappings.remove(unmapped);
   mappings.add(mapped);
   shared.remove(unmapped);
