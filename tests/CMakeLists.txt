@@ -33,6 +33,7 @@ endfunction()
 foreach(layer model x86 abi attach symbols tracer trace analysis output)
   add_tests(${layer} ripwalk_${layer})
 endforeach()
+target_sources(output_tests PRIVATE x86/samples.cpp)
 
 add_tests(architecture)
 

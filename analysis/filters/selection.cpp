@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "x86/decoded_site.h"
+
 namespace ripwalk::analysis {
 namespace {
 
@@ -58,11 +60,9 @@ bool StepMatcher::is_chosen(const Name& variable) {
 StepMatcher::SiteFacts StepMatcher::facts_of(const Site& site) const {
   SiteFacts facts{is_chosen(function_of(site.loc)), is_chosen(site.inlined)};
   if (selection_.registers.empty()) return facts;
-  if (const auto instruction = x86::decode(site.bytes.span(), site.rip, site.architecture)) {
-    const x86::Semantics semantics = x86::describe(*instruction);
-    facts.touches_register = std::ranges::any_of(
-        selection_.registers, [&](const Place& place) { return touches(semantics, place); });
-  }
+  const x86::DecodedSite decoded(site);
+  facts.touches_register = std::ranges::any_of(
+      selection_.registers, [&](const Place& place) { return touches(decoded.semantics, place); });
   return facts;
 }
 

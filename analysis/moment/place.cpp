@@ -8,6 +8,7 @@
 #include <charconv>
 
 #include "model/error.h"
+#include "x86/flags.h"
 
 namespace ripwalk::analysis {
 namespace {
@@ -85,7 +86,7 @@ std::optional<Place> parse_register(std::string_view text) {
   std::string name(text);
   std::ranges::transform(name, name.begin(),
                          [](unsigned char letter) { return std::tolower(letter); });
-  for (const auto& [flag_name, bit] : flag_names)
+  for (const auto& [bit, flag_name] : x86::named_flags)
     if (strcasecmp(name.c_str(), std::string(flag_name).c_str()) == 0)
       return Place{Register::rflags, bit, {}, std::string(flag_name)};
   const std::optional<x86::RegisterPart> part = x86::find_register_part(name);

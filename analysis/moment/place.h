@@ -35,15 +35,6 @@ std::optional<Place> find_variable(const Position& position, std::string_view te
 // For messages: "a variable, such as a, b, x".
 std::string variable_examples(const Position& position);
 
-inline constexpr std::array<std::pair<std::string_view, uint64_t>, 7> flag_names = {
-    {{"CF", flag::carry},
-     {"PF", flag::parity},
-     {"AF", flag::adjust},
-     {"ZF", flag::zero},
-     {"SF", flag::sign},
-     {"DF", flag::direction},
-     {"OF", flag::overflow}}};
-
 constexpr std::string_view register_examples =
     "rax to r15 or a part such as eax or al, xmm0 to xmm31, st0 to st7, k0 to k7, flags or one "
     "such as zf";

@@ -8,6 +8,7 @@
 #include "abi/names/clones.h"
 #include "analysis/machine/variable_part.h"
 #include "analysis/origins/history.h"
+#include "x86/decoded_site.h"
 
 namespace ripwalk::analysis {
 namespace {
@@ -51,9 +52,7 @@ bool take_value(PlaceValue& holding, std::span<const Access> accesses, const Thr
 }
 
 bool is_floating(const Site& site, size_t size) {
-  const auto instruction = x86::decode(site.bytes.span(), site.rip, site.architecture);
-  if (!instruction) return false;
-  const std::vector<x86::Operand> operands = x86::describe(*instruction).operands;
+  const std::vector<x86::Operand> operands = x86::DecodedSite(site).semantics.operands;
   const auto result = std::ranges::find_if(operands, &x86::Operand::written);
   return result != operands.end() && result->floating && result->element_size == size &&
          result->size == size;

@@ -1,5 +1,7 @@
 #include "analysis/origins/followed_flow.h"
 
+#include "x86/decoded_site.h"
+
 namespace ripwalk::analysis {
 namespace {
 
@@ -20,12 +22,12 @@ bool stop_at(Register pointer, x86::Transfers& transfers) {
 }  // namespace
 
 FollowedFlow FollowedFlow::of(const Site& site) {
-  const auto instruction = x86::decode(site.bytes.span(), site.rip, site.architecture);
-  if (!instruction) return {};
-  FollowedFlow flow(*instruction, x86::describe(*instruction));
-  for (const Register reg : instruction->written) flow.outputs_.set(index_of(reg));
+  const x86::DecodedSite decoded(site);
+  if (!decoded.is_valid()) return {};
+  FollowedFlow flow(decoded.instruction, decoded.semantics);
+  for (const Register reg : decoded.instruction.written) flow.outputs_.set(index_of(reg));
   stop_at(Register::rsp, flow.variants[0]);
-  if (flow.choice == Choice::none && instruction->mnemonic != "push")
+  if (flow.choice == Choice::none && decoded.instruction.mnemonic != "push")
     if (x86::Transfers framed = flow.variants[0]; stop_at(Register::rbp, framed))
       flow.variants.push_back(std::move(framed));
   return flow;

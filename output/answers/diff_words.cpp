@@ -5,8 +5,6 @@
 
 #include "model/counts.h"
 #include "output/text/calls.h"
-#include "output/text/instruction_text.h"
-#include "x86/conditions.h"
 
 namespace ripwalk::output {
 namespace {
@@ -58,14 +56,14 @@ std::string text_of(const Pointer& pointer) {
 
 std::string text_of(const Flags& flags) {
   std::string text;
-  x86::append_flags(text, flags.values, flags.which);
+  append_flags(text, flags.values, flags.which);
   return text;
 }
 
 std::string text_of(const Excerpt& excerpt) {
   const std::vector<uint8_t> bytes(excerpt.bytes.begin(), excerpt.bytes.end());
   return (excerpt.skips_start ? "…" : "") +
-         (excerpt.is_text ? output::quoted(excerpt.bytes) : bytes_text(bytes, bytes.size())) +
+         (excerpt.is_text ? output::quoted(excerpt.bytes) : bytes_text(bytes)) +
          (excerpt.goes_on ? "…" : "");
 }
 

@@ -26,7 +26,7 @@ std::string place_of(const StepLocation& location) {
 std::string instruction_of(const StepLocation& location) {
   if (!location.site) return {};
   const std::string assembly = safe_text(location.site->assembly);
-  const std::string target = branch_target_text(*location.site, name_width);
+  const std::string target = branch_target_text(x86::DecodedSite(*location.site), name_width);
   return target.empty() ? assembly : assembly.substr(0, assembly.rfind(' ') + 1) + target;
 }
 

@@ -2,8 +2,11 @@
 
 #include <fmt/format.h>
 
-#include "analysis/moment/place.h"
+#include <algorithm>
+
 #include "output/text/names.h"
+#include "output/text/numbers.h"
+#include "x86/flags.h"
 
 namespace ripwalk::output {
 
@@ -21,9 +24,9 @@ std::string moment_text(const analysis::Machine& machine, const analysis::Positi
 
 std::string flags_text(uint64_t rflags, uint64_t mask) {
   std::string text;
-  for (const auto& [name, bit] : analysis::flag_names)
-    if (mask & bit)
-      text += fmt::format("{}{}={:d}", text.empty() ? "" : " ", name, (rflags & bit) != 0);
+  for (uint64_t bit = 1; bit <= flag::overflow; bit <<= 1)
+    if (std::ranges::count(x86::named_flags, mask & bit, &x86::NamedFlag::bit))
+      append_flags(text.append(text.empty() ? "" : " "), rflags, bit);
   return text;
 }
 

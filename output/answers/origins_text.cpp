@@ -107,7 +107,8 @@ std::string chain_text(const Explanation& explanation, const Terminal& terminal)
         place += fmt::format(" (thread {})", static_cast<uint32_t>(link.thread));
       if (!link.site->src.empty()) place += "  " + source_text(*link.site, terminal);
       if (place != std::exchange(heading, place)) text += shortened(place, terminal.width) + '\n';
-      line += assembly_text(*link.site, explanation.machine.header().syntax, terminal);
+      line += assembly_text(x86::DecodedSite(*link.site), explanation.machine.header().syntax,
+                            terminal);
     }
     line = padded(line, number_width + 2 + instruction_width) + "  " +
            holding_text(link.made, terminal) + "  " + maker_text(link, terminal);

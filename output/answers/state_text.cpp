@@ -135,7 +135,8 @@ std::string state_text(const Snapshot& snapshot, size_t frames, const Terminal& 
   std::string text = terminal.paint(Style::bold, moment_text(snapshot.machine, position)) + '\n';
   if (position.next)
     text += indented(source_text(*position.next, terminal)) +
-            indented(assembly_text(*position.next, snapshot.machine.header().syntax, terminal));
+            indented(assembly_text(x86::DecodedSite(*position.next),
+                                   snapshot.machine.header().syntax, terminal));
   if (position.crash)
     text +=
         indented(signal_summary(*position.crash)) + indented(safe_text(position.crash->assembly));

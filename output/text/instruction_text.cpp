@@ -5,15 +5,25 @@
 #include <algorithm>
 
 #include "analysis/machine/file_offset.h"
+#include "output/teaching/encoding_text.h"
+#include "output/teaching/explanation.h"
 #include "output/text/names.h"
-#include "x86/encoding.h"
-#include "x86/explanation.h"
+#include "output/text/numbers.h"
 #include "x86/format.h"
 
 namespace ripwalk::output {
 namespace {
 
-std::string target_text(const Site& site, const x86::Instruction& instruction, size_t width) {
+std::string offset_text(const Site& site) {
+  if (site.function) return fmt::format("+{}", site.rip - site.function->range.start);
+  const std::string_view offset = std::string_view(site.loc).substr(function_of(site.loc).size());
+  return offset.empty() ? fmt::format("{:#x}", site.rip.value) : safe_text(offset);
+}
+
+}  // namespace
+
+std::string branch_target_text(const x86::DecodedSite& decoded, size_t width) {
+  const auto& [site, instruction, semantics] = decoded;
   if (!instruction.target || instruction.flow == Flow::next ||
       std::ranges::any_of(instruction.memory, &x86::MemoryOperand::read))
     return {};
@@ -27,26 +37,13 @@ std::string target_text(const Site& site, const x86::Instruction& instruction, s
   return loc.empty() ? fmt::format("{:#x}", target.value) : safe_text(loc);
 }
 
-std::string offset_text(const Site& site) {
-  if (site.function) return fmt::format("+{}", site.rip - site.function->range.start);
-  const std::string_view offset = std::string_view(site.loc).substr(function_of(site.loc).size());
-  return offset.empty() ? fmt::format("{:#x}", site.rip.value) : safe_text(offset);
-}
-
-}  // namespace
-
-std::string branch_target_text(const Site& site, size_t width) {
-  const auto instruction = x86::decode(site.bytes.span(), site.rip, site.architecture);
-  return instruction ? target_text(site, *instruction, width) : "";
-}
-
-std::string assembly_text(const Site& site, Syntax syntax, const Terminal& terminal) {
+std::string assembly_text(const x86::DecodedSite& decoded, Syntax syntax,
+                          const Terminal& terminal) {
   constexpr size_t mnemonic_width = 4;
-  const auto instruction = x86::decode(site.bytes.span(), site.rip, site.architecture);
-  if (!instruction) return safe_text(site.assembly);
-  auto [mnemonic, operands] = x86::format_pieces(*instruction, syntax);
-  if (const std::string target = target_text(site, *instruction, terminal.width / 2);
-      !target.empty())
+  const Site& site = decoded.site;
+  if (!decoded.is_valid()) return safe_text(site.assembly);
+  auto [mnemonic, operands] = x86::format_pieces(decoded.instruction, syntax);
+  if (const std::string target = branch_target_text(decoded, terminal.width / 2); !target.empty())
     operands = {terminal.paint(site.flow == Flow::call ? Style::function : Style::bold, target)};
   std::string text = terminal.paint(Style::mnemonic, mnemonic);
   if (!operands.empty()) text = padded(text, mnemonic_width);
@@ -55,23 +52,15 @@ std::string assembly_text(const Site& site, Syntax syntax, const Terminal& termi
   return text;
 }
 
-std::string head_text(const Site& site, Syntax syntax, const Terminal& terminal) {
+std::string head_text(const x86::DecodedSite& decoded, Syntax syntax, const Terminal& terminal) {
   constexpr size_t offset_width = 7;
   constexpr size_t most_bytes = 5;
+  const Site& site = decoded.site;
   std::string lead =
       padded("  " + offset_text(site) + ' ', site.function ? offset_width : offset_width + 4);
   if (has_room_for_bytes(terminal))
     lead += padded(bytes_text(site.bytes.span(), most_bytes), 3 * most_bytes + 1);
-  return terminal.paint(Style::faint, lead) + assembly_text(site, syntax, terminal);
-}
-
-std::string bytes_text(std::span<const uint8_t> bytes, size_t most) {
-  constexpr std::string_view digits = "0123456789abcdef";
-  std::string text;
-  for (const uint8_t byte : bytes.first(std::min(bytes.size(), most)))
-    text += {digits[byte >> 4], digits[byte & 0xf], ' '};
-  if (!text.empty()) text.pop_back();
-  return bytes.size() > most ? text + "…" : text;
+  return terminal.paint(Style::faint, lead) + assembly_text(decoded, syntax, terminal);
 }
 
 std::string source_text(const Site& site, const Terminal& terminal) {
@@ -92,20 +81,20 @@ std::string source_text(const Site& site, const Terminal& terminal) {
   return text + terminal.paint(Style::faint, inlined);
 }
 
-std::string explanation_text(const Site& site, const Terminal& terminal, std::string_view margin) {
+std::string explanation_text(const x86::DecodedSite& decoded, const Terminal& terminal,
+                             std::string_view margin) {
   constexpr size_t number_width = 17;
   constexpr size_t name_width = 13;
   constexpr size_t least_meaning_width = 48;
   std::string lines;
-  const auto instruction = x86::decode(site.bytes.span(), site.rip, site.architecture);
-  if (!instruction) return lines;
+  if (!decoded.is_valid()) return lines;
   const auto add_wrapped = [&](std::string_view lead, std::string_view text) {
     const size_t indent = display_width(lead);
     append_wrapped(lines.append(margin).append(lead), text, terminal.width - indent,
                    std::string(margin).append(indent, ' '));
     lines += '\n';
   };
-  add_wrapped("", x86::explain(*instruction));
+  add_wrapped("", explain(decoded));
 
   const auto add_row = [&](const std::string& number, std::string_view name,
                            const std::string& meaning) {
@@ -117,11 +106,9 @@ std::string explanation_text(const Site& site, const Terminal& terminal, std::st
     else
       add_wrapped(lead, label + ": " + meaning);
   };
-  add_row(fmt::format("{:#x}", site.rip.value), "rip", "the instruction address");
-  for (const x86::EncodingField& field : x86::take_apart(*instruction)) {
-    const std::string bytes = bytes_text(site.bytes.span().subspan(field.offset, field.size));
-    add_row(field.bits.empty() ? bytes : bytes + "  " + field.bits, field.name, field.meaning);
-  }
+  add_row(fmt::format("{:#x}", decoded.site.rip.value), "rip", "the instruction address");
+  for (const auto& [name, meaning, bits, bytes] : explain_encoding(decoded.instruction))
+    add_row(bytes + (bits.empty() ? "" : "  ") + bits, name, meaning);
   return lines;
 }
 

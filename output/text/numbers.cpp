@@ -10,6 +10,7 @@
 #include "output/text/names.h"
 #include "trace/json/hex.h"
 #include "x86/bits.h"
+#include "x86/flags.h"
 
 namespace ripwalk::output {
 namespace {
@@ -88,6 +89,23 @@ void append_decimal(std::string& out, int64_t value) { append_chars(out, value);
 void append_hex(std::string& out, uint64_t value) {
   std::array<char, 18> text = {'0', 'x'};
   out.append(text.data(), trace::PortableHex::number(&text[2], value) - text.data());
+}
+
+void append_flags(std::string& out, uint64_t rflags, uint64_t which) {
+  std::array<char, 5 * x86::named_flags.size()> text;
+  char* end = text.data();
+  for (const auto& [bit, name] : x86::named_flags)
+    if (which & bit)
+      for (const char c : {name[0], name[1], '=', rflags & bit ? '1' : '0', ' '}) *end++ = c;
+  if (end != text.data()) out.append(text.data(), end - text.data() - 1);
+}
+
+std::string bytes_text(std::span<const uint8_t> bytes, size_t most) {
+  std::string text;
+  for (const uint8_t byte : bytes.first(std::min(bytes.size(), most)))
+    text += {trace::PortableHex::digits[byte >> 4], trace::PortableHex::digits[byte & 0xf], ' '};
+  if (!text.empty()) text.pop_back();
+  return bytes.size() > most ? text + "…" : text;
 }
 
 void append_low_digits(std::string& out, Address address) {

@@ -41,6 +41,10 @@ void append_floating(std::string& out, std::span<const uint8_t> bytes);
 
 void append_decimal(std::string& out, int64_t value);
 void append_hex(std::string& out, uint64_t value);
+// "ZF=1 CF=0", for the flags in `which`.
+void append_flags(std::string& out, uint64_t rflags, uint64_t which);
+// "83 7d fc 0a", cut with … after `most` bytes.
+std::string bytes_text(std::span<const uint8_t> bytes, size_t most = SIZE_MAX);
 // "…ed10".
 void append_low_digits(std::string& out, Address address);
 // The same if it is near enough to rsp for those digits to tell; else in full.

@@ -4,7 +4,6 @@
 
 #include "output/text/names.h"
 #include "output/text/step_values.h"
-#include "x86/conditions.h"
 
 namespace ripwalk::output {
 namespace {
@@ -146,7 +145,7 @@ void RemarkItems::add_set_flags() {
   const uint64_t set = comparison_.rflags & plan_.flags_shown;
   if (!set) return;
   start_item();
-  styled(Style::faint, [&] { x86::append_flags(out_, set, set); });
+  styled(Style::faint, [&] { append_flags(out_, set, set); });
 }
 
 void RemarkItems::add_reason() {
@@ -155,7 +154,7 @@ void RemarkItems::add_reason() {
   out_ += ": ";
   if (comparison_.rflags != *rflags ||
       !append_reason(out_, *plan_.condition, comparison_, {&before_}))
-    x86::append_flags(out_, *rflags, plan_.flags_read);
+    append_flags(out_, *rflags, plan_.flags_read);
 }
 
 }  // namespace ripwalk::output

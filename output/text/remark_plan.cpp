@@ -142,37 +142,36 @@ Form form_of(const Instruction& instruction, const RemarkPlan& plan) {
   }
   if (is_any(instruction.mnemonic, {"push", "pushf", "call"})) return Form::push;
   const bool writes_memory = std::ranges::any_of(instruction.memory, &x86::MemoryOperand::written);
-  return plan.writes_flags && plan.registers.empty() && !writes_memory ? Form::compare
-                                                                       : Form::general;
+  return plan.flags_written && plan.registers.empty() && !writes_memory ? Form::compare
+                                                                        : Form::general;
 }
 
 }  // namespace
 
-RemarkPlan RemarkPlan::of(const Site& site) {
-  const std::optional<Instruction> instruction =
-      x86::decode(site.bytes.span(), site.rip, site.architecture);
-  if (!instruction) return {};
-  const Semantics semantics = x86::describe(*instruction);
-  const uint32_t defined = semantics.flags_written & ~instruction->undefined_flags;
+RemarkPlan RemarkPlan::of(const x86::DecodedSite& decoded) {
+  if (!decoded.is_valid()) return {};
+  const auto& [site, instruction, semantics] = decoded;
+  const uint32_t defined = semantics.flags_written & ~instruction.undefined_flags;
   // What movhps loads can't be read off the register, whose low half stays.
   const bool fills_high_half = !semantics.outputs.empty() && semantics.outputs[0].part.offset == 8;
   RemarkPlan plan{
-      .registers = shown_registers(*instruction, semantics),
-      .condition = instruction->condition,
+      .registers = shown_registers(instruction, semantics),
+      .condition = instruction.condition,
       .flags_read = semantics.flags_read,
+      .flags_written = semantics.flags_written,
+      .flags_undefined = instruction.undefined_flags,
       .flags_shown = semantics.is_constant ? 0 : defined & uint32_t{main_flags | flag::direction},
-      .destination_size = x86::destination_size(*instruction),
-      .writes_flags = semantics.flags_written != 0,
-      .is_copy = (semantics.is_copy && !fills_high_half) || instruction->mnemonic == "leave",
-      .is_conditional_move = instruction->mnemonic.find("cmov") <= 1,
-      .names_locals = instruction->mnemonic == "lea",
-      .radix = radix_of(instruction->mnemonic),
-      .lanes = vector_use(instruction->mnemonic).lanes,
-      .note = note_on_memory(*instruction, semantics),
+      .destination_size = x86::destination_size(instruction),
+      .is_copy = (semantics.is_copy && !fills_high_half) || instruction.mnemonic == "leave",
+      .is_conditional_move = instruction.mnemonic.find("cmov") <= 1,
+      .names_locals = instruction.mnemonic == "lea",
+      .radix = radix_of(instruction.mnemonic),
+      .lanes = vector_use(instruction.mnemonic).lanes,
+      .note = note_on_memory(instruction, semantics),
       .stack_slot = site.architecture == Architecture::x86_64 ? "[rsp]" : "[esp]"};
   if (plan.note.ends_with("bp")) plan.radix = Radix::address;
-  plan.form = form_of(*instruction, plan);
-  plan_comparison(*instruction, semantics, plan);
+  plan.form = form_of(instruction, plan);
+  plan_comparison(instruction, semantics, plan);
   // A result shows its own sign.
   if (plan.form != Form::compare) plan.flags_shown &= ~flag::sign;
 
@@ -180,7 +179,7 @@ RemarkPlan RemarkPlan::of(const Site& site) {
   if (memory != semantics.operands.end()) {
     if (memory->floating && memory->size == memory->element_size)
       plan.memory_lanes = {static_cast<uint8_t>(memory->size), true};
-    else if (memory->size > 8 && instruction->mnemonic.find("cvt") == std::string_view::npos)
+    else if (memory->size > 8 && instruction.mnemonic.find("cvt") == std::string_view::npos)
       plan.memory_lanes = plan.lanes;
   }
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "output/text/comparison.h"
-#include "x86/operands.h"
+#include "x86/decoded_site.h"
 
 namespace ripwalk::output {
 
@@ -18,15 +18,16 @@ struct ShownRegister {
 struct RemarkPlan {
   enum class Form : uint8_t { general, compare, push, call, ret, jump, branch, system_call };
 
-  static RemarkPlan of(const Site& site);
+  static RemarkPlan of(const x86::DecodedSite& decoded);
 
   Form form = Form::general;
   std::vector<ShownRegister> registers;
   std::optional<x86::Condition> condition;
   uint32_t flags_read = 0;
+  uint32_t flags_written = 0;  // the undefined ones too
+  uint32_t flags_undefined = 0;
   uint32_t flags_shown = 0;       // never an undefined one; Form::general shows those that are 1
   uint32_t destination_size = 0;  // of the address that a branch reads
-  bool writes_flags = false;
   bool is_copy = false;
   bool is_conditional_move = false;
   bool names_locals = false;  // its result may point to a variable on the stack

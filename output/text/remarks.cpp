@@ -5,7 +5,6 @@
 #include "output/text/names.h"
 #include "output/text/remark_items.h"
 #include "output/text/step_values.h"
-#include "x86/conditions.h"
 #include "x86/locate.h"
 
 namespace ripwalk::output {
@@ -69,7 +68,7 @@ void Remark::general() {
   add_registers();
   if (plan_.condition) add_reason();
   if (!loads && !(plan_.is_copy && step_.write_count > 0)) add_reads();
-  if (plan_.writes_flags) add_set_flags();
+  if (plan_.flags_written) add_set_flags();
 }
 
 void Remark::load() {
@@ -112,7 +111,7 @@ void Remark::compare() {
     styled(Style::value, [&] { add_side(comparison_.right); });
     out_ += ": ";
   }
-  x86::append_flags(out_, comparison_.rflags, plan_.flags_shown);
+  append_flags(out_, comparison_.rflags, plan_.flags_shown);
 }
 
 void Remark::push() {
@@ -186,10 +185,10 @@ const std::string& ReturnPlaces::after(const Site& call, const analysis::Image& 
   return entry->second;
 }
 
-void Remarks::write(std::string& out, const Step& step, const ThreadState& before) {
-  const RemarkPlan& plan = plans_.get(*step.site, RemarkPlan::of);
+void Remarks::write(std::string& out, const RemarkPlan& plan, const Step& step,
+                    const ThreadState& before) {
   Comparison& comparison = comparisons_[before.number];
-  if (plan.writes_flags) comparison = comparison_by(plan, step, before);
+  if (plan.flags_written) comparison = comparison_by(plan, step, before);
   out.clear();
   Remark remark({out, plan, step, before, comparison, terminal_}, return_places_);
   remark.write();

@@ -29,18 +29,15 @@ class Remarks {
 
   // Replaces `out`. Two spaces part its items. A branch is explained by the comparison before it,
   // so steps must come in order.
-  void write(std::string& out, const Step& step, const analysis::ThreadState& before);
+  void write(std::string& out, const RemarkPlan& plan, const Step& step,
+             const analysis::ThreadState& before);
   // The thread has run instructions that did not pass through here.
   void forget(ThreadNumber thread) { comparisons_.erase(thread); }
-  void release_sites() {
-    plans_ = {};
-    return_places_ = {};
-  }
+  void release_sites() { return_places_ = {}; }
 
  private:
   Terminal terminal_;
   WholeRegisters whole_;
-  SiteTable<RemarkPlan> plans_;
   ReturnPlaces return_places_;
   std::map<ThreadNumber, Comparison> comparisons_;
 };

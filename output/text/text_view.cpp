@@ -30,6 +30,7 @@ struct SiteText {
   std::string head;  // offset, bytes and assembly
   size_t head_width = 0;
   Headings::SiteTexts place;
+  RemarkPlan plan;
   std::map<std::string, std::string> explanations;  // whole lines, by their margin
 };
 
@@ -106,13 +107,12 @@ class View final : public TextView {
 };
 
 SiteText View::describe(const Site& site, analysis::Image& image) {
-  if (site.flow == Flow::next && !site.target.empty())
-    if (const auto instruction = x86::decode(site.bytes.span(), site.rip, site.architecture);
-        instruction && instruction->target)
-      image.label(*instruction->target, site.target);
-  std::string head = head_text(site, machine_.header().syntax, terminal_);
+  const x86::DecodedSite decoded(site);
+  if (site.flow == Flow::next && !site.target.empty() && decoded.instruction.target)
+    image.label(*decoded.instruction.target, site.target);
+  std::string head = head_text(decoded, machine_.header().syntax, terminal_);
   const size_t width = display_width(head);
-  return {std::move(head), width, headings_.place_of(site)};
+  return {std::move(head), width, headings_.place_of(site), RemarkPlan::of(decoded)};
 }
 
 void View::show_stack(const Site* next) {
@@ -130,7 +130,7 @@ void View::show_step(uint64_t number, const Step& step, const ThreadState& threa
       sites_.get(site, [&](const Site&) { return describe(site, *thread.process->image); });
   page_.make_room_for(number);
   page_.move_to(step.depth);
-  remarks_.write(remark_, step, thread);
+  remarks_.write(remark_, text.plan, step, thread);
   headings_.show(site, text.place, thread, remark_, std::max(remark_column_, text.head_width + 2));
   page_.step(number, text.head, text.head_width, remark_column_, remark_);
   if (step.detail && !step.detail->backtrace.empty())
@@ -142,8 +142,9 @@ void View::show_step(uint64_t number, const Step& step, const ThreadState& threa
 void View::show_explanation(const Site& site, SiteText& text) {
   const auto [entry, added] = text.explanations.try_emplace(page_.margin());
   if (added)
-    entry->second = explanation_text(site, {page_.room() - detail_indent, terminal_.colour},
-                                     page_.margin() + std::string(detail_indent, ' '));
+    entry->second =
+        explanation_text(x86::DecodedSite(site), {page_.room() - detail_indent, terminal_.colour},
+                         page_.margin() + std::string(detail_indent, ' '));
   page_.raw(entry->second);
 }
 

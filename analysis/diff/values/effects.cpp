@@ -4,6 +4,7 @@
 
 #include "analysis/diff/evidence.h"
 #include "analysis/machine/number_in.h"
+#include "x86/decoded_site.h"
 
 namespace ripwalk::analysis::diff {
 namespace {
@@ -65,15 +66,16 @@ ValuePair describe_register(const Effects& effects, const Both<RegisterValue>& v
 }  // namespace
 
 Effects Effects::of(const Site& site) {
-  const auto instruction = x86::decode(site.bytes.span(), site.rip, site.architecture);
-  if (!instruction) return {};
-  Effects effects{x86::describe(*instruction)};
-  effects.flow = {*instruction, effects.semantics};
-  effects.mnemonic = instruction->mnemonic;
-  effects.defined_flags = effects.semantics.flags_written & ~instruction->undefined_flags;
-  for (const x86::MemoryOperand& operand : instruction->memory)
+  x86::DecodedSite decoded(site);
+  if (!decoded.is_valid()) return {};
+  const x86::Instruction& instruction = decoded.instruction;
+  Effects effects{std::move(decoded.semantics)};
+  effects.flow = {instruction, effects.semantics};
+  effects.mnemonic = instruction.mnemonic;
+  effects.defined_flags = effects.semantics.flags_written & ~instruction.undefined_flags;
+  for (const x86::MemoryOperand& operand : instruction.memory)
     effects.has_computed_extent |= operand.extent == x86::Extent::computed;
-  effects.noise = noise_made_by(instruction->quirk);
+  effects.noise = noise_made_by(instruction.quirk);
   if (effects.flow.stores_hidden_state) effects.noise = Noise::leftover;
   return effects;
 }

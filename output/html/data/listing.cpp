@@ -1,39 +1,36 @@
 #include "output/html/data/listing.h"
 
 #include "output/html/data/shown_text.h"
+#include "output/teaching/encoding_text.h"
+#include "output/teaching/explanation.h"
 #include "output/text/instruction_text.h"
 #include "output/text/names.h"
-#include "x86/encoding.h"
-#include "x86/explanation.h"
 
 namespace ripwalk::output::html {
 
-int32_t Listing::add(const Site& site) {
-  sites_.push_back(&site);
-  return static_cast<int32_t>(sites_.size() - 1);
-}
-
-Ref Listing::explanation_of(const Site& site) {
-  const auto instruction = x86::decode(site.bytes.span(), site.rip, site.architecture);
-  if (!instruction) return 0;
-  return pool_.add([&](trace::JsonText& json) {
+int32_t Listing::add(const x86::DecodedSite& decoded, Syntax syntax) {
+  const auto write_explanation = [&](trace::JsonText& json) {
     json.object([&] {
-      json.key("sentence").string(x86::explain(*instruction));
-      json.key("fields").array(x86::take_apart(*instruction), [&](const x86::EncodingField& field) {
+      json.key("sentence").string(explain(decoded));
+      json.key("fields").array(explain_encoding(decoded.instruction), [&](const FieldText& field) {
         json.object([&] {
           json.key("name").string(field.name);
-          json.key("bytes").string(bytes_text(site.bytes.span().subspan(field.offset, field.size)));
+          json.key("bytes").string(field.bytes);
           json.key("bits").string(field.bits);
           json.key("meaning").string(field.meaning);
         });
       });
     });
-  });
+  };
+  sites_.push_back({&decoded.site, assembly_text(decoded, syntax, page_terminal),
+                    decoded.is_valid() ? pool_.add(write_explanation) : 0});
+  return static_cast<int32_t>(sites_.size() - 1);
 }
 
-void Listing::write(trace::JsonText& json, Syntax syntax) {
+void Listing::write(trace::JsonText& json) const {
   constexpr size_t name_width = 80;
-  json.key("sites").array(sites_, [&](const Site* site) {
+  json.key("sites").array(sites_, [&](const Entry& entry) {
+    const Site* const site = entry.site;
     json.object([&] {
       json.key("rip").hex(site->rip);
       json.key("size").number(site->bytes.size);
@@ -41,8 +38,8 @@ void Listing::write(trace::JsonText& json, Syntax syntax) {
       if (site->function) json.key("start").hex(site->function->range.start);
       json.string_if_any("src", safe_text(site->src));
       json.string_if_any("inlined", brief_name(site->inlined, name_width));
-      json.key("assembly").string(assembly_text(*site, syntax, page_terminal));
-      json.key("explanation").number(explanation_of(*site));
+      json.key("assembly").string(entry.assembly);
+      json.key("explanation").number(entry.explanation);
     });
   });
   json.key("source").array(lines_, [&](const SourceLine* line) {

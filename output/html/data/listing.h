@@ -3,8 +3,8 @@
 
 #include <vector>
 
-#include "model/site.h"
 #include "output/html/data/pool.h"
+#include "x86/decoded_site.h"
 
 namespace ripwalk::output::html {
 
@@ -14,16 +14,20 @@ class Listing {
 
   void add(const SourceLine& line) { lines_.push_back(&line); }
   // Gives the site's index in the listing.
-  int32_t add(const Site& site);
+  int32_t add(const x86::DecodedSite& decoded, Syntax syntax);
 
   // The members `sites` and `source` of a RunData.
-  void write(trace::JsonText& json, Syntax syntax);
+  void write(trace::JsonText& json) const;
 
  private:
-  Ref explanation_of(const Site& site);
+  struct Entry {
+    const Site* site;
+    std::string assembly;
+    Ref explanation;
+  };
 
   Pool& pool_;
-  std::vector<const Site*> sites_;
+  std::vector<Entry> sites_;
   std::vector<const SourceLine*> lines_;
 };
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "output/text/values.h"
-#include "x86/conditions.h"
+#include "x86/flags.h"
 
 namespace ripwalk::output::html {
 namespace {
@@ -11,27 +11,26 @@ namespace {
 using analysis::ThreadState;
 
 // The part that the instruction names, such as eax, or else the whole register.
-x86::RegisterPart written_part(Register reg, const RegisterEffects* effects,
-                               const ThreadState& thread) {
-  if (effects)
-    for (const ShownRegister& shown : effects->plan.registers)
+x86::RegisterPart written_part(Register reg, const RemarkPlan* plan, const ThreadState& thread) {
+  if (plan)
+    for (const ShownRegister& shown : plan->registers)
       if (shown.part.reg == reg) return shown.part;
   if (is_general(reg)) return x86::general_part(reg, word_size(thread.process->architecture));
   return {.reg = reg, .size = static_cast<uint8_t>(thread.registers.values.bytes(reg).size())};
 }
 
-std::string value_text(const x86::RegisterPart& part, const RegisterEffects* effects,
+std::string value_text(const x86::RegisterPart& part, const RemarkPlan* plan,
                        const ThreadState& thread) {
   const auto whole = thread.registers.values.bytes(part.reg);
   const auto bytes = whole.subspan(part.offset, std::min<size_t>(part.size, whole.size()));
   std::string text;
   if (is_word(part.reg))
-    append_number(text, number_in(bytes), bytes.size(),
-                  effects ? effects->plan.radix : Radix::by_size, {&thread});
+    append_number(text, number_in(bytes), bytes.size(), plan ? plan->radix : Radix::by_size,
+                  {&thread});
   else if (bytes.size() == x87_size)
     append_floating(text, bytes);
   else
-    append_bytes(text, bytes, effects ? effects->plan.lanes : Lanes{}, {&thread});
+    append_bytes(text, bytes, plan ? plan->lanes : Lanes{}, {&thread});
   return text;
 }
 
@@ -51,19 +50,10 @@ void write_parts(trace::JsonText& json, Register reg) {
 
 }  // namespace
 
-RegisterEffects RegisterEffects::of(const Site& site) {
-  RegisterEffects effects{RemarkPlan::of(site)};
-  if (const auto instruction = x86::decode(site.bytes.span(), site.rip, site.architecture)) {
-    effects.flags_written = x86::describe(*instruction).flags_written;
-    effects.flags_undefined = instruction->undefined_flags;
-  }
-  return effects;
-}
-
 void RegisterTracks::follow(StepIndex from, const ThreadState& thread, const Step& step,
-                            const RegisterEffects& effects) {
-  undefined_flags_ = (undefined_flags_ & ~effects.flags_written) | effects.flags_undefined;
-  for (const RegisterValue& value : step.registers()) add(from, thread, {value.reg, &effects});
+                            const RemarkPlan& plan) {
+  undefined_flags_ = (undefined_flags_ & ~plan.flags_written) | plan.flags_undefined;
+  for (const RegisterValue& value : step.registers()) add(from, thread, {value.reg, &plan});
 }
 
 void RegisterTracks::follow(StepIndex from, const ThreadState& thread, const Folded& folded) {
@@ -91,7 +81,7 @@ void RegisterTracks::write_flags(trace::JsonText& json, uint64_t rflags,
     json.object([&] {
       json.key("name").string(flag.name);
       json.key("value").string(undefined_flags_ & flag.bit ? "?" : rflags & flag.bit ? "1" : "0");
-      json.flag_if_set("written", !change.effects || change.effects->flags_written & flag.bit);
+      json.flag_if_set("written", !change.plan || change.plan->flags_written & flag.bit);
     });
   });
 }
@@ -106,10 +96,10 @@ void RegisterTracks::add(StepIndex from, const ThreadState& thread, const Change
       json.flag_if_set("given", change.is_given);
       if (change.reg == Register::rflags)
         return write_flags(json, thread.registers.values[change.reg], change);
-      const x86::RegisterPart part = written_part(change.reg, change.effects, thread);
+      const x86::RegisterPart part = written_part(change.reg, change.plan, thread);
       json.key("bits").value(thread.registers.values.bytes(change.reg));
       json.key("part").string(part.name);
-      json.key("text").string(value_text(part, change.effects, thread));
+      json.key("text").string(value_text(part, change.plan, thread));
     });
   }));
 }

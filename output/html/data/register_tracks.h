@@ -9,22 +9,13 @@
 
 namespace ripwalk::output::html {
 
-// What an instruction does to registers each time that it runs.
-struct RegisterEffects {
-  static RegisterEffects of(const Site& site);
-
-  RemarkPlan plan;
-  uint32_t flags_written = 0;
-  uint32_t flags_undefined = 0;
-};
-
 // In all of these the thread has followed the event, and `from` is the next moment.
 class RegisterTracks {
  public:
   explicit RegisterTracks(Pool& pool) : pool_(pool) {}
 
   void follow(StepIndex from, const analysis::ThreadState& thread, const Step& step,
-              const RegisterEffects& effects);
+              const RemarkPlan& plan);
   void follow(StepIndex from, const analysis::ThreadState& thread, const Folded& folded);
   void follow(StepIndex from, const analysis::ThreadState& thread, const State& state);
 
@@ -34,8 +25,8 @@ class RegisterTracks {
  private:
   struct Change {
     Register reg;
-    const RegisterEffects* effects = nullptr;  // null unless a step made it
-    bool is_given = false;                     // a State made it, so no step is its writer
+    const RemarkPlan* plan = nullptr;  // null unless a step made it
+    bool is_given = false;             // a State made it, so no step is its writer
   };
 
   bool is_shown(Register reg, const analysis::ThreadState& thread) const;

@@ -29,7 +29,7 @@ struct ThreadTracks {
 
 struct ListedSite {
   int32_t index;
-  RegisterEffects effects;
+  RemarkPlan plan;
 };
 
 class RunData final : public EventSink {
@@ -125,13 +125,14 @@ Ref RunData::arguments_at(const Site& site, const ThreadState& thread) {
 
 void RunData::add_step(const Step& step, ThreadState& thread, ThreadTracks& tracks) {
   const ListedSite& listed = listed_.get(*step.site, [&](const Site& site) {
-    return ListedSite{listing_.add(site), RegisterEffects::of(site)};
+    const x86::DecodedSite decoded(site);
+    return ListedSite{listing_.add(decoded, machine_.header().syntax), RemarkPlan::of(decoded)};
   });
   LastWriters& writers = writers_of(thread);
   tracks.stack.paint(now(), thread, step.site, writers);
   tracks.last_step = now();
   arguments_.push_back(arguments_at(*step.site, thread));
-  remarks_.write(text_, step, thread);
+  remarks_.write(text_, listed.plan, step, thread);
   step_remarks_.push_back(pool_.add_text(text_));
   sites_.push_back(listed.index);
 
@@ -141,7 +142,7 @@ void RunData::add_step(const Step& step, ThreadState& thread, ThreadTracks& trac
       if (read.has_value) notes_.add_output(now(), *call, read.bytes());
   tracks.stack.follow(step, thread);
   machine_.advance(thread, step);
-  tracks.registers.follow(now(), thread, step, listed.effects);
+  tracks.registers.follow(now(), thread, step, listed.plan);
 }
 
 void RunData::on(const State& state) {
@@ -218,7 +219,8 @@ void RunData::add_last_moment() {
   tracks_of(thread_).stack.paint(now(), thread, crash_site_ ? &*crash_site_ : nullptr,
                                  writers_of(thread));
   notes_.add(Kind::end, now(), never, ending_);
-  sites_.push_back(crash_site_ ? listing_.add(*crash_site_) : -1);
+  sites_.push_back(
+      crash_site_ ? listing_.add(x86::DecodedSite(*crash_site_), machine_.header().syntax) : -1);
 }
 
 void RunData::write_steps(trace::JsonText& json) const {
@@ -244,7 +246,7 @@ void RunData::write(trace::JsonText& json) {
   json.object([&] {
     json.key("command").string(notice(machine_.header()));
     json.key("drawnFrames").number(drawn_frames);
-    listing_.write(json, machine_.header().syntax);
+    listing_.write(json);
     json.key("steps").number(
         pool_.add([&](trace::JsonText& steps) { steps.object([&] { write_steps(steps); }); }));
     json.key("pool").string(pool_.packed());

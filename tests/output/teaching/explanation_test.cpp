@@ -1,21 +1,29 @@
-#include "x86/explanation.h"
+#include "output/teaching/explanation.h"
 
 #include <gmock/gmock.h>
 
+#include "output/teaching/encoding_text.h"
 #include "tests/x86/samples.h"
 #include "x86/encoding.h"
 #include "x86/format.h"
 
-namespace ripwalk::x86 {
+namespace ripwalk::output {
 namespace {
 
+using namespace x86;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::StartsWith;
 
+std::string explained(const Instruction& instruction) {
+  const Site site{
+      .architecture = instruction.architecture, .rip = instruction.rip, .bytes = instruction.bytes};
+  return explain(DecodedSite(site));
+}
+
 std::vector<std::string> parts_of(const Instruction& instruction) {
   std::vector<std::string> parts;
-  for (const EncodingField& field : take_apart(instruction))
+  for (const FieldText& field : explain_encoding(instruction))
     parts.push_back(std::string(field.name) + '|' + field.bits + '|' + field.meaning);
   return parts;
 }
@@ -44,13 +52,13 @@ TEST(Encoding, ReadsRexAndSib) {
 }
 
 TEST(Explanation, SaysWhatHappensToTheRestOfARegister) {
-  EXPECT_EQ(explain(assemble("mov eax,0")),
+  EXPECT_EQ(explained(assemble("mov eax,0")),
             "Copies 0 to eax. Writing eax clears the top half of rax.");
-  EXPECT_EQ(explain(assemble("mov al,[rbp-4]")),
+  EXPECT_EQ(explained(assemble("mov al,[rbp-4]")),
             "Copies the byte at rbp-0x4 to al. The rest of rax stays as it was.");
-  EXPECT_EQ(explain(assemble("mov eax,5", Architecture::x86_32)), "Copies 5 to eax.");
-  EXPECT_THAT(explain(assemble("idiv ecx")), StartsWith("Divides edx:eax by ecx, signed"));
-  EXPECT_EQ(explain(assemble("vsubpd ymm0,ymm1,ymm2")),
+  EXPECT_EQ(explained(assemble("mov eax,5", Architecture::x86_32)), "Copies 5 to eax.");
+  EXPECT_THAT(explained(assemble("idiv ecx")), StartsWith("Divides edx:eax by ecx, signed"));
+  EXPECT_EQ(explained(assemble("vsubpd ymm0,ymm1,ymm2")),
             "Subtracts ymm2 from ymm1, into ymm0, double by double.");
 }
 
@@ -60,14 +68,16 @@ TEST(Explanation, CoversEveryByteOfRandomInstructions) {
     const Instruction instruction =
         random_instruction(random, i % 2 ? Architecture::x86_64 : Architecture::x86_32, {0x401000});
     size_t next = 0;
-    for (const EncodingField& field : take_apart(instruction)) {
+    for (const EncodingField& field : take_apart(instruction).fields) {
       ASSERT_EQ(field.offset, next) << format(instruction, Syntax::intel);
       next += field.size;
     }
+    for (const FieldText& field : explain_encoding(instruction))
+      ASSERT_NE(field.meaning, "") << format(instruction, Syntax::intel);
     ASSERT_EQ(next, instruction.bytes.size) << format(instruction, Syntax::intel);
-    ASSERT_EQ(explain(instruction).find('{'), std::string::npos) << explain(instruction);
+    ASSERT_EQ(explained(instruction).find('{'), std::string::npos) << explained(instruction);
   }
 }
 
 }  // namespace
-}  // namespace ripwalk::x86
+}  // namespace ripwalk::output

@@ -3,11 +3,11 @@
 
 #include <string>
 
-#include "x86/instruction.h"
+#include "x86/decoded_site.h"
 
-namespace ripwalk::x86 {
+namespace ripwalk::output {
 
 // "Adds 2 to eax. Writing eax clears the top half of rax. Sets ZF, SF, OF, CF, PF and AF."
-std::string explain(const Instruction& instruction);
+std::string explain(const x86::DecodedSite& decoded);
 
-}  // namespace ripwalk::x86
+}  // namespace ripwalk::output

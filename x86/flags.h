@@ -1,11 +1,10 @@
-// Flags and the conditions on them, in words.
+// The flags that programs work with, by name, the most telling first.
 #pragma once
 
 #include <array>
-#include <string>
 #include <string_view>
 
-#include "x86/instruction.h"
+#include "model/registers.h"
 
 namespace ripwalk::x86 {
 
@@ -20,11 +19,5 @@ constexpr std::array<NamedFlag, 7> named_flags = {{{flag::zero, "ZF"},
                                                    {flag::parity, "PF"},
                                                    {flag::adjust, "AF"},
                                                    {flag::direction, "DF"}}};
-
-// "ZF=1 CF=0", for the flags in `which`.
-void append_flags(std::string& out, uint64_t rflags, uint64_t which);
-
-// "the last comparison gave less, signed (SF≠OF)".
-std::string_view meaning_of(Condition condition);
 
 }  // namespace ripwalk::x86

@@ -1,16 +1,16 @@
-#include "x86/explanation.h"
+#include "output/teaching/explanation.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 
-#include "x86/conditions.h"
-#include "x86/operands.h"
-#include "x86/phrases.h"
+#include "output/teaching/phrases.h"
+#include "x86/flags.h"
 
-namespace ripwalk::x86 {
+namespace ripwalk::output {
 namespace {
 
+using namespace x86;
 using Kind = Operand::Kind;
 
 // "a, b and c".
@@ -23,9 +23,9 @@ std::string listed(const std::vector<std::string>& items) {
 
 class Explainer {
  public:
-  explicit Explainer(const Instruction& instruction)
+  Explainer(const Instruction& instruction, const Semantics& semantics)
       : instruction_(instruction),
-        semantics_(describe(instruction)),
+        semantics_(semantics),
         word_(word_size(instruction.architecture)) {
     for (const Operand& operand : semantics_.operands)
       if (operand.visible) visible_.push_back(&operand);
@@ -46,7 +46,7 @@ class Explainer {
   std::string flags_note() const;
 
   const Instruction& instruction_;
-  const Semantics semantics_;
+  const Semantics& semantics_;
   const uint32_t word_;
   std::vector<const Operand*> visible_;
 };
@@ -184,6 +184,8 @@ std::string Explainer::flags_note() const {
 
 }  // namespace
 
-std::string explain(const Instruction& instruction) { return Explainer(instruction).text(); }
+std::string explain(const DecodedSite& decoded) {
+  return Explainer(decoded.instruction, decoded.semantics).text();
+}
 
-}  // namespace ripwalk::x86
+}  // namespace ripwalk::output
