@@ -4,6 +4,7 @@
 
 #include "x86/effects.h"
 #include "x86/locate.h"
+#include "x86/state_area.h"
 
 namespace ripwalk::x86 {
 namespace {
@@ -219,6 +220,16 @@ DataFlow::DataFlow(const Instruction& instruction, const Semantics& semantics)
     choice = Choice::repetition;
     variants = {variants[0], variants[0], {}};
     if (instruction.mnemonic == "movs") repeated_copy_size = instruction.memory[0].size;
+  } else if (has_state_area(instruction)) {
+    state_area = instruction.memory[0];
+    const Transfers general = std::move(variants[0]);
+    variants = {state_area_transfers(instruction, general, x87_state | sse_state)};
+    if (instruction.mnemonic.starts_with("fx")) return;
+    choice = Choice::state_components;
+    variants.clear();
+    for (uint64_t asked = 0; asked <= fixed_state; ++asked)
+      variants.push_back(state_area_transfers(instruction, general, asked));
+    controls.push_back(Port::of(general_part(Register::rax, 4)));
   } else if (turns_x87_stack(instruction)) {
     choice = Choice::x87_turn;
     for (uint32_t turn = 1; turn < 8; ++turn)
@@ -230,6 +241,7 @@ uint32_t DataFlow::variant_of(const Registers& before,
                               std::span<const RegisterValue> written) const {
   if (choice == Choice::none) return 0;
   if (choice == Choice::condition) return holds(condition, before[Register::rflags]) ? 0 : 1;
+  if (choice == Choice::state_components) return before[Register::rax] & fixed_state;
   if (choice == Choice::repetition) {
     if (truncate(before[Register::rcx], counter_size) == 0) return no_iteration;
     return before[Register::rflags] & flag::direction ? downwards : upwards;

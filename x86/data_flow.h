@@ -12,12 +12,15 @@ namespace ripwalk::x86 {
 // Where a value enters or leaves an instruction. When the x87 stack turns, an input is named as
 // before the instruction and an output as after it.
 struct Port {
-  enum class Kind : uint8_t { reg, memory };  // memory: all that the instruction reads, or writes
+  enum class Kind : uint8_t { reg, memory };  // memory: what the instruction reads, or writes
 
   Kind kind = Kind::memory;
   Register reg = Register::rax;
   uint64_t mask = 0;  // a bit for each byte; for rflags, the flags' own bits
   std::string_view name;
+  // With a size, memory is only what lies in this part of DataFlow::state_area.
+  uint32_t offset = 0;
+  uint32_t size = 0;
 
   static Port of(const RegisterPart& part) {
     return {Kind::reg, part.reg, low_bits(part.size) << part.offset, part.name};
@@ -61,7 +64,7 @@ Transfers transfers_of(const Instruction& instruction, const Semantics& semantic
 uint32_t destination_size(const Instruction& instruction);
 
 struct DataFlow {
-  enum class Choice : uint8_t { none, condition, repetition, x87_turn };
+  enum class Choice : uint8_t { none, condition, repetition, x87_turn, state_components };
   enum Repetition : uint8_t { upwards, downwards, no_iteration };
 
   DataFlow() = default;
@@ -70,8 +73,9 @@ struct DataFlow {
   // Which of `variants` applies to a run that started from `before` and wrote these registers.
   uint32_t variant_of(const Registers& before, std::span<const RegisterValue> written) const;
 
-  // Most instructions have one. A cmov moves or doesn't, a `rep` has one for each Repetition, and
-  // an instruction that moves the top of the x87 stack has one for each turn.
+  // Most instructions have one. A cmov moves or doesn't, a `rep` has one for each Repetition, an
+  // instruction that moves the top of the x87 stack has one for each turn, and xsave and xrstor
+  // have one for each value of the low three bits of eax.
   std::vector<Transfers> variants{1};
   // Inputs that steer the instruction, so that they may change any output without being part of it:
   // a condition, a repeat count, the direction flag, a rounding mode.
@@ -80,6 +84,8 @@ struct DataFlow {
   uint32_t destination_size = 0;
   uint32_t repeated_copy_size = 0;   // the element size of a `rep movs`, else 0
   bool stores_hidden_state = false;  // such as the address of the last x87 instruction
+
+  std::optional<MemoryOperand> state_area;  // of xsave, fxsave and their kin
 
   Choice choice = Choice::none;
   Condition condition{};

@@ -5,11 +5,9 @@
 namespace ripwalk::x86 {
 namespace {
 
-constexpr uint64_t x87_state = 1;
-constexpr uint64_t sse_state = 2;
-constexpr uint64_t avx_state = 4;
 constexpr uint64_t compacted_form = uint64_t{1} << 63;
 
+constexpr uint32_t st_offset = 32;
 constexpr uint32_t xmm_offset = 160;
 constexpr uint32_t header_offset = 512;
 constexpr uint32_t header_size = 64;
@@ -43,7 +41,7 @@ uint32_t used_size(uint32_t component, Architecture architecture) {
 void add_ranges(Address area, const Layout& layout, std::vector<AddressRange>& ranges) {
   if (layout.touched & x87_state) append_range(ranges, area, 24);
   if (layout.mxcsr) append_range(ranges, area + 24, 8);
-  if (layout.touched & x87_state) append_range(ranges, area + 32, xmm_offset - 32);
+  if (layout.touched & x87_state) append_range(ranges, area + st_offset, xmm_offset - st_offset);
   if (layout.touched & sse_state)
     append_range(ranges, area + xmm_offset, legacy_area_size(layout.architecture) - xmm_offset);
   append_range(ranges, area + header_offset, layout.header_bytes);
@@ -62,7 +60,72 @@ void add_ranges(Address area, const Layout& layout, std::vector<AddressRange>& r
   }
 }
 
+Port area_part(uint32_t start, uint32_t end) { return {.offset = start, .size = end - start}; }
+
+struct SavedRegister {
+  uint64_t component;
+  Port reg;
+  Port place;
+};
+
+// In the order of their places, which have 16 bytes each.
+std::vector<SavedRegister> saved_registers(Architecture architecture) {
+  std::vector<SavedRegister> saved;
+  const auto add = [&](uint64_t component, uint32_t offset, uint32_t count, RegisterPart first) {
+    for (uint32_t i = 0; i < count; ++i, offset += 16) {
+      const Register reg = first.reg + i;
+      const std::string_view name = register_name(reg, first.offset + first.size);
+      saved.push_back({component, Port::of({reg, first.offset, first.size, name}),
+                       area_part(offset, offset + 16)});
+    }
+  };
+  const uint32_t vectors = (legacy_area_size(architecture) - xmm_offset) / 16;
+  add(x87_state, st_offset, 8, {Register::st0, 0, x87_size});
+  add(sse_state, xmm_offset, vectors, {Register::vector0, 0, 16});
+  add(avx_state, header_offset + header_size, vectors, {Register::vector0, 16, 16});
+  return saved;
+}
+
+Transfers saving_transfers(Architecture architecture, const Transfer& general, uint64_t asked) {
+  Transfers transfers;
+  uint32_t next = 0;
+  const auto add_general_up_to = [&](uint32_t end) {
+    if (next < end) transfers.push_back({general.kind, area_part(next, end), general.from});
+  };
+  for (const auto& [component, reg, place] : saved_registers(architecture)) {
+    if (!(asked & component)) continue;
+    add_general_up_to(place.offset);
+    transfers.push_back({Transfer::Kind::copy, place, {reg}});
+    next = place.offset + place.size;
+  }
+  add_general_up_to(UINT32_MAX);
+  return transfers;
+}
+
 }  // namespace
+
+bool has_state_area(const Instruction& instruction) {
+  const std::string_view name = instruction.mnemonic.substr(instruction.mnemonic.starts_with('f'));
+  return !instruction.memory.empty() && (name.starts_with("xsave") || name.starts_with("xrstor"));
+}
+
+Transfers state_area_transfers(const Instruction& instruction, const Transfers& general,
+                               uint64_t asked) {
+  if (instruction.memory[0].written)
+    return saving_transfers(instruction.architecture, general.back(), asked);
+  const bool has_avx_state = instruction.mnemonic.starts_with('x');
+  Transfers transfers;
+  Transfers rest = general;
+  for (const auto& [component, reg, place] : saved_registers(instruction.architecture)) {
+    if (component == avx_state && !has_avx_state) break;
+    if (asked & component) transfers.push_back({Transfer::Kind::copy, reg, {place}});
+    for (Transfer& transfer : rest)
+      if (transfer.to.is(reg.reg)) transfer.to.mask &= ~reg.mask;
+  }
+  for (Transfer& transfer : rest)
+    if (transfer.to.mask != 0) transfers.push_back(std::move(transfer));
+  return transfers;
+}
 
 uint32_t legacy_area_size(Architecture architecture) {
   return xmm_offset + 16 * (architecture == Architecture::x86_64 ? 16 : 8);

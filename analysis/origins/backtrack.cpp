@@ -126,6 +126,21 @@ class Search {
     }
   }
 
+  // Those of the step's ranges that belong to the port. They are valid until the next call.
+  std::span<const AddressRange> ranges_of(const Port& port, std::span<const AddressRange> all) {
+    if (port.size == 0) return all;
+    const AddressRange part = range_at(past_.state_area + port.offset, port.size);
+    port_ranges_.clear();
+    for (const AddressRange range : all)
+      if (range.overlaps(part))
+        port_ranges_.push_back({std::max(range.start, part.start), std::min(range.end, part.end)});
+    return port_ranges_;
+  }
+  std::span<const AddressRange> read_from(const Port& port) { return ranges_of(port, past_.reads); }
+  std::span<const AddressRange> written_to(const Port& port) {
+    return ranges_of(port, past_.writes);
+  }
+
   void undo_step(const Wanted& wanted) {
     if (!target_.place && entry_.thread == target_.thread) return follow_destination(wanted);
     if (past_.unlisted_writes) doubt(wanted, past_.site);
@@ -137,10 +152,10 @@ class Search {
     size_t count = 0;
     for (const Transfer& transfer : past_.flow->variants[past_.variant]) {
       if (count == hits_.size()) hits_.emplace_back();
-      wanted.find(transfer.to, past_.writes, hits_[count].pieces);
+      wanted.find(transfer.to, written_to(transfer.to), hits_[count].pieces);
       if (hits_[count].pieces.empty()) continue;
       hits_[count++].transfer = &transfer;
-      if (!transfer.may_keep) wanted.remove(transfer.to, past_.writes);
+      if (!transfer.may_keep) wanted.remove(transfer.to, written_to(transfer.to));
     }
     const Hit* shown = nullptr;
     bool goes_on = false;
@@ -154,15 +169,15 @@ class Search {
   }
 
   // False if the piece lies past the source's end.
-  bool want_copied(const Wanted& wanted, const Port& source, Piece piece) const {
+  bool want_copied(const Wanted& wanted, const Port& source, Piece piece) {
     const uint32_t element_size = past_.flow->repeated_copy_size;
     if (element_size == 0 || past_.reads.size() != 1 || !past_.reads[0].overlaps(past_.writes[0]))
-      return wanted.add(source, past_.reads, piece);
+      return wanted.add(source, read_from(source), piece);
     for (uint64_t offset = piece.offset; offset < piece.offset + piece.size; ++offset) {
       const uint64_t first_held_at =
           x86::source_of_copied_byte(offset, past_.reads[0], past_.writes[0], element_size,
                                      x86::DataFlow::Repetition(past_.variant));
-      wanted.add(source, past_.reads, {first_held_at, 1});
+      wanted.add(source, read_from(source), {first_held_at, 1});
     }
     return true;
   }
@@ -181,7 +196,7 @@ class Search {
         for (const Piece piece : hit.pieces) found |= want_copied(wanted, source, piece);
         if (!found && transfer.kind == Transfer::Kind::copy) continue;
       }
-      any |= found || wanted.add(source, past_.reads);
+      any |= found || wanted.add(source, read_from(source));
     }
     return any;
   }
@@ -195,9 +210,10 @@ class Search {
     if (goes_on && kind >= Link::Kind::constant) kind = Link::Kind::computation;
     Link* const link = add(kind, {}, past_.site);
     if (!link) return;
-    link->made.place = place_of(transfer.to, past_.writes, hull);
+    link->made.place = place_of(transfer.to, written_to(transfer.to), hull);
     if (goes_on)
-      for (const Port& source : transfer.from) link->from.push_back(place_of(source, past_.reads));
+      for (const Port& source : transfer.from)
+        link->from.push_back(place_of(source, read_from(source)));
   }
 
   void undo_episode(const Wanted& wanted, std::span<const AddressRange> writes) {
@@ -264,6 +280,7 @@ class Search {
   HistoryEntry entry_;
   PastStep past_;
   std::vector<Hit> hits_;
+  std::vector<AddressRange> port_ranges_;
 
   Chain chain_;
   std::unordered_map<const Site*, Seen> seen_;

@@ -3,13 +3,16 @@
 #include <algorithm>
 #include <bit>
 
+#include "x86/locate.h"
+
 namespace ripwalk::analysis {
 namespace {
 
 using EpisodeWords = std::array<uint64_t, sizeof(HistoryEntry) / sizeof(uint64_t)>;
 
-// A step's last number is its site's id and these bits. Below it lie its variant, unless that is 0,
-// then the counts of its reads and writes, if it has any, and then the ranges.
+// A step's last number is its site's id and these bits. Below it lie the address of its state area,
+// if it has one, its variant, unless that is 0, the counts of its reads and writes, if it has any,
+// and then the ranges.
 constexpr uint64_t has_accesses = 1;
 constexpr uint64_t has_variant = 2;
 constexpr uint64_t has_unlisted_writes = 4;
@@ -97,6 +100,8 @@ void History::on_step(const ThreadState& thread, const Step& step, uint64_t /*nu
     numbers_.push(variant);
     last |= has_variant;
   }
+  if (flow.state_area)
+    numbers_.push(x86::effective_address(*flow.state_area, thread.registers.values).value);
   numbers_.push(last);
 }
 
@@ -229,6 +234,7 @@ bool History::take(HistoryEntry& entry, std::vector<AddressRange>& writes) {
 void History::take(PastStep& step) {
   const uint64_t last = numbers_.pop();
   std::tie(step.site, step.flow) = sites_[last >> step_bits];
+  if (step.flow->state_area) step.state_area = {numbers_.pop()};
   step.variant = last & has_variant ? numbers_.pop() : 0;
   step.unlisted_writes = (last & has_unlisted_writes) != 0;
   const uint64_t writes = last & has_accesses ? numbers_.pop() : 0;

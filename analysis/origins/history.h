@@ -20,6 +20,7 @@ struct PastStep {
   const FollowedFlow* flow = nullptr;
   uint32_t variant = 0;
   bool unlisted_writes = false;
+  Address state_area;  // if the flow has one
   std::vector<AddressRange> reads;
   std::vector<AddressRange> writes;
 };

@@ -69,7 +69,11 @@ struct Input {
 
   // Its offset in the port, if it is part of it.
   std::optional<uint32_t> offset_in(const Port& port) const {
-    if (!reg) return port.kind == Port::Kind::memory ? std::optional(at) : std::nullopt;
+    if (!reg) {
+      const bool is_inside = port.size == 0 || at - port.offset < port.size;
+      return port.kind == Port::Kind::memory && is_inside ? std::optional(at - port.offset)
+                                                          : std::nullopt;
+    }
     if (!port.is(*reg) || !(port.mask >> at & 1)) return std::nullopt;
     return at - std::countr_zero(port.mask);
   }
@@ -83,7 +87,7 @@ struct Input {
 struct Reach {
   std::array<uint64_t, register_count> registers{};
   bool all_memory = false;
-  std::optional<uint32_t> memory_offset;
+  std::vector<std::pair<uint32_t, uint32_t>> memory_parts;  // offsets and sizes
 
   Reach(const Transfers& transfers, const Input& input) {
     bool survives = input.reg.has_value();
@@ -97,7 +101,9 @@ struct Reach {
         registers[index_of(to.reg)] |=
             copies ? to.mask & (to.mask & -to.mask) << offset % 64 : to.mask;
       else if (copies)
-        memory_offset = offset;
+        memory_parts.emplace_back(to.offset + offset, 1);
+      else if (to.size != 0)
+        memory_parts.emplace_back(to.offset, to.size);
       else
         all_memory = true;
     }
@@ -308,8 +314,14 @@ class RealCpuTest : public testing::TestWithParam<Architecture> {
           return blame(fmt::format("{} & {:#x}", register_name(reg, 64), mask));
       }
       if (after.rip != again.rip && !input.is_in(flow.destination.from)) return blame("rip");
-      if (reach.memory_offset && !footprint.writes.empty())
-        reached.push_back(byte_at(footprint.writes[0].start + *reach.memory_offset));
+      for (const auto& [offset, size] : reach.memory_parts) {
+        if (footprint.writes.empty()) break;
+        const Address start = (flow.state_area ? effective_address(*flow.state_area, before)
+                                               : footprint.writes[0].start) +
+                              offset;
+        if (start < RealCpu::data.end)
+          reached.push_back({start, std::min(start + size, RealCpu::data.end)});
+      }
       if (!reach.all_memory && !wrote_only(reached, memory_after)) return blame("memory");
     }
     return "";
@@ -476,6 +488,40 @@ TEST_P(RealCpuTest, StateAreasHaveTheirTrueExtent) {
       cpu_.run(save, saved);
       std::ranges::copy(cpu_.memory(), pattern_.begin());
       EXPECT_EQ(check(restore, registers_for(restore)), "");
+    }
+  }
+}
+
+TEST_P(RealCpuTest, StateAreasHoldEachRegisterWhereTheDescriptionSays) {
+  const std::string area = GetParam() == Architecture::x86_64 ? " [rbx]" : " [ebx]";
+  const size_t vectors = GetParam() == Architecture::x86_64 ? 16 : 8;
+  for (const std::string name : {"fxsave", "xsave", "xsavec"}) {
+    for (const uint64_t components : {0x03, 0x07, 0xee}) {
+      SCOPED_TRACE(fmt::format("{} of {:#x}", name, components));
+      std::ranges::fill(cpu_.memory(), 0);
+      for (const std::string& text : {name, std::string(name == "fxsave" ? "fxrstor" : "xrstor")}) {
+        const Instruction instruction = assemble(text + area, GetParam(), RealCpu::code);
+        Registers before = random_registers(instruction);
+        before[Register::rbx] = RealCpu::data.start.value;
+        before[Register::rax] = components;
+        before[Register::rdx] = 0;
+        const auto [after, faulted] = cpu_.run(instruction, before);
+        if (faulted) GTEST_SKIP() << "this CPU has no " << text;
+        const DataFlow flow(instruction, describe(instruction));
+        size_t copies = 0;
+        for (const Transfer& transfer : flow.variants[flow.variant_of(before, {})]) {
+          if (transfer.kind != Transfer::Kind::copy) continue;
+          const Port& reg = text == name ? transfer.from[0] : transfer.to;
+          const Port& place = text == name ? transfer.to : transfer.from[0];
+          const auto bytes = after.bytes(reg.reg).subspan(std::countr_zero(reg.mask));
+          if (bytes.empty()) continue;  // this CPU has no AVX
+          EXPECT_EQ(
+              std::memcmp(bytes.data(), &cpu_.memory()[place.offset], std::popcount(reg.mask)), 0)
+              << text << ' ' << reg.name;
+          ++copies;
+        }
+        EXPECT_GE(copies, vectors);
+      }
     }
   }
 }

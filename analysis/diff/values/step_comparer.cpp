@@ -219,7 +219,7 @@ std::optional<Label> StepComparer::memory_output(const Pair& pair, size_t index,
                                                  const Inputs& inputs) {
   Cause cause;
   for (const x86::Transfer& transfer : inputs.transfers)
-    if (transfer.to.kind == x86::Port::Kind::memory) cause = cause_of(transfer, inputs);
+    if (transfer.to.kind == x86::Port::Kind::memory) cause.add(cause_of(transfer, inputs));
   const Access& a = pair.a.writes()[index];
   const Access& b = pair.b.writes()[index];
   if (!a.has_value && is_explained(cause.label())) return cause.label();

@@ -50,6 +50,7 @@ INSTANTIATE_TEST_SUITE_P(
         Way{"spread_downwards", "constant", {"spread downwards"}},
         Way{"high_half", "constant", {"high half"}}, Way{"mmx", "constant", {"into mm5"}},
         Way{"library_copy", "constant", {"second of memcpy"}}, Way{"x87", "constant", {"x87 used"}},
+        Way{"saved_state", "constant", {"saved in xmm0"}},
         Way{"system_call", "syscall", {"getpid"}}, Way{"unchanged_result", "folded", {"atoi"}},
         Way{"library_write", "folded", {"strcpy"}}, Way{"loop", "constant", {"empty sum"}},
         Way{"stack_address", "stack_address", {"address"}},
