@@ -5,6 +5,7 @@
 
 #include "abi/functions/c_library.h"
 #include "abi/functions/words.h"
+#include "abi/names/function_name.h"
 
 namespace ripwalk::abi {
 namespace {
@@ -13,8 +14,8 @@ using enum ArgumentType;
 
 // "std::ostream::operator<<(int)" is the function "operator<<" of the scope "std::ostream".
 struct CxxName {
-  std::string scope;  // without template arguments
-  std::string function;
+  std::string scope;     // without template arguments
+  std::string function;  // without spaces
   std::vector<std::string_view> parameters;
 };
 
@@ -22,55 +23,29 @@ bool is_among(std::string_view word, std::string_view words) {
   return std::ranges::count(words_of(words), word) != 0;
 }
 
-int nesting_of(char letter) {
-  return (letter == '<' || letter == '(') - (letter == '>' || letter == ')');
-}
-
-// Cuts the parameter list off the end of `name`.
-std::optional<std::vector<std::string_view>> take_parameters(std::string_view& name) {
-  if (name.ends_with(" const")) name.remove_suffix(6);
-  if (!name.ends_with(')')) return std::nullopt;
+std::vector<std::string_view> split_parameters(std::string_view list) {
   std::vector<std::string_view> parameters;
-  size_t end = name.size() - 1;
   int depth = 0;
-  for (size_t at = end; at-- > 0;) {
-    if (depth == 0 && (name[at] == ',' || name[at] == '(')) {
-      const size_t start = at + (name[at] == ',' ? 2 : 1);
-      if (start < end) parameters.insert(parameters.begin(), name.substr(start, end - start));
-      end = at;
-      if (name[at] == ',') continue;
-      name = name.substr(0, at);
-      return parameters;
+  for (size_t start = 0, at = 0; start < list.size(); ++at) {
+    if (at == list.size() || (depth == 0 && list[at] == ',')) {
+      parameters.push_back(list.substr(start, at - start));
+      start = at + 2;
+    } else {
+      depth += (list[at] == '<' || list[at] == '(') - (list[at] == '>' || list[at] == ')');
     }
-    depth += nesting_of(name[at]);
   }
-  return std::nullopt;
+  return parameters;
 }
 
-// Drops template arguments, and the result type that precedes a template function's name.
-std::string plain_name(std::string_view name) {
-  std::string plain;
-  int depth = 0;
-  for (size_t at = 0; at < name.size(); ++at) {
-    if (depth == 0 && name.substr(at).starts_with("operator") &&
-        (plain.empty() || plain.back() == ':'))
-      return plain.append(name.substr(at, name.find(" <", at) - at));
-    if (depth == 0 && name[at] == ' ')
-      plain.clear();
-    else if (depth == 0 && nesting_of(name[at]) == 0)
-      plain += name[at];
-    depth += nesting_of(name[at]);
-  }
-  return plain;
-}
+std::string plain_name(const FunctionName& name) { return name.last_parts(name.part_count()); }
 
-std::optional<CxxName> parse(std::string_view name) {
-  auto parameters = take_parameters(name);
-  if (!parameters) return std::nullopt;
-  const std::string plain = plain_name(name);
-  const size_t colons = plain.rfind("::", plain.find("operator "));
-  if (colons == plain.npos) return CxxName{"", plain, *parameters};
-  return CxxName{plain.substr(0, colons), plain.substr(colons + 2), *parameters};
+// It points into `name`.
+std::optional<CxxName> parse(const FunctionName& name) {
+  if (!name.parameters()) return std::nullopt;
+  const std::string function = name.last_parts(1);
+  std::string scope = plain_name(name);
+  scope.resize(name.part_count() > 1 ? scope.size() - function.size() - 2 : 0);
+  return CxxName{scope, function, split_parameters(*name.parameters())};
 }
 
 // None for what may not travel in one register, such as an object.
@@ -94,9 +69,7 @@ bool is_stream(std::string_view scope) {
   return is_among(scope, "std::ostream std::istream std::basic_ostream std::basic_istream");
 }
 
-bool is_string(std::string_view scope) {
-  return is_among(scope, "std::string std::basic_string std::__cxx11::basic_string");
-}
+bool is_string(std::string_view scope) { return is_among(scope, "std::string std::basic_string"); }
 
 bool makes_or_destroys(const CxxName& name) {
   // In a namespace, a function can have the name of its scope too; the standard library has none.
@@ -108,8 +81,8 @@ bool makes_or_destroys(const CxxName& name) {
 std::optional<Prototype> outline_of(const CxxName& name) {
   const std::string& function = name.function;
   const bool shifts = is_among(function, "operator<< operator>>");
-  if (function.starts_with("operator new")) return Prototype{{}, pointer};
-  if (function.starts_with("operator delete")) return Prototype{};
+  if (function.starts_with("operatornew")) return Prototype{{}, pointer};
+  if (function.starts_with("operatordelete")) return Prototype{};
   if (makes_or_destroys(name)) return Prototype{{pointer}};
   if (is_stream(name.scope) &&
       (shifts || is_among(function, "put write flush read getline ignore _M_insert _M_extract")))
@@ -128,7 +101,8 @@ std::optional<Prototype> outline_of(const CxxName& name) {
   if (function.starts_with("__throw_") || function == "terminate") return Prototype{};
   const bool streams =
       !name.parameters.empty() && name.parameters[0].ends_with('&') &&
-      is_stream(plain_name(name.parameters[0].substr(0, name.parameters[0].size() - 1)));
+      is_stream(
+          plain_name(FunctionName(name.parameters[0].substr(0, name.parameters[0].size() - 1))));
   if (streams && (shifts || is_among(function, "endl flush ws getline __ostream_insert")))
     return Prototype{{}, pointer};
   return std::nullopt;
@@ -137,7 +111,8 @@ std::optional<Prototype> outline_of(const CxxName& name) {
 }  // namespace
 
 std::optional<Prototype> parse_cxx_prototype(std::string_view name, Architecture architecture) {
-  const std::optional<CxxName> parsed = parse(name);
+  const FunctionName function(name);
+  const std::optional<CxxName> parsed = parse(function);
   std::optional<Prototype> prototype = parsed ? outline_of(*parsed) : std::nullopt;
   if (!prototype) return std::nullopt;
   std::vector<ArgumentType>& types = prototype->parameters;

@@ -22,6 +22,7 @@ class FunctionName {
   std::string last_parts(size_t count) const;
   // "ns::f<int>" for "int ns::f<int>(long)".
   const std::string& qualified_name() const { return qualified_name_; }
+  const std::optional<std::string>& parameters() const { return parameters_; }
   size_t part_count() const { return parts_.size(); }
 
  private:
