@@ -3,9 +3,7 @@
 #include <fmt/ranges.h>
 #include <spdlog/spdlog.h>
 
-#include <algorithm>
 #include <csignal>
-#include <cstring>
 
 #include "analysis/origins/suspect.h"
 #include "cli/diagnostics.h"
@@ -64,16 +62,6 @@ std::string why_never_started(const Scope& scope) {
 }
 
 }  // namespace
-
-std::string shell_word(const std::string& word) {
-  const auto is_plain = [](unsigned char c) {
-    return std::isalnum(c) || std::strchr("%+,-./:=@_", c);
-  };
-  if (!word.empty() && std::ranges::all_of(word, is_plain)) return word;
-  std::string quoted = "'";
-  for (const char c : word) quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
-  return quoted + "'";
-}
 
 LiveOutput::LiveOutput(const OutputOptions& options, const ScopeOptions& scope,
                        trace::OutputSettings settings, tracer::TraceOptions& trace,
@@ -163,7 +151,7 @@ void LiveOutput::suggest_why(const tracer::TraceResult& result) const {
   if (!suspect || (!can_ask && command_.empty())) return;
   spdlog::info("{}to see where {} came from:",
                result.crashed_in_scope ? "" : "the crash is outside the traced scope; ",
-               suspect == analysis::faulting_operand ? "the bad value" : *suspect);
+               suspect->name == analysis::faulting_operand ? "the bad value" : suspect->name);
   if (!can_ask) {
     // Any other scope may have reached a crash that the default one doesn't.
     const bool is_in_main = result.crashed_in_scope && scope_.reach != Scope::Reach::all &&
@@ -172,8 +160,8 @@ void LiveOutput::suggest_why(const tracer::TraceResult& result) const {
                               is_in_main ? "" : "--all ", scope_.follow_forks ? "-f " : "",
                               command_));
   }
-  print_command(fmt::format("ripwalk why {} end {}", can_ask ? shell_word(saved_trace_) : "t.jsonl",
-                            *suspect));
+  print_command(fmt::format("ripwalk why {} end {}",
+                            can_ask ? output::shell_word(saved_trace_) : "t.jsonl", suspect->name));
 }
 
 void LiveOutput::summarize(const tracer::TraceResult& result) const {

@@ -49,7 +49,4 @@ class LiveOutput : public EventSink {
   std::optional<ProgressLine> progress_;
 };
 
-// As it would be typed to a shell.
-std::string shell_word(const std::string& word);
-
 }  // namespace ripwalk::cli

@@ -5,6 +5,7 @@
 #include "cli/command.h"
 #include "cli/live_output.h"
 #include "cli/scope_options.h"
+#include "output/text/terminal.h"
 #include "tracer/tracer.h"
 
 namespace ripwalk::cli {
@@ -20,9 +21,7 @@ struct RunOptions {
 int run(const RunOptions& options) {
   tracer::TraceOptions trace = options.scope.trace_options();
   trace.deterministic = options.deterministic;
-  std::string command;
-  for (const std::string& word : options.launch.argv)
-    command += (command.empty() ? "" : " ") + shell_word(word);
+  const std::string command = output::shell_command(options.launch.argv);
 
   // Any argument may name a file that the program is to read.
   std::vector<std::string> inputs = options.launch.argv;

@@ -18,14 +18,13 @@ bool is_rip(std::string_view text) {
 
 // Nothing for rip. A variable that has the name of a flag, such as `of`, comes before it.
 std::optional<Place> resolve(const Question& question, const Position& position) {
-  if (const auto* place = std::get_if<Place>(&question.place)) return *place;
-  std::string text = std::get<std::string>(question.place);
+  const std::string& text = question.place;
   if (text == faulting_operand && position.crash) {
-    const auto suspect = suspect_of(*position.crash, position.thread->process->architecture,
-                                    &position.thread->registers.values);
+    auto suspect = suspect_of(*position.crash, position.thread->process->architecture,
+                              &position.thread->registers.values);
     if (!suspect)
       throw Error("no one operand is to blame for this signal; name a register or a variable");
-    text = *suspect;
+    return is_rip(suspect->name) ? std::nullopt : suspect;
   }
   if (is_rip(text)) return std::nullopt;
   if (const auto range = parse_range(text, 1)) return Place{.memory = *range};
@@ -59,8 +58,7 @@ Chain search(EventSource& source, const Question& question, std::optional<Place>
 }  // namespace
 
 Explanation find_origins(EventSource& source, const Question& question) {
-  if (const auto* text = std::get_if<std::string>(&question.place))
-    parse_range(*text, 1);  // fails early
+  parse_range(question.place, 1);  // fails early
   std::optional<Place> place;
   Chain chain = search(source, question, place);
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <string>
-#include <variant>
 
 #include "analysis/origins/backtrack.h"
 
@@ -10,9 +9,8 @@ namespace ripwalk::analysis {
 
 struct Question {
   Moment moment;
-  // As text: a register, a flag, rip, an address or a variable, as in analysis/place.h; or
-  // analysis/suspect.h's faulting_operand.
-  std::variant<Place, std::string> place;
+  // A register, a flag, rip, an address or a variable, as in moment/place.h; or faulting_operand.
+  std::string place;
   size_t most_links = 100;
 };
 

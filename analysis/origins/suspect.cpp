@@ -1,7 +1,5 @@
 #include "analysis/origins/suspect.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <csignal>
 
@@ -14,18 +12,20 @@ namespace {
 using x86::Instruction;
 using x86::MemoryOperand;
 
-using Suspect = std::optional<std::string>;
+using Suspect = std::optional<Place>;
+
+Place undecided() { return {.name = std::string(faulting_operand)}; }
 
 // The value of the first operand, or for `ret` the return address.
 Suspect first_source(const Instruction& instruction, const Registers* registers) {
   const auto loaded = std::ranges::find_if(instruction.memory, &MemoryOperand::read);
   if (loaded != instruction.memory.end()) {
-    if (!registers) return std::string(faulting_operand);
-    return fmt::format("{:#x}+{}", x86::effective_address(*loaded, *registers).value, loaded->size);
+    if (!registers) return undecided();
+    return Place{.memory = range_at(x86::effective_address(*loaded, *registers), loaded->size)};
   }
   const std::vector<x86::Operand> operands = x86::describe(instruction).operands;
   if (operands.empty() || operands[0].kind != x86::Operand::Kind::reg) return std::nullopt;
-  return std::string(operands[0].part.name);
+  return parse_register(operands[0].part.name);
 }
 
 // At such a fault the stack is full, and no one value is to blame.
@@ -49,7 +49,7 @@ Suspect bad_pointer(const Instruction& instruction, const Signal& signal,
                     const Registers* registers) {
   std::vector<MemoryOperand> operands = instruction.memory;
   std::erase_if(operands, [](const MemoryOperand& operand) { return operand.implicit_stack; });
-  if (operands.size() > 1 && !registers) return std::string(faulting_operand);
+  if (operands.size() > 1 && !registers) return undecided();
   if (operands.size() > 1 && signal.fault_address &&
       *signal.fault_address - x86::effective_address(operands[1], *registers) < operands[1].size)
     operands[0] = operands[1];
@@ -61,20 +61,20 @@ Suspect bad_pointer(const Instruction& instruction, const Signal& signal,
                           (operand.index && static_cast<int64_t>(operand.displacement) < 0)));
   std::optional<Register> pointer = operand.base && !is_local ? operand.base : operand.index;
   if (operand.index && is_general(*operand.index) && pointer != operand.index) {
-    if (!registers) return std::string(faulting_operand);
+    if (!registers) return undecided();
     if (has_wild_index(operand, *registers)) pointer = operand.index;
   }
   if (!pointer) return std::nullopt;
-  return std::string(x86::general_part(*pointer, word_size(instruction.architecture)).name);
+  return parse_register(x86::general_part(*pointer, word_size(instruction.architecture)).name);
 }
 
 }  // namespace
 
-std::optional<std::string> suspect_of(const Signal& signal, Architecture architecture,
-                                      const Registers* registers) {
+std::optional<Place> suspect_of(const Signal& signal, Architecture architecture,
+                                const Registers* registers) {
   const bool is_bad_access = signal.number == SIGSEGV || signal.number == SIGBUS;
   if (signal.code <= 0) return std::nullopt;  // a process sent it
-  if (is_bad_access && signal.fault_address == signal.rip) return "rip";
+  if (is_bad_access && signal.fault_address == signal.rip) return Place{.name = "rip"};
   const auto instruction = x86::decode(signal.bytes.span(), signal.rip, architecture);
   if (!instruction) return std::nullopt;
   if (signal.number == SIGFPE && signal.code == FPE_INTDIV)

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <optional>
-#include <string>
 
+#include "analysis/moment/place.h"
 #include "model/event.h"
 
 namespace ripwalk::analysis {
@@ -11,11 +11,10 @@ namespace ripwalk::analysis {
 // The place that `why` takes for whichever operand the crash is due to.
 constexpr std::string_view faulting_operand = "fault";
 
-// The place for `ripwalk why TRACE end ...`: the register that held the bad pointer or index, rip
-// after a jump to nowhere, or a divisor. Nothing if no value is to blame, as for abort() or a full
-// stack. Where it takes the registers at the fault to tell, and they are null, it is
-// faulting_operand.
-std::optional<std::string> suspect_of(const Signal& signal, Architecture architecture,
-                                      const Registers* registers = nullptr);
+// The register that held the bad pointer or index, "rip" after a jump to nowhere, or a divisor.
+// Nothing if no value is to blame, as for abort() or a full stack. Without `registers` it always
+// has a name that `why` takes, which is faulting_operand where only they could tell.
+std::optional<Place> suspect_of(const Signal& signal, Architecture architecture,
+                                const Registers* registers = nullptr);
 
 }  // namespace ripwalk::analysis

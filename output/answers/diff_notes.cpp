@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
 
 #include "output/answers/diff_report.h"
 
@@ -12,16 +11,6 @@ namespace {
 
 using namespace analysis::diff;
 
-std::string shell_word(std::string_view word) {
-  const auto is_plain = [](unsigned char c) {
-    return std::isalnum(c) || std::string_view("+,-./:=@_").find(c) != std::string_view::npos;
-  };
-  if (!word.empty() && std::ranges::all_of(word, is_plain)) return std::string(word);
-  std::string text = "'";
-  for (const char c : word) text += c == '\'' ? R"('\'')" : std::string(1, c);
-  return text + '\'';
-}
-
 std::string run_command(const Report& report) {
   const Scope& scope = report.traces[0].header.scope;
   std::string text = fmt::format("ripwalk diff --level {}", name_of(report.level));
@@ -30,12 +19,8 @@ std::string run_command(const Report& report) {
   if (!scope.from.empty()) text += " --from " + shell_word(scope.from);
   if (!scope.to.empty()) text += " --to " + shell_word(scope.to);
   text += " --run";
-  for (const TraceSummary& trace : report.traces) {
-    std::string command;
-    for (const std::string& word : trace.header.argv)
-      command += (command.empty() ? "" : " ") + shell_word(word);
-    text += ' ' + shell_word(command);
-  }
+  for (const TraceSummary& trace : report.traces)
+    text += ' ' + shell_word(shell_command(trace.header.argv));
   return text;
 }
 

@@ -5,6 +5,7 @@
 
 #include "model/counts.h"
 #include "output/text/calls.h"
+#include "output/text/names.h"
 
 namespace ripwalk::output {
 namespace {
@@ -76,8 +77,7 @@ std::string place_text(const std::string& loc, uint64_t address) {
 }
 
 std::string process_text(ProcessNumber process) {
-  return process == first_process ? "the program"
-                                  : fmt::format("process {}", static_cast<uint32_t>(process));
+  return process == first_process ? "the program" : named(process);
 }
 
 }  // namespace
@@ -96,9 +96,9 @@ std::string spelled(const Value& value) {
   return std::visit([](const auto& one) { return text_of(one); }, value);
 }
 
-std::string spelled(const NamedValue& named) {
-  const bool is_unread = std::holds_alternative<std::monostate>(named.value);
-  return named.name + (named.name.empty() ? "" : "=") + (is_unread ? "…" : spelled(named.value));
+std::string spelled(const NamedValue& one) {
+  const bool is_unread = std::holds_alternative<std::monostate>(one.value);
+  return one.name + (one.name.empty() ? "" : "=") + (is_unread ? "…" : spelled(one.value));
 }
 
 std::string spelled(const Action& action) {

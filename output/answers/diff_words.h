@@ -14,9 +14,9 @@ std::string_view description_of(analysis::diff::Noise noise);  // "process and t
 
 // As the text view spells it, but an address by its offset: "&table+0x40", "0x7ffe1230 (stack)".
 std::string spelled(const analysis::diff::Value& value);
-std::string spelled(const analysis::diff::NamedValue& named);  // "eax=14"
-std::string spelled(const analysis::diff::Action& action);     // "not taken", "calls puts()"
-std::string spelled(const analysis::diff::Source& source);     // "atoi()", "argv[1]"
+std::string spelled(const analysis::diff::NamedValue& one);  // "eax=14"
+std::string spelled(const analysis::diff::Action& action);   // "not taken", "calls puts()"
+std::string spelled(const analysis::diff::Source& source);   // "atoi()", "argv[1]"
 
 // "check(x=5)", or "atoi()" without arguments.
 std::string spelled_call(std::string_view name,

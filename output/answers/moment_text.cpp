@@ -15,8 +15,7 @@ std::string moment_text(const analysis::Machine& machine, const analysis::Positi
   std::string text = position.crash    ? "at the " + safe_text(position.crash->name)
                      : position.at_end ? "after the last step"
                                        : fmt::format("before step {}", position.step);
-  if (machine.threads().size() > 1)
-    text += fmt::format(", thread {}", static_cast<uint32_t>(position.thread->number));
+  if (machine.threads().size() > 1) text += ", " + named(position.thread->number);
   if (!position.frame.loc.empty()) text += ", in " + brief_loc(position.frame.loc, name_width);
   if (!position.frame.src.empty()) text += ", " + brief_src(position.frame.src);
   return position.crashed_later ? text + "; the crash came later, outside the traced scope" : text;

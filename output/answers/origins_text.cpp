@@ -91,6 +91,13 @@ std::string maker_text(const Link& link, const Terminal& terminal) {
   return text;
 }
 
+// "the result of atoi("12") = 12, in main, a.c:10".
+std::string origin_summary(const Link& link, const Terminal& terminal) {
+  const std::string maker = maker_text(link, terminal);
+  if (link.kind == Kind::argument && link.site) return maker + " of " + function_text(*link.site);
+  return link.is_in_trace() ? maker + (link.site ? "," : "") + where_text(link) : maker;
+}
+
 std::string chain_text(const Explanation& explanation, const Terminal& terminal) {
   const size_t number_width = std::to_string(explanation.position.step).size() + 2;
   const size_t instruction_width = terminal.width < 100 ? 32 : 40;
@@ -104,7 +111,7 @@ std::string chain_text(const Explanation& explanation, const Terminal& terminal)
     if (link.site) {
       std::string place = terminal.paint(Style::function, function_text(*link.site));
       if (link.thread != explanation.position.thread->number)
-        place += fmt::format(" (thread {})", static_cast<uint32_t>(link.thread));
+        place += " (" + named(link.thread) + ')';
       if (!link.site->src.empty()) place += "  " + source_text(*link.site, terminal);
       if (place != std::exchange(heading, place)) text += shortened(place, terminal.width) + '\n';
       line += assembly_text(x86::DecodedSite(*link.site), explanation.machine.header().syntax,
@@ -137,12 +144,6 @@ std::string notes_text(const Explanation& explanation) {
 }
 
 }  // namespace
-
-std::string origin_summary(const Link& link, const Terminal& terminal) {
-  const std::string maker = maker_text(link, terminal);
-  if (link.kind == Kind::argument && link.site) return maker + " of " + function_text(*link.site);
-  return link.is_in_trace() ? maker + (link.site ? "," : "") + where_text(link) : maker;
-}
 
 std::string origins_text(const Explanation& explanation, const Terminal& terminal) {
   std::string text = holding_text(explanation.subject, terminal) +

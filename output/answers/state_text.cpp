@@ -77,10 +77,7 @@ std::string wide_registers(const ThreadState& thread, const Terminal& terminal) 
       bytes = bytes.first(bytes.size() / 2);
     std::string line =
         "  " + terminal.paint(Style::variable, padded(register_name(reg, bytes.size()), 6));
-    if (bytes.size() == x87_size)
-      append_floating(line, bytes);
-    else
-      append_bytes(line, bytes, {}, {&thread});
+    append_register(line, reg, bytes, Radix::bits, {}, {&thread});
     text += shortened(line, terminal.width) + '\n';
   }
   return text;

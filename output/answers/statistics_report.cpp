@@ -141,8 +141,7 @@ std::string statistics_text(const Statistics& statistics, size_t rows, const Ter
   };
   const auto branch_row = [&](const BranchTally& branch) {
     const Site& site = *branch.site;
-    const std::string place =
-        site.loc.empty() ? fmt::format("{:#x}", site.rip.value) : brief_loc(site.loc, name_width);
+    const std::string place = brief_place(site.loc, site.rip, name_width);
     return Row{fmt::format("{} {} {}",
                            padded(safe_text(site.assembly.substr(0, site.assembly.find(' '))), 3),
                            place, brief_src(site.src)),

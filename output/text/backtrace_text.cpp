@@ -8,13 +8,13 @@
 #include <cstring>
 
 #include "output/text/names.h"
+#include "output/text/numbers.h"
 
 namespace ripwalk::output {
 namespace {
 
 std::string place_of(const Frame& frame, size_t width) {
-  if (!frame.loc.empty()) return brief_loc(frame.loc, width);
-  return frame.rip.value ? fmt::format("{:#x}", frame.rip.value) : "?";
+  return frame.loc.empty() && !frame.rip.value ? "?" : brief_place(frame.loc, frame.rip, width);
 }
 
 class FrameLines {
@@ -171,9 +171,8 @@ std::string crash_text(const Signal& signal, const Terminal& terminal,
     append_wrapped(text, line, terminal.width - 4, "    ");
     text += '\n';
   };
-  add_line("", terminal.paint(Style::bad, fmt::format("thread {} died of {}",
-                                                      static_cast<uint32_t>(signal.thread),
-                                                      signal_summary(signal))));
+  add_line("",
+           terminal.paint(Style::bad, named(signal.thread) + " died of " + signal_summary(signal)));
   const Frame frame{.rip = signal.rip, .loc = signal.loc};
   std::string place = "in " + terminal.paint(Style::function, place_of(frame, terminal.width / 2));
   if (signal.fault_address == signal.rip && signal.assembly.empty() && signal.loc.empty())
@@ -184,9 +183,10 @@ std::string crash_text(const Signal& signal, const Terminal& terminal,
                                                             terminal.width));
   add_line("  ", place);
   if (!signal.assembly.empty()) {
-    std::string instruction = fmt::format("{:#x} ", signal.rip.value);
-    for (const uint8_t byte : signal.bytes.span()) instruction += fmt::format(" {:02x}", byte);
-    instruction = terminal.paint(Style::faint, instruction) + "  " + safe_text(signal.assembly);
+    const std::string code =
+        fmt::format("{:#x}  {}", signal.rip.value, bytes_text(signal.bytes.span()));
+    const std::string instruction =
+        terminal.paint(Style::faint, code) + "  " + safe_text(signal.assembly);
     add_line("  ", context.operands.empty() ? instruction : instruction + "  " + context.operands);
   }
   if (!signal.backtrace.empty())

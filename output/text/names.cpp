@@ -2,6 +2,8 @@
 
 #include <charconv>
 
+#include <fmt/format.h>
+
 #include "model/site.h"
 #include "output/text/terminal.h"
 
@@ -109,10 +111,21 @@ std::string brief_loc(std::string_view loc, size_t width) {
   return brief_name(function, width - std::min(width / 2, suffix.size())) + suffix;
 }
 
+std::string brief_place(std::string_view loc, Address rip, size_t width) {
+  return loc.empty() ? fmt::format("{:#x}", rip.value) : brief_loc(loc, width);
+}
+
 std::string brief_offset(const Function& function, Address address) {
   constexpr size_t longest_name = 24;
   return brief_name(without_parameters(function.name), longest_name) + '+' +
          std::to_string(address - function.range.start);
+}
+
+std::string named(ThreadNumber thread) {
+  return fmt::format("thread {}", static_cast<uint32_t>(thread));
+}
+std::string named(ProcessNumber process) {
+  return fmt::format("process {}", static_cast<uint32_t>(process));
 }
 
 std::string brief_src(std::string_view src) { return safe_text(src.substr(src.rfind('/') + 1)); }

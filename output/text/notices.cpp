@@ -12,13 +12,6 @@ namespace {
 
 constexpr size_t name_width = 60;
 
-std::string named(ThreadNumber thread) {
-  return fmt::format("thread {}", static_cast<uint32_t>(thread));
-}
-std::string named(ProcessNumber process) {
-  return fmt::format("process {}", static_cast<uint32_t>(process));
-}
-
 std::string command_text(const std::string& program, const std::vector<std::string>& argv,
                          Architecture architecture) {
   constexpr size_t longest = 200;
@@ -36,10 +29,6 @@ std::string ending_text(const ExitStatus& status) {
   return status.code ? fmt::format("exited with status {}", *status.code) : "ended";
 }
 
-std::string place_text(std::string_view loc, Address rip) {
-  return loc.empty() ? fmt::format("{:#x}", rip.value) : brief_loc(loc, name_width);
-}
-
 }  // namespace
 
 std::string notice(const Header& header) {
@@ -53,8 +42,8 @@ std::string notice(const Header& header) {
 std::string notice(const State& state) {
   if (state.delta) return counted(state.dropped.value_or(0), "step") + " left out";
   const Registers& registers = state.registers.values;
-  const std::string place =
-      place_text(state.backtrace.empty() ? "" : state.backtrace.front().loc, registers.rip);
+  const std::string place = brief_place(state.backtrace.empty() ? "" : state.backtrace.front().loc,
+                                        registers.rip, name_width);
   switch (state.reason) {
     case State::Reason::signal_handler: return "the kernel calls the handler " + place;
     case State::Reason::signal_return:
@@ -69,8 +58,8 @@ std::string notice(const State& state) {
 }
 
 std::string notice(const Signal& signal) {
-  return fmt::format("{} at {} gets {}", named(signal.thread), place_text(signal.loc, signal.rip),
-                     signal_summary(signal));
+  return fmt::format("{} at {} gets {}", named(signal.thread),
+                     brief_place(signal.loc, signal.rip, name_width), signal_summary(signal));
 }
 
 std::string notice(const ThreadStart& start) {

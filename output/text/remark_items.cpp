@@ -59,12 +59,9 @@ void RemarkItems::add_register(const ShownRegister& shown, const VariablePart& s
                  append_floating_bits(out_, bytes);
                else if (is_typed)
                  append_typed(out_, *type, bytes, viewpoint);
-               else if (is_word(part.reg) && !bytes.empty())
-                 append_number(out_, number_in(bytes), bytes.size(), radix, viewpoint);
-               else if (bytes.size() == x87_size)
-                 append_floating(out_, bytes);
                else
-                 append_bytes(out_, bytes, lanes_in(source, plan_.lanes), viewpoint);
+                 append_register(out_, part.reg, bytes, radix, lanes_in(source, plan_.lanes),
+                                 viewpoint);
              });
 }
 

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cctype>
 #include <clocale>
 #include <cstdlib>
 #include <cwchar>
@@ -185,6 +186,22 @@ std::string quoted(std::string_view bytes, char quote) {
     }
   }
   return text + quote;
+}
+
+std::string shell_word(std::string_view word) {
+  const auto needs_no_quotes = [](unsigned char c) {
+    return std::isalnum(c) || std::string_view("%+,-./:=@_").find(c) != std::string_view::npos;
+  };
+  if (!word.empty() && std::ranges::all_of(word, needs_no_quotes)) return std::string(word);
+  std::string text = "'";
+  for (const char c : word) text += c == '\'' ? R"('\'')" : std::string(1, c);
+  return text + '\'';
+}
+
+std::string shell_command(const std::vector<std::string>& words) {
+  std::string command;
+  for (const std::string& word : words) command += (command.empty() ? "" : " ") + shell_word(word);
+  return command;
 }
 
 size_t display_width(std::string_view text) {

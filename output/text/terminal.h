@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "model/counts.h"
 
@@ -48,6 +49,10 @@ std::string safe_text(std::string_view bytes);
 void append_safe(std::string& out, std::string_view bytes);
 // Safe too, and escaped as a C literal: "hi\n".
 std::string quoted(std::string_view bytes, char quote = '"');
+
+// Quoted for a shell where that is needed. These two are not safe.
+std::string shell_word(std::string_view word);
+std::string shell_command(const std::vector<std::string>& words);
 
 // The rest take safe text, which may have colours, and count in columns.
 size_t display_width(std::string_view text);

@@ -12,6 +12,7 @@
 #include "output/text/column_layout.h"
 #include "output/text/headings.h"
 #include "output/text/instruction_text.h"
+#include "output/text/names.h"
 #include "output/text/notices.h"
 #include "output/text/remarks.h"
 #include "output/text/stack_text.h"
@@ -151,7 +152,7 @@ void View::show_explanation(const Site& site, SiteText& text) {
 void View::switch_to(ThreadNumber thread) {
   if (thread == thread_) return;
   thread_ = thread;
-  page_.notice(fmt::format("thread {}", static_cast<uint32_t>(thread)), Style::notice);
+  page_.notice(named(thread), Style::notice);
   headings_.forget();
 }
 

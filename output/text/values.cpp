@@ -141,6 +141,14 @@ void append_bytes(std::string& out, Bytes bytes, Lanes lanes, NamingContext view
   append_lanes(out, bytes, lanes.size ? lanes : guess_lanes(bytes, lanes, viewpoint), viewpoint);
 }
 
+void append_register(std::string& out, Register reg, Bytes bytes, Radix radix, Lanes lanes,
+                     NamingContext viewpoint) {
+  if (is_word(reg) && !bytes.empty())
+    return append_number(out, number_in(bytes), bytes.size(), radix, viewpoint);
+  if (bytes.size() == x87_size) return append_floating(out, bytes);
+  append_bytes(out, bytes, lanes, viewpoint);
+}
+
 void append_floating_bits(std::string& out, Bytes bytes) {
   append_hex(out, number_in(bytes));
   out += " (";

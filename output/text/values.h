@@ -22,6 +22,10 @@ void append_typed(std::string& out, const Type& type, std::span<const uint8_t> b
 // A register or memory of any size: "5", "{1, 2, 3, 4}", "{0 ×32}", "\"hello\"".
 void append_bytes(std::string& out, std::span<const uint8_t> bytes, Lanes lanes,
                   NamingContext viewpoint);
+// Some bytes of a register of any kind, whose type is unknown.
+void append_register(std::string& out, Register reg, std::span<const uint8_t> bytes, Radix radix,
+                     Lanes lanes, NamingContext viewpoint);
+
 // A float or double in an integer register, where its bits count too: "0x4000000000000000 (2.0)".
 void append_floating_bits(std::string& out, std::span<const uint8_t> bytes);
 

@@ -24,13 +24,8 @@ std::string value_text(const x86::RegisterPart& part, const RemarkPlan* plan,
   const auto whole = thread.registers.values.bytes(part.reg);
   const auto bytes = whole.subspan(part.offset, std::min<size_t>(part.size, whole.size()));
   std::string text;
-  if (is_word(part.reg))
-    append_number(text, number_in(bytes), bytes.size(), plan ? plan->radix : Radix::by_size,
-                  {&thread});
-  else if (bytes.size() == x87_size)
-    append_floating(text, bytes);
-  else
-    append_bytes(text, bytes, plan ? plan->lanes : Lanes{}, {&thread});
+  append_register(text, part.reg, bytes, plan ? plan->radix : Radix::by_size,
+                  plan ? plan->lanes : Lanes{}, {&thread});
   return text;
 }
 
