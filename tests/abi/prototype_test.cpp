@@ -46,6 +46,10 @@ TEST(Prototype, ReadsCxxNames) {
                       ">&, char const*)")
                 .parameters,
             (Types{pointer, string}));
+  EXPECT_EQ(prototype("std::istream& std::operator>><char, std::char_traits<char> >(std::istream&, "
+                      "char&)")
+                .parameters,
+            (Types{pointer, pointer}));
   EXPECT_EQ(prototype("std::ostream& std::ostream::_M_insert<double>(double)").parameters,
             (Types{pointer, float64}));
   EXPECT_EQ(prototype("std::ostream::write(char const*, long)").parameters,
