@@ -26,6 +26,7 @@ std::string_view standing_obstacle(const TraceOptions& options, const Process& p
 
 Progress Engines::run(Thread& thread, KnownSite* site, uint64_t budget) {
   Process& process = *thread.process;
+  core_.pin(thread.tracee.tid());
   if (std::exchange(process.lingers, false) && process.busy_threads == 0)
     budget = std::min(budget, lingering_budget);
   if (site && budget > 1 && wants_bursts()) {
@@ -67,7 +68,7 @@ Progress Engines::run_burst(Thread& thread, uint64_t budget) {
   }
   if (!process.bursts)
     process.bursts = std::make_unique<burst::Engine>(
-        process, with_.waiter, with_.recorder,
+        process, waiter_, recorder_,
         options_.deterministic ? burst::Nondeterminism::stepped : burst::Nondeterminism::copied);
   return process.bursts->run(thread, budget);
 }

@@ -3,17 +3,20 @@
 
 #include "tracer/options.h"
 #include "tracer/step/step_engine.h"
+#include "tracer/transparency/shared_core.h"
 
 namespace ripwalk::tracer {
 
 class Engines {
  public:
-  Engines(const TraceOptions& options, uint64_t steps_before_bursts,
-          const StepEngine::Services& services)
+  Engines(const TraceOptions& options, uint64_t steps_before_bursts, attach::Waiter& waiter,
+          Recorder& recorder, SharedCore& core, StepEngine& step)
       : options_(options),
         steps_before_bursts_(steps_before_bursts),
-        with_(services),
-        step_(services) {}
+        waiter_(waiter),
+        recorder_(recorder),
+        core_(core),
+        step_(step) {}
 
   // Runs at most `budget` instructions, and no system call. `site` is the first; null if it can't
   // be decoded.
@@ -31,8 +34,10 @@ class Engines {
 
   const TraceOptions& options_;
   uint64_t steps_before_bursts_;  // under Engine::automatic
-  StepEngine::Services with_;
-  StepEngine step_;
+  attach::Waiter& waiter_;
+  Recorder& recorder_;
+  SharedCore& core_;
+  StepEngine& step_;
   uint64_t stepped_ = 0;
   uint64_t in_bursts_ = 0;
   std::string why_no_bursts_;

@@ -1,10 +1,8 @@
 #include "tracer/tracer.h"
 
 #include <fmt/format.h>
-#include <spdlog/spdlog.h>
 
 #include "attach/find_program.h"
-#include "attach/protected_child.h"
 #include "model/error.h"
 #include "symbols/program_file.h"
 #include "tracer/control/session.h"
@@ -38,14 +36,7 @@ int trace_process(pid_t pid, std::optional<pid_t> only, const TraceOptions& opti
   Session session(options, sink, Session::Origin::attached);
   session.attach(pid, only);
   const int status = conclude(session.run());
-  if (session.must_stay()) {
-    spdlog::info(
-        "a thread is frozen, or sleeps where it can't be woken; ripwalk stays in the background, "
-        "and lets it go "
-        "when it wakes");
-    attach::end_command(status);
-    session.await_sleepers();
-  }
+  session.stay_for_sleepers(status);
   return status;
 }
 

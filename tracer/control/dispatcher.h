@@ -1,47 +1,54 @@
-// Acts on each stop, then sends the thread on its way: to the scheduler while its process is under
-// an engine, back to running natively, or, when ripwalk leaves, off for good.
+// Hands each stop to the part that it concerns, and then the thread to the Placer.
 #pragma once
 
-#include "tracer/control/parts.h"
+#include "tracer/control/arrivals.h"
+#include "tracer/control/births.h"
+#include "tracer/control/image_loader.h"
+#include "tracer/control/placer.h"
+#include "tracer/control/signal_delivery.h"
+#include "tracer/engines.h"
 
 namespace ripwalk::tracer {
 
 class Dispatcher {
  public:
-  explicit Dispatcher(Parts& parts) : with_(parts) {}
+  Dispatcher(ThreadTable& thread_table, Scheduler& scheduler, SharedCore& core, ImageLoader& images,
+             Births& births, Exits& exits, SystemCalls& system_calls, SignalDelivery& signals,
+             Engines& engines, Arrivals& arrivals, Placer& placer)
+      : thread_table_(thread_table),
+        scheduler_(scheduler),
+        core_(core),
+        images_(images),
+        births_(births),
+        exits_(exits),
+        system_calls_(system_calls),
+        signals_(signals),
+        engines_(engines),
+        arrivals_(arrivals),
+        placer_(placer) {}
 
   // Any thread may be gone afterwards.
   void handle(const attach::Stop& stop);
-  // Takes the process under an engine or lets it run natively, as its scope now demands.
-  void review(ProcessNumber number);
-  // Lets a stopped thread make, or go on with, its system call.
-  void send_into_kernel(Thread& thread);
   void deliver_signal(Thread& thread);
   // The others go on without a thread that has fallen asleep in the middle of something.
   void leave_asleep(Thread& thread);
-  // From here on each thread is detached at its next rest.
-  enum class Transfers : uint8_t { finish, cut_short };
-  void start_leaving(Transfers transfers);
 
  private:
   attach::Stop finish_after_sleep(Thread& thread, const attach::Stop& stop);
   void handle_stopped(Thread& thread, const attach::Stop& stop);
   void handle_system_call(Thread& thread);
-  void meet(Thread& thread);
-  void place(Thread& thread);
-  void release(Thread& thread);
-  void let_run(Thread& thread);
-  void detach(Thread& thread);
-  void make_way(Process& process);
-  void release_or_interrupt(const std::vector<Thread*>& threads);
-  bool is_leaving(const Thread& thread) const { return is_leaving_ || thread.process->is_released; }
-  bool leaves(const Thread& thread) const { return is_leaving(thread) || thread.fatal_fault; }
-  bool finishes_transfer(const Thread& thread) const;
-  bool needs_engine(const Process& process) const;
 
-  Parts& with_;
-  bool is_leaving_ = false;
-  Transfers transfers_ = Transfers::finish;
+  ThreadTable& thread_table_;
+  Scheduler& scheduler_;
+  SharedCore& core_;
+  ImageLoader& images_;
+  Births& births_;
+  Exits& exits_;
+  SystemCalls& system_calls_;
+  SignalDelivery& signals_;
+  Engines& engines_;
+  Arrivals& arrivals_;
+  Placer& placer_;
 };
 
 }  // namespace ripwalk::tracer

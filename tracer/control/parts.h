@@ -1,14 +1,8 @@
-// The parts of a tracer, each after those that it uses. Dispatcher and RunLoop drive them.
+// The parts of a tracer, each after those that it uses. Only the Session sees them all.
 #pragma once
 
-#include "tracer/code/site_sweeper.h"
-#include "tracer/control/births.h"
-#include "tracer/control/exits.h"
-#include "tracer/control/image_loader.h"
-#include "tracer/control/scheduler.h"
-#include "tracer/control/signal_delivery.h"
-#include "tracer/engines.h"
-#include "tracer/transparency/shared_core.h"
+#include "tracer/control/departure.h"
+#include "tracer/control/run_loop.h"
 
 namespace ripwalk::tracer {
 
@@ -39,13 +33,23 @@ struct Parts {
   Recorder recorder{emitter, namer, scope};
   Determinism determinism{options};
   SystemCalls system_calls{emitter, recorder, scope, mappings, determinism};
-  SignalDelivery signals{waiter, emitter, reporter, scope, mappings, system_calls};
+  SignalDelivery signals{waiter, emitter, reporter, scope, mappings, system_calls, determinism};
   ImageLoader images{options,      waiter,  binaries, names,        sites,
                      thread_table, emitter, scope,    system_calls, determinism};
   Births births{options, waiter, launched, sites, thread_table, emitter, scope, determinism};
   Exits exits{options, launched, thread_table, emitter, scope, system_calls};
   SiteSweeper sweeper{options, sites, thread_table, emitter};
-  Engines engines{options, pace.steps_before_bursts, {waiter, recorder, scope, determinism}};
+  StepEngine step_engine{waiter, recorder, scope, determinism};
+  Engines engines{options, pace.steps_before_bursts, waiter, recorder, core, step_engine};
+  Arrivals arrivals{options, mappings, reporter, scope};
+  Placer placer{options,   waiter, thread_table,
+                scheduler, core,   emitter,
+                scope,     exits,  [this](Thread& thread) { dispatcher.deliver_signal(thread); }};
+  Dispatcher dispatcher{thread_table, scheduler, core,    images,   births, exits,
+                        system_calls, signals,   engines, arrivals, placer};
+  RunLoop run_loop{options, waiter,   thread_table, scheduler, sweeper,
+                   engines, arrivals, placer,       dispatcher};
+  Departure departure{waiter, thread_table, births, placer, dispatcher};
 };
 
 }  // namespace ripwalk::tracer

@@ -46,79 +46,55 @@ bool waits_for_code(const Thread& thread) {
 }  // namespace
 
 void RunLoop::proceed() {
-  if (!with_.scheduler.sleepers().empty()) await_sleepers();
-  if (with_.scheduler.can_go_on())
-    advance(*with_.thread_table.find(with_.scheduler.current()));
+  if (!scheduler_.sleepers().empty()) await_sleepers();
+  if (scheduler_.can_go_on())
+    advance(*thread_table_.find(scheduler_.current()));
   else
     change_threads();
 }
 
 void RunLoop::advance(Thread& thread) {
   was_active_ = true;
-  with_.sweeper.note_turn(*thread.process);
-  if (thread.pending_signal) {
-    with_.determinism.before_saving_registers(thread);
-    return dispatcher_.deliver_signal(thread);
-  }
-  if (waits_for_code(thread)) return with_.scheduler.spend(UINT64_MAX);
-  with_.sweeper.sweep_if_due();
-  KnownSite* site = next_site(thread);
-  with_.scope.arrive(thread, site);
-  if (with_.options.backtrace && thread.scope.showing != Showing::nothing && site &&
-      (site->traits & trait::shown))
-    thread.next_backtrace = with_.reporter.backtrace(thread);
-  if (thread.call || (site && site->flow == Flow::system_call))
-    make_system_call(thread);
-  else
-    run_user_code(thread, site);
-}
-
-KnownSite* RunLoop::next_site(Thread& thread) {
-  Process& process = *thread.process;
-  const auto look_up = [&] {
-    return process.sites.at(thread.registers.rip, thread.tracee.architecture());
-  };
-  if (KnownSite* site = look_up()) return site;
-  // Some code comes with no system call to tell of it, as when an executable stack grows.
-  with_.mappings.refresh(process);
-  return look_up();
+  sweeper_.note_turn(*thread.process);
+  if (thread.pending_signal) return dispatcher_.deliver_signal(thread);
+  if (waits_for_code(thread)) return scheduler_.spend(UINT64_MAX);
+  sweeper_.sweep_if_due();
+  KnownSite* site = arrivals_.before_turn(thread);
+  if (!thread.call && (!site || site->flow != Flow::system_call))
+    return run_user_code(thread, site);
+  prepare_system_call(thread);
+  placer_.send_into_kernel(thread);
 }
 
 void RunLoop::prepare_system_call(Thread& thread) {
   Process& process = *thread.process;
   may_have_woken_ = true;
-  if (with_.thread_table.threads().size() == 1) with_.scheduler.renew();
+  if (thread_table_.threads().size() == 1) scheduler_.renew();
   // Else a sleeper would spend its slice on a fast timer's handlers.
-  with_.scheduler.spend(thread.mask.held() ? UINT64_MAX : 1);
-  process.dispositions.repair(thread.tracee, process.memory, with_.waiter);
+  scheduler_.spend(thread.mask.held() ? UINT64_MAX : 1);
+  process.dispositions.repair(thread.tracee, process.memory, waiter_);
   if (!thread.call) thread.mask.disguise(thread.tracee);
-}
-
-void RunLoop::make_system_call(Thread& thread) {
-  prepare_system_call(thread);
-  dispatcher_.send_into_kernel(thread);
 }
 
 // A burst has run on to a call's entry, which saves a stop. The next wait reports that entry.
 void RunLoop::follow_into_kernel(Thread& thread, const attach::Stop& entry) {
   thread.activity = Activity::in_kernel;
-  with_.waiter.put_back(entry);
-  with_.scope.arrive(thread, next_site(thread));
+  waiter_.put_back(entry);
+  arrivals_.before_turn(thread);
   prepare_system_call(thread);
-  with_.scheduler.remove(thread.number);
+  scheduler_.remove(thread.number);
 }
 
 void RunLoop::run_user_code(Thread& thread, KnownSite* site) {
   Process& process = *thread.process;
-  const bool is_alone = with_.thread_table.threads().size() == 1;
+  const bool is_alone = thread_table_.threads().size() == 1;
   thread.mask.disguise(thread.tracee);
-  with_.core.pin(thread.tracee.tid());
   const uint64_t budget =
-      std::min(is_alone ? UINT64_MAX : with_.scheduler.left(), thread.mask.steady_for());
-  const Progress progress = with_.engines.run(thread, site, budget);
+      std::min(is_alone ? UINT64_MAX : scheduler_.left(), thread.mask.steady_for());
+  const Progress progress = engines_.run(thread, site, budget);
   thread.mask.count(progress.instructions);
-  if (!is_alone) with_.scheduler.spend(progress.instructions);
-  if (thread.rseq.is_inside(process.memory, thread.registers.rip)) with_.scheduler.extend();
+  if (!is_alone) scheduler_.spend(progress.instructions);
+  if (thread.rseq.is_inside(process.memory, thread.registers.rip)) scheduler_.extend();
 
   if (progress.is_asleep)
     dispatcher_.leave_asleep(thread);
@@ -126,46 +102,46 @@ void RunLoop::run_user_code(Thread& thread, KnownSite* site) {
     follow_into_kernel(thread, *progress.stop);
   else if (progress.stop)
     dispatcher_.handle(*progress.stop);
-  else if (!with_.scope.is_tracing(process))
-    dispatcher_.review(process.number);
+  else
+    placer_.review_after_turn(process);
   since_poll_ += progress.instructions;
   // The others' stops wait for the end of the slice, which is the same under both engines.
   if (since_poll_ >= instructions_between_polls &&
-      !std::ranges::all_of(with_.thread_table.processes(), &Process::controlled))
+      !std::ranges::all_of(thread_table_.processes(), &Process::controlled))
     handle_ready_stops();
 }
 
 void RunLoop::change_threads() {
   // Taking whichever stop comes first is quicker, but two threads may be racing to theirs.
-  const bool keeps_order = with_.options.deterministic && with_.thread_table.threads().size() > 1;
-  if (!with_.scheduler.has_ready() && !keeps_order) return await_any();
+  const bool keeps_order = options_.deterministic && thread_table_.threads().size() > 1;
+  if (!scheduler_.has_ready() && !keeps_order) return await_any();
   // A system call that doesn't block keeps its thread's turn.
-  await_rest(with_.scheduler.current());
-  if (with_.scheduler.can_go_on()) return;
+  await_rest(scheduler_.current());
+  if (scheduler_.can_go_on()) return;
   if (std::exchange(may_have_woken_, false)) await_all_woken();
   handle_ready_stops();
-  if (with_.scheduler.has_ready())
-    with_.scheduler.pass_turn();
-  else if (!with_.thread_table.threads().empty())
+  if (scheduler_.has_ready())
+    scheduler_.pass_turn();
+  else if (!thread_table_.threads().empty())
     await_any();
 }
 
 void RunLoop::await_any() {
-  if (const auto stop = with_.waiter.wait_for_any()) return dispatcher_.handle(*stop);
-  if (with_.waiter.has_tracees() || with_.thread_table.threads().empty()) return;
+  if (const auto stop = waiter_.wait_for_any()) return dispatcher_.handle(*stop);
+  if (waiter_.has_tracees() || thread_table_.threads().empty()) return;
   // As after an exec by a thread that isn't traced.
-  const pid_t tid = with_.thread_table.threads().begin()->second.tracee.tid();
+  const pid_t tid = thread_table_.threads().begin()->second.tracee.tid();
   dispatcher_.handle({tid, attach::Stop::Kind::vanished});
 }
 
 void RunLoop::await_rest(ThreadNumber number) {
   const Clock::time_point since = Clock::now();
-  while (const Thread* thread = with_.thread_table.find(number)) {
+  while (const Thread* thread = thread_table_.find(number)) {
     if (thread->activity != Activity::in_kernel && thread->activity != Activity::dying) return;
-    if (const auto stop = with_.waiter.poll(thread->tracee.tid()))
+    if (const auto stop = waiter_.poll(thread->tracee.tid()))
       dispatcher_.handle(*stop);
     else if (const Clock::duration patience =
-                 patience_with(*thread, with_.scheduler.sleepers().contains(number));
+                 patience_with(*thread, scheduler_.sleepers().contains(number));
              Clock::now() - since >= patience)
       return;
     else
@@ -175,7 +151,7 @@ void RunLoop::await_rest(ThreadNumber number) {
 
 void RunLoop::await_all_woken() {
   std::vector<ThreadNumber> sleepers;
-  for (const auto& [number, thread] : with_.thread_table.threads())
+  for (const auto& [number, thread] : thread_table_.threads())
     if (thread.activity == Activity::in_kernel && thread.process->controlled)
       sleepers.push_back(number);
   if (sleepers.size() > most_sleepers_to_check) return;
@@ -184,14 +160,14 @@ void RunLoop::await_all_woken() {
 
 // One that has been woken finishes its instruction at once, so no other may run before it has.
 void RunLoop::await_sleepers() {
-  for (const ThreadNumber number : std::set(with_.scheduler.sleepers())) await_rest(number);
+  for (const ThreadNumber number : std::set(scheduler_.sleepers())) await_rest(number);
 }
 
 void RunLoop::handle_ready_stops() {
   since_poll_ = 0;
   // Threads that run natively could keep this going for ever.
-  for (size_t left = with_.thread_table.threads().size() + 1; left > 0; --left) {
-    const auto stop = with_.waiter.poll();
+  for (size_t left = thread_table_.threads().size() + 1; left > 0; --left) {
+    const auto stop = waiter_.poll();
     if (!stop) return;
     dispatcher_.handle(*stop);
   }

@@ -1,13 +1,25 @@
 // Gives the threads that are under an engine their turns, and waits when none can run.
 #pragma once
 
+#include "tracer/code/site_sweeper.h"
 #include "tracer/control/dispatcher.h"
 
 namespace ripwalk::tracer {
 
 class RunLoop {
  public:
-  RunLoop(Parts& parts, Dispatcher& dispatcher) : with_(parts), dispatcher_(dispatcher) {}
+  RunLoop(const TraceOptions& options, attach::Waiter& waiter, ThreadTable& thread_table,
+          Scheduler& scheduler, SiteSweeper& sweeper, Engines& engines, Arrivals& arrivals,
+          Placer& placer, Dispatcher& dispatcher)
+      : options_(options),
+        waiter_(waiter),
+        thread_table_(thread_table),
+        scheduler_(scheduler),
+        sweeper_(sweeper),
+        engines_(engines),
+        arrivals_(arrivals),
+        placer_(placer),
+        dispatcher_(dispatcher) {}
 
   // One step, burst, system call, signal, change of threads or wait. A signal to ripwalk ends a
   // wait.
@@ -21,9 +33,7 @@ class RunLoop {
 
  private:
   void advance(Thread& thread);
-  KnownSite* next_site(Thread& thread);
   void prepare_system_call(Thread& thread);
-  void make_system_call(Thread& thread);
   void follow_into_kernel(Thread& thread, const attach::Stop& entry);
   void run_user_code(Thread& thread, KnownSite* site);
   void change_threads();
@@ -32,7 +42,14 @@ class RunLoop {
   void await_sleepers();
   void handle_ready_stops();
 
-  Parts& with_;
+  const TraceOptions& options_;
+  attach::Waiter& waiter_;
+  ThreadTable& thread_table_;
+  Scheduler& scheduler_;
+  SiteSweeper& sweeper_;
+  Engines& engines_;
+  Arrivals& arrivals_;
+  Placer& placer_;
   Dispatcher& dispatcher_;
   bool was_active_ = false;
   bool may_have_woken_ = false;  // a system call has run since the last change of threads

@@ -7,7 +7,7 @@
 #include "attach/launch.h"
 #include "attach/own_signals.h"
 #include "tracer/control/job_control.h"
-#include "tracer/control/run_loop.h"
+#include "tracer/control/parts.h"
 #include "tracer/control/signal_relay.h"
 
 namespace ripwalk::tracer {
@@ -25,9 +25,8 @@ class Session {
   void attach(pid_t pid, std::optional<pid_t> only);
   TraceResult run();
 
-  // Whether a thread that could not be woken for leaving would be harmed if ripwalk ended now.
-  bool must_stay();
-  void await_sleepers();
+  // After run(), for a process that was found running; see Departure.
+  void stay_for_sleepers(int status);
 
  private:
   using Clock = std::chrono::steady_clock;
@@ -39,14 +38,10 @@ class Session {
   void review_all();
   void pass_on_signals();
   void say_if_all_blocked();
-  void leave();
-  void release_last_orphans();
   TraceResult finish();
 
   Origin origin_;
-  Parts with_;
-  Dispatcher dispatcher_{with_};
-  RunLoop run_loop_{with_, dispatcher_};
+  Parts parts_;
   ThreadTable stand_ins_;
   SignalRelay relay_;
   JobControl job_control_;

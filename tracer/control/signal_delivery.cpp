@@ -58,6 +58,7 @@ void SignalDelivery::receive(Thread& thread, int signal) {
 
 std::optional<attach::Stop> SignalDelivery::deliver(Thread& thread) {
   Process& process = *thread.process;
+  if (thread.is_under_engine) determinism_.before_saving_registers(thread);
   const int signal = std::exchange(thread.pending_signal, 0);
   const siginfo_t info = thread.tracee.signal_info();
   const Disposition disposition =

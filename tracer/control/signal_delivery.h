@@ -9,13 +9,15 @@ namespace ripwalk::tracer {
 class SignalDelivery {
  public:
   SignalDelivery(attach::Waiter& waiter, Emitter& emitter, Reporter& reporter, ScopeKeeper& scope,
-                 MappingTracker& mappings, SystemCalls& system_calls)
+                 MappingTracker& mappings, SystemCalls& system_calls,
+                 const Determinism& determinism)
       : waiter_(waiter),
         emitter_(emitter),
         reporter_(reporter),
         scope_(scope),
         mappings_(mappings),
-        system_calls_(system_calls) {}
+        system_calls_(system_calls),
+        determinism_(determinism) {}
 
   // At the signal's stop: makes it the thread's pending signal, unless it has no effect now.
   void receive(Thread& thread, int signal);
@@ -38,6 +40,7 @@ class SignalDelivery {
   ScopeKeeper& scope_;
   MappingTracker& mappings_;
   SystemCalls& system_calls_;
+  const Determinism& determinism_;
   attach::SignalSet received_ = 0;
   bool crashed_in_scope_ = false;
 };

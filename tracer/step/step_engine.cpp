@@ -37,7 +37,7 @@ struct OperandReader final : MemoryReader {
 }  // namespace
 
 Progress StepEngine::step(Thread& thread, KnownSite* site) {
-  Stepper stepper(thread, site, with_.waiter);
+  Stepper stepper(thread, site, waiter_);
   if (!site) return finish_unprepared(thread, nullptr, stepper.step());
 
   const x86::Instruction& instruction = site->instruction;
@@ -56,7 +56,7 @@ Progress StepEngine::step(Thread& thread, KnownSite* site) {
     before_.capture(memory, footprint_.writes);
   }
   if (std::ranges::any_of(instruction.memory, saves_state))
-    with_.determinism.before_saving_registers(thread);
+    determinism_.before_saving_registers(thread);
   return finish(thread, *site, stepper.step());
 }
 
@@ -97,7 +97,7 @@ Progress StepEngine::finish(Thread& thread, KnownSite& site, const Outcome& outc
   after_ = thread.registers;
   thread.copy_registers(after_);
   if (writes_extended_registers(instruction)) thread.tracee.read_extended_registers(after_);
-  with_.determinism.after_instruction(thread, instruction, after_);
+  determinism_.after_instruction(thread, instruction, after_);
   if (is_divisible) x86::locate_done(instruction, thread.registers, after_, footprint_);
   if (instruction.quirk == Quirk::tile && !outcome.finished)
     x86::drop_unmoved_rows(instruction, thread.tracee.tile_config(), footprint_);
@@ -110,7 +110,7 @@ Progress StepEngine::finish(Thread& thread, KnownSite& site, const Outcome& outc
 void StepEngine::record(Thread& thread, KnownSite& site, bool is_partial) {
   const x86::Instruction& instruction = site.instruction;
   const MemoryReader& memory = thread.process->memory;
-  StepBatch& batch = with_.recorder.begin(thread, site);
+  StepBatch& batch = recorder_.begin(thread, site);
   // What an instruction only reads is still there afterwards.
   const MemoryReader& read = footprint_.writes.empty() ? memory : before_;
   Step& step =
@@ -124,7 +124,7 @@ void StepEngine::record(Thread& thread, KnownSite& site, bool is_partial) {
   if (!thread.next_backtrace.empty())
     batch.detail_of(step).backtrace = std::exchange(thread.next_backtrace, {});
   thread.registers = after_;
-  with_.recorder.commit(thread, site, step);
+  recorder_.commit(thread, site, step);
 }
 
 std::optional<Outcome> StepEngine::run_out_of_vdso(Thread& thread) {
@@ -137,7 +137,7 @@ std::optional<Outcome> StepEngine::run_out_of_vdso(Thread& thread) {
   const Architecture architecture = thread.process->architecture;
   const auto caller =
       thread.process->memory.read_word(entry->cfa - word_size(architecture), architecture);
-  return caller ? Stepper(thread, nullptr, with_.waiter).run_to({*caller}) : std::nullopt;
+  return caller ? Stepper(thread, nullptr, waiter_).run_to({*caller}) : std::nullopt;
 }
 
 Progress StepEngine::finish_with_gap(Thread& thread, const Outcome& outcome) {
@@ -146,7 +146,7 @@ Progress StepEngine::finish_with_gap(Thread& thread, const Outcome& outcome) {
   thread.load_extended_registers();
   thread.calls.unwind_to(thread.registers.rsp());
   if (thread.scope.showing == Showing::folded) thread.fold.add_gap();
-  if (thread.scope.showing == Showing::steps) with_.scope.report_move(thread, State::Reason::gap);
+  if (thread.scope.showing == Showing::steps) scope_.report_move(thread, State::Reason::gap);
   return {1, outcome.stop};
 }
 

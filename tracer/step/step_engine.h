@@ -17,14 +17,9 @@ struct Progress {
 
 class StepEngine {
  public:
-  struct Services {
-    attach::Waiter& waiter;
-    Recorder& recorder;
-    ScopeKeeper& scope;
-    Determinism& determinism;
-  };
-
-  explicit StepEngine(const Services& services) : with_(services) {}
+  StepEngine(attach::Waiter& waiter, Recorder& recorder, ScopeKeeper& scope,
+             Determinism& determinism)
+      : waiter_(waiter), recorder_(recorder), scope_(scope), determinism_(determinism) {}
 
   // `site` is null if the instruction can't be decoded, and is no system call.
   Progress step(Thread& thread, KnownSite* site);
@@ -38,7 +33,10 @@ class StepEngine {
   std::optional<Outcome> run_out_of_vdso(Thread& thread);
   void record(Thread& thread, KnownSite& site, bool is_partial);
 
-  Services with_;
+  attach::Waiter& waiter_;
+  Recorder& recorder_;
+  ScopeKeeper& scope_;
+  Determinism& determinism_;
   Registers after_;
   x86::Footprint footprint_;
   MemorySnapshot before_;

@@ -1,0 +1,30 @@
+// Tells the scope where a live thread stands, and takes the backtraces that the options ask for.
+#pragma once
+
+#include "tracer/options.h"
+#include "tracer/scope/scope_keeper.h"
+
+namespace ripwalk::tracer {
+
+class Arrivals {
+ public:
+  Arrivals(const TraceOptions& options, MappingTracker& mappings, Reporter& reporter,
+           ScopeKeeper& scope)
+      : options_(options), mappings_(mappings), reporter_(reporter), scope_(scope) {}
+
+  // At the first rest of a thread that was found running.
+  void meet(Thread& thread);
+  void at_breakpoint(Thread& thread);
+  // Gives the instruction that an engine is about to run; null if it can't be decoded.
+  KnownSite* before_turn(Thread& thread);
+
+ private:
+  KnownSite* next_site(Thread& thread);
+
+  const TraceOptions& options_;
+  MappingTracker& mappings_;
+  Reporter& reporter_;
+  ScopeKeeper& scope_;
+};
+
+}  // namespace ripwalk::tracer
