@@ -43,6 +43,8 @@ Progress StepEngine::step(Thread& thread, KnownSite* site) {
   const x86::Instruction& instruction = site->instruction;
   const OperandReader memory(thread.process->memory);
   x86::locate(instruction, thread.registers, memory, footprint_);
+  if (instruction.quirk == Quirk::tile)
+    x86::locate_tile(instruction, thread.registers, thread.tracee.tile_config(), footprint_);
   if (!site->in_vdso) thread.clock_reads = 0;
   for (const AddressRange read : footprint_.reads)
     thread.clock_reads += thread.process->code.kernel_data().contains(read.start);
