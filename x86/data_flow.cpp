@@ -24,10 +24,7 @@ bool restores_registers(const Instruction& instruction) {
 
 bool is_mmx(const Port& port) { return port.name.starts_with("mm"); }
 
-Port whole_port(Register reg) {
-  const auto size = static_cast<uint8_t>(register_size(reg, max_vector_size));
-  return Port::of({reg, 0, size, register_name(reg, size)});
-}
+Port whole_port(Register reg) { return Port::of(whole_part(reg)); }
 
 Port x87_port(size_t number) { return whole_port(Register::st0 + number % 8); }
 size_t x87_number(const Port& port) { return index_of(port.reg) - index_of(Register::st0); }

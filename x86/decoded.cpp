@@ -69,14 +69,14 @@ void correct(Decoded& decoded) {
   }
 }
 
-}  // namespace
-
 const ZydisDecoder& decoder_for(Architecture architecture) {
   static const ZydisDecoder wide = make_decoder(ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
   static const ZydisDecoder narrow =
       make_decoder(ZYDIS_MACHINE_MODE_LONG_COMPAT_32, ZYDIS_STACK_WIDTH_32);
   return architecture == Architecture::x86_64 ? wide : narrow;
 }
+
+}  // namespace
 
 bool Decoded::read(std::span<const uint8_t> bytes, Architecture architecture) {
   const ZydisDecoder& decoder = decoder_for(architecture);

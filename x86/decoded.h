@@ -39,8 +39,6 @@ struct Decoded : ZydisDecodedInstruction {
   }
 };
 
-const ZydisDecoder& decoder_for(Architecture architecture);
-
 // rax for al; st3 for mm3. Nothing for rip and the registers that a trace doesn't follow.
 std::optional<Register> full_register(ZydisRegister reg);
 std::string_view name_of(ZydisRegister reg);

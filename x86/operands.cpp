@@ -20,11 +20,6 @@ std::optional<RegisterPart> part_of(ZydisRegister reg) {
   return RegisterPart{*full, is_high_byte, static_cast<uint8_t>(size ? size : 8), name_of(reg)};
 }
 
-RegisterPart whole(Register reg) {
-  return {reg, 0, static_cast<uint8_t>(register_size(reg, max_vector_size)),
-          register_name(reg, max_vector_size)};
-}
-
 bool is_floating(ZydisElementType type) {
   return type >= ZYDIS_ELEMENT_TYPE_FLOAT16 && type <= ZYDIS_ELEMENT_TYPE_FLOAT80;
 }
@@ -164,13 +159,13 @@ RegisterPart used_part(const Decoded& decoded, const Operand& operand) {
 // The registers that an instruction reads without naming them.
 void add_unlisted_inputs(const Decoded& decoded, std::vector<RegisterPart>& inputs) {
   const auto add = [&](Register first, Register end) {
-    for (Register reg = first; reg != end; reg = reg + 1) inputs.push_back(whole(reg));
+    for (Register reg = first; reg != end; reg = reg + 1) inputs.push_back(whole_part(reg));
   };
   switch (decoded.mnemonic) {
-    case ZYDIS_MNEMONIC_RDFSBASE: return inputs.push_back(whole(Register::fs_base));
-    case ZYDIS_MNEMONIC_RDGSBASE: return inputs.push_back(whole(Register::gs_base));
-    case ZYDIS_MNEMONIC_FNSTSW: return inputs.push_back(whole(Register::fstat));
-    case ZYDIS_MNEMONIC_FNSTCW: return inputs.push_back(whole(Register::fctrl));
+    case ZYDIS_MNEMONIC_RDFSBASE: return inputs.push_back(whole_part(Register::fs_base));
+    case ZYDIS_MNEMONIC_RDGSBASE: return inputs.push_back(whole_part(Register::gs_base));
+    case ZYDIS_MNEMONIC_FNSTSW: return inputs.push_back(whole_part(Register::fstat));
+    case ZYDIS_MNEMONIC_FNSTCW: return inputs.push_back(whole_part(Register::fctrl));
     case ZYDIS_MNEMONIC_FNSTENV:  // its tag word tells what kind of number each register holds
     case ZYDIS_MNEMONIC_FNSAVE:
       add(Register::fctrl, Register::k0);
@@ -195,7 +190,7 @@ void add_inputs(const Instruction& instruction, const Decoded& decoded, Semantic
   }
   if (decoded.is_masked()) semantics.value_inputs.push_back(*part_of(decoded.avx.mask.reg));
   for (const MemoryOperand& memory : instruction.memory) {
-    if (memory.segment_base) semantics.address_inputs.push_back(whole(*memory.segment_base));
+    if (memory.segment_base) semantics.address_inputs.push_back(whole_part(*memory.segment_base));
     if (memory.selection.rule == Selection::Rule::table_entry)
       semantics.address_inputs.push_back(general_part(Register::rax, 1));
   }
@@ -213,7 +208,7 @@ RegisterPart written_part(const Decoded& decoded, const Operand& operand) {
           ? part.size == 4 || (part.reg == Register::rsp && !operand.visible)
           : !is_vector(part.reg) || decoded.encoding != ZYDIS_INSTRUCTION_ENCODING_LEGACY;
   if (!clears_rest) return used_part(decoded, operand);
-  part.size = whole(part.reg).size;
+  part.size = whole_part(part.reg).size;
   return part;
 }
 
@@ -228,7 +223,7 @@ bool may_keep_value(const Decoded& decoded, Register reg) {
 
 RegisterWrite output(const Instruction& instruction, const Decoded& decoded,
                      std::span<const Operand> operands, Register reg) {
-  RegisterWrite write{.part = whole(reg),
+  RegisterWrite write{.part = whole_part(reg),
                       .conditional = may_keep_value(decoded, reg),
                       .pointer_step = is_pointer_step(instruction, decoded, reg)};
   const auto names_it = [&](const Operand& operand) {
@@ -278,7 +273,12 @@ std::optional<RegisterPart> find_register_part(std::string_view name) {
   for (int reg = ZYDIS_REGISTER_NONE + 1; reg <= ZYDIS_REGISTER_MAX_VALUE; ++reg)
     if (name_of(ZydisRegister(reg)) == name) return part_of(ZydisRegister(reg));
   const std::optional<Register> full = find_register(name);
-  return full ? std::optional(whole(*full)) : std::nullopt;
+  return full ? std::optional(whole_part(*full)) : std::nullopt;
+}
+
+RegisterPart whole_part(Register reg) {
+  return {reg, 0, static_cast<uint8_t>(register_size(reg, max_vector_size)),
+          register_name(reg, max_vector_size)};
 }
 
 RegisterPart general_part(Register reg, uint32_t size) {
@@ -301,7 +301,6 @@ Semantics describe(const Instruction& instruction) {
     if (reg != Register::rflags)
       semantics.outputs.push_back(output(instruction, decoded, semantics.operands, reg));
   add_flags(instruction, decoded, semantics);
-  name_registers(decoded, semantics.named_registers);
   return semantics;
 }
 

@@ -30,6 +30,8 @@ struct RegisterPart {
 
 // Any register by any of its names: "rax", "eax", "ah", "xmm3", "eflags".
 std::optional<RegisterPart> find_register_part(std::string_view name);
+// All of a register, and of a vector as wide as any CPU has it.
+RegisterPart whole_part(Register reg);
 // The low `size` bytes of a general register.
 RegisterPart general_part(Register reg, uint32_t size);
 
@@ -82,7 +84,6 @@ struct Semantics {
   bool flags_conditional = false;  // they may stay as they were: a shift by cl, repe cmps
   bool is_copy = false;            // its one source arrives unchanged, or only extended
   bool is_constant = false;        // xor eax,eax and its kin: value_inputs is empty
-  std::vector<std::string_view> named_registers;  // as its Intel text has them, repeats and rip too
 };
 
 Semantics describe(const Instruction& instruction);
@@ -92,7 +93,7 @@ struct Outline {
   uint8_t size = 0;
   std::string_view mnemonic;
 };
-// Replaces `named_registers`, if given, by Semantics::named_registers.
+// Replaces `named_registers`, if given, by those of its Intel text, with repeats and rip.
 std::optional<Outline> outline(std::span<const uint8_t> bytes, Architecture architecture,
                                std::vector<std::string_view>* named_registers = nullptr);
 

@@ -96,6 +96,7 @@ std::vector<std::string> diff_notes(const Report& report) {
 
 std::vector<std::string> diff_gaps(const Report& report) {
   std::vector<std::string> gaps;
+  gaps.reserve(report.gaps.size());
   for (const Gap gap : report.gaps) gaps.push_back(gap_text(gap, report));
   if (report.verdict != Verdict::incomplete) return gaps;
   if (report.folded_calls_may_differ)

@@ -19,6 +19,11 @@ std::optional<uint64_t> as_double(Bytes x87) {
   return narrow == value ? std::optional(std::bit_cast<uint64_t>(narrow)) : std::nullopt;
 }
 
+std::optional<uint64_t> first_value(std::span<const Access> accesses) {
+  if (accesses.empty() || !accesses[0].has_value || accesses[0].size > 8) return std::nullopt;
+  return accesses[0].value.word;
+}
+
 std::optional<uint64_t> value_after(const Operand& operand, const Step& step) {
   if (operand.kind == Operand::Kind::memory) return first_value(step.writes());
   const RegisterValue* const value = written_value(step, operand.part.reg);
@@ -41,11 +46,6 @@ Bytes part_in(Bytes whole, const x86::RegisterPart& part) {
 Bytes old_bytes(const ThreadState& before, const x86::RegisterPart& part) {
   if (!before.registers.present[index_of(part.reg)]) return {};
   return part_in(before.registers.values.bytes(part.reg), part);
-}
-
-std::optional<uint64_t> first_value(std::span<const Access> accesses) {
-  if (accesses.empty() || !accesses[0].has_value || accesses[0].size > 8) return std::nullopt;
-  return accesses[0].value.word;
 }
 
 std::optional<uint64_t> value_before(const Operand& operand, const Step& step,

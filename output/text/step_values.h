@@ -14,7 +14,6 @@ const RegisterValue* written_value(const Step& step, Register reg);
 std::span<const uint8_t> part_in(std::span<const uint8_t> whole, const x86::RegisterPart& part);
 std::span<const uint8_t> old_bytes(const analysis::ThreadState& before,
                                    const x86::RegisterPart& part);
-std::optional<uint64_t> first_value(std::span<const Access> accesses);
 std::optional<uint64_t> value_before(const x86::Operand& operand, const Step& step,
                                      const analysis::ThreadState& before);
 

@@ -8,7 +8,7 @@ namespace {
 constexpr size_t most_start_bytes = 16 << 10;
 constexpr size_t most_ranges = 64;
 
-// glibc's malloc draws a key to location double frees. It never reaches what malloc returns.
+// glibc's malloc draws a key to spot double frees. It never reaches what malloc returns.
 bool draws_malloc_key(const Call& call, Architecture architecture) {
   return call.name == "getrandom" && call.args.size() >= 3 &&
          call.args[1].value == word_size(architecture) && call.args[2].value == GRND_NONBLOCK;
