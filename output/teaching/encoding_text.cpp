@@ -171,6 +171,7 @@ FieldText FieldWording::text() const {
 std::vector<FieldText> explain_encoding(const x86::Instruction& instruction) {
   const Encoding encoding = x86::take_apart(instruction);
   std::vector<FieldText> texts;
+  texts.reserve(encoding.fields.size());
   for (const x86::EncodingField& field : encoding.fields)
     texts.push_back(FieldWording{instruction, encoding, field}.text());
   return texts;

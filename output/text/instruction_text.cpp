@@ -108,7 +108,7 @@ std::string explanation_text(const x86::DecodedSite& decoded, const Terminal& te
   };
   add_row(fmt::format("{:#x}", decoded.site.rip.value), "rip", "the instruction address");
   for (const auto& [name, meaning, bits, bytes] : explain_encoding(decoded.instruction))
-    add_row(bytes + (bits.empty() ? "" : "  ") + bits, name, meaning);
+    add_row(bits.empty() ? bytes : fmt::format("{}  {}", bytes, bits), name, meaning);
   return lines;
 }
 
