@@ -60,9 +60,10 @@ class SuspendedStacks {
     stacks_.emplace(used.start, std::move(stack));
   }
   std::optional<MachineStack> take_at(Address rsp) {
-    auto entry = stacks_.upper_bound(rsp);
-    if (entry == stacks_.begin() || !(--entry)->second.used().contains(rsp)) return std::nullopt;
-    return std::move(stacks_.extract(entry).mapped());
+    const auto above = stacks_.upper_bound(rsp);
+    if (above == stacks_.begin() || !std::prev(above)->second.used().contains(rsp))
+      return std::nullopt;
+    return std::move(stacks_.extract(std::prev(above)).mapped());
   }
   void clear() { stacks_.clear(); }
 

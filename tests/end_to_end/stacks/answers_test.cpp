@@ -18,8 +18,8 @@ using ::testing::Pair;
 
 std::map<std::string, int64_t> calls_in(const SavedTrace& trace) {
   std::map<std::string, int64_t> calls;
-  for (const Json& function : trace.json("stats", {"--top", "0"})["functions"].items())
-    calls[function["function"].text()] = function["calls"].number();
+  const Json functions = trace.json("stats")["functions"];
+  for (const std::string& name : functions.keys()) calls[name] = functions[name]["calls"].number();
   return calls;
 }
 
