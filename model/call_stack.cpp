@@ -48,18 +48,23 @@ void CallStack::replace_innermost(size_t count, std::span<const Activation> othe
 }
 
 void CallStack::follow_load(Address old_rsp, Address rsp, Address rbp) {
-  if (signal_stack_.contains(old_rsp) && !signal_stack_.contains(rsp)) {
-    while (signal_stack_.contains(innermost_cfa() - 1)) stack_.activations.pop_back();
-    old_rsp = size() > 0 ? innermost_cfa() : rsp;
-  }
-  const AddressRange own_frame{old_rsp, std::max(old_rsp + 1, innermost_cfa())};
-  if (own_frame.contains(rsp) || signal_stack_.contains(rsp)) return;
+  if (signal_stack_.contains(rsp)) return;
+  const bool leaves_handler = signal_stack_.contains(old_rsp);
+  const AddressRange own_frame{old_rsp,
+                               leaves_handler ? old_rsp : std::max(old_rsp + 1, innermost_cfa())};
+  if (own_frame.contains(rsp)) return;
+  const size_t interrupted = calls_outside_handlers();
+  stack_.left_at = !leaves_handler   ? old_rsp
+                   : interrupted > 0 ? activations()[interrupted - 1].cfa
+                                     : rsp;
   has_loaded_rsp_ = true;
-  stack_.left_at = old_rsp;
-  if (resume_at(rsp)) return;
-  const bool is_alloca = own_frame.contains(rbp) && old_rsp - rsp < largest_alloca;
-  const bool stays_home = is_home_stack() && (home_.empty() || home_.contains(rsp));
-  if (!is_alloca && !stays_home && !stack_.used().contains(rsp)) switch_to_new(rsp);
+  may_have_left_ = false;
+  if (resume_at(rsp) || holds(rsp)) return;
+  // A function that keeps its frame pointer may be making an array, or may come back by `leave`.
+  if (own_frame.contains(rbp))
+    may_have_left_ = old_rsp - rsp >= largest_alloca;
+  else
+    switch_to_new(rsp);
 }
 
 Flow CallStack::follow_far_jump(Flow flow, Address rsp, uint64_t word) {
@@ -79,6 +84,7 @@ Flow CallStack::follow_far_jump(Flow flow, Address rsp, uint64_t word) {
 // the call that it ends, and not at the start of a function.
 void CallStack::settle(Address rsp, Address cfa) {
   has_loaded_rsp_ = false;
+  if (std::exchange(may_have_left_, false) && !holds(rsp)) return switch_to_new(rsp);
   const auto calls = activations();
   const auto ended = std::ranges::partition_point(
       calls, [&](const Activation& call) { return !has_left(call.cfa, cfa); });
@@ -105,6 +111,16 @@ bool CallStack::is_home_stack() const {
   return is_at_home() && (home_.empty() || home_.contains(top));
 }
 
+bool CallStack::holds(Address rsp) const {
+  return stack_.used().contains(rsp) || (is_home_stack() && (home_.empty() || home_.contains(rsp)));
+}
+
+size_t CallStack::calls_outside_handlers() const {
+  size_t count = size();
+  while (count > 0 && signal_stack_.contains(activations()[count - 1].cfa - 1)) --count;
+  return count;
+}
+
 bool CallStack::resume_at(Address rsp) {
   std::optional<MachineStack> resumed = suspended_->take_at(rsp);
   const bool goes_home =
@@ -117,6 +133,7 @@ bool CallStack::resume_at(Address rsp) {
 }
 
 void CallStack::switch_to(MachineStack next) {
+  stack_.activations.resize(calls_outside_handlers());
   if (is_asking_for_more(stack_)) growing_stack_ = stack_.left_at;
   if (is_home_stack() && !home_.empty())
     suspended_home_ = std::move(stack_);

@@ -95,6 +95,7 @@ class CallStack {
   void land_at(Address rip, Address rsp);
 
   void enter(const Activation& activation) {
+    has_loaded_rsp_ = false;
     unwind_to(activation.cfa);
     stack_.activations.push_back(activation);
   }
@@ -137,6 +138,8 @@ class CallStack {
   Flow follow_far_jump(Flow flow, Address rsp, uint64_t word);
   void settle(Address rsp, Address cfa);
   bool is_home_stack() const;
+  bool holds(Address rsp) const;
+  size_t calls_outside_handlers() const;
   bool resume_at(Address rsp);
   void switch_to(MachineStack next);
   void switch_to_new(Address rsp);
@@ -147,6 +150,7 @@ class CallStack {
   AddressRange home_;
   AddressRange signal_stack_;
   bool has_loaded_rsp_ = false;  // since the last call, return or indirect jump
+  bool may_have_left_ = false;   // that load was a switch, unless rsp comes back before a branch
   bool is_new_ = false;          // nothing has run on this stack but the code that switched to it
   Address growing_stack_;        // where the last stack was left that may come back elsewhere
 };

@@ -9,12 +9,19 @@ namespace ripwalk::analysis {
 void CallFollower::accept(const Event& event) {
   if (const auto* steps = std::get_if<Steps>(&event)) return follow(*steps);
   if (const auto* folded = std::get_if<Folded>(&event)) follow(*folded);
-  if (const auto* exec = std::get_if<Exec>(&event))
-    for (auto entry = stacks_.lower_bound({exec->process, {}});
-         entry != stacks_.end() && entry->first.first == exec->process; ++entry)
-      leave_until(entry->second, 0);
+  if (const auto* exec = std::get_if<Exec>(&event)) follow(*exec);
   machine_.apply(event);
   if (const auto* state = std::get_if<State>(&event)) follow(*state);
+}
+
+// The new program numbers its stacks anew.
+void CallFollower::follow(const Exec& exec) {
+  auto entry = stacks_.lower_bound({exec.process, {}});
+  for (; entry != stacks_.end() && entry->first.first == exec.process;
+       entry = stacks_.erase(entry)) {
+    leave_until(entry->second, 0);
+    std::erase_if(running_, [&](const auto& running) { return running.second == &entry->second; });
+  }
 }
 
 void CallFollower::finish() {
@@ -28,9 +35,9 @@ CallingStack& CallFollower::stack_of(ThreadNumber number) {
   CallingStack*& previous = running_[number];
   if (is_new)
     found = {.process = state.process->number,
-             .id = static_cast<uint32_t>(stacks_.size() - 1),
+             .id = stack_count_++,
              .is_coroutine = previous != nullptr};
-  if (previous) found.clock = std::max(found.clock, previous->clock);
+  found.clock = std::max(found.clock, clocks_[number]);
   found.thread = number;
   return *(previous = &found);
 }
@@ -119,6 +126,7 @@ void CallFollower::follow(const Steps& steps) {
     if ((has_returned || state.calls.is_landing()) && state.calls.stack() == number)
       return_to(*running, first->depth - 1);
   }
+  clocks_[steps.thread] = steps.first + steps.steps.size();
 }
 
 // Opens the calls that were made before the State, as far out as the trace's own depth 0.

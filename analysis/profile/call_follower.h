@@ -31,7 +31,7 @@ struct OpenCall {
 struct CallingStack {
   ThreadNumber thread{};
   ProcessNumber process{};
-  uint32_t id = 0;                  // dense
+  uint32_t id = 0;                  // unique in the trace
   bool is_coroutine = false;        // it is not the first stack of its thread
   std::vector<OpenCall> calls;      // outermost first
   uint64_t steps = 0;               // so far
@@ -67,6 +67,7 @@ class CallFollower : public EventSink {
   void follow(const Steps& steps);
   void follow(const State& state);
   void follow(const Folded& folded);
+  void follow(const Exec& exec);
   void move_to(CallingStack& stack, OpenCall call);
   void return_to(CallingStack& stack, int32_t depth);
   void leave_until(CallingStack& stack, size_t size);
@@ -74,6 +75,8 @@ class CallFollower : public EventSink {
   Machine machine_{Follow::no_memory};
   std::map<std::pair<ProcessNumber, StackNumber>, CallingStack> stacks_;
   std::map<ThreadNumber, CallingStack*> running_;
+  std::map<ThreadNumber, uint64_t> clocks_;
+  uint32_t stack_count_ = 0;
   std::deque<ProfiledFunction> callees_;
   std::map<std::pair<std::string, std::string>, const ProfiledFunction*> by_name_;
   std::vector<const ProfiledFunction*> by_site_;

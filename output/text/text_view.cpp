@@ -258,6 +258,7 @@ void View::accept(const Event& event) {
                                          std::holds_alternative<Exec>(event) ||
                                          std::holds_alternative<End>(event);
   if (comes_between) show_stack(nullptr);
+  if (const auto* exec = std::get_if<Exec>(&event)) stacks_.erase(exec->thread);
   std::visit([this](const auto& alternative) { show(alternative); }, event);
   if (!steps) machine_.apply(event);
 }

@@ -102,6 +102,27 @@ TEST(Switches, HaveTheSameDepthsUnderBothEngines) {
   }
 }
 
+TEST(Lookalikes, AreNoSwitchOfStacks) {
+  for (const char* program : {"stacks/lookalikes", "stacks/lookalikes32"})
+    for (const char* way : {"escape", "borrow", "overflow", "exec"}) {
+      SCOPED_TRACE(std::string(program) + ' ' + way);
+      const SavedTrace trace({"-f"}, {fixture(program), way});
+      EXPECT_THAT(trace.text("show"), Not(HasSubstr("─ stack ")));
+      EXPECT_THAT(trace.text("show", {"--format", "perfetto"}), Not(HasSubstr("coroutine")));
+      for (const Json& step : trace.steps_in("main")) ASSERT_EQ(step["depth"].number(), 0);
+      for (const Json& step : trace.steps_in("escape")) ASSERT_EQ(step["depth"].number(), 1);
+    }
+}
+
+TEST(Lookalikes, EndTheScopeWhereTheyEnd) {
+  const TracedRun borrowed =
+      trace({"--function", "borrow"}, {fixture("stacks/lookalikes"), "borrow"});
+  EXPECT_EQ(borrowed.steps.size(), 7U);
+  const TracedRun skipped =
+      trace({"--skip", "interrupted"}, {fixture("stacks/lookalikes32"), "escape"});
+  EXPECT_THAT(functions_in(skipped.steps), Contains("after"));
+}
+
 TEST(Goroutines, EachCallCountsOnce) {
   EXPECT_THAT(calls_in(SavedTrace({}, {fixture("stacks/goroutines")})),
               IsSupersetOf({Pair("main.main", 1), Pair("main.collect", 5), Pair("main.climb", 1),
