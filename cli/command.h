@@ -45,6 +45,7 @@ class Command {
 using Action = std::function<int()>;
 
 Action declare_run(Command& command);
+Action declare_record(Command& command);
 Action declare_attach(Command& command);
 Action declare_diff(Command& command);
 Action declare_show(Command& command);

@@ -12,8 +12,8 @@
 #include "model/error.h"
 #include "output/answers/diff_report.h"
 #include "output/html/diff_page.h"
-#include "trace/jsonl/jsonl_reader.h"
 #include "trace/jsonl/jsonl_writer.h"
+#include "trace/trace_reader.h"
 
 namespace ripwalk::cli {
 namespace {
@@ -66,12 +66,12 @@ void refuse_run_options(const DiffOptions& options) {
 }
 
 trace::ScratchFile copy_in_syntax(const std::string& trace, Syntax syntax) {
-  trace::JsonlReader reader(trace);
+  const auto reader = trace::open_trace(trace);
   trace::ScratchFile copy;
   trace::OutputFile file({.path = copy.path(), .always_compress = true});
   trace::JsonlWriter writer(file);
   analysis::Restyler restyler({.syntax = syntax}, writer);
-  copy_events(reader, restyler);
+  copy_events(*reader, restyler);
   file.close();
   return copy;
 }
@@ -80,15 +80,16 @@ trace::ScratchFile copy_in_syntax(const std::string& trace, Syntax syntax) {
 struct Comparison {
   Comparison(const Both<std::string>& paths, std::string_view level,
              std::optional<bool> have_same_input)
-      : a(paths[0], trace::Passes::several), b(paths[1], trace::Passes::several) {
+      : a(trace::open_trace(paths[0], trace::Passes::several)),
+        b(trace::open_trace(paths[1], trace::Passes::several)) {
     analysis::diff::Options options{.have_same_input = have_same_input};
     for (const Level known : levels)
       if (output::name_of(known) == level) options.level = known;
-    report = analysis::diff::compare_traces(a, b, options);
+    report = analysis::diff::compare_traces(*a, *b, options);
   }
 
-  trace::JsonlReader a;
-  trace::JsonlReader b;
+  std::unique_ptr<trace::TraceReader> a;
+  std::unique_ptr<trace::TraceReader> b;
   Report report;
 };
 
@@ -114,9 +115,9 @@ void run_and_compare_output(TwinOptions twins, Report& report) {
   twins.trace.scope = {.reach = Scope::Reach::all, .skip = {"*"}, .follow_forks = true};
   twins.keep_in.clear();
   const TwinRuns runs(twins);
-  trace::JsonlReader a(runs.trace_path(0), trace::Passes::several);
-  trace::JsonlReader b(runs.trace_path(1), trace::Passes::several);
-  compare_whole_output(a, b, report);
+  const auto a = trace::open_trace(runs.trace_path(0), trace::Passes::several);
+  const auto b = trace::open_trace(runs.trace_path(1), trace::Passes::several);
+  compare_whole_output(*a, *b, report);
 }
 
 bool shows_no_difference_yet(const Report& report) {
@@ -162,9 +163,9 @@ int diff(const DiffOptions& options) {
       options.run ? compare_commands(twins, options.level) : compare_saved(options);
   auto& [a, b, report] = *comparison;
   if (options.answer.wants_page()) {
-    a.rewind();
-    b.rewind();
-    output::DiffPage(a, b).write(file, report);
+    a->rewind();
+    b->rewind();
+    output::DiffPage(*a, *b).write(file, report);
   } else {
     write_report(file, report, options);
   }

@@ -11,6 +11,7 @@
 #include "cli/patience.h"
 #include "output/text/backtrace_text.h"
 #include "output/text/text_view.h"
+#include "trace/rip/rip_writer.h"
 
 namespace ripwalk::cli {
 namespace {
@@ -72,7 +73,8 @@ LiveOutput::LiveOutput(const OutputOptions& options, const ScopeOptions& scope,
       has_own_size_limit_(scope.max_size.has_value()),
       is_on_screen_(options.chosen_format() == "text" &&
                     (output_.is_default_stream() || output_.is_terminal())) {
-  if (options.chosen_format() == "jsonl" && !output_.is_standard_stream())
+  if ((options.chosen_format() == "jsonl" || options.chosen_format() == "rip") &&
+      !output_.is_standard_stream())
     saved_trace_ = options.path;
   // The program and the tracer need memory too.
   if (trace.scope.last) last_.emplace(trace.scope.last, output_, memory_room() / 2);
@@ -81,6 +83,8 @@ LiveOutput::LiveOutput(const OutputOptions& options, const ScopeOptions& scope,
     trace.sites_held_by_sink = [this] { return last_->sites_held(); };
   else if (auto* text = dynamic_cast<output::TextView*>(&output_.writer()))
     trace.sites_held_by_sink = [text] { return text->release_sites(); };
+  else if (auto* store = dynamic_cast<trace::RipWriter*>(&output_.writer()))
+    trace.sites_held_by_sink = [store] { return store->release_sites(); };
   else if (options.chosen_format() == "jsonl")
     trace.sites_held_by_sink = [] { return std::unordered_set<const Site*>(); };
   trace.backtrace = options.backtrace;

@@ -5,6 +5,8 @@ int main(int argc, char** argv) {
   using namespace ripwalk::cli;
   const std::vector<CommandEntry> commands = {
       {"run", "Launch a program and trace it", declare_run, run_failure_status},
+      {"record", "Record every instruction of a run, in a compact .rip file", declare_record,
+       run_failure_status},
       {"attach", "Trace a running process, and leave it as it was", declare_attach, trouble_status},
       {"diff", "Find where two runs part, and why", declare_diff, trouble_status},
       {"show", "Write a saved trace, or part of it, in any format", declare_show, trouble_status},

@@ -1,5 +1,6 @@
 #include "cli/output_options.h"
 
+#include "analysis/chunks/checkpointer.h"
 #include "model/error.h"
 #include "output/exports/callgrind.h"
 #include "output/exports/folded_stacks.h"
@@ -8,6 +9,7 @@
 #include "output/html/trace_page.h"
 #include "output/text/text_view.h"
 #include "trace/jsonl/jsonl_writer.h"
+#include "trace/rip/rip_writer.h"
 
 namespace ripwalk::cli {
 namespace {
@@ -22,6 +24,11 @@ std::unique_ptr<EventSink> make_writer(const OutputOptions& options, trace::Outp
     return output::make_text_view(
         file, {output::Terminal::at(file.descriptor()), options.stack, options.explain});
   if (format == "jsonl") return std::make_unique<trace::JsonlWriter>(file);
+  if (format == "rip") {
+    if (file.is_terminal() || file.name().ends_with(".zst"))
+      throw Error("a .rip file is binary and already compressed; give it a name, as in -o t.rip");
+    return std::make_unique<trace::RipWriter>(file, analysis::make_checkpointer());
+  }
   if (format == "html") return std::make_unique<output::TracePageWriter>(file);
   if (format == "perfetto") return std::make_unique<output::PerfettoWriter>(file);
   if (format == "tenet") return std::make_unique<output::TenetWriter>(file);
@@ -50,8 +57,9 @@ std::optional<Syntax> SyntaxOption::given() const {
 void OutputOptions::declare(Command& command) {
   command.section("Output");
   command.option("-o,--output", "FILE", path,
-                 "Write to FILE: .jsonl, .jsonl.zst, .html, else text; - is stdout");
-  command.choice("--format", {"text", "jsonl", "html", "perfetto", "tenet", "folded", "callgrind"},
+                 "Write to FILE: .rip, .jsonl, .jsonl.zst, .html, else text; - is stdout");
+  command.choice("--format",
+                 {"text", "rip", "jsonl", "html", "perfetto", "tenet", "folded", "callgrind"},
                  format, "The format, whatever the file's name");
   syntax.declare(command);
   command.flag("--backtrace", backtrace, "A backtrace with every instruction");
@@ -61,6 +69,7 @@ void OutputOptions::declare(Command& command) {
 
 std::string OutputOptions::chosen_format() const {
   if (!format.empty()) return format;
+  if (path.ends_with(".rip")) return "rip";
   if (path.ends_with(".jsonl") || path.ends_with(".jsonl.zst")) return "jsonl";
   return path.ends_with(".html") ? "html" : "text";
 }

@@ -8,7 +8,7 @@
 namespace ripwalk::cli {
 
 void MomentOptions::declare(Command& command) {
-  command.option("TRACE", "", trace, "A .jsonl or .jsonl.zst trace; - is stdin");
+  command.option("TRACE", "", trace, "A .rip, .jsonl or .jsonl.zst trace; - is stdin");
   command.option("STEP", "", step, "The moment just before this step, counted from 0, or 'end'");
   command.option("--thread", "N", thread, "Ask about this thread, not the one that runs the step");
 }

@@ -1,4 +1,5 @@
-// ripwalk run
+// ripwalk run, and ripwalk record
+#include <filesystem>
 #include <memory>
 
 #include "attach/find_program.h"
@@ -35,9 +36,7 @@ int run(const RunOptions& options) {
   return output.has_failed(result) ? run_failure_status : result.exit_status;
 }
 
-}  // namespace
-
-Action declare_run(Command& command) {
+std::shared_ptr<RunOptions> declare_options(Command& command) {
   auto options = std::make_shared<RunOptions>();
   command.rest("PROGRAM", options->launch.argv, "The program and its arguments");
   options->output.declare(command);
@@ -46,6 +45,13 @@ Action declare_run(Command& command) {
   command.flag("--aslr", options->launch.aslr, "Keep address randomisation on");
   command.flag("--deterministic", options->deterministic,
                "Fix random bytes, clocks, the CPU number and the pid; secrets become predictable");
+  return options;
+}
+
+}  // namespace
+
+Action declare_run(Command& command) {
+  const std::shared_ptr<RunOptions> options = declare_options(command);
   command.examples(
       "  ripwalk run ./prog                        main and its calls, as text\n"
       "  ripwalk run --stack --explain ./prog      with the stack and each encoding\n"
@@ -53,6 +59,23 @@ Action declare_run(Command& command) {
       "  ripwalk run --all -o ls.jsonl -- ls -l    every instruction, saved\n"
       "  ripwalk run --last 100000 -o t.jsonl ./prog   the steps before a crash");
   return [options] { return run(*options); };
+}
+
+Action declare_record(Command& command) {
+  const std::shared_ptr<RunOptions> options = declare_options(command);
+  command.examples(
+      "  ripwalk record python3 job.py             every instruction, in python3.rip\n"
+      "  ripwalk record -f -o build.rip -- make    with all of its children");
+  return [options] {
+    options->scope.all = true;
+    if (options->output.path.empty())
+      options->output.path =
+          std::filesystem::path(options->launch.argv.front()).filename().string() + ".rip";
+    // Another ending names another format, but a recording is never text.
+    if (options->output.format.empty() && options->output.chosen_format() == "text")
+      options->output.format = "rip";
+    return run(*options);
+  };
 }
 
 }  // namespace ripwalk::cli

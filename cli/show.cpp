@@ -5,7 +5,7 @@
 #include "analysis/filters/restyler.h"
 #include "cli/questions.h"
 #include "model/error.h"
-#include "trace/jsonl/jsonl_reader.h"
+#include "trace/trace_reader.h"
 
 namespace ripwalk::cli {
 namespace {
@@ -67,18 +67,19 @@ int show(const ShowOptions& options) {
   const analysis::Selection selection = selection_of(options);
   EventOutput out(options.output, {.protected_paths = {options.trace}, .replace_on_request = true});
   const bool replaces = out.file().keeps_old_contents();
-  trace::JsonlReader reader(options.trace, replaces ? trace::Passes::several : trace::Passes::one);
+  const auto reader =
+      trace::open_trace(options.trace, replaces ? trace::Passes::several : trace::Passes::one);
   // A trial run finds a bad line while the old file is still there.
   if (replaces) {
     Discard nowhere;
-    analysis::copy_excerpt(reader, selection, nowhere);
-    reader.warn_unless_whole();
-    reader.rewind();
+    analysis::copy_excerpt(*reader, selection, nowhere);
+    reader->warn_unless_whole();
+    reader->rewind();
     out.file().allow_replacing();
   }
   analysis::Restyler restyler({options.output.syntax.given(), options.output.backtrace}, out);
-  analysis::copy_excerpt(reader, selection, restyler);
-  if (!replaces) reader.warn_unless_whole();
+  analysis::copy_excerpt(*reader, selection, restyler);
+  if (!replaces) reader->warn_unless_whole();
   return 0;
 }
 
@@ -86,7 +87,7 @@ int show(const ShowOptions& options) {
 
 Action declare_show(Command& command) {
   auto options = std::make_shared<ShowOptions>();
-  command.option("TRACE", "", options->trace, "A .jsonl or .jsonl.zst trace; - is stdin");
+  command.option("TRACE", "", options->trace, "A .rip, .jsonl or .jsonl.zst trace; - is stdin");
   command.section("Which steps");
   command.option("--steps", "FIRST..LAST", options->steps, "A range; either end may be left out");
   command.option("--function", "NAME", options->functions, "Each call of it, with its callees");

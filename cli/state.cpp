@@ -1,7 +1,7 @@
 // ripwalk state TRACE STEP
 #include "cli/questions.h"
 #include "output/answers/state_report.h"
-#include "trace/jsonl/jsonl_reader.h"
+#include "trace/trace_reader.h"
 
 namespace ripwalk::cli {
 namespace {
@@ -15,11 +15,11 @@ struct StateOptions {
 
 std::string answer(const StateOptions& options, const output::Terminal& terminal) {
   const analysis::Moment moment = options.when.moment();
-  trace::JsonlReader reader(options.when.trace, analysis::names_variables(options.memory)
-                                                    ? trace::Passes::several
-                                                    : trace::Passes::one);
-  const analysis::Snapshot snapshot = analysis::take_snapshot(reader, moment, options.memory);
-  reader.warn_unless_whole();
+  const auto reader = trace::open_trace(
+      options.when.trace,
+      analysis::names_variables(options.memory) ? trace::Passes::several : trace::Passes::one);
+  const analysis::Snapshot snapshot = analysis::take_snapshot(*reader, moment, options.memory);
+  reader->warn_unless_whole();
   if (options.answer.wants_json()) return output::state_json(snapshot);
   return output::state_text(snapshot, options.frames, terminal);
 }

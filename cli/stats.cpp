@@ -4,7 +4,7 @@
 #include "cli/questions.h"
 #include "output/answers/statistics_report.h"
 #include "symbols/program_file.h"
-#include "trace/jsonl/jsonl_reader.h"
+#include "trace/trace_reader.h"
 
 namespace ripwalk::cli {
 namespace {
@@ -36,9 +36,9 @@ std::string answer(const StatsOptions& options, const output::Terminal& terminal
   std::error_code ignored;
   if (std::filesystem::is_regular_file(options.input, ignored) && symbols::identify(options.input))
     return report(count_file(options.input));
-  trace::JsonlReader reader(options.input);
-  const analysis::Statistics statistics = analysis::count_trace(reader);
-  reader.warn_unless_whole();
+  const auto reader = trace::open_trace(options.input);
+  const analysis::Statistics statistics = analysis::count_trace(*reader);
+  reader->warn_unless_whole();
   return report(statistics);
 }
 

@@ -2,7 +2,7 @@
 #include "analysis/origins/origins.h"
 #include "cli/questions.h"
 #include "output/answers/origins_report.h"
-#include "trace/jsonl/jsonl_reader.h"
+#include "trace/trace_reader.h"
 
 namespace ripwalk::cli {
 namespace {
@@ -17,9 +17,9 @@ struct WhyOptions {
 std::string answer(const WhyOptions& options, const output::Terminal& terminal) {
   const analysis::Question question{options.when.moment(), options.place,
                                     options.limit ? options.limit : SIZE_MAX};
-  trace::JsonlReader reader(options.when.trace, trace::Passes::several);
-  const analysis::Explanation explanation = analysis::find_origins(reader, question);
-  reader.warn_unless_whole();
+  const auto reader = trace::open_trace(options.when.trace, trace::Passes::several);
+  const analysis::Explanation explanation = analysis::find_origins(*reader, question);
+  reader->warn_unless_whole();
   return options.answer.wants_json() ? output::origins_json(explanation)
                                      : output::origins_text(explanation, terminal);
 }

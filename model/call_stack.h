@@ -127,6 +127,11 @@ class CallStack {
   // The sites of the calls on all stacks that the thread may come back to.
   std::vector<const Site*> held_sites() const;
 
+  // For saving and restoring it.
+  void for_each_field(const auto& visit) {
+    visit(stack_, suspended_home_, home_, signal_stack_, has_loaded_rsp_, is_new_, growing_stack_);
+  }
+
  private:
   // Signal handlers run within all else. So does any stack that is neither of the two known ones.
   int nesting_of(Address address) const {

@@ -175,6 +175,17 @@ struct Exit {
   ExitStatus status;
 };
 
+// Memory as it is now, which no step need have touched. It may hold secrets, so only a .rip file
+// keeps it.
+struct MemoryImage {
+  // No writer splits memory into longer pieces, unless they are zeros.
+  static constexpr size_t max_bytes = 1 << 20;
+
+  ProcessNumber process{};
+  AddressRange range;
+  std::vector<uint8_t> bytes;  // of all of the range, or none for zeros
+};
+
 struct End {
   // Why tracing ended. Only with the first three does the trace cover its whole scope.
   enum class Reason : uint8_t {
@@ -199,6 +210,6 @@ struct End {
 // A Function, Global or SourceLine comes once, before the first step that needs it.
 using Event =
     std::variant<Header, Module, Region, const Function*, const Global*, const SourceLine*, Steps,
-                 State, Folded, Syscall, Signal, ThreadStart, Fork, Exec, Exit, End>;
+                 State, Folded, Syscall, Signal, ThreadStart, Fork, Exec, Exit, End, MemoryImage>;
 
 }  // namespace ripwalk

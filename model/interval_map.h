@@ -85,6 +85,8 @@ struct Interval {
 
 // A set of addresses. Neighbouring ranges are one range.
 class RangeSet {
+  using Run = Interval<bool>;
+
  public:
   void add(AddressRange range) {
     if (range.start >= range.end) return;
@@ -104,12 +106,11 @@ class RangeSet {
       parts.push_back({std::max(range.start, run.range.start), std::min(range.end, run.range.end)});
     return parts;
   }
+  auto all() const { return runs_.all() | std::views::transform(&Run::range); }
   size_t range_count() const { return runs_.size(); }
   AddressRange lowest() const { return runs_.all().front().range; }
 
  private:
-  using Run = Interval<bool>;
-
   IntervalMap<Run> runs_;
 };
 

@@ -68,6 +68,8 @@ class SuspendedStacks {
   void clear() { stacks_.clear(); }
 
   const std::map<Address, MachineStack>& all() const { return stacks_; }
+  // For saving and restoring it.
+  void for_each_field(const auto& visit) { visit(stacks_, count_); }
 
  private:
   std::map<Address, MachineStack> stacks_;  // by the start of used()

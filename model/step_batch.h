@@ -44,7 +44,8 @@ class StepBatch {
     size_ += steps;
     if (size_ > steps_.size()) [[unlikely]]
       grow();
-    return {&steps_[size_ - steps], registers_.allocate(registers), accesses_.allocate(accesses)};
+    return {steps_.data() + (size_ - steps), registers_.allocate(registers),
+            accesses_.allocate(accesses)};
   }
   Step& add(const Site& site, uint32_t registers, uint32_t reads, uint32_t writes) {
     return reserve(1, registers, reads + writes).add(site, registers, reads, writes);

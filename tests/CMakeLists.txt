@@ -50,6 +50,8 @@ add_dependencies(end_to_end_attach_tests fixtures_engines fixtures_hazards fixtu
 add_dependencies(end_to_end_kernel_tests fixtures_hazards)
 add_dependencies(end_to_end_query_tests fixtures_run)
 target_link_libraries(end_to_end_stacks_tests PRIVATE ripwalk_analysis)
+target_link_libraries(end_to_end_store_tests PRIVATE ripwalk_analysis)
+add_dependencies(end_to_end_store_tests fixtures)
 add_dependencies(end_to_end_docs_tests fixtures)
 
 # The page is tested in a browser; scripts/install-node-modules fetches what drives it.

@@ -5,6 +5,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "analysis/chunks/checkpoint.h"
+#include "analysis/chunks/chunk_index.h"
+#include "analysis/chunks/shortcut.h"
 #include "analysis/filters/gap_bridge.h"
 #include "model/error.h"
 #include "model/event_kinds.h"
@@ -32,6 +35,8 @@ class Excerpt {
     if (const auto* steps = std::get_if<Steps>(&event)) return accept(*steps);
     if (const auto thread = acting_thread(event)) return accept_activity(event, *thread);
     if (const auto* end = std::get_if<End>(&event)) return accept(*end);
+    // What is left out may change it, and it may hold secrets that the excerpt has no need of.
+    if (std::holds_alternative<MemoryImage>(event)) return machine_.apply(event);
     if (const auto* exit = std::get_if<Exit>(&event); exit && !exit->thread)
       bridge_last_gap(exit->process);
     pass(event);
@@ -40,6 +45,28 @@ class Excerpt {
 
   bool is_past_range() const {
     return selection_.last && seen_steps_ > 0 && seen_steps_ - 1 > *selection_.last;
+  }
+
+  // Passes over a chunk that has nothing to choose, and says whether it did.
+  bool skip(trace::RipReader& store, size_t chunk) {
+    const trace::ChunkHeader& header = store.chunks()[chunk];
+    // The last steps lead to the end, and only the steps themselves tell which function runs.
+    if (chunk >= store.chunk_of(UINT64_MAX) || !selection_.functions.empty()) return false;
+    if (header.end_step() >= selection_.first && may_match(store, chunk)) return false;
+    store.describe(chunk, [&](const Event& event) {
+      std::holds_alternative<Steps>(event) ? machine_.apply(event) : accept(event);
+    });
+    for (const ThreadNumber thread : ChunkIndex(store).changes_of(chunk).threads)
+      drop(views_[thread], 0).has_switched = true;
+    dropped_ += header.steps;
+    seen_steps_ = header.end_step();
+    return true;
+  }
+
+  void resume(trace::RipReader& store, size_t chunk) {
+    restore_checkpoint(store, chunk, machine_);
+    last_thread_ =
+        selection_.thread.value_or(machine_.progress().last_thread.value_or(last_thread_));
   }
 
   void finish() {
@@ -55,6 +82,25 @@ class Excerpt {
     std::optional<GapBridge::Gap> gap;  // if something of its own has been left out since
     StepMatcher::Inside inside;
   };
+
+  // A process that ends in it is shown as it was then.
+  bool may_match(trace::RipReader& store, size_t chunk) const {
+    bool has_exit = false;
+    store.describe(chunk,
+                   [&](const Event& event) { has_exit |= std::holds_alternative<Exit>(event); });
+    const ChunkIndex index(store);
+    const ChunkChanges changes = index.changes_of(chunk);
+    if (has_exit || changes.has_crash) return true;
+    if (selection_.thread && !changes.threads.contains(*selection_.thread)) return false;
+    if (selection_.addresses.empty() || !selection_.variables.empty() ||
+        !selection_.registers.empty())
+      return true;
+    RangeSet chosen;
+    for (const AddressRange range : selection_.addresses) chosen.add(range);
+    return std::ranges::any_of(changes.memory, [&](const auto& entry) {
+      return !index.touched(chunk, changes, {entry.first, chosen}, trace::Touch::any).empty();
+    });
+  }
 
   bool is_in_range(ThreadNumber thread, uint64_t step) const {
     return step >= selection_.first && step <= selection_.last.value_or(step) &&
@@ -220,11 +266,21 @@ class Excerpt {
 void copy_excerpt(EventSource& source, const Selection& selection, EventSink& out) {
   if (selection.takes_all()) return copy_events(source, out);
   Excerpt excerpt(selection, out);
-  while (!excerpt.is_past_range()) {
-    const Event* const event = source.next();
-    if (!event) break;
-    excerpt.accept(*event);
+  const auto read_on = [&] {
+    for (const Event* event = nullptr; !excerpt.is_past_range() && (event = source.next());)
+      excerpt.accept(*event);
+  };
+  trace::RipReader* const store = store_of(source);
+  bool has_skipped = false;
+  for (size_t chunk = 0; store && chunk < store->chunks().size() && !excerpt.is_past_range();
+       ++chunk) {
+    const bool follows_gap = std::exchange(has_skipped, excerpt.skip(*store, chunk));
+    if (has_skipped) continue;
+    if (follows_gap) excerpt.resume(*store, chunk);
+    store->seek(chunk, chunk + 1 < store->chunks().size() ? chunk + 1 : SIZE_MAX);
+    read_on();
   }
+  if (!store) read_on();
   excerpt.finish();
 }
 

@@ -16,7 +16,7 @@ class GapBridge {
   struct Gap {
     size_t calls_before = 0;
     size_t lasting_calls = 0;
-    bool has_switched = false;  // to another stack
+    bool has_switched = false;  // to another stack, or may have
   };
   State state_after(Gap gap, const Machine& whole, const ThreadState& thread, const Site* next);
 

@@ -64,11 +64,12 @@ const Site& Image::stand_in(const Frame& caller) {
   return site;
 }
 
+bool Image::is_stand_in(const Site& site) const {
+  return site.assembly.empty() && stand_ins_.contains({site.next_rip(), site.loc});
+}
+
 Frame Image::caller_frame(const Site& call) const {
-  if (call.assembly.empty()) {
-    const auto found = stand_ins_.find({call.next_rip(), call.loc});
-    if (found != stand_ins_.end()) return found->second.frame;
-  }
+  if (is_stand_in(call)) return stand_ins_.at({call.next_rip(), call.loc}).frame;
   Frame frame = frame_at(call);
   frame.rip = call.next_rip();
   frame.loc = loc_after(call.loc, call.bytes.size);

@@ -28,6 +28,7 @@ class Image {
   // the frame's function and `src`, and its next_rip() is the frame's rip. It has no instruction
   // and no id, so it can't index a SiteTable.
   const Site& stand_in(const Frame& caller);
+  bool is_stand_in(const Site& site) const;
   // The frame of the function that made a call, be it a real one or a stand-in.
   Frame caller_frame(const Site& call) const;
 

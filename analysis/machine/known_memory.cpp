@@ -50,6 +50,7 @@ void KnownMemory::learn(Address address, std::span<const uint8_t> bytes) {
 }
 
 void KnownMemory::forget(AddressRange range) {
+  if (journal_) journal_->add(range);
   if (!hull_.overlaps(range)) return;
   pages_.erase_within(range);
   pages_.for_each_in(range, [](Page& page, Pages::Part part) {
@@ -58,6 +59,7 @@ void KnownMemory::forget(AddressRange range) {
 }
 
 void KnownMemory::forget_all() {
+  if (journal_) journal_->add(whole_address_space);
   pages_.clear();
   hull_ = {};
 }

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "model/event.h"
+#include "model/interval_map.h"
 #include "model/memory_reader.h"
 #include "model/sparse_pages.h"
 
@@ -15,6 +16,8 @@ namespace ripwalk::analysis {
 constexpr AddressRange range_at(Address start, uint64_t size) {
   return {start, start + size < start ? Address{~uint64_t{0}} : start + size};
 }
+
+constexpr AddressRange whole_address_space = {{0}, {~uint64_t{0}}};
 
 class KnownMemory final : public MemoryReader {
  public:
@@ -38,6 +41,8 @@ class KnownMemory final : public MemoryReader {
 
   void forget(AddressRange range);
   void forget_all();
+  // From now on, what is forgotten is added to `journal`, unless that is null.
+  void note_forgotten_in(RangeSet* journal) { journal_ = journal; }
 
   // False only if no byte of the range is known.
   bool may_know(AddressRange range) const { return hull_.overlaps(range) && pages_.any_in(range); }
@@ -63,6 +68,7 @@ class KnownMemory final : public MemoryReader {
   Page& find_or_add(Address address);
 
   Pages pages_;
+  RangeSet* journal_ = nullptr;
   AddressRange hull_;  // holds all pages
 };
 

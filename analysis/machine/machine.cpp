@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "model/event_kinds.h"
+
 namespace ripwalk::analysis {
 
 AddressRange stack_top(Address rsp, uint64_t size) {
@@ -9,7 +11,13 @@ AddressRange stack_top(Address rsp, uint64_t size) {
 }
 
 void Machine::apply(const Event& event) {
+  if (const auto* steps = std::get_if<Steps>(&event)) return on(*steps);
+  if (const std::optional<ThreadNumber> acting = acting_thread(event)) {
+    thread(*acting).follow_interruptions(event, progress_.events);
+    progress_.last_thread = progress_.last_thread.value_or(*acting);
+  }
   std::visit([this](const auto& alternative) { on(alternative); }, event);
+  ++progress_.events;
 }
 
 void Machine::start(ThreadState& thread, ThreadNumber number, ProcessState& process) const {
@@ -17,9 +25,14 @@ void Machine::start(ThreadState& thread, ThreadNumber number, ProcessState& proc
   thread.registers.values.vector_size = header_.vector_size;
 }
 
-ThreadState& Machine::thread(ThreadNumber number) {
+ThreadState& Machine::find_thread(ThreadNumber number) {
   ThreadState& found = threads_[number];
   if (!found.process) start(found, number, process(ProcessNumber{1}));
+  return found;
+}
+
+ThreadState& Machine::thread(ThreadNumber number) {
+  ThreadState& found = find_thread(number);
   for (const Function* function : new_functions_) found.process->image->add(*function);
   for (const Global* global : new_globals_) found.process->image->add(*global);
   new_functions_.clear();
@@ -96,7 +109,7 @@ void Machine::on(const Region& region) {
 }
 
 void Machine::on(const Steps& steps) {
-  ThreadState& stepping = thread(steps.thread);
+  ThreadState& stepping = stepping_thread(steps.thread);
   for (const Step& step : steps.steps) advance(stepping, step);
 }
 
@@ -142,6 +155,20 @@ void Machine::on(const Syscall& syscall) {
   for (const MemoryBlock& block : syscall.writes) learn(calling, block);
 }
 
+// A crash is reported out of scope too, but then the trace's registers are not those of the crash.
+void Machine::on(const Signal& signal) {
+  ThreadState& signalled = thread(signal.thread);
+  if (signal.fatal) {
+    const Address expected = signalled.next_frame().rip;
+    const bool is_reached = expected.value == 0 || expected == signal.rip ||
+                            (signalled.last_site && signalled.last_site->rip == signal.rip);
+    progress_.crashed_later = !signalled.started || !is_reached;
+    if (progress_.crashed_later) return;
+    progress_.crash = signal;
+  }
+  signalled.follow(signal);
+}
+
 void Machine::on(const ThreadStart& born) {
   start(threads_[born.thread], born.thread, process(born.process));
 }
@@ -162,6 +189,19 @@ void Machine::on(const Exec& exec) {
     if (other.process != &replaced && &other != &survivor) continue;
     start(other, number, replaced);
     other.ended = &other != &survivor;
+  }
+}
+
+void Machine::on(const MemoryImage& image) {
+  ProcessState& pictured = process(image.process);
+  for (const AddressRange chosen : ranges_) {
+    if (!chosen.overlaps(image.range)) continue;
+    const AddressRange part{std::max(chosen.start, image.range.start),
+                            std::min(chosen.end, image.range.end)};
+    std::vector<uint8_t> bytes(part.size());
+    if (!image.bytes.empty())
+      std::copy_n(&image.bytes[part.start - image.range.start], part.size(), bytes.begin());
+    pictured.memory.learn(part.start, bytes);
   }
 }
 

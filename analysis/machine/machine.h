@@ -2,7 +2,7 @@
 // layout and memory. Whatever may have changed unseen becomes unknown.
 //
 //   if (const auto* steps = std::get_if<Steps>(&event)) {
-//     ThreadState& thread = machine.thread(steps->thread);
+//     ThreadState& thread = machine.stepping_thread(steps->thread);
 //     for (const Step& step : steps->steps) {
 //       ...  // thread and *thread.process are as the step finds them
 //       machine.advance(thread, step);
@@ -61,8 +61,25 @@ class Machine {
   ThreadState& thread(ThreadNumber number);
   ProcessState& process(ProcessNumber number);
 
+  // Unlike thread(), this doesn't take the thread to be the next that does something.
+  ThreadState& find_thread(ThreadNumber number);
+  ThreadState& stepping_thread(ThreadNumber number) {
+    progress_.last_thread = number;
+    return thread(number);
+  }
   const std::map<ThreadNumber, ThreadState>& threads() const { return threads_; }
   const Header& header() const { return header_; }
+  Follow follow() const { return follow_; }
+  const std::vector<AddressRange>& ranges() const { return ranges_; }
+
+  struct Progress {
+    uint64_t events = 0;                      // other than Steps
+    std::optional<ThreadNumber> last_thread;  // to step, or else the first to do anything
+    std::optional<Signal> crash;              // the latest that the steps lead to
+    bool crashed_later = false;               // out of scope
+  };
+  const Progress& progress() const { return progress_; }
+  Progress& progress() { return progress_; }
 
   // The thread as it is now, as the event that starts tracing. `next` is the site that it runs
   // next, or null if that isn't known. It holds the known part of `stack_bytes` above rsp.
@@ -99,16 +116,18 @@ class Machine {
   void on(const State& state);
   void on(const Folded& folded);
   void on(const Syscall& syscall);
-  void on(const Signal& signal) { thread(signal.thread).follow(signal); }
+  void on(const Signal& signal);
   void on(const ThreadStart& born);
   void on(const Fork& fork);
   void on(const Exec& exec);
   void on(const Exit& exit);
   void on(const End&) {}
+  void on(const MemoryImage& image);
 
   Follow follow_;
   std::vector<AddressRange> ranges_;
   Header header_;
+  Progress progress_;
   std::map<ThreadNumber, ThreadState> threads_;
   std::map<ProcessNumber, ProcessState> processes_;
   // They name no process, and belong to that of the next thread that does something.

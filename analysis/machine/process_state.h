@@ -53,6 +53,4 @@ struct ProcessState {
 // discards, or the whole address space if nothing narrower is sure.
 std::vector<AddressRange> unlisted_changes(const Call& system_call);
 
-constexpr AddressRange whole_address_space = {{0}, {~uint64_t{0}}};
-
 }  // namespace ripwalk::analysis

@@ -67,6 +67,33 @@ AddressRange ThreadState::signal_frame(const State& handler) const {
   return frame;
 }
 
+const Interruption* ThreadState::interruption_ended_by(const Event& event) const {
+  const auto* state = std::get_if<State>(&event);
+  const auto* folded = std::get_if<Folded>(&event);
+  if (!(state && state->reason == State::Reason::signal_return) &&
+      !(folded && folded->resumed && folded->ending == Folded::Ending::returned))
+    return nullptr;
+  const RegisterSubset& changed = state ? state->registers : folded->registers;
+  const Address rsp = (changed.present[index_of(Register::rsp)] ? changed : registers).values.rsp();
+  const auto found = std::ranges::find(interruptions.rbegin(), interruptions.rend(), rsp,
+                                       &Interruption::resumes_with);
+  return found == interruptions.rend() ? nullptr : &*found;
+}
+
+void ThreadState::follow_interruptions(const Event& event, uint64_t event_number) {
+  // Those that longjmp ends are never resumed.
+  constexpr size_t most_nested = 64;
+  const auto* state = std::get_if<State>(&event);
+  const auto* folded = std::get_if<Folded>(&event);
+  if (const Interruption* const over = interruption_ended_by(event))
+    interruptions.resize(over - interruptions.data());
+  else if (state && state->reason == State::Reason::signal_handler)
+    interruptions.push_back({event_number, registers.values.rsp(), registers});
+  else if (folded && !folded->resumed && folded->ending == Folded::Ending::callback)
+    interruptions.push_back({event_number, folded->cfa, registers});
+  if (interruptions.size() > most_nested) interruptions.erase(interruptions.begin());
+}
+
 void overlay(RegisterSubset& registers, const RegisterSubset& changed) {
   for (size_t i = 0; i < register_count; ++i)
     if (changed.present[i]) registers.values.set(changed.values.get(Register::rax + i));

@@ -11,6 +11,14 @@ namespace ripwalk::analysis {
 
 void overlay(RegisterSubset& registers, const RegisterSubset& changed);
 
+// A signal handler, or a folded call that makes callbacks, at whose end most registers get back the
+// values that they had at its start.
+struct Interruption {
+  uint64_t event = 0;    // the number of its start
+  Address resumes_with;  // the value of rsp
+  RegisterSubset registers;
+};
+
 struct ThreadState {
   ThreadNumber number{};
   ProcessState* process = nullptr;
@@ -31,6 +39,7 @@ struct ThreadState {
   bool has_jumped_out = false;  // the last Folded did, as longjmp does
   bool started = false;         // it has had a State
   bool ended = false;
+  std::vector<Interruption> interruptions;  // oldest first
 
   std::optional<uint64_t> value_of(Register reg) const {
     return registers.present[index_of(reg)] ? std::optional(registers.values[reg]) : std::nullopt;
@@ -54,6 +63,9 @@ struct ThreadState {
     return (last_site && last_flow == Flow::call) ||
            (is_at_start && (!last_site || last_site->function != next.function));
   }
+  // The one that a State or a Folded ends, or null.
+  const Interruption* interruption_ended_by(const Event& event) const;
+  void follow_interruptions(const Event& event, uint64_t event_number);
   // The part of the stack that code whose frames lie below `cfa` may have changed.
   AddressRange stack_below(Address cfa) const;
   // Where the kernel may have built the signal frame for a State of this thread that is to come.

@@ -44,11 +44,26 @@ Position position_before(Machine& machine, const Moment& moment, ThreadNumber st
   return position;
 }
 
-// A crash is reported out of scope too, but then the trace's registers are not those of the crash.
-bool leads_to(const ThreadState& thread, const Signal& signal) {
-  const Address expected = thread.next_frame().rip;
-  return thread.started && (expected.value == 0 || expected == signal.rip ||
-                            (thread.last_site && thread.last_site->rip == signal.rip));
+// Nothing if the source ends first. `count` is then the number of the step after its last.
+std::optional<Position> replay_until(EventSource& source, Machine& machine, const Moment& moment,
+                                     ReplayObserver* observer, uint64_t& count) {
+  while (const Event* event = source.next()) {
+    if (observer) observer->on_event(*event);
+    const auto* steps = std::get_if<Steps>(event);
+    if (!steps) {
+      machine.apply(*event);
+      continue;
+    }
+    count = steps->first;
+    ThreadState& thread = machine.stepping_thread(steps->thread);
+    for (const Step& step : steps->steps) {
+      if (count == moment.step) return position_before(machine, moment, steps->thread, step);
+      if (observer) observer->on_step(thread, step, count);
+      machine.advance(thread, step);
+      ++count;
+    }
+  }
+  return std::nullopt;
 }
 
 bool may_be_in_fold(const ThreadState& thread) {
@@ -60,35 +75,13 @@ bool may_be_in_fold(const ThreadState& thread) {
 Position replay(EventSource& source, Machine& machine, const Moment& moment,
                 ReplayObserver* observer) {
   uint64_t count = 0;
-  std::optional<ThreadNumber> last;
-  std::optional<Signal> crash;
-  bool crashed_later = false;
-  while (const Event* event = source.next()) {
-    if (observer) observer->on_event(*event);
-    const auto* steps = std::get_if<Steps>(event);
-    if (!steps) {
-      if (const auto* signal = std::get_if<Signal>(event); signal && signal->fatal) {
-        crashed_later = !leads_to(machine.thread(signal->thread), *signal);
-        if (crashed_later) continue;
-        crash = *signal;
-      }
-      machine.apply(*event);
-      if (!last) last = acting_thread(*event);
-      continue;
-    }
-    last = steps->thread;
-    ThreadState& thread = machine.thread(steps->thread);
-    for (const Step& step : steps->steps) {
-      if (count == moment.step) return position_before(machine, moment, steps->thread, step);
-      if (observer) observer->on_step(thread, step, count);
-      machine.advance(thread, step);
-      ++count;
-    }
-  }
+  if (std::optional<Position> reached = replay_until(source, machine, moment, observer, count))
+    return *reached;
   if (moment.step > count)
     throw Error(
         fmt::format("there is no step {}: the trace has {} steps, so give 0 to {}, or 'end'",
                     *moment.step, count, count));
+  const auto& [events, last, crash, crashed_later] = machine.progress();
   Position position = position_of(machine,
                                   moment.thread ? moment.thread
                                   : crash       ? crash->thread
@@ -98,12 +91,19 @@ Position replay(EventSource& source, Machine& machine, const Moment& moment,
   position.crashed_later = crashed_later;
   if (crash && crash->thread == position.thread->number) {
     position.stand_in.bytes = crash->bytes;
-    position.crash = std::move(crash);
+    position.crash = crash;
   }
   return position;
 }
 
+void replay_all(EventSource& source, Machine& machine, ReplayObserver& observer) {
+  uint64_t count = 0;
+  replay_until(source, machine, {}, &observer, count);
+}
+
 void forget_unfinished_folds(EventSource& source, Machine& machine, const Position& position) {
+  const Scope& scope = machine.header().scope;
+  if (scope.reach == Scope::Reach::all && scope.skip.empty()) return;
   std::set<ThreadNumber> awaited;
   for (const auto& [number, thread] : machine.threads())
     if (thread.process == position.thread->process && may_be_in_fold(thread))

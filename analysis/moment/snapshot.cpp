@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "analysis/chunks/shortcut.h"
 #include "analysis/moment/touch_watch.h"
 #include "model/error.h"
 
@@ -32,7 +33,8 @@ std::vector<Place> resolve_all(EventSource& source, const Moment& moment,
   Machine machine(Follow::no_memory);
   std::optional<Position> position;
   if (names_variables(texts)) {
-    position = replay(source, machine, moment);
+    Shortcut way(source, machine, moment);
+    position = replay(way, machine, moment);
     source.rewind();
   }
   std::vector<Place> places;
@@ -59,9 +61,10 @@ Snapshot take_snapshot(EventSource& source, const Moment& moment,
   }
   Snapshot snapshot{.machine = Machine(Follow::stacks, followed), .memory = places};
   TouchWatch watch(nameless);
-  snapshot.position = replay(source, snapshot.machine, moment, &watch);
+  Shortcut way(source, snapshot.machine, moment);
+  snapshot.position = replay(way, snapshot.machine, moment, &watch);
   watch.require_touched(snapshot.position);
-  forget_unfinished_folds(source, snapshot.machine, snapshot.position);
+  forget_unfinished_folds(way, snapshot.machine, snapshot.position);
   return snapshot;
 }
 

@@ -20,6 +20,7 @@ void TouchWatch::on_event(const Event& event) {
     note_all(syscall->reads);
     note_all(syscall->writes);
   }
+  if (const auto* image = std::get_if<MemoryImage>(&event)) note(image->range);
   if (const auto* folded = std::get_if<Folded>(&event))
     for (const AddressRange range : folded->writes) note(range);
 }

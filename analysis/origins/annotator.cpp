@@ -95,7 +95,7 @@ Annotator::Annotator(Machine& machine, std::vector<Link>& links, PlaceValue& sub
 void Annotator::on_event(const Event& event) {
   if (std::holds_alternative<Steps>(event)) return;
   touches_.on_event(event);
-  for (auto [entry, end] = by_event_.equal_range(events_++); entry != end; ++entry)
+  for (auto [entry, end] = by_event_.equal_range(machine_.progress().events); entry != end; ++entry)
     annotate(*entry->second, event);
 }
 

@@ -42,7 +42,6 @@ class Annotator : public ReplayObserver {
   std::vector<Link*> unread_;    // memory whose value a later link's read will show
   // The latest call with each CFA.
   std::map<ThreadNumber, std::unordered_map<uint64_t, CallStep>> calls_;
-  uint64_t events_ = 0;
   std::optional<AddressRange> subject_access_;  // the last
   TouchWatch touches_;
 };

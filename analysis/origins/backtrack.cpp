@@ -51,9 +51,15 @@ class Search {
     memory_[target.process].add(target.place->memory);
   }
 
-  Chain run(History& history) {
+  Chain run(History& history, const Refill& refill) {
     std::vector<AddressRange> writes;
-    while (!is_done() && history.take(entry_, writes)) {
+    while (!is_done()) {
+      if (!history.take(entry_, writes)) {
+        const std::optional<uint64_t> step = refill(needs());
+        step_ = step.value_or(0);
+        if (step) continue;
+        break;
+      }
       const Wanted wanted{registers_[entry_.thread], memory_[entry_.process]};
       for (uint64_t i = 0; i < entry_.steps; ++i) {
         history.take(past_);
@@ -85,6 +91,14 @@ class Search {
     return target_.place && registers_.empty() && memory_.empty() && saved_.empty();
   }
 
+  Needs needs() const {
+    Needs needs{.memory = memory_};
+    for (const auto& [thread, registers] : registers_) needs.threads.insert(thread);
+    if (!target_.place) needs.threads.insert(target_.thread);
+    if (!saved_.empty()) needs.event = saved_.rbegin()->first;
+    return needs;
+  }
+
   void drop_what_is_settled(const Wanted& wanted) {
     if (wanted.registers.any().none()) registers_.erase(entry_.thread);
     if (wanted.memory.range_count() == 0) memory_.erase(entry_.process);
@@ -106,6 +120,7 @@ class Search {
     ++count;
     if (seen) seen->last_link = chain_.links.size();
     if (entry_.kind != HistoryEntry::Kind::steps) link.event = entry_.event;
+    link.call_event = entry_.call_event;
     link.made.place = place;
     return &chain_.links.emplace_back(std::move(link));
   }
@@ -290,8 +305,9 @@ class Search {
 
 }  // namespace
 
-Chain backtrack(History& history, const SearchTarget& target, size_t most_links) {
-  return Search(target, most_links).run(history);
+Chain backtrack(History& history, const SearchTarget& target, size_t most_links,
+                const Refill& refill) {
+  return Search(target, most_links).run(history, refill);
 }
 
 }  // namespace ripwalk::analysis

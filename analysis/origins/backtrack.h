@@ -1,6 +1,9 @@
 // Walks a History backwards, keeping track of the bytes whose making is still to be found.
 #pragma once
 
+#include <functional>
+#include <map>
+#include <set>
 #include <vector>
 
 #include "analysis/origins/history.h"
@@ -21,8 +24,21 @@ struct SearchTarget {
   std::optional<Place> place;  // none for rip: the destination of the thread's last branch
 };
 
+// What a search is still looking for.
+struct Needs {
+  std::set<ThreadNumber> threads;  // whose registers it wants
+  const std::map<ProcessNumber, RangeSet>& memory;
+  std::optional<uint64_t> event;  // the latest before which it wants registers again
+};
+
+// For a history that holds only a part of the trace, and has run out: fills it with the latest
+// earlier part that can matter, and gives the number of the step after that. Nothing if there is
+// none.
+using Refill = std::function<std::optional<uint64_t>(const Needs&)>;
+
 // The links have places, but no values, calls or variables' names. There are at most `most_links`
 // origins, and as many other links.
-Chain backtrack(History& history, const SearchTarget& target, size_t most_links);
+Chain backtrack(History& history, const SearchTarget& target, size_t most_links,
+                const Refill& refill);
 
 }  // namespace ripwalk::analysis

@@ -50,12 +50,20 @@ RegisterSet null_arguments(const Call& call, const ThreadState& at_entry) {
   return found;
 }
 
+void resume(HistoryEntry& entry, const Interruption& ended, const RegisterSubset& after) {
+  entry.registers = differences(ended.registers, after);
+  entry.restored = ~entry.registers;
+  entry.saved_at = ended.event;
+}
+
 }  // namespace
 
 void History::on_event(const Event& event) {
   if (std::holds_alternative<Steps>(event)) return;
-  if (const auto* state = std::get_if<State>(&event)) add(*state);
-  if (const auto* folded = std::get_if<Folded>(&event)) add(*folded);
+  if (const auto* state = std::get_if<State>(&event))
+    add(*state, machine_.thread(state->thread).interruption_ended_by(event));
+  if (const auto* folded = std::get_if<Folded>(&event))
+    add(*folded, machine_.thread(folded->thread).interruption_ended_by(event));
   if (const auto* syscall = std::get_if<Syscall>(&event)) add(*syscall);
   if (const auto* exec = std::get_if<Exec>(&event))
     add(episode_of(HistoryEntry::Kind::unseen, exec->thread), {&whole_address_space, 1});
@@ -64,7 +72,6 @@ void History::on_event(const Event& event) {
     entry.child = fork->process;
     add(entry, {});
   }
-  ++events_;
 }
 
 void History::on_step(const ThreadState& thread, const Step& step, uint64_t /*number*/) {
@@ -139,7 +146,7 @@ HistoryEntry History::episode_of(HistoryEntry::Kind kind, ThreadNumber thread) {
   return {.kind = kind,
           .thread = thread,
           .process = machine_.thread(thread).process->number,
-          .event = events_};
+          .event = machine_.progress().events};
 }
 
 void History::add(const HistoryEntry& entry, std::span<const AddressRange> writes) {
@@ -149,26 +156,7 @@ void History::add(const HistoryEntry& entry, std::span<const AddressRange> write
   for (const uint64_t word : std::bit_cast<EpisodeWords>(entry)) numbers_.push(word);
 }
 
-void History::interrupt(const ThreadState& thread, Address resumes_with) {
-  // Those that longjmp ends are never resumed.
-  constexpr size_t most_nested = 64;
-  std::vector<Interruption>& open = interruptions_[thread.number];
-  if (open.size() == most_nested) open.erase(open.begin());
-  open.push_back({events_, resumes_with, thread.registers});
-}
-
-void History::resume(HistoryEntry& entry, const RegisterSubset& after) {
-  std::vector<Interruption>& open = interruptions_[entry.thread];
-  const auto found = std::ranges::find(open.rbegin(), open.rend(), after.values.rsp(),
-                                       &Interruption::resumes_with);
-  if (found == open.rend()) return;
-  entry.registers = differences(found->registers, after);
-  entry.restored = ~entry.registers;
-  entry.saved_at = found->event;
-  open.erase(std::prev(found.base()), open.end());
-}
-
-void History::add(const State& state) {
+void History::add(const State& state, const Interruption* ended) {
   const ThreadState& thread = machine_.thread(state.thread);
   HistoryEntry entry = episode_of(HistoryEntry::Kind::kernel, state.thread);
   entry.registers = differences(thread.registers, state.registers);
@@ -180,23 +168,23 @@ void History::add(const State& state) {
   } else if (state.reason == State::Reason::signal_handler) {
     for (size_t i = 0; i < 3; ++i) entry.registers.set(index_of(argument_registers[i]));
     writes = {thread.signal_frame(state)};
-    interrupt(thread, thread.registers.values.rsp());
-  } else if (state.reason == State::Reason::signal_return) {
-    resume(entry, state.registers);
+  } else if (ended) {
+    resume(entry, *ended, state.registers);
   }
   add(entry, writes);
 }
 
-void History::add(const Folded& folded) {
+void History::add(const Folded& folded, const Interruption* ended) {
   const ThreadState& thread = machine_.thread(folded.thread);
   const Call& call = folded.call;
   HistoryEntry entry = episode_of(HistoryEntry::Kind::folded_call, folded.thread);
-  if (folded.ending == Folded::Ending::callback && !folded.resumed) interrupt(thread, folded.cfa);
+  for (const Interruption& open : thread.interruptions)
+    if (folded.resumed && open.resumes_with == folded.cfa) entry.call_event = open.event;
   entry.registers = folded.registers.present;
-  if (folded.ending == Folded::Ending::returned && folded.resumed) {
+  if (ended) {
     RegisterSubset returned = thread.registers;
     overlay(returned, folded.registers);
-    resume(entry, returned);
+    resume(entry, *ended, returned);
   }
   entry.registers |= registers_made_by(folded);
   entry.restored &= ~entry.registers;

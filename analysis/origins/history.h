@@ -40,7 +40,8 @@ struct HistoryEntry {
   ThreadNumber thread{};
   ProcessNumber process{};
   bool unlisted_writes = false;
-  uint64_t event = 0;  // its number among the trace's events other than Steps
+  uint64_t event = 0;       // its number among the trace's events other than Steps
+  uint64_t call_event = 0;  // as in Link
   uint64_t steps = 0;
   ProcessNumber child{};
   RegisterSet registers;  // that it gives new values
@@ -67,23 +68,15 @@ class History : public ReplayObserver {
   void take(PastStep& step);
 
  private:
-  struct Interruption {
-    uint64_t event;
-    Address resumes_with;  // the value of rsp
-    RegisterSubset registers;
-  };
-
   HistoryEntry episode_of(HistoryEntry::Kind kind, ThreadNumber thread);
   void add(const HistoryEntry& entry, std::span<const AddressRange> writes);
-  void add(const State& state);
-  void add(const Folded& folded);
+  void add(const State& state, const Interruption* ended);
+  void add(const Folded& folded, const Interruption* ended);
   void add(const Syscall& syscall);
   void push(AddressRange range);
   uint64_t push_ranges(std::span<const Access> accesses);
   void pop_ranges(std::vector<AddressRange>& ranges, uint64_t count);
   void close_run();
-  void interrupt(const ThreadState& thread, Address resumes_with);
-  void resume(HistoryEntry& entry, const RegisterSubset& after);
 
   Machine& machine_;
   SpillingStack numbers_;
@@ -91,8 +84,6 @@ class History : public ReplayObserver {
   SiteTable<FollowedFlow> flows_;
   std::vector<std::pair<const Site*, const FollowedFlow*>> sites_;  // by id
   HistoryEntry run_;  // the steps since the last episode
-  uint64_t events_ = 0;
-  std::map<ThreadNumber, std::vector<Interruption>> interruptions_;
 };
 
 }  // namespace ripwalk::analysis

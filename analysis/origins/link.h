@@ -42,6 +42,7 @@ struct Link {
   uint64_t step = 0;
   const Site* site = nullptr;     // the step's; null if the trace has no such step
   std::optional<uint64_t> event;  // if no step but an event made it: its number, Steps aside
+  uint64_t call_event = 0;  // of a folded call that is resumed: the number of its first stretch
   PlaceValue made;
   std::vector<Place> from;
   std::optional<Call> call;  // the system call or folded call

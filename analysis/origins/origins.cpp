@@ -4,7 +4,9 @@
 
 #include <algorithm>
 
+#include "analysis/chunks/shortcut.h"
 #include "analysis/origins/annotator.h"
+#include "analysis/origins/earlier_chunks.h"
 #include "analysis/origins/suspect.h"
 #include "model/error.h"
 
@@ -48,11 +50,14 @@ Chain search(EventSource& source, const Question& question, std::optional<Place>
   source.rewind();
   Machine machine(Follow::no_memory);
   History history(machine);
-  const Position position = replay(source, machine, question.moment, &history);
+  // The history must have no gap, so it sees only the chunk of the moment.
+  Shortcut way(source, machine, question.moment);
+  way.skip_to_goal();
+  const Position position = replay(way, machine, question.moment, &history);
   place = resolve(question, position);
   return backtrack(
       history, {position.thread->number, position.thread->process->number, position.step, place},
-      question.most_links);
+      question.most_links, refill_from(source, position.step, machine, history));
 }
 
 }  // namespace
@@ -71,7 +76,9 @@ Explanation find_origins(EventSource& source, const Question& question) {
                           .chain = std::move(chain)};
   source.rewind();
   Annotator annotator(explanation.machine, explanation.chain.links, explanation.subject);
-  explanation.position = replay(source, explanation.machine, question.moment, &annotator);
+  Shortcut way(source, explanation.machine, question.moment,
+               chunks_with(explanation.chain.links, source));
+  explanation.position = replay(way, explanation.machine, question.moment, &annotator);
   annotator.finish(explanation.position);
   return explanation;
 }

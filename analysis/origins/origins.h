@@ -21,9 +21,9 @@ struct Explanation {
   Chain chain;  // it points to the source's sites
 };
 
-// Reads the source twice from its start, and keeps a few bytes a step in a temporary file. It
-// follows what values are made from, not the addresses that they were loaded by or the branches
-// that led to them. Throws an Error for a step or place that the trace doesn't have.
+// Reads the source twice, as far as it can matter, and keeps a few bytes a step in a temporary
+// file. It follows what values are made from, not the addresses that they were loaded by or the
+// branches that led to them. Throws an Error for a step or place that the trace doesn't have.
 Explanation find_origins(EventSource& source, const Question& question);
 
 }  // namespace ripwalk::analysis

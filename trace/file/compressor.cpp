@@ -3,12 +3,12 @@
 #include <zstd.h>
 
 #include <chrono>
-#include <csignal>
 #include <memory>
 #include <string>
 #include <utility>
 
 #include "model/error.h"
+#include "trace/signals_blocked.h"
 
 namespace ripwalk::trace {
 namespace {
@@ -64,20 +64,6 @@ class FrameBuilder {
   size_t output_size_ = 0;
   size_t input_size_ = 0;
   Clock::time_point opened_;
-};
-
-// A thread that starts meanwhile inherits the mask, and so leaves all signals to the tracer.
-class SignalsBlocked {
- public:
-  SignalsBlocked() {
-    sigset_t all;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before_);
-  }
-  ~SignalsBlocked() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
-
- private:
-  sigset_t before_{};
 };
 
 }  // namespace

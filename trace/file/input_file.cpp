@@ -11,6 +11,10 @@ InputFile::InputFile(const std::string& path, Passes passes) : stored_(path), pa
   if (zstd_ || passes == Passes::several) stored_.keep_copy({opening_.data(), opening_size_});
 }
 
+void InputFile::keep_all() {
+  if (passes_ == Passes::one) stored_.keep_copy({opening_.data(), opening_size_});
+}
+
 void InputFile::rewind() {
   position_ = 0;
   if (zstd_) zstd_.emplace(stored_);

@@ -23,6 +23,14 @@ class InputFile {
   size_t read(std::span<char> into);
   void rewind();
 
+  // Judged by the first four bytes.
+  bool opens_like(std::string_view start) const {
+    return start.starts_with({opening_.data(), opening_.size()});
+  }
+  // For reading by position, in place of read(). It takes in the whole of a stream.
+  void keep_all();
+  StoredBytes& stored() { return stored_; }
+
   const std::string& name() const { return stored_.name(); }
   bool is_stream() const { return stored_.is_stream(); }
   // The input ended in the middle of a zstd frame.

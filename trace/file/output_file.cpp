@@ -61,6 +61,13 @@ void OutputFile::write(std::string_view text) {
   commit(start + text.copy(start, text.size()));
 }
 
+void OutputFile::write_whole(std::string_view bytes) {
+  if (std::exchange(ended_, true)) return;
+  deliver(bytes, Boundary::end_of_unit);
+  ended_ = false;
+  throw_if_nearly_full();
+}
+
 void OutputFile::flush() { drain(buffered()); }
 
 void OutputFile::close() {
@@ -101,7 +108,11 @@ void OutputFile::make_room(size_t size) {
 void OutputFile::drain(size_t size) {
   const bool ends_line = size != 0 && buffer_[size - 1] == '\n';
   send(size);
-  if (!ends_line || !nearly_full_ || std::exchange(told_nearly_full_, true)) return;
+  if (ends_line) throw_if_nearly_full();
+}
+
+void OutputFile::throw_if_nearly_full() {
+  if (!nearly_full_ || std::exchange(told_nearly_full_, true)) return;
   next_ = buffer_.data();
   throw Error(fmt::format(
       "{} has almost filled the disk or its size limit; make room, trace less, or write .jsonl.zst",

@@ -24,6 +24,8 @@ class OutputFile {
 
   void write(std::string_view text);
 
+  // For binary data, in place of all other writing. A failure leaves the file as it was before.
+  void write_whole(std::string_view bytes);
   // For hot writers: fill memory from reserve(), then commit() up to where the text ends.
   // Everything up to limit() may be scribbled on.
   char* reserve(size_t size) {
@@ -57,6 +59,7 @@ class OutputFile {
   size_t buffered() const { return next_ - buffer_.data(); }
   void make_room(size_t size);
   void drain(size_t size);
+  void throw_if_nearly_full();
   void send(size_t size);
   void deliver(std::string_view bytes, Destination::Boundary boundary);
   void set_buffer(size_t capacity, size_t used);

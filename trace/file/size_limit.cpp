@@ -28,7 +28,8 @@ void SizeLimit::pass(const Steps& steps) {
     is_full_ = room == 0;
     if (is_full_) return;
     const size_t count = std::min<uint64_t>(room / large_step + 1, steps.steps.size() - done);
-    writer_.accept(Steps{steps.thread, steps.first + done, steps.steps.subspan(done, count)});
+    writer_.accept(Steps{steps.thread, steps.first + done, steps.steps.subspan(done, count),
+                         count == steps.steps.size() ? steps.spent : nullptr});
     done += count;
     steps_ += count;
   }

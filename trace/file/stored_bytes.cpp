@@ -2,7 +2,9 @@
 
 #include <fcntl.h>
 
+#include <algorithm>
 #include <cerrno>
+#include <vector>
 
 #include "model/error.h"
 
@@ -32,6 +34,12 @@ size_t StoredBytes::read(uint64_t position, std::span<char> into) {
     if (copy_) add_to_copy(into.first(size));
   }
   return size;
+}
+
+uint64_t StoredBytes::size() {
+  if (!is_stream()) return std::max<int64_t>(::lseek(descriptor_, 0, SEEK_END) - origin_, 0);
+  for (std::vector<char> buffer(1 << 16); read(streamed_, buffer) != 0;) continue;
+  return streamed_;
 }
 
 void StoredBytes::keep_copy(std::span<const char> so_far) {

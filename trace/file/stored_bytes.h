@@ -23,6 +23,8 @@ class StoredBytes {
   // Frees the room that the copy takes up to there.
   void drop_copy_before(uint64_t position);
 
+  // A stream is read to its end for this.
+  uint64_t size();
   bool is_stream() const { return origin_ < 0; }
   const std::string& name() const { return name_; }
 

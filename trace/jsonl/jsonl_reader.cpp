@@ -3,13 +3,11 @@
 #include <fmt/format.h>
 #include <spdlog/spdlog.h>
 
-#include "model/counts.h"
 #include "model/error.h"
 #include "trace/jsonl/record_reading.h"
 #include "trace/jsonl/record_splitter.h"
 #include "trace/jsonl/step_reading.h"
 #include "trace/jsonl/step_scanner.h"
-#include "trace/stop_reason.h"
 
 namespace ripwalk::trace {
 namespace {
@@ -35,7 +33,7 @@ std::string not_a_trace() {
 
 class JsonlReader::Parser {
  public:
-  Parser(const std::string& path, Passes passes) : records_(path, passes) {
+  explicit Parser(std::unique_ptr<InputFile> input) : records_(std::move(input)) {
     require(json_.allocate(4096, max_nesting) == simdjson::SUCCESS, "there is memory for a parser");
   }
 
@@ -61,18 +59,9 @@ class JsonlReader::Parser {
     return nullptr;
   }
 
-  void warn_unless_whole() {
+  void warn_unless_whole(const JsonlReader& reader) {
     if (!records_.input().is_stream()) skim();
-    if (!pass_.is_over || warned_of_cut_) return;
-    const std::optional<End>& end = pass_.end;
-    const std::string steps = counted(pass_.steps, "step");
-    if (!end)
-      warn(
-          fmt::format("it has no end record, so it was cut short or filtered; it holds {}", steps));
-    else if (end->steps != pass_.steps)
-      warn(fmt::format("it holds {}, but its end record counts {}", steps, grouped(end->steps)));
-    else if (!end->covers_scope())
-      warn(fmt::format("it ends early, after {}; {}", steps, stop_reason(end->reason)));
+    if (pass_.is_over && !warned_of_cut_) reader.warn_unless_complete(pass_.steps, pass_.end);
   }
 
   void rewind() {
@@ -106,8 +95,6 @@ class JsonlReader::Parser {
       }
     }
   }
-
-  void warn(std::string_view problem) const { spdlog::warn("{}: warning: {}", name(), problem); }
 
   bool read_or_throw(std::string_view text) {
     try {
@@ -219,13 +206,14 @@ class JsonlReader::Parser {
   bool warned_of_unknown_ = false;
 };
 
-JsonlReader::JsonlReader(const std::string& path, Passes passes)
-    : parser_(std::make_unique<Parser>(path, passes)) {}
+JsonlReader::JsonlReader(std::unique_ptr<InputFile> input)
+    : parser_(std::make_unique<Parser>(std::move(input))) {}
+
 JsonlReader::~JsonlReader() = default;
 
 const Event* JsonlReader::next() { return parser_->next(); }
 void JsonlReader::rewind() { parser_->rewind(); }
-void JsonlReader::warn_unless_whole() { parser_->warn_unless_whole(); }
+void JsonlReader::warn_unless_whole() { parser_->warn_unless_whole(*this); }
 const std::string& JsonlReader::name() const { return parser_->name(); }
 
 }  // namespace ripwalk::trace

@@ -4,27 +4,23 @@
 #include <memory>
 #include <string>
 
-#include "model/event_stream.h"
-#include "trace/file/input_file.h"
+#include "trace/trace_reader.h"
 
 namespace ripwalk::trace {
 
-// Bad input is an Error with its file and line, thrown once all before it has been delivered. A
-// trace that was filtered down to some lines may lack any record, the Header too.
-class JsonlReader : public EventSource {
+// Bad input is an Error with its file and line, thrown once all before it has been delivered.
+class JsonlReader : public TraceReader {
  public:
-  // "-" is stdin, which can be rewound only with Passes::several.
-  explicit JsonlReader(const std::string& path, Passes passes = Passes::one);
+  explicit JsonlReader(std::unique_ptr<InputFile> input);
+  explicit JsonlReader(const std::string& path, Passes passes = Passes::one)
+      : JsonlReader(std::make_unique<InputFile>(path, passes)) {}
   ~JsonlReader() override;
 
   const Event* next() override;
   void rewind() override;
-
-  // For when an answer is ready: warns if the trace was cut short, has lost steps or stopped early.
   // It skims the rest of a file for that, up to a limit, but doesn't wait for the rest of a stream.
-  void warn_unless_whole();
-
-  const std::string& name() const;
+  void warn_unless_whole() override;
+  const std::string& name() const override;
 
  private:
   class Parser;

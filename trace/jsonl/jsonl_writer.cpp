@@ -6,6 +6,7 @@ namespace ripwalk::trace {
 
 void JsonlWriter::accept(const Event& event) {
   if (const auto* steps = std::get_if<Steps>(&event)) return steps_.write(*steps);
+  if (std::holds_alternative<MemoryImage>(event)) return;
   const auto* end = std::get_if<End>(&event);
   if (!end || end->reason != End::Reason::failure) return write_other(event);
   // The failure may have been this file's, part of the way through a batch.

@@ -75,7 +75,7 @@ void RecordSplitter::fill() {
   // With half of it free, a long line is searched for runs only as often as it doubles.
   if (2 * end_ + padding > buffer_.size())
     buffer_.resize(std::min(2 * (buffer_.size() - padding), max_record_size) + padding);
-  const size_t size = input_.read({buffer_.data() + end_, buffer_.size() - padding - end_});
+  const size_t size = input_->read({buffer_.data() + end_, buffer_.size() - padding - end_});
   end_ += size;
   bytes_read_ += size;
   ended_ = size == 0;
@@ -83,12 +83,12 @@ void RecordSplitter::fill() {
 }
 
 void RecordSplitter::rewind() {
-  input_.rewind();
+  input_->rewind();
   start_ = after_ = end_ = 0;
   ended_ = false;
   line_ = 1;
 }
 
-std::string RecordSplitter::place() const { return fmt::format("{}:{}", input_.name(), line_); }
+std::string RecordSplitter::place() const { return fmt::format("{}:{}", input_->name(), line_); }
 
 }  // namespace ripwalk::trace

@@ -1,6 +1,7 @@
 // Cuts an input into the texts of its records: lines, or the blocks that `jq .` makes of them.
 #pragma once
 
+#include <memory>
 #include <string_view>
 #include <vector>
 
@@ -15,7 +16,7 @@ class RecordSplitter {
   // This many bytes past a record's text can be read. The first is white space.
   static constexpr size_t padding = 64;
 
-  RecordSplitter(const std::string& path, Passes passes) : input_(path, passes) {}
+  explicit RecordSplitter(std::unique_ptr<InputFile> input) : input_(std::move(input)) {}
 
   // The current record, until advance(). It is empty at the end, and with Wait::no also if it
   // isn't in memory yet.
@@ -30,7 +31,7 @@ class RecordSplitter {
   // The input ends in the current record, without a newline.
   bool is_unterminated() const { return after_ > end_; }
   uint64_t bytes_read() const { return bytes_read_; }
-  const InputFile& input() const { return input_; }
+  const InputFile& input() const { return *input_; }
   std::string place() const;  // "file:line"
 
  private:
@@ -39,7 +40,7 @@ class RecordSplitter {
   size_t find(std::string_view terminator, Wait wait);
   void fill();
 
-  InputFile input_;
+  std::unique_ptr<InputFile> input_;
   std::vector<char> buffer_ = std::vector<char>((256 << 10) + padding);
   size_t start_ = 0;  // of the current record
   size_t after_ = 0;

@@ -109,6 +109,9 @@ class Members {
     json_.key("text").string(line->text);
   }
 
+  void operator()(const MemoryImage& /*image*/) {
+    throw_broken_invariant("only a .rip file holds the memory image");
+  }
   void operator()(const Steps& /*steps*/) { throw_broken_invariant("steps go to StepWriter"); }
 
   void operator()(const State& state) {

@@ -1,0 +1,221 @@
+#include "analysis/chunks/checkpoint.h"
+
+#include <set>
+
+#include "trace/jsonl/record_writing.h"
+
+namespace ripwalk::analysis {
+
+namespace {
+
+// The fields of each type, in the order of the file. `io` is a Writer or a Reader.
+void transfer(auto& io, Address& address) { io(address.value); }
+void transfer(auto& io, AddressRange& range) { io(range.start, range.end); }
+void transfer(auto& io, MemoryBlock& block) { io(block.address, block.bytes); }
+void transfer(auto& io, InlinedCall& call) { io(call.function, call.called_at); }
+void transfer(auto& io, Frame& frame) {
+  io(frame.rip, frame.loc, frame.src, frame.inlined, frame.via, frame.cfa);
+}
+void transfer(auto& io, Activation& call) { io(call.cfa, call.call, call.caller_rbp); }
+void transfer(auto& io, MachineStack& stack) {
+  io(stack.number, stack.activations, stack.base_depth, stack.left_at);
+}
+void transfer(auto& io, SuspendedStacks& stacks) { stacks.for_each_field(std::ref(io)); }
+void transfer(auto& io, CallStack& calls) { calls.for_each_field(std::ref(io)); }
+void transfer(auto& io, Interruption& one) { io(one.event, one.resumes_with, one.registers); }
+void transfer(auto& io, Machine::Progress& all) {
+  io(all.events, all.last_thread, all.crash, all.crashed_later);
+}
+
+void transfer(auto& io, RegisterSubset& registers) {
+  io(registers.values.rip);
+  for (size_t i = 0; i < register_count; ++i) {
+    bool is_present = registers.present[i];
+    io(is_present);
+    registers.present[i] = is_present;
+    if (is_present) io.raw(registers.values.bytes(Register::rax + i));
+  }
+}
+
+void transfer(auto& io, ThreadState& thread) {
+  io(thread.registers, thread.calls, thread.last_site, thread.last_flow, thread.last_taken,
+     thread.last_loaded, thread.returned_to, thread.position, thread.unfinished_call,
+     thread.has_jumped_out, thread.started, thread.ended, thread.interruptions);
+}
+
+template <typename T>
+concept Number = std::integral<T> || std::is_enum_v<T>;
+
+// A site is one of these, or its number in the catalog plus 2.
+constexpr uint64_t no_site = 0;
+constexpr uint64_t stand_in = 1;
+
+struct Writer {
+  void operator()(auto&... fields) { (put(fields), ...); }
+  void raw(std::span<uint8_t> bytes) const { out.raw(bytes); }
+
+  void put(auto& compound) { transfer(*this, compound); }
+  void put(Number auto& number) { out.number(static_cast<uint64_t>(number)); }
+  void put(std::string& text) { out.text(text); }
+  void put(std::vector<uint8_t>& bytes) {
+    out.number(bytes.size());
+    out.raw(bytes);
+  }
+  template <typename T>
+  void put(std::vector<T>& items) {
+    out.number(items.size());
+    for (T& item : items) put(item);
+  }
+  template <typename T>
+  void put(std::optional<T>& item) {
+    out.number(item.has_value());
+    if (item) put(*item);
+  }
+  void put(std::map<Address, MachineStack>& stacks) {
+    out.number(stacks.size());
+    for (auto& [address, stack] : stacks) put(stack);
+  }
+  void put(RangeSet& set) {
+    out.number(set.range_count());
+    for (AddressRange range : set.all()) put(range);
+  }
+  void put(Signal& signal) {
+    trace::JsonText json;
+    trace::write_record(json, signal);
+    out.text(json.text());
+  }
+  void put(const Site*& site) {
+    const Image& image = *thread->process->image;
+    const bool is_stand_in = site && image.is_stand_in(*site);
+    out.number(!site         ? no_site
+               : is_stand_in ? stand_in
+                             : number_of(*site, thread->number) + uint64_t{2});
+    if (!is_stand_in) return;
+    Frame frame = image.caller_frame(*site);
+    put(frame);
+  }
+
+  trace::ByteWriter& out;
+  const trace::Checkpointer::SiteNumbers& number_of;
+  const ThreadState* thread = nullptr;  // whose sites these are
+};
+
+struct Reader {
+  void operator()(auto&... fields) { (get(fields), ...); }
+  void raw(std::span<uint8_t> bytes) { in.raw(bytes); }
+
+  void get(auto& compound) { transfer(*this, compound); }
+  template <Number T>
+  void get(T& number) {
+    number = static_cast<T>(in.number());
+  }
+  void get(Via& via) {
+    via = static_cast<Via>(in.number_below(static_cast<uint64_t>(Via::call) + 1));
+  }
+  void get(Interruption& one) {
+    one.registers.values.vector_size = thread->registers.values.vector_size;
+    transfer(*this, one);
+  }
+  void get(std::string& text) { text = in.text(); }
+  void get(std::vector<uint8_t>& bytes) {
+    const std::string_view stored = in.text();
+    bytes.assign(stored.begin(), stored.end());
+  }
+  template <typename T>
+  void get(std::vector<T>& items) {
+    items.clear();
+    for (size_t left = in.count(); left > 0; --left) get(items.emplace_back());
+  }
+  template <typename T>
+  void get(std::optional<T>& item) {
+    item.reset();
+    if (in.number()) get(item.emplace());
+  }
+  void get(std::map<Address, MachineStack>& stacks) {
+    std::vector<MachineStack> all;
+    get(all);
+    stacks.clear();
+    for (const MachineStack& stack : all) stacks[stack.used().start] = stack;
+  }
+  void get(RangeSet& set) {
+    std::vector<AddressRange> ranges;
+    get(ranges);
+    set = {};
+    for (const AddressRange range : ranges) set.add(range);
+  }
+  void get(Signal& signal) {
+    const Event event = trace::RecordParser().read_event(in.text(), max_vector_size);
+    if (!std::holds_alternative<Signal>(event)) throw trace::Damage("a crash is no signal");
+    signal = std::get<Signal>(event);
+  }
+  void get(const Site*& site) {
+    const uint64_t number = in.number();
+    Frame frame;
+    if (number == stand_in) get(frame);
+    site = number == no_site    ? nullptr
+           : number == stand_in ? &thread->process->image->stand_in(frame)
+                                : &store.site(number - 2);
+  }
+
+  trace::ByteReader in;
+  trace::RipReader& store;
+  ThreadState* thread = nullptr;
+};
+
+void restore_memory(KnownMemory& memory, std::vector<MemoryBlock> stacks, const Machine& machine) {
+  if (machine.follow() == Follow::no_memory) return;
+  std::vector<MemoryBlock> kept;
+  for (const AddressRange range : machine.ranges())
+    std::ranges::move(memory.blocks_in(range), std::back_inserter(kept));
+  memory.forget_all();
+  for (const auto* blocks : {&kept, &stacks})
+    for (const MemoryBlock& block : *blocks) memory.learn(block.address, block.bytes);
+}
+
+void restore(trace::RipReader& store, size_t chunk, Machine& machine) {
+  const std::string bytes = store.file().section(chunk, trace::Section::checkpoint);
+  Reader io{trace::ByteReader(bytes), store};
+  io(machine.progress());
+  std::set<ProcessState*> restored;
+  while (!io.in.empty()) {
+    ThreadState& thread = machine.find_thread(static_cast<ThreadNumber>(io.in.number()));
+    io.thread = &thread;
+    io(thread);
+    ProcessState& process = *thread.process;
+    if (!restored.insert(&process).second) continue;
+    std::vector<MemoryBlock> stacks;
+    io(process.architecture, process.mappings, process.shared, process.stacks, process.stepped,
+       stacks);
+    restore_memory(process.memory, std::move(stacks), machine);
+  }
+}
+
+}  // namespace
+
+// Each process follows the first of its threads.
+void write_checkpoint(trace::ByteWriter& out, Machine& machine,
+                      const trace::Checkpointer::SiteNumbers& number_of) {
+  Writer io{out, number_of};
+  Machine::Progress& progress = machine.progress();
+  io(progress);
+  std::set<ProcessState*> written;
+  for (const auto& [number, known] : machine.threads()) {
+    if (known.ended && number != progress.last_thread &&
+        !(progress.crash && number == progress.crash->thread))
+      continue;
+    ThreadState& thread = machine.find_thread(number);
+    io.thread = &thread;
+    io(thread.number, thread);
+    ProcessState& process = *thread.process;
+    if (!written.insert(&process).second) continue;
+    std::vector<MemoryBlock> stacks = process.memory.blocks_in(whole_address_space);
+    io(process.architecture, process.mappings, process.shared, process.stacks, process.stepped,
+       stacks);
+  }
+}
+
+void restore_checkpoint(trace::RipReader& store, size_t chunk, Machine& machine) {
+  store.guarded(chunk, [&] { restore(store, chunk, machine); });
+}
+
+}  // namespace ripwalk::analysis

@@ -1,0 +1,64 @@
+#include "analysis/chunks/checkpointer.h"
+
+#include "analysis/chunks/checkpoint.h"
+#include "analysis/chunks/chunk_changes.h"
+#include "analysis/machine/held_sites.h"
+#include "model/event_kinds.h"
+
+namespace ripwalk::analysis {
+
+namespace {
+
+class MachineCheckpointer : public trace::Checkpointer {
+ public:
+  void follow(const Event& event) override {
+    const std::optional<ThreadNumber> thread = acting_thread(event);
+    if (!thread) return follow_description(event);
+    changes_.threads.insert(*thread);
+    ProcessState& process = *machine_.thread(*thread).process;
+    RangeSet& changed = changes_.memory[process.number];
+    process.memory.note_forgotten_in(&changed);
+    machine_.apply(event);
+    process.memory.note_forgotten_in(nullptr);
+    const auto add = [&](const std::vector<MemoryBlock>& blocks) {
+      for (const MemoryBlock& block : blocks)
+        changed.add(range_at(block.address, block.bytes.size()));
+    };
+    if (const auto* signal = std::get_if<Signal>(&event)) changes_.has_crash |= signal->fatal;
+    if (const auto* state = std::get_if<State>(&event)) add(state->stack);
+    if (const auto* syscall = std::get_if<Syscall>(&event)) {
+      add(syscall->reads);
+      add(syscall->writes);
+    }
+  }
+
+  void write_checkpoint(trace::ByteWriter& out, const SiteNumbers& number_of) override {
+    analysis::write_checkpoint(out, machine_, number_of);
+  }
+  void write_changes(trace::ByteWriter& out) override { std::exchange(changes_, {}).write(out); }
+  std::unordered_set<const Site*> held_sites() const override { return sites_held_by(machine_); }
+
+ private:
+  void follow_description(const Event& event) {
+    machine_.apply(event);
+    if (const auto* fork = std::get_if<Fork>(&event))
+      changes_.children[fork->process] = fork->parent;
+    if (const auto* image = std::get_if<MemoryImage>(&event))
+      changes_.memory[image->process].add(image->range);
+    if (const auto* exec = std::get_if<Exec>(&event)) {
+      changes_.threads.insert(exec->thread);
+      changes_.memory[exec->process].add(whole_address_space);
+    }
+  }
+
+  Machine machine_{Follow::stacks};
+  ChunkChanges changes_;
+};
+
+}  // namespace
+
+std::unique_ptr<trace::Checkpointer> make_checkpointer() {
+  return std::make_unique<MachineCheckpointer>();
+}
+
+}  // namespace ripwalk::analysis

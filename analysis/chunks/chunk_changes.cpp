@@ -1,0 +1,44 @@
+#include "analysis/chunks/chunk_changes.h"
+
+#include <utility>
+
+namespace ripwalk::analysis {
+
+void ChunkChanges::write(trace::ByteWriter& out) const {
+  out.number(has_crash);
+  out.number(threads.size());
+  for (const ThreadNumber thread : threads) out.number(static_cast<uint64_t>(thread));
+  out.number(children.size());
+  for (const auto& [child, parent] : children) {
+    out.number(static_cast<uint64_t>(child));
+    out.number(static_cast<uint64_t>(parent));
+  }
+  for (const auto& [process, ranges] : memory) {
+    out.number(static_cast<uint64_t>(process));
+    out.number(ranges.range_count());
+    for (Address end; const AddressRange range : ranges.all()) {
+      out.number(range.start - std::exchange(end, range.end));
+      out.number(range.size());
+    }
+  }
+}
+
+ChunkChanges ChunkChanges::read(std::string_view bytes) {
+  trace::ByteReader in(bytes);
+  ChunkChanges changes{.has_crash = in.number() != 0};
+  const auto process = [&] { return static_cast<ProcessNumber>(in.number()); };
+  for (size_t left = in.count(); left > 0; --left)
+    changes.threads.insert(static_cast<ThreadNumber>(in.number()));
+  for (size_t left = in.count(); left > 0; --left) changes.children.insert({process(), process()});
+  while (!in.empty()) {
+    RangeSet& ranges = changes.memory[process()];
+    Address end;
+    for (size_t left = in.count(); left > 0; --left) {
+      const Address start = end + in.number();
+      ranges.add({start, end = start + in.number()});
+    }
+  }
+  return changes;
+}
+
+}  // namespace ripwalk::analysis

@@ -1,0 +1,48 @@
+#include "analysis/chunks/chunk_index.h"
+
+#include <ranges>
+
+namespace ripwalk::analysis {
+
+ChunkChanges ChunkIndex::changes_of(size_t chunk) const {
+  return store_.guarded(chunk, [&] {
+    return ChunkChanges::read(store_.file().section(chunk, trace::Section::changes));
+  });
+}
+
+std::vector<AddressRange> ChunkIndex::touched(size_t chunk, const ChunkChanges& changes,
+                                              const WantedMemory::value_type& wanted,
+                                              trace::Touch touch) const {
+  const ProcessNumber process = wanted.first;
+  const auto changed = changes.memory.find(process);
+  if (changed == changes.memory.end()) return {};
+  std::vector<AddressRange> parts = store_.guarded(chunk, [&] {
+    return trace::Touches(store_.file(), chunk).parts_of(wanted.second, touch, process);
+  });
+  for (const AddressRange range : changed->second.all())
+    std::ranges::copy(wanted.second.parts_of(range), std::back_inserter(parts));
+  return parts;
+}
+
+std::set<size_t> ChunkIndex::last_to_touch(WantedMemory wanted, size_t end) const {
+  std::set<size_t> found;
+  for (size_t chunk = end; chunk-- > 0 && !wanted.empty();) {
+    const ChunkChanges changes = changes_of(chunk);
+    for (auto& entry : wanted)
+      for (const AddressRange part : touched(chunk, changes, entry, trace::Touch::any)) {
+        entry.second.remove(part);
+        found.insert(chunk);
+      }
+    std::erase_if(wanted, [](const auto& entry) { return entry.second.range_count() == 0; });
+    // Children have higher numbers than their parents.
+    for (const auto& [child, parent] : std::views::reverse(changes.children)) {
+      const auto inherited = wanted.extract(child);
+      if (!inherited) continue;
+      for (const AddressRange range : inherited.mapped().all()) wanted[parent].add(range);
+      found.insert(chunk);
+    }
+  }
+  return found;
+}
+
+}  // namespace ripwalk::analysis

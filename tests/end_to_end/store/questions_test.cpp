@@ -1,0 +1,110 @@
+// A question that starts at a checkpoint and skips chunks gets the answer that reading all gives.
+#include <gmock/gmock.h>
+
+#include <random>
+
+#include "tests/end_to_end/store/store.h"
+#include "tests/support/trace.h"
+
+namespace ripwalk::testing {
+namespace {
+
+struct Run {
+  std::string name;
+  Words options;
+  std::string program;
+  uint64_t chunk_steps;
+};
+
+class Questions : public StoreTest, public ::testing::WithParamInterface<Run> {
+ protected:
+  void SetUp() override {
+    jsonl_ = record("t.jsonl", Words{"--max-steps", "30000"} + GetParam().options,
+                    {fixture(GetParam().program)});
+    rip_ = saved("t.rip", converted(jsonl_, {.steps = GetParam().chunk_steps}));
+    trace_ = Trace::read(jsonl_);
+  }
+
+  void expect_same_answer(const std::string& command, const Words& words) {
+    SCOPED_TRACE(command + ' ' + ::testing::PrintToString(words));
+    const Outcome whole = run_ripwalk(Words{command, jsonl_} + words);
+    const Outcome indexed = run_ripwalk(Words{command, rip_} + words);
+    EXPECT_EQ(indexed.status, whole.status) << indexed.err;
+    expect_same_text(indexed.out, whole.out);
+    answers_ += whole.status == 0;
+  }
+
+  size_t any_step() { return random_() % trace_.steps.size(); }
+  // One that a step before this one has touched.
+  std::string any_address(size_t before) {
+    for (size_t step = random_() % (before + 1); step-- > 0;)
+      for (const char* kind : {"writes", "reads"})
+        if (trace_.steps[step].has(kind)) return trace_.steps[step][kind][0]["addr"].text();
+    return "0x1000";
+  }
+
+  std::string jsonl_;
+  std::string rip_;
+  Trace trace_;
+  std::mt19937_64 random_{7};
+  int answers_ = 0;
+};
+
+TEST_P(Questions, StateIsTheSame) {
+  expect_same_answer("state", {"end"});
+  for (int round = 0; round < 10; ++round) {
+    const size_t step = any_step();
+    const std::string thread =
+        std::to_string(trace_.steps[random_() % (step + 1)]["thread"].number());
+    expect_same_answer("state",
+                       {std::to_string(step), "--format", "json", "--memory", any_address(step)});
+    expect_same_answer("state", {std::to_string(step), "--thread", thread});
+  }
+  EXPECT_GT(answers_, 12);
+}
+
+TEST_P(Questions, WhyIsTheSame) {
+  const Words registers = {"rax", "rbx", "rdi", "rsi", "rbp", "r12", "rip", "xmm0"};
+  expect_same_answer("why", {"end", "rax"});
+  for (int round = 0; round < 10; ++round) {
+    const size_t step = any_step();
+    expect_same_answer(
+        "why", {std::to_string(step), registers[round % registers.size()], "--format", "json"});
+    expect_same_answer("why", {std::to_string(step), any_address(step)});
+  }
+  EXPECT_GT(answers_, 12);
+}
+
+TEST_P(Questions, ExcerptsAndCountsAreTheSame) {
+  expect_same_answer("stats", {"--format", "json"});
+  expect_same_answer("show", {"--format", "callgrind"});
+  for (int round = 0; round < 5; ++round) {
+    const size_t step = any_step();
+    expect_same_answer("show", {"--steps", std::to_string(step) + ".." + std::to_string(step + 50),
+                                "--format", "jsonl"});
+    // Where chunks are skipped the `state` after a gap is whole, so only the steps are the same.
+    const auto steps_in = [&, address = any_address(step)](const std::string& path) {
+      return Trace::parse(
+                 run_ripwalk({"show", path, "--address", address, "--format", "jsonl"}).out)
+          .steps;
+    };
+    EXPECT_EQ(steps_in(rip_), steps_in(jsonl_));
+  }
+  EXPECT_EQ(run_ripwalk({"diff", rip_, jsonl_}).status,
+            run_ripwalk({"diff", jsonl_, jsonl_}).status);
+}
+
+INSTANTIATE_TEST_SUITE_P(
+    Store, Questions,
+    ::testing::Values(Run{"whole", {"--all"}, "text/containers", 701},
+                      Run{"folded", {}, "text/containers", 23},
+                      Run{"callbacks_and_children", {"-f"}, "text/events", 7},
+                      Run{"libraries_and_children", {"-f", "--libs"}, "text/events", 211},
+                      Run{"coroutines", {}, "stacks/coroutines", 17},
+                      Run{"goroutines", {}, "stacks/goroutines", 509},
+                      Run{"crash", {}, "query/null", 5},
+                      Run{"bits32", {"--libs"}, "query/null32", 11}),
+    [](const auto& test) { return test.param.name; });
+
+}  // namespace
+}  // namespace ripwalk::testing

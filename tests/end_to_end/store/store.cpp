@@ -1,0 +1,50 @@
+#include "tests/end_to_end/store/store.h"
+
+#include <algorithm>
+
+#include "analysis/chunks/checkpointer.h"
+#include "trace/trace_reader.h"
+
+namespace ripwalk::testing {
+
+std::string StoreTest::record(const std::string& name, const Words& options,
+                              const Words& command) const {
+  const Outcome outcome =
+      run_ripwalk(Words{"run", "-o", folder_ / name} + options + Words{"--"} + command);
+  EXPECT_TRUE(file_exists(folder_ / name)) << outcome.err;
+  return folder_ / name;
+}
+
+std::string StoreTest::converted(const std::string& trace, const trace::ChunkSettings& settings) {
+  std::string bytes;
+  const auto reader = trace::open_trace(trace);
+  trace::ChunkWriter writer([&](const std::string& more) { bytes += more; },
+                            analysis::make_checkpointer(), settings);
+  copy_events(*reader, writer);
+  return bytes;
+}
+
+std::string StoreTest::saved(const std::string& name, std::string_view bytes) const {
+  write_file(folder_ / name, bytes);
+  return folder_ / name;
+}
+
+std::string StoreTest::as_jsonl(const std::string& trace) {
+  const Outcome outcome = run_ripwalk({"show", trace, "--format", "jsonl"});
+  EXPECT_EQ(outcome.status, 0) << outcome.err;
+  return outcome.out;
+}
+
+void expect_same_text(const std::string& one, const std::string& other) {
+  if (one == other) return;
+  const size_t place = std::ranges::mismatch(one, other).in1 - one.begin();
+  const size_t start = place == 0 ? 0 : one.rfind('\n', place - 1) + 1;
+  const auto line_of = [&](const std::string& text) {
+    return text.substr(start, text.find('\n', start) - start);
+  };
+  ADD_FAILURE() << "the texts part at byte " << place << ":\n"
+                << line_of(one) << "\n"
+                << line_of(other);
+}
+
+}  // namespace ripwalk::testing

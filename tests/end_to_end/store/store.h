@@ -1,0 +1,29 @@
+// Makes .rip files in ways that the command line has no options for.
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <string>
+
+#include "tests/support/files.h"
+#include "tests/support/process.h"
+#include "trace/rip/chunk_writer.h"
+
+namespace ripwalk::testing {
+
+class StoreTest : public ::testing::Test {
+ protected:
+  // ripwalk run OPTIONS -o NAME -- COMMAND. Gives the file's path.
+  std::string record(const std::string& name, const Words& options, const Words& command) const;
+  // The bytes of a .rip file that holds the same trace.
+  static std::string converted(const std::string& trace, const trace::ChunkSettings& settings);
+  std::string saved(const std::string& name, std::string_view bytes) const;
+  static std::string as_jsonl(const std::string& trace);
+
+  TempFolder folder_;
+};
+
+// Names the first line that differs.
+void expect_same_text(const std::string& one, const std::string& other);
+
+}  // namespace ripwalk::testing

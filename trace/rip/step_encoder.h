@@ -1,0 +1,80 @@
+// The writer's side of the predictor: turns steps into the sections of a chunk.
+#pragma once
+
+#include <deque>
+#include <map>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "model/event.h"
+#include "trace/rip/catalog_writer.h"
+#include "trace/rip/chunk.h"
+#include "trace/rip/prediction/predictor.h"
+
+namespace ripwalk::trace {
+
+class StepEncoder : public Predictor<StepEncoder> {
+ public:
+  using Recogniser = Operation (*)(const Site&);
+
+  StepEncoder(BySection<ByteWriter>& out, CatalogWriter& catalog, Recogniser recognise)
+      : out_(out), catalog_(catalog), recognise_(recognise) {}
+
+  void start_chunk(uint32_t vector_size);
+  void encode(ThreadNumber thread, std::span<const Step> steps);
+  // Any event but Steps. Its own record is the caller's to write.
+  void follow(const Event& event);
+  void end_chunk();
+
+  // That of a site which the thread has run.
+  uint32_t number_of(const Site& site, ThreadNumber thread);
+  // The others may be freed. Any that comes again is added to the catalog anew.
+  void keep_only(const std::unordered_set<const Site*>& sites);
+
+ private:
+  friend Predictor;
+
+  struct Thread {
+    ProcessNumber process{1};
+    bool is_met = false;  // by this chunk
+    Cpu cpu;
+  };
+
+  template <bool reads, bool writes, bool is_wide>
+  Step* open(const Node& node) const;
+  uint64_t pass(const uint64_t& field, uint64_t guess);
+  void pass(std::span<uint8_t> field, uint8_t* guess);
+  void pass_unknown(std::span<uint8_t> field, uint8_t* shadow);
+  Label pass(const Access& access, Label guess);
+  static void set_taken(Step& /*step*/, bool /*taken*/) {}
+  static void clear(uint64_t& /*field*/) {}
+
+  void note_wrong_guess();
+  void fix_word(uint64_t truth, uint64_t guess);
+  Label fix_label(const Access& access);
+  void command(Command command, uint64_t operand = 0);
+  void end_run();
+  void switch_to(ThreadNumber number);
+  Node& node_for(const Site& site, uint32_t image);
+  Node& introduce(const Site& site, const Node* expected);
+  void write_shape(const Step& step);
+
+  BySection<ByteWriter>& out_;
+  CatalogWriter& catalog_;
+  Recogniser recognise_;
+
+  const Step* step_ = nullptr;
+  uint64_t right_guesses_ = 0;
+  uint64_t regular_steps_ = 0;  // that the script doesn't have yet
+
+  std::deque<Node> nodes_;
+  std::vector<Node*> by_site_id_;                     // for the first image
+  std::unordered_map<uint64_t, Node*> later_images_;  // by image and site id
+  std::optional<ThreadNumber> running_;
+  std::map<ThreadNumber, Thread> threads_;
+  std::map<ProcessNumber, uint32_t> images_;
+  uint32_t execs_ = 0;
+  uint32_t previous_site_ = 0;
+};
+
+}  // namespace ripwalk::trace

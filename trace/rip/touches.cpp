@@ -1,0 +1,96 @@
+#include "trace/rip/touches.h"
+
+#include <algorithm>
+
+namespace ripwalk::trace {
+
+namespace {
+
+// Larger groups pack better, and smaller ones are read sooner.
+constexpr size_t pages_per_group = 64;
+// A page has the bits of what was written, and then of what was only read.
+constexpr size_t bytes_per_page = 2 * sizeof(PageBits);
+
+}  // namespace
+
+void pack_touches(const ShadowMemory& memory, BySection<std::string>& sections) {
+  ByteWriter list;
+  ByteWriter group;
+  ByteWriter group_sizes;
+  ShadowMemory::Key previous{};
+  size_t left = memory.pages().size();
+  list.number(left);
+  for (const auto& [key, page] : memory.pages()) {
+    list.number(static_cast<uint64_t>(key.process));
+    list.signed_number(static_cast<int64_t>(key.page - std::exchange(previous, key).page));
+    PageBits only_read;
+    std::ranges::transform(page->known, page->written, only_read.begin(), std::bit_xor());
+    group.raw(page->written);
+    group.raw(only_read);
+    if (--left > 0 && group.size() < pages_per_group * bytes_per_page) continue;
+    const std::string packed = pack(group.bytes());
+    group_sizes.number(packed.size());
+    sections[Section::page_bits] += packed;
+    group.clear();
+  }
+  list.raw(group_sizes.bytes());
+  for (const ShadowMemory::Unvalued& touch : memory.unvalued()) {
+    list.number(static_cast<uint64_t>(touch.process));
+    list.number(touch.range.start.value);
+    list.number(touch.range.size() << 1 | touch.is_written);
+  }
+  sections[Section::pages] = pack(list.bytes());
+}
+
+Touches::Touches(const ContainerReader& file, size_t chunk) : file_(file), chunk_(chunk) {
+  const std::string bytes = file.section(chunk, Section::pages);
+  ByteReader in(bytes);
+  pages_.resize(in.count());
+  for (uint64_t page = 0; ShadowMemory::Key & key : pages_)
+    key = {static_cast<ProcessNumber>(in.number()), page += in.signed_number()};
+  for (size_t first = 0; first < pages_.size(); first += pages_per_group)
+    group_starts_.push_back(group_starts_.back() + in.number());
+  while (!in.empty()) {
+    const auto process = static_cast<ProcessNumber>(in.number());
+    const Address start{in.number()};
+    const uint64_t rest = in.number();
+    unvalued_.push_back({process, {start, start + (rest >> 1)}, (rest & 1) != 0});
+  }
+}
+
+std::string_view Touches::bits_of(size_t page) {
+  const size_t group = page / pages_per_group;
+  const auto [entry, is_new] = groups_.try_emplace(group);
+  if (is_new)
+    entry->second = unpack(file_.read(chunk_, Section::page_bits, group_starts_[group],
+                                      group_starts_[group + 1] - group_starts_[group]));
+  ByteReader in(entry->second);
+  in.raw(page % pages_per_group * bytes_per_page);
+  return in.raw(bytes_per_page);
+}
+
+std::vector<AddressRange> Touches::parts_of(const RangeSet& wanted, Touch touch,
+                                            ProcessNumber process) {
+  std::vector<AddressRange> parts;
+  for (size_t page = 0; page < pages_.size(); ++page) {
+    if (pages_[page].process != process) continue;
+    const Address start{pages_[page].page * page_size};
+    for (const AddressRange range : wanted.parts_of({start, start + page_size})) {
+      const std::string_view bits = bits_of(page);
+      for (Address at = range.start; at < range.end; at = at + 1) {
+        const uint64_t offset = at - start;
+        const int marks =
+            bits[offset / 8] | (touch == Touch::any ? bits[sizeof(PageBits) + offset / 8] : 0);
+        if (!(marks >> offset % 8 & 1)) continue;
+        if (parts.empty() || parts.back().end != at) parts.push_back({at, at});
+        parts.back().end = at + 1;
+      }
+    }
+  }
+  for (const ShadowMemory::Unvalued& other : unvalued_)
+    if (other.process == process && (other.is_written || touch == Touch::any))
+      std::ranges::copy(wanted.parts_of(other.range), std::back_inserter(parts));
+  return parts;
+}
+
+}  // namespace ripwalk::trace

@@ -1,0 +1,37 @@
+// Which bytes the steps of a chunk touched. A question reads this instead of the chunk's steps.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "model/interval_map.h"
+#include "trace/rip/container.h"
+#include "trace/rip/prediction/shadow_memory.h"
+
+namespace ripwalk::trace {
+
+// Fills Section::pages and Section::page_bits, packed.
+void pack_touches(const ShadowMemory& memory, BySection<std::string>& sections);
+
+enum class Touch : uint8_t { any, write };
+
+class Touches {
+ public:
+  Touches(const ContainerReader& file, size_t chunk);
+
+  // The parts of `wanted` that the process's steps touched so. They may overlap.
+  std::vector<AddressRange> parts_of(const RangeSet& wanted, Touch touch, ProcessNumber process);
+
+ private:
+  std::string_view bits_of(size_t page);
+
+  const ContainerReader& file_;
+  size_t chunk_;
+  std::vector<ShadowMemory::Key> pages_;  // sorted
+  std::vector<uint64_t> group_starts_{0};
+  std::map<size_t, std::string> groups_;  // that have been unpacked
+  std::vector<ShadowMemory::Unvalued> unvalued_;
+};
+
+}  // namespace ripwalk::trace
