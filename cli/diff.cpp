@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <memory>
 
+#include "analysis/chunks/checkpointer.h"
 #include "analysis/filters/restyler.h"
 #include "cli/patience.h"
 #include "cli/questions.h"
@@ -12,7 +13,7 @@
 #include "model/error.h"
 #include "output/answers/diff_report.h"
 #include "output/html/diff_page.h"
-#include "trace/jsonl/jsonl_writer.h"
+#include "trace/rip/rip_writer.h"
 #include "trace/trace_reader.h"
 
 namespace ripwalk::cli {
@@ -68,8 +69,8 @@ void refuse_run_options(const DiffOptions& options) {
 trace::ScratchFile copy_in_syntax(const std::string& trace, Syntax syntax) {
   const auto reader = trace::open_trace(trace);
   trace::ScratchFile copy;
-  trace::OutputFile file({.path = copy.path(), .always_compress = true});
-  trace::JsonlWriter writer(file);
+  trace::OutputFile file({.path = copy.path()});
+  trace::RipWriter writer(file, analysis::make_checkpointer(), trace::RipWriter::Encoding::at_once);
   analysis::Restyler restyler({.syntax = syntax}, writer);
   copy_events(*reader, restyler);
   file.close();

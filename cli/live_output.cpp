@@ -67,7 +67,7 @@ std::string why_never_started(const Scope& scope) {
 LiveOutput::LiveOutput(const OutputOptions& options, const ScopeOptions& scope,
                        trace::OutputSettings settings, tracer::TraceOptions& trace,
                        std::string command)
-    : output_(options, for_tracing(std::move(settings), scope)),
+    : output_(options, for_tracing(std::move(settings), scope), EventOutput::Source::live),
       command_(std::move(command)),
       scope_(trace.scope),
       has_own_size_limit_(scope.max_size.has_value()),

@@ -14,7 +14,8 @@
 namespace ripwalk::cli {
 namespace {
 
-std::unique_ptr<EventSink> make_writer(const OutputOptions& options, trace::OutputFile& file) {
+std::unique_ptr<EventSink> make_writer(const OutputOptions& options, trace::OutputFile& file,
+                                       EventOutput::Source source) {
   const std::string format = options.chosen_format();
   if (format != "text" && (options.stack || options.explain))
     throw Error(
@@ -27,7 +28,10 @@ std::unique_ptr<EventSink> make_writer(const OutputOptions& options, trace::Outp
   if (format == "rip") {
     if (file.is_terminal() || file.name().ends_with(".zst"))
       throw Error("a .rip file is binary and already compressed; give it a name, as in -o t.rip");
-    return std::make_unique<trace::RipWriter>(file, analysis::make_checkpointer());
+    using enum trace::RipWriter::Encoding;
+    return std::make_unique<trace::RipWriter>(
+        file, analysis::make_checkpointer(),
+        source == EventOutput::Source::live ? in_background : at_once);
   }
   if (format == "html") return std::make_unique<output::TracePageWriter>(file);
   if (format == "perfetto") return std::make_unique<output::PerfettoWriter>(file);
@@ -74,9 +78,10 @@ std::string OutputOptions::chosen_format() const {
   return path.ends_with(".html") ? "html" : "text";
 }
 
-EventOutput::EventOutput(const OutputOptions& options, trace::OutputSettings settings)
+EventOutput::EventOutput(const OutputOptions& options, trace::OutputSettings settings,
+                         Source source)
     : file_(with_path(std::move(settings), options.path)),
-      writer_(make_writer(options, file_)),
+      writer_(make_writer(options, file_, source)),
       limit_(*writer_, file_),
       is_default_stream_(options.path.empty()) {}
 

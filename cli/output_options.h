@@ -36,8 +36,10 @@ struct OutputOptions {
 // no output has reached stays as it was. The first step is what allows replacing one.
 class EventOutput : public EventSink {
  public:
+  enum class Source : uint8_t { saved, live };
   // The path in `settings` is taken from `options`.
-  EventOutput(const OutputOptions& options, trace::OutputSettings settings);
+  EventOutput(const OutputOptions& options, trace::OutputSettings settings,
+              Source source = Source::saved);
 
   void accept(const Event& event) override;
   void flush() override { writer_->flush(); }

@@ -9,6 +9,7 @@
 #include <fstream>
 #include <random>
 
+#include "analysis/chunks/checkpointer.h"
 #include "analysis/diff/diff.h"
 #include "attach/find_program.h"
 #include "cli/patience.h"
@@ -16,6 +17,7 @@
 #include "trace/file/size_limit.h"
 #include "trace/file/stored_bytes.h"
 #include "trace/jsonl/jsonl_writer.h"
+#include "trace/rip/rip_writer.h"
 #include "tracer/tracer.h"
 
 namespace ripwalk::cli {
@@ -57,13 +59,21 @@ Descriptor open_input(const std::string& path) {
   return open_stream(path, O_RDONLY);
 }
 
-End trace_into(const std::string& path, const attach::LaunchOptions& launch,
-               const tracer::TraceOptions& options, std::optional<uint64_t> max_size) {
+// A trace that is kept is JSONL, for other tools to read. The store is quicker and smaller.
+End trace_into(const std::string& path, bool is_kept, const attach::LaunchOptions& launch,
+               tracer::TraceOptions options, std::optional<uint64_t> max_size) {
   trace::OutputFile file({.path = path,
                           .max_size = max_size.value_or(trace::OutputSettings::half_of_the_room),
-                          .always_compress = true});
-  trace::JsonlWriter writer(file);
-  trace::SizeLimit limit(writer, file);
+                          .always_compress = is_kept});
+  std::optional<trace::JsonlWriter> lines;
+  std::optional<trace::RipWriter> store;
+  if (is_kept) {
+    lines.emplace(file);
+  } else {
+    store.emplace(file, analysis::make_checkpointer(), trace::RipWriter::Encoding::in_background);
+    options.sites_held_by_sink = [&] { return store->release_sites(); };
+  }
+  trace::SizeLimit limit(lines ? static_cast<EventSink&>(*lines) : *store, file);
   const End end = tracer::trace_program(launch, options, limit).end;
   file.close();
   return end;
@@ -173,7 +183,7 @@ TwinRuns::TwinRuns(const TwinOptions& options) {
     const Run& run = runs_[side];
     const Descriptor out = open_stream(run.out.path, O_WRONLY);
     const Descriptor err = open_stream(run.err.path, O_WRONLY);
-    const End end = trace_into(run.trace.path,
+    const End end = trace_into(run.trace.path, run.trace.kept.has_value(),
                                {options.commands[side].argv,
                                 options.aslr,
                                 {inputs[side].get(), out.get(), err.get()},

@@ -16,16 +16,18 @@ class MachineCheckpointer : public trace::Checkpointer {
     if (!thread) return follow_description(event);
     changes_.threads.insert(*thread);
     ProcessState& process = *machine_.thread(*thread).process;
-    RangeSet& changed = changes_.memory[process.number];
-    process.memory.note_forgotten_in(&changed);
+    ChunkChanges::Memory& changed = changes_.memory[process.number];
+    process.memory.note_forgotten_in(&changed.forgotten);
     machine_.apply(event);
     process.memory.note_forgotten_in(nullptr);
     const auto add = [&](const std::vector<MemoryBlock>& blocks) {
       for (const MemoryBlock& block : blocks)
-        changed.add(range_at(block.address, block.bytes.size()));
+        changed.shown.add(range_at(block.address, block.bytes.size()));
     };
     if (const auto* signal = std::get_if<Signal>(&event)) changes_.has_crash |= signal->fatal;
     if (const auto* state = std::get_if<State>(&event)) add(state->stack);
+    if (const auto* folded = std::get_if<Folded>(&event))
+      for (const AddressRange range : folded->writes) changed.shown.add(range);
     if (const auto* syscall = std::get_if<Syscall>(&event)) {
       add(syscall->reads);
       add(syscall->writes);
@@ -44,10 +46,10 @@ class MachineCheckpointer : public trace::Checkpointer {
     if (const auto* fork = std::get_if<Fork>(&event))
       changes_.children[fork->process] = fork->parent;
     if (const auto* image = std::get_if<MemoryImage>(&event))
-      changes_.memory[image->process].add(image->range);
+      changes_.memory[image->process].shown.add(image->range);
     if (const auto* exec = std::get_if<Exec>(&event)) {
       changes_.threads.insert(exec->thread);
-      changes_.memory[exec->process].add(whole_address_space);
+      changes_.memory[exec->process].forgotten.add(whole_address_space);
     }
   }
 

@@ -4,6 +4,29 @@
 
 namespace ripwalk::analysis {
 
+namespace {
+
+void write_ranges(trace::ByteWriter& out, const RangeSet& ranges) {
+  out.number(ranges.range_count());
+  for (Address end; const AddressRange range : ranges.all()) {
+    out.number(range.start - std::exchange(end, range.end));
+    out.number(range.size());
+  }
+}
+
+RangeSet read_ranges(trace::ByteReader& in) {
+  RangeSet ranges;
+  Address end;
+  for (size_t left = in.count(); left > 0; --left) {
+    const Address start = end + in.number();
+    end = start + in.number();
+    ranges.add({start, end});
+  }
+  return ranges;
+}
+
+}  // namespace
+
 void ChunkChanges::write(trace::ByteWriter& out) const {
   out.number(has_crash);
   out.number(threads.size());
@@ -13,13 +36,10 @@ void ChunkChanges::write(trace::ByteWriter& out) const {
     out.number(static_cast<uint64_t>(child));
     out.number(static_cast<uint64_t>(parent));
   }
-  for (const auto& [process, ranges] : memory) {
+  for (const auto& [process, changed] : memory) {
     out.number(static_cast<uint64_t>(process));
-    out.number(ranges.range_count());
-    for (Address end; const AddressRange range : ranges.all()) {
-      out.number(range.start - std::exchange(end, range.end));
-      out.number(range.size());
-    }
+    write_ranges(out, changed.shown);
+    write_ranges(out, changed.forgotten);
   }
 }
 
@@ -30,14 +50,7 @@ ChunkChanges ChunkChanges::read(std::string_view bytes) {
   for (size_t left = in.count(); left > 0; --left)
     changes.threads.insert(static_cast<ThreadNumber>(in.number()));
   for (size_t left = in.count(); left > 0; --left) changes.children.insert({process(), process()});
-  while (!in.empty()) {
-    RangeSet& ranges = changes.memory[process()];
-    Address end;
-    for (size_t left = in.count(); left > 0; --left) {
-      const Address start = end + in.number();
-      ranges.add({start, end = start + in.number()});
-    }
-  }
+  while (!in.empty()) changes.memory.insert({process(), {read_ranges(in), read_ranges(in)}});
   return changes;
 }
 

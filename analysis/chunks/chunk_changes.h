@@ -10,8 +10,13 @@
 namespace ripwalk::analysis {
 
 struct ChunkChanges {
-  std::set<ThreadNumber> threads;            // that do anything in it
-  std::map<ProcessNumber, RangeSet> memory;  // that its other events show, change or make unknown
+  struct Memory {
+    RangeSet shown;      // that its other events give the values of, or name as written
+    RangeSet forgotten;  // that becomes unknown
+  };
+
+  std::set<ThreadNumber> threads;                   // that do anything in it
+  std::map<ProcessNumber, Memory> memory;           // for each of their processes
   std::map<ProcessNumber, ProcessNumber> children;  // that are forked in it, and their parents
   bool has_crash = false;
 

@@ -10,26 +10,31 @@ ChunkChanges ChunkIndex::changes_of(size_t chunk) const {
   });
 }
 
-std::vector<AddressRange> ChunkIndex::touched(size_t chunk, const ChunkChanges& changes,
-                                              const WantedMemory::value_type& wanted,
-                                              trace::Touch touch) const {
+std::vector<AddressRange> ChunkIndex::affected(size_t chunk, const ChunkChanges& changes,
+                                               const WantedMemory::value_type& wanted,
+                                               Effect effect) const {
   const ProcessNumber process = wanted.first;
   const auto changed = changes.memory.find(process);
   if (changed == changes.memory.end()) return {};
+  const trace::Touch touch = effect == Effect::change ? trace::Touch::write : trace::Touch::any;
   std::vector<AddressRange> parts = store_.guarded(chunk, [&] {
     return trace::Touches(store_.file(), chunk).parts_of(wanted.second, touch, process);
   });
-  for (const AddressRange range : changed->second.all())
-    std::ranges::copy(wanted.second.parts_of(range), std::back_inserter(parts));
+  const auto add = [&](const RangeSet& ranges) {
+    for (const AddressRange range : ranges.all())
+      std::ranges::copy(wanted.second.parts_of(range), std::back_inserter(parts));
+  };
+  add(changed->second.shown);
+  if (effect != Effect::touch) add(changed->second.forgotten);
   return parts;
 }
 
-std::set<size_t> ChunkIndex::last_to_touch(WantedMemory wanted, size_t end) const {
+std::set<size_t> ChunkIndex::last_to_affect(WantedMemory wanted, size_t end, Effect effect) const {
   std::set<size_t> found;
   for (size_t chunk = end; chunk-- > 0 && !wanted.empty();) {
     const ChunkChanges changes = changes_of(chunk);
     for (auto& entry : wanted)
-      for (const AddressRange part : touched(chunk, changes, entry, trace::Touch::any)) {
+      for (const AddressRange part : affected(chunk, changes, entry, effect)) {
         entry.second.remove(part);
         found.insert(chunk);
       }

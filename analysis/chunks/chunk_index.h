@@ -12,18 +12,23 @@ namespace ripwalk::analysis {
 
 using WantedMemory = std::map<ProcessNumber, RangeSet>;
 
+// Each of these takes in the memory that the events between the steps show.
+enum class Effect : uint8_t {
+  touch,   // a step reads or writes it
+  change,  // a step writes it, or it becomes unknown
+  any,
+};
+
 class ChunkIndex {
  public:
   explicit ChunkIndex(trace::RipReader& store) : store_(store) {}
 
   ChunkChanges changes_of(size_t chunk) const;
-  // The parts of `wanted` that the chunk's steps touch so, or that its other events change.
-  std::vector<AddressRange> touched(size_t chunk, const ChunkChanges& changes,
-                                    const WantedMemory::value_type& wanted,
-                                    trace::Touch touch) const;
-  // For each byte, the last chunk before `end` that touches it. A child's bytes that none has
-  // touched since its fork are its parent's.
-  std::set<size_t> last_to_touch(WantedMemory wanted, size_t end) const;
+  // The parts of `wanted` that the chunk has such an effect on.
+  std::vector<AddressRange> affected(size_t chunk, const ChunkChanges& changes,
+                                     const WantedMemory::value_type& wanted, Effect effect) const;
+  // For each byte, the last such chunk before `end`. What a child hasn't touched is its parent's.
+  std::set<size_t> last_to_affect(WantedMemory wanted, size_t end, Effect effect) const;
 
  private:
   trace::RipReader& store_;

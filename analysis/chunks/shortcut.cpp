@@ -36,7 +36,9 @@ void Shortcut::plan(const Moment& moment) {
     if (is_meant && chunk < goal) stops_.insert(chunk);
     if (chunk <= goal && (is_meant || !(moment.thread || may_mean_crash))) break;
   }
-  stops_.merge(index.last_to_touch(std::move(wanted), goal));
+  stops_.merge(index.last_to_affect(wanted, goal, Effect::any));
+  // An address that has become unknown since still counts as one that the trace has touched.
+  stops_.merge(index.last_to_affect(std::move(wanted), goal, Effect::touch));
 }
 
 void Shortcut::go_to(size_t chunk) {

@@ -98,7 +98,7 @@ class Excerpt {
     RangeSet chosen;
     for (const AddressRange range : selection_.addresses) chosen.add(range);
     return std::ranges::any_of(changes.memory, [&](const auto& entry) {
-      return !index.touched(chunk, changes, {entry.first, chosen}, trace::Touch::any).empty();
+      return !index.affected(chunk, changes, {entry.first, chosen}, Effect::touch).empty();
     });
   }
 

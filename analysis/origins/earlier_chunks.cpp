@@ -19,7 +19,7 @@ bool can_matter(trace::RipReader& store, size_t chunk, const Needs& needs) {
              [&](ThreadNumber thread) { return changes.threads.contains(thread); }) ||
          std::ranges::any_of(needs.memory, [&](const auto& wanted) {
            return changes.children.contains(wanted.first) ||
-                  !index.touched(chunk, changes, wanted, trace::Touch::write).empty();
+                  !index.affected(chunk, changes, wanted, Effect::change).empty();
          });
 }
 

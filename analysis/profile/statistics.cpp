@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "analysis/profile/call_follower.h"
+#include "trace/background_sink.h"
 #include "x86/operands.h"
 
 namespace ripwalk::analysis {
@@ -140,7 +141,8 @@ class TraceCounter : public CallFollower {
 
 Statistics count_trace(EventSource& source) {
   TraceCounter counter;
-  copy_events(source, counter);
+  trace::BackgroundSink background(counter);
+  copy_events(source, background);
   return counter.result();
 }
 

@@ -1,5 +1,7 @@
 #include "trace/rip/rip_writer.h"
 
+#include <algorithm>
+
 namespace ripwalk::trace {
 
 namespace {
@@ -13,14 +15,17 @@ ChunkSettings settings_for(const OutputFile& file) {
 
 }  // namespace
 
-RipWriter::RipWriter(OutputFile& file, std::unique_ptr<Checkpointer> checkpointer)
+RipWriter::RipWriter(OutputFile& file, std::unique_ptr<Checkpointer> checkpointer,
+                     Encoding encoding)
     : file_(file),
       chunks_(
           [this](std::string bytes) {
             const std::lock_guard lock(mutex_);
             finished_.push_back(std::move(bytes));
           },
-          std::move(checkpointer), settings_for(file)) {}
+          std::move(checkpointer), settings_for(file)) {
+  if (encoding == Encoding::in_background) background_.emplace(chunks_);
+}
 
 void RipWriter::write_finished() {
   std::unique_lock lock(mutex_);
@@ -30,22 +35,22 @@ void RipWriter::write_finished() {
 }
 
 void RipWriter::accept(const Event& event) {
-  background_.accept(event);
+  encoder().accept(event);
   write_finished();
 }
 
 void RipWriter::flush() {
-  background_.flush();
+  encoder().flush();
   write_finished();
 }
 
 void RipWriter::finish() {
-  background_.finish();
+  encoder().finish();
   write_finished();
 }
 
 std::unordered_set<const Site*> RipWriter::release_sites() {
-  background_.wait();
+  if (background_) background_->wait();
   return chunks_.release_sites();
 }
 

@@ -1,7 +1,8 @@
-// Writes events as a .rip file. They are encoded on another thread, while the program runs on.
+// Writes events as a .rip file.
 #pragma once
 
 #include <mutex>
+#include <optional>
 
 #include "trace/background_sink.h"
 #include "trace/file/output_file.h"
@@ -11,7 +12,10 @@ namespace ripwalk::trace {
 
 class RipWriter : public EventSink {
  public:
-  RipWriter(OutputFile& file, std::unique_ptr<Checkpointer> checkpointer);
+  // In the background, a program runs on while its steps are encoded. Their sites must then live
+  // until finish() or release_sites() has been called.
+  enum class Encoding : uint8_t { at_once, in_background };
+  RipWriter(OutputFile& file, std::unique_ptr<Checkpointer> checkpointer, Encoding encoding);
 
   void accept(const Event& event) override;
   void flush() override;
@@ -21,6 +25,7 @@ class RipWriter : public EventSink {
   std::unordered_set<const Site*> release_sites();
 
  private:
+  EventSink& encoder() { return background_ ? static_cast<EventSink&>(*background_) : chunks_; }
   void write_finished();
 
   OutputFile& file_;
@@ -28,7 +33,7 @@ class RipWriter : public EventSink {
   std::mutex mutex_;
   std::vector<std::string> finished_;
   ChunkWriter chunks_;
-  BackgroundSink background_{chunks_};
+  std::optional<BackgroundSink> background_;
 };
 
 }  // namespace ripwalk::trace

@@ -10,7 +10,7 @@ template <bool reads, bool writes, bool is_wide>
   const Step& step = *step_;
   const Operation& op = node.op;
   if (step.detail || step.read_count != reads || step.write_count != writes ||
-      step.register_count != op.register_count)
+      step.register_count != op.register_count || (step.taken && op.verb != Verb::jump_if))
     return nullptr;
   const RegisterValue* value = step.first_register;
   for (size_t i = 0; i < op.word_count; ++i)

@@ -29,6 +29,13 @@ Session::Session(const TraceOptions& options, EventSink& sink, Origin origin)
 
 Session::~Session() {
   if (!has_left_) rescue_threads();
+  // After a failure, a sink may still be at work on sites that are about to be freed.
+  try {
+    if (std::uncaught_exceptions() > 0 && parts_.options.sites_held_by_sink)
+      parts_.options.sites_held_by_sink();
+  } catch (const std::exception& error) {
+    spdlog::debug("{}", error.what());
+  }
 }
 
 void Session::launch(const std::string& path, const attach::LaunchOptions& options) {

@@ -55,8 +55,9 @@ TEST_F(Damaged, AChangedBitGivesAnErrorOrChangesNoAnswer) {
     std::string bytes = bytes_;
     bytes[9 + random_() % (bytes.size() - 9)] ^= 1 << random_() % 8;
     const Outcome outcome = run_ripwalk({"show", saved("t.rip", bytes), "--format", "jsonl"});
-    if (outcome.status == 0) expect_same_text(outcome.out, read_file(jsonl_));
-    if (outcome.status != 0)
+    if (outcome.status == 0)
+      expect_same_text(outcome.out, read_file(jsonl_));
+    else
       EXPECT_THAT(outcome.err,
                   ContainsRegex("is damaged, and its steps [0-9]+ to [0-9]+ are lost"));
     errors += outcome.status != 0;

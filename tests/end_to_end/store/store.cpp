@@ -9,8 +9,9 @@ namespace ripwalk::testing {
 
 std::string StoreTest::record(const std::string& name, const Words& options,
                               const Words& command) const {
-  const Outcome outcome =
-      run_ripwalk(Words{"run", "-o", folder_ / name} + options + Words{"--"} + command);
+  const Outcome outcome = run(Words{"sh", "-c", R"(exec "$0" "$@" >/dev/null)", ripwalk_path(),
+                                    "run", "-o", folder_ / name} +
+                              options + Words{"--"} + command);
   EXPECT_TRUE(file_exists(folder_ / name)) << outcome.err;
   return folder_ / name;
 }

@@ -13,7 +13,8 @@ namespace ripwalk::testing {
 
 class StoreTest : public ::testing::Test {
  protected:
-  // ripwalk run OPTIONS -o NAME -- COMMAND. Gives the file's path.
+  // ripwalk run OPTIONS -o NAME -- COMMAND. Gives the file's path. The program writes to
+  // /dev/null, whose fstat is the same in every run.
   std::string record(const std::string& name, const Words& options, const Words& command) const;
   // The bytes of a .rip file that holds the same trace.
   static std::string converted(const std::string& trace, const trace::ChunkSettings& settings);
