@@ -13,13 +13,15 @@ from bursts import burst
 from measure import measure
 from paging import page
 from reading import read
+from recording import store
 from report import Table
 from setting import Setting
 from stepping import bare, peers, step
 from sweep import sweep
 
 SECTIONS = {
-    section.__name__: section for section in (bare, step, attach, burst, peers, read, page, sweep)
+    section.__name__: section
+    for section in (bare, step, attach, burst, store, peers, read, page, sweep)
 }
 
 

@@ -34,6 +34,7 @@ def started(
     command: Words,
     out: int | IO[bytes] = subprocess.DEVNULL,
     err: int | IO[bytes] = subprocess.DEVNULL,
+    limit: int = TIME_LIMIT,
 ) -> Iterator[subprocess.Popen[bytes]]:
     """Starts a process group, which is killed at the time limit or when the block is left."""
     words = [str(word) for word in command]
@@ -45,7 +46,7 @@ def started(
             if process.returncode is None:
                 os.killpg(process.pid, signal.SIGKILL)
 
-        timer = threading.Timer(TIME_LIMIT, kill)
+        timer = threading.Timer(limit, kill)
         timer.start()
         try:
             yield process
@@ -54,19 +55,19 @@ def started(
             kill()
 
 
-def measure(command: Words, statuses: Sequence[int] = (0,)) -> Cost:
+def measure(command: Words, statuses: Sequence[int] = (0,), limit: int = TIME_LIMIT) -> Cost:
     # A direct child's peak would include this interpreter's own, from before its exec.
     with tempfile.TemporaryFile() as log, tempfile.NamedTemporaryFile() as peak:
         timed = ["time", "--quiet", "--format=%M", "--output", peak.name]
         start = time.perf_counter()
-        with started([*timed, *command], log, log) as process:
+        with started([*timed, *command], log, log, limit) as process:
             process.wait()
             seconds = time.perf_counter() - start
         log.seek(max(0, log.seek(0, os.SEEK_END) - 4096))
         output = log.read().decode(errors="replace")
         kilobytes = peak.read()
-    if seconds >= TIME_LIMIT:
-        raise Failure(f"over {TIME_LIMIT} s")
+    if seconds >= limit:
+        raise Failure(f"over {limit} s")
     if process.returncode not in statuses:
         last_line = output.strip().rpartition("\n")[2]
         raise Failure(f"status {process.returncode}: {last_line[:160]}")

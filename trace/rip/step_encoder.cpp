@@ -101,10 +101,11 @@ void StepEncoder::switch_to(ThreadNumber number) {
   running_ = number;
   Thread& thread = threads_[number];
   cpu_ = thread.cpu;
-  image_ = images_[thread.process];
+  const bool is_new = !std::exchange(thread.is_met, true);
+  if (is_new) thread.image = images_[thread.process];
+  image_ = thread.image;
   memory_.switch_to(thread.process);
   forget_link();
-  const bool is_new = !std::exchange(thread.is_met, true);
   command(is_new ? Command::new_thread : Command::thread, static_cast<uint64_t>(number));
   if (!is_new) return;
   ByteWriter& script = out_[Section::script];

@@ -36,6 +36,7 @@ class StepEncoder : public Predictor<StepEncoder> {
 
   struct Thread {
     ProcessNumber process{1};
+    uint32_t image = 0;
     bool is_met = false;  // by this chunk
     Cpu cpu;
   };
