@@ -19,6 +19,7 @@ struct TraceOptions {
   Syntax syntax = Syntax::intel;
   bool backtrace = false;
   bool deterministic = false;
+  uint64_t memory_image = 0;  // the most bytes that MemoryImage events may hold, all together
   // Fixes AT_RANDOM and getrandom alone; `deterministic` has a seed of its own.
   std::optional<uint64_t> random_seed;
   // Called many times a second with the number of steps recorded so far.

@@ -76,6 +76,7 @@ Thread& Births::adopt_child(Thread& parent, pid_t pid) {
   process.reported_mappings = model.reported_mappings;
   process.has_unreported_mappings = model.has_unreported_mappings;
   process.shares_memory = shares_memory(parent);
+  imager_.inherit(process, model);
   emitter_.emit(Fork{parent.number, model.number, process.number, determinism_.shown_id(pid)});
   return thread_table_.add_thread(thread_table_.next_thread_number(), process, pid);
 }

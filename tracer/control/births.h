@@ -14,7 +14,7 @@ class Births {
  public:
   Births(const TraceOptions& options, attach::Waiter& waiter, const attach::Launched& launched,
          SiteStore& sites, ThreadTable& thread_table, Emitter& emitter, ScopeKeeper& scope,
-         Determinism& determinism)
+         MemoryImager& imager, Determinism& determinism)
       : options_(options),
         waiter_(waiter),
         launched_(launched),
@@ -22,6 +22,7 @@ class Births {
         thread_table_(thread_table),
         emitter_(emitter),
         scope_(scope),
+        imager_(imager),
         determinism_(determinism) {}
 
   // At Stop::Kind::clone. Gives the child's first stop, unless the child is left to itself.
@@ -53,6 +54,7 @@ class Births {
   ThreadTable& thread_table_;
   Emitter& emitter_;
   ScopeKeeper& scope_;
+  MemoryImager& imager_;
   Determinism& determinism_;
   std::map<pid_t, Early> early_;
   bool has_missed_child_ = false;

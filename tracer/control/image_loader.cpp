@@ -30,6 +30,7 @@ Process& ImageLoader::new_image(ProcessNumber number, pid_t pid, pid_t tid,
   files.refresh(tid, process.memory);
   process.executable = files.names().file_at(auxiliary(AT_ENTRY));
   process.expects_own_tracer = process.executable && OwnTracer::is_expected_in(*process.executable);
+  imager_.begin(process);
   return process;
 }
 

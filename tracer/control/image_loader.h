@@ -12,7 +12,8 @@ class ImageLoader {
  public:
   ImageLoader(const TraceOptions& options, attach::Waiter& waiter, symbols::BinaryCache& binaries,
               NameSearch& names, SiteStore& sites, ThreadTable& thread_table, Emitter& emitter,
-              ScopeKeeper& scope, SystemCalls& system_calls, Determinism& determinism)
+              ScopeKeeper& scope, SystemCalls& system_calls, MemoryImager& imager,
+              Determinism& determinism)
       : options_(options),
         waiter_(waiter),
         binaries_(binaries),
@@ -22,6 +23,7 @@ class ImageLoader {
         emitter_(emitter),
         scope_(scope),
         system_calls_(system_calls),
+        imager_(imager),
         determinism_(determinism) {}
 
   // These two send the header, filled in with what the process shows. The first takes a process at
@@ -51,6 +53,7 @@ class ImageLoader {
   Emitter& emitter_;
   ScopeKeeper& scope_;
   SystemCalls& system_calls_;
+  MemoryImager& imager_;
   Determinism& determinism_;
 };
 

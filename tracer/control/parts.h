@@ -31,12 +31,14 @@ struct Parts {
   MappingTracker mappings{emitter};
   ScopeKeeper scope{options.scope, thread_table, emitter, namer, reporter, mappings};
   Recorder recorder{emitter, namer, scope};
+  MemoryImager imager{options, emitter};
   Determinism determinism{options};
-  SystemCalls system_calls{emitter, recorder, scope, mappings, determinism};
+  SystemCalls system_calls{emitter, recorder, scope, mappings, imager, determinism};
   SignalDelivery signals{waiter, emitter, reporter, scope, mappings, system_calls, determinism};
-  ImageLoader images{options,      waiter,  binaries, names,        sites,
-                     thread_table, emitter, scope,    system_calls, determinism};
-  Births births{options, waiter, launched, sites, thread_table, emitter, scope, determinism};
+  ImageLoader images{options, waiter, binaries,     names,  sites,      thread_table,
+                     emitter, scope,  system_calls, imager, determinism};
+  Births births{options, waiter, launched, sites,      thread_table,
+                emitter, scope,  imager,   determinism};
   Exits exits{options, launched, thread_table, emitter, scope, system_calls};
   SiteSweeper sweeper{options, sites, thread_table, emitter};
   StepEngine step_engine{waiter, recorder, scope, determinism};
@@ -48,7 +50,7 @@ struct Parts {
   Dispatcher dispatcher{thread_table, scheduler, core,    images,   births, exits,
                         system_calls, signals,   engines, arrivals, placer};
   RunLoop run_loop{options, waiter,   thread_table, scheduler, sweeper,
-                   engines, arrivals, placer,       dispatcher};
+                   engines, arrivals, imager,       placer,    dispatcher};
   Departure departure{waiter, thread_table, births, placer, dispatcher};
 };
 

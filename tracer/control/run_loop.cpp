@@ -60,6 +60,8 @@ void RunLoop::advance(Thread& thread) {
   if (waits_for_code(thread)) return scheduler_.spend(UINT64_MAX);
   sweeper_.sweep_if_due();
   KnownSite* site = arrivals_.before_turn(thread);
+  // What a sleeper has done so far is recorded only when it wakes.
+  if (scheduler_.sleepers().empty()) imager_.catch_up(thread);
   if (!thread.call && (!site || site->flow != Flow::system_call))
     return run_user_code(thread, site);
   prepare_system_call(thread);

@@ -10,7 +10,7 @@ class RunLoop {
  public:
   RunLoop(const TraceOptions& options, attach::Waiter& waiter, ThreadTable& thread_table,
           Scheduler& scheduler, SiteSweeper& sweeper, Engines& engines, Arrivals& arrivals,
-          Placer& placer, Dispatcher& dispatcher)
+          MemoryImager& imager, Placer& placer, Dispatcher& dispatcher)
       : options_(options),
         waiter_(waiter),
         thread_table_(thread_table),
@@ -18,6 +18,7 @@ class RunLoop {
         sweeper_(sweeper),
         engines_(engines),
         arrivals_(arrivals),
+        imager_(imager),
         placer_(placer),
         dispatcher_(dispatcher) {}
 
@@ -49,6 +50,7 @@ class RunLoop {
   SiteSweeper& sweeper_;
   Engines& engines_;
   Arrivals& arrivals_;
+  MemoryImager& imager_;
   Placer& placer_;
   Dispatcher& dispatcher_;
   bool was_active_ = false;

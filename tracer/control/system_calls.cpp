@@ -147,6 +147,7 @@ void SystemCalls::finish(Thread& thread, const Registers& after) {
   thread.own_tracer.follow(call, has_failed ? 0 : after[Register::rax]);
   const std::optional result = has_failed ? std::nullopt : std::optional(after[Register::rax]);
   if (call.role == Role::mapping) mappings_.follow(*thread.process, call, result);
+  imager_.follow_call(thread, call, result);
   if (result) follow_effects(thread, call, *result);
 }
 
@@ -192,13 +193,14 @@ void SystemCalls::follow_effects(Thread& thread, const PendingCall& call, uint64
   switch (call.role) {
     case Role::rseq: return thread.rseq.learn(thread.tracee);
     case Role::signal_action: return learn_dispositions(thread, call);
-    case Role::heap:
-      mappings_.follow_break(process, {result});
+    case Role::heap: {
+      const AddressRange grown = mappings_.follow_break(process, {result});
       if (process.busy_threads == 0)
         process.has_unreported_mappings = true;
       else if (call.request.args[0])
         report({process.number, Region::Kind::heap, {process.layout.heap_start, {result}}});
-      return;
+      return imager_.follow_zeros(thread, grown);
+    }
     case Role::signal_stack:
       if (!call.request.args[0]) return;
       thread.calls.set_signal_stack(read_signal_stack(call, process.memory));

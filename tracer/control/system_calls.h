@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tracer/determinism/determinism.h"
+#include "tracer/record/memory_imager.h"
 #include "tracer/record/recorder.h"
 
 namespace ripwalk::tracer {
@@ -10,11 +11,12 @@ namespace ripwalk::tracer {
 class SystemCalls {
  public:
   SystemCalls(Emitter& emitter, Recorder& recorder, ScopeKeeper& scope, MappingTracker& mappings,
-              Determinism& determinism)
+              MemoryImager& imager, Determinism& determinism)
       : emitter_(emitter),
         recorder_(recorder),
         scope_(scope),
         mappings_(mappings),
+        imager_(imager),
         determinism_(determinism) {}
 
   void enter(Thread& thread, const SyscallRequest& request);
@@ -41,6 +43,7 @@ class SystemCalls {
   Recorder& recorder_;
   ScopeKeeper& scope_;
   MappingTracker& mappings_;
+  MemoryImager& imager_;
   Determinism& determinism_;
   uint64_t made_ = 0;
 };

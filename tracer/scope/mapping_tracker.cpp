@@ -114,7 +114,7 @@ void MappingTracker::follow(Process& process, const PendingCall& call,
   if (!follow_call(process, call, result)) refresh(process);
 }
 
-void MappingTracker::follow_break(Process& process, Address new_break) {
+AddressRange MappingTracker::follow_break(Process& process, Address new_break) {
   const Address end{round_up_to_pages(new_break.value)};
   const attach::Mapping* const last = process.code.mappings().at(end);
   const Address old_end = std::exchange(process.heap_end, end)
@@ -124,6 +124,7 @@ void MappingTracker::follow_break(Process& process, Address new_break) {
     process.code.add(
         process.live_tid(), process.memory,
         {.range = {old_end, end}, .readable = true, .writable = true, .path = "[heap]"});
+  return {std::min(old_end, end), end};
 }
 
 }  // namespace ripwalk::tracer

@@ -16,7 +16,8 @@ class MappingTracker {
   void update_places(Process& process);
   // After a call with Role::mapping. It has no result if it failed.
   void follow(Process& process, const PendingCall& call, std::optional<uint64_t> result);
-  void follow_break(Process& process, Address new_break);
+  // Gives the pages by which the heap has grown.
+  AddressRange follow_break(Process& process, Address new_break);
 
  private:
   Emitter& emitter_;
