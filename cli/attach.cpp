@@ -72,8 +72,8 @@ Action declare_attach(Command& command) {
                  "Trace this thread alone; the others run untouched");
   command.examples(
       "  ripwalk attach 4242                       until Ctrl-C, or 500,000 steps\n"
-      "  ripwalk attach --function serve -o t.jsonl 4242\n"
-      "  ripwalk attach --duration 2 --max-steps 0 -o t.jsonl.zst 4242");
+      "  ripwalk attach --function serve -o t.rip 4242\n"
+      "  ripwalk attach --duration 2 --max-steps 0 -o t.rip 4242");
   return [options] { return attach::run_in_protected_child([&] { return attach_to(*options); }); };
 }
 

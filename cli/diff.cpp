@@ -8,6 +8,7 @@
 #include "analysis/filters/restyler.h"
 #include "cli/patience.h"
 #include "cli/questions.h"
+#include "cli/scan_progress.h"
 #include "cli/scope_options.h"
 #include "cli/twin_runs.h"
 #include "model/error.h"
@@ -86,6 +87,7 @@ struct Comparison {
     analysis::diff::Options options{.have_same_input = have_same_input};
     for (const Level known : levels)
       if (output::name_of(known) == level) options.level = known;
+    const ScanProgress progress({a.get(), b.get()});
     report = analysis::diff::compare_traces(*a, *b, options);
   }
 

@@ -16,6 +16,11 @@
 namespace ripwalk::cli {
 namespace {
 
+constexpr uint64_t large_jsonl = 200'000'000;
+// The program waits while its memory is read, and one that was found running may be a server.
+constexpr uint64_t launched_image_limit = 256 << 20;
+constexpr uint64_t attached_image_limit = 32 << 20;
+
 trace::OutputSettings for_tracing(trace::OutputSettings settings, const ScopeOptions& scope) {
   // Opening the output may be the first wait.
   lose_patience_after(scope.scope.duration);
@@ -72,9 +77,9 @@ LiveOutput::LiveOutput(const OutputOptions& options, const ScopeOptions& scope,
       scope_(trace.scope),
       has_own_size_limit_(scope.max_size.has_value()),
       is_on_screen_(options.chosen_format() == "text" &&
-                    (output_.is_default_stream() || output_.is_terminal())) {
-  if ((options.chosen_format() == "jsonl" || options.chosen_format() == "rip") &&
-      !output_.is_standard_stream())
+                    (output_.is_default_stream() || output_.is_terminal())),
+      writes_jsonl_(options.chosen_format() == "jsonl") {
+  if ((writes_jsonl_ || options.chosen_format() == "rip") && !output_.is_standard_stream())
     saved_trace_ = options.path;
   // The program and the tracer need memory too.
   if (trace.scope.last) last_.emplace(trace.scope.last, output_, memory_room() / 2);
@@ -85,8 +90,11 @@ LiveOutput::LiveOutput(const OutputOptions& options, const ScopeOptions& scope,
     trace.sites_held_by_sink = [text] { return text->release_sites(); };
   else if (auto* store = dynamic_cast<trace::RipWriter*>(&output_.writer()))
     trace.sites_held_by_sink = [store] { return store->release_sites(); };
-  else if (options.chosen_format() == "jsonl")
+  else if (writes_jsonl_)
     trace.sites_held_by_sink = [] { return std::unordered_set<const Site*>(); };
+  if (options.chosen_format() == "rip" && !last_)
+    trace.memory_image = std::min(command_.empty() ? attached_image_limit : launched_image_limit,
+                                  output_.file().max_size() / 4);
   trace.backtrace = options.backtrace;
   if (isatty(STDERR_FILENO) && (last_ || !(output_.is_terminal() || output_.is_default_stream()))) {
     using enum ProgressLine::Terminal;
@@ -113,6 +121,7 @@ void LiveOutput::accept(const Event& event) {
 void LiveOutput::finish() {
   clear_progress();
   sink().finish();
+  bytes_written_ = output_.file().max_size() - output_.file().headroom();
 }
 
 void LiveOutput::expect(const ComingCall& call) {
@@ -138,8 +147,8 @@ void LiveOutput::warn_of_losses() const {
   if (is_full() && !has_own_size_limit_)
     spdlog::error(
         "tracing stopped when {} had taken half of the room that was free on the disk, {}; trace "
-        "less, write .jsonl.zst, or set --max-size",
-        file.name(), counted(file.max_size(), "byte"));
+        "less, {}or set --max-size",
+        file.name(), counted(file.max_size(), "byte"), writes_jsonl_ ? "write a .rip file, " : "");
   if (last_ && last_->lacked_memory())
     spdlog::warn("--last could keep only {}, which took half of the memory that was free",
                  counted(last_->kept(), "step"));
@@ -156,21 +165,19 @@ void LiveOutput::suggest_why(const tracer::TraceResult& result) const {
   spdlog::info("{}to see where {} came from:",
                result.crashed_in_scope ? "" : "the crash is outside the traced scope; ",
                suspect->name == analysis::faulting_operand ? "the bad value" : suspect->name);
-  if (!can_ask) {
-    // Any other scope may have reached a crash that the default one doesn't.
-    const bool is_in_main = result.crashed_in_scope && scope_.reach != Scope::Reach::all &&
-                            scope_.functions.empty() && scope_.from.empty();
-    print_command(fmt::format("ripwalk run {}{}--last 100000 -o t.jsonl -- {}",
-                              is_in_main ? "" : "--all ", scope_.follow_forks ? "-f " : "",
-                              command_));
-  }
+  if (!can_ask)
+    print_command(
+        fmt::format("ripwalk record {}-o t.rip -- {}", scope_.follow_forks ? "-f " : "", command_));
   print_command(fmt::format("ripwalk why {} end {}",
-                            can_ask ? output::shell_word(saved_trace_) : "t.jsonl", suspect->name));
+                            can_ask ? output::shell_word(saved_trace_) : "t.rip", suspect->name));
 }
 
 void LiveOutput::summarize(const tracer::TraceResult& result) const {
   if (result.end.reason == End::Reason::failure) return;
   warn_of_losses();
+  if (writes_jsonl_ && bytes_written_ > large_jsonl)
+    spdlog::info("that is {} MB of JSONL; -o FILE.rip is far smaller, and quicker to ask",
+                 grouped(bytes_written_ / 1'000'000));
   suggest_why(result);
   if (result.end.steps == 0 && !result.crashed_in_scope &&
       (!scope_.from.empty() || !scope_.functions.empty()))

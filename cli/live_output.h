@@ -44,6 +44,8 @@ class LiveOutput : public EventSink {
   Scope scope_;
   bool has_own_size_limit_;
   bool is_on_screen_;
+  bool writes_jsonl_;
+  uint64_t bytes_written_ = 0;  // once it is finished
   Architecture architecture_ = Architecture::x86_64;
   std::optional<Signal> crash_;
   std::optional<ProgressLine> progress_;

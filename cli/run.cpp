@@ -56,7 +56,7 @@ Action declare_run(Command& command) {
       "  ripwalk run ./prog                        main and its calls, as text\n"
       "  ripwalk run --stack --explain ./prog      with the stack and each encoding\n"
       "  ripwalk run --function parse ./prog in    only the calls of parse\n"
-      "  ripwalk run --all -o ls.jsonl -- ls -l    every instruction, saved\n"
+      "  ripwalk run --all -o ls.jsonl -- ls -l    every instruction, as JSON\n"
       "  ripwalk run --last 100000 -o t.jsonl ./prog   the steps before a crash");
   return [options] { return run(*options); };
 }

@@ -1,9 +1,11 @@
 // ripwalk show TRACE
 #include <fmt/format.h>
+#include <sys/stat.h>
 
 #include "analysis/filters/excerpt.h"
 #include "analysis/filters/restyler.h"
 #include "cli/questions.h"
+#include "cli/scan_progress.h"
 #include "model/error.h"
 #include "trace/trace_reader.h"
 
@@ -63,6 +65,30 @@ struct Discard : EventSink {
   void accept(const Event& /*event*/) override {}
 };
 
+// Unless the output is a file, it may appear on the terminal from its first step on.
+class BesideProgress : public EventSink {
+ public:
+  BesideProgress(EventOutput& out, trace::TraceReader& reader) : out_(out), progress_({&reader}) {
+    struct stat file{};
+    is_file_ = ::fstat(out.file().descriptor(), &file) == 0 && S_ISREG(file.st_mode);
+  }
+
+  void accept(const Event& event) override {
+    if (!is_file_ && std::holds_alternative<Steps>(event)) progress_.end();
+    out_.accept(event);
+  }
+  void flush() override { out_.flush(); }
+  void finish() override {
+    progress_.end();
+    out_.finish();
+  }
+
+ private:
+  EventOutput& out_;
+  ScanProgress progress_;
+  bool is_file_;
+};
+
 int show(const ShowOptions& options) {
   const analysis::Selection selection = selection_of(options);
   EventOutput out(options.output, {.protected_paths = {options.trace}, .replace_on_request = true});
@@ -72,12 +98,15 @@ int show(const ShowOptions& options) {
   // A trial run finds a bad line while the old file is still there.
   if (replaces) {
     Discard nowhere;
+    ScanProgress progress({reader.get()});
     analysis::copy_excerpt(*reader, selection, nowhere);
+    progress.end();
     reader->warn_unless_whole();
     reader->rewind();
     out.file().allow_replacing();
   }
-  analysis::Restyler restyler({options.output.syntax.given(), options.output.backtrace}, out);
+  BesideProgress beside(out, *reader);
+  analysis::Restyler restyler({options.output.syntax.given(), options.output.backtrace}, beside);
   analysis::copy_excerpt(*reader, selection, restyler);
   if (!replaces) reader->warn_unless_whole();
   return 0;
@@ -97,9 +126,9 @@ Action declare_show(Command& command) {
   command.option("--register", "NAME", options->registers, "Those that read or write it");
   options->output.declare(command);
   command.examples(
-      "  ripwalk show t.jsonl --steps 100..140 --stack\n"
-      "  ripwalk show t.jsonl --variable total\n"
-      "  ripwalk show t.jsonl --format callgrind -o callgrind.out");
+      "  ripwalk show t.rip --steps 100..140 --stack\n"
+      "  ripwalk show t.rip --variable total\n"
+      "  ripwalk show t.rip --format callgrind -o callgrind.out");
   return [options] { return show(*options); };
 }
 

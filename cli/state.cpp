@@ -35,8 +35,8 @@ Action declare_state(Command& command) {
                  "Frames to draw; by default up to main, and 16 at most");
   options->answer.declare(command);
   command.examples(
-      "  ripwalk state t.jsonl 1200\n"
-      "  ripwalk state t.jsonl end --memory 0x404020+32 --memory table");
+      "  ripwalk state t.rip 1200\n"
+      "  ripwalk state t.rip end --memory 0x404020+32 --memory table");
   return [options] {
     return give_answer(options->answer, options->when.trace,
                        [&](const auto& terminal) { return answer(*options, terminal); });

@@ -2,6 +2,7 @@
 #include <filesystem>
 
 #include "cli/questions.h"
+#include "cli/scan_progress.h"
 #include "output/answers/statistics_report.h"
 #include "symbols/program_file.h"
 #include "trace/trace_reader.h"
@@ -37,7 +38,9 @@ std::string answer(const StatsOptions& options, const output::Terminal& terminal
   if (std::filesystem::is_regular_file(options.input, ignored) && symbols::identify(options.input))
     return report(count_file(options.input));
   const auto reader = trace::open_trace(options.input);
+  ScanProgress progress({reader.get()});
   const analysis::Statistics statistics = analysis::count_trace(*reader);
+  progress.end();
   reader->warn_unless_whole();
   return report(statistics);
 }
@@ -51,7 +54,7 @@ Action declare_stats(Command& command) {
   command.option("--top", "N", options->top, "Rows in each table: 15 by default, 0 for all");
   options->answer.declare(command);
   command.examples(
-      "  ripwalk stats t.jsonl\n"
+      "  ripwalk stats t.rip\n"
       "  ripwalk stats /usr/bin/gcc --top 12");
   return [options] {
     return give_answer(options->answer, options->input,

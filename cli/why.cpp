@@ -1,6 +1,7 @@
 // ripwalk why TRACE STEP REGISTER|ADDRESS
 #include "analysis/origins/origins.h"
 #include "cli/questions.h"
+#include "cli/scan_progress.h"
 #include "output/answers/origins_report.h"
 #include "trace/trace_reader.h"
 
@@ -18,7 +19,9 @@ std::string answer(const WhyOptions& options, const output::Terminal& terminal) 
   const analysis::Question question{options.when.moment(), options.place,
                                     options.limit ? options.limit : SIZE_MAX};
   const auto reader = trace::open_trace(options.when.trace, trace::Passes::several);
+  ScanProgress progress({reader.get()});
   const analysis::Explanation explanation = analysis::find_origins(*reader, question);
+  progress.end();
   reader->warn_unless_whole();
   return options.answer.wants_json() ? output::origins_json(explanation)
                                      : output::origins_text(explanation, terminal);
@@ -35,9 +38,9 @@ Action declare_why(Command& command) {
   command.option("--limit", "N", options->limit, "Links to show: 100 by default, 0 for all");
   options->answer.declare(command);
   command.examples(
-      "  ripwalk why t.jsonl end rax\n"
-      "  ripwalk why t.jsonl 1200 0x404028\n"
-      "  ripwalk why t.jsonl 1200 total");
+      "  ripwalk why t.rip end rax\n"
+      "  ripwalk why t.rip 1200 0x404028\n"
+      "  ripwalk why t.rip 1200 total");
   return [options] {
     return give_answer(options->answer, options->when.trace,
                        [&](const auto& terminal) { return answer(*options, terminal); });

@@ -23,14 +23,14 @@ _ripwalk() {
       return
     fi
     # The rest are the program's own arguments.
-    [[ $command == run && ${COMP_WORDS[index]} != -* ]] && return
+    [[ $command == @(run|record) && ${COMP_WORDS[index]} != -* ]] && return
   done
 
   if [[ $word == -* ]]; then
     COMPREPLY=($(compgen -W "$(awk '/^  -/ { gsub(",", " ", $1); print $1 }' <<<"$help")" -- "$word"))
   elif [[ $command == attach ]]; then
     COMPREPLY=($(cd /proc && compgen -G "${word:-[1-9]}*" | grep '^[0-9]'))
-  elif [[ $command == run && $word && $word != */* && $word != .* ]]; then
+  elif [[ $command == @(run|record) && $word && $word != */* && $word != .* ]]; then
     COMPREPLY=($(compgen -c -- "$word"))
   fi
 }

@@ -14,8 +14,8 @@ Position position_of(Machine& machine, std::optional<ThreadNumber> number, uint6
   const auto& threads = machine.threads();
   if (!number || threads.empty())
     throw Error(
-        "the trace holds no instruction and no thread's state; record one with 'ripwalk run -o "
-        "FILE.jsonl'");
+        "the trace holds no instruction and no thread's state; make one with 'ripwalk record "
+        "PROGRAM'");
   if (!threads.contains(*number))
     throw Error(fmt::format("there is no thread {} at step {}; the threads so far are {} to {}",
                             static_cast<uint32_t>(*number), step,

@@ -38,8 +38,8 @@ std::optional<Place> resolve(const Question& question, const Position& position)
   if (reg) return reg;
   if (text == faulting_operand)
     throw Error(
-        "'fault' takes the step 'end' of a trace that reaches a crash; record one with "
-        "'ripwalk run --all --last 100000 -o FILE.jsonl PROGRAM'");
+        "'fault' takes the step 'end' of a trace that reaches a crash; make one with "
+        "'ripwalk record PROGRAM'");
   throw Error(
       fmt::format("'{}' is no register or variable at step {}; give {}, rip, an address such as "
                   "0x404028, or {}",

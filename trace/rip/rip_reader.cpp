@@ -38,6 +38,7 @@ void RipReader::seek(size_t first, size_t end) {
 
 const Event* RipReader::next() {
   for (; chunk_ < std::min(chunks().size(), end_chunk_); ++chunk_, is_in_chunk_ = false) {
+    if (!is_in_chunk_ && note_chunk_) note_chunk_(chunks()[chunk_].steps);
     const Event* const event = guarded(chunk_, [&] {
       if (!std::exchange(is_in_chunk_, true)) decoder_->start_chunk(chunk_);
       return decoder_->next();

@@ -30,6 +30,8 @@ class RipReader : public TraceReader {
   size_t chunk_of_event(uint64_t event) const;
   // next() goes on at the start of chunk `first`, and gives null at the start of chunk `end`.
   void seek(size_t first, size_t end = SIZE_MAX);
+  // `note` is given the number of steps in each chunk that next() enters.
+  void on_chunk(std::function<void(uint64_t)> note) { note_chunk_ = std::move(note); }
 
   // Gives the descriptions of a chunk, which are all events that no thread did. Steps without any
   // stand for the thread that acted after a function or a global was described.
@@ -52,6 +54,7 @@ class RipReader : public TraceReader {
   RecordParser parser_;
   CatalogReader catalog_{file_, parser_};
   std::unique_ptr<StepDecoder> decoder_;
+  std::function<void(uint64_t)> note_chunk_;
   size_t chunk_ = 0;
   size_t end_chunk_ = SIZE_MAX;
   bool is_in_chunk_ = false;

@@ -9,7 +9,7 @@ namespace {
 
 using ::testing::UnorderedElementsAreArray;
 
-const Words commands = {"run", "attach", "diff", "show", "state", "why", "stats"};
+const Words commands = {"run", "record", "attach", "diff", "show", "state", "why", "stats"};
 
 std::set<std::string> long_options_in(const std::string& text) {
   const Words found = lines_of(run({"grep", "-oE", "--", "--[a-z][a-z-]*"}, {.input = text}).out);
@@ -66,12 +66,15 @@ TEST(Completion, OffersValues) {
   EXPECT_THAT(completions({"run", "--engine", ""}), ElementsAre("auto", "step", "burst"));
   EXPECT_THAT(completions({"stats", "--format", "j"}), ElementsAre("json"));
   EXPECT_THAT(completions({"run", "-f", "bas"}), Contains("bash"));
+  EXPECT_THAT(completions({"record", "bas"}), Contains("bash"));
+  EXPECT_THAT(completions({"show", "--format", "r"}), ElementsAre("rip"));
   EXPECT_THAT(completions({"attach", ""}), Contains(std::to_string(getpid())));
 }
 
 TEST(Completion, LeavesFileNamesAndTheProgramsArgumentsToBash) {
   EXPECT_THAT(completions({"run", "-o", "bas"}), IsEmpty());
   EXPECT_THAT(completions({"run", "ls", "--a"}), IsEmpty());
+  EXPECT_THAT(completions({"record", "ls", "--a"}), IsEmpty());
 }
 
 void expect_installation(const std::string& prefix) {

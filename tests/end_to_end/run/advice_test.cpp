@@ -39,7 +39,7 @@ TEST_F(Advice, LeadsToTheBadPointerWhateverTheScope) {
 TEST_F(Advice, AsksForNoSecondRunIfTheTraceWillDo) {
   const Outcome crash = shell("ripwalk run --last 5 -o a.jsonl " + crash_);
   EXPECT_THAT(lines_of(crash.err), Contains("  ripwalk why a.jsonl end rax"));
-  EXPECT_THAT(crash.err, Not(HasSubstr("ripwalk run")));
+  EXPECT_THAT(crash.err, Not(HasSubstr("ripwalk record")));
   EXPECT_THAT(crash.err, HasSubstr(" steps traced, the last 5 kept;"));
 }
 
@@ -60,6 +60,16 @@ TEST_F(Advice, SaysWhyATraceIsEmpty) {
   EXPECT_THAT(report("--function qsort"), HasSubstr("0 steps traced: qsort was not called\n"));
   EXPECT_THAT(report("--from main+2"), HasSubstr("0 steps traced: main+2 was not reached\n"));
   EXPECT_THAT(report("--from main+0x99999"), HasSubstr("there is no code at that offset"));
+}
+
+TEST_F(Advice, SuggestsTheStoreOnlyAfterMuchJsonl) {
+  const auto report = [&](const std::string& size) {
+    return shell("ripwalk run --all --format jsonl -o /dev/null --max-size " + size +
+                 " -- awk 'BEGIN { while (i < 100000) i++ }'")
+        .err;
+  };
+  EXPECT_THAT(report("210M"), HasSubstr("220 MB of JSONL; -o FILE.rip"));
+  EXPECT_THAT(report("1M"), Not(HasSubstr(".rip")));
 }
 
 TEST_F(Advice, WhySaysThatTheTraceMissesTheCrash) {

@@ -36,6 +36,23 @@ TEST_P(Progress, LeavesWhatTheProgramPrintsAsItIs) {
   EXPECT_THAT(screen[0], AllOf(StartsWith("name? ripwalk: "), HasSubstr("steps traced")));
 }
 
+// The scan is made a long one by stopping it again and again.
+TEST(ScanProgress, ShowsAfterASecondAndIsTakenAway) {
+  const TempFolder folder;
+  run_shell("ripwalk record --max-steps 30000000 awk 'BEGIN { while (i < 1000000) i++ }'",
+            {.folder = folder.path()});
+  const Process terminal({"script", "-qec",
+                          ripwalk_path() + " show awk.rip --format folded -o out & " +
+                              "until [ -e go ]; do sleep 0.02; kill -STOP $! || exit; sleep 1; " +
+                              "kill -CONT $!; done; wait",
+                          "/dev/null"},
+                         {.folder = folder.path(), .piped_input = true});
+  terminal.wait_for_out(" steps in ");
+  write_file(folder / "go", "");
+  EXPECT_THAT(screen_after(terminal.wait().out),
+              ElementsAre(StartsWith("ripwalk: awk.rip: warning: it ends early"), ""));
+}
+
 INSTANTIATE_TEST_SUITE_P(By, Progress, ::testing::Values("stdout", "tty", "child", "exit"),
                          [](const auto& way) { return way.param; });
 
