@@ -75,7 +75,7 @@ class ByteReader {
   std::string_view raw(size_t size) {
     if (size > rest_.size()) [[unlikely]]
       throw Damage("a section ends too soon");
-    const std::string_view taken(rest_.data(), size);
+    const std::string_view taken = rest_.substr(0, size);
     rest_.remove_prefix(size);
     return taken;
   }

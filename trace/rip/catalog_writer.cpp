@@ -28,7 +28,7 @@ void CatalogWriter::note_acting(ThreadNumber thread) {
   out_[Section::descriptions].number(static_cast<uint64_t>(thread));
 }
 
-uint32_t CatalogWriter::add(const Site& site, Operation& operation) {
+uint32_t CatalogWriter::add(const Site& site, uint32_t image, Operation& operation) {
   const auto number_of = [&](const void* description) {
     const auto found = numbers_.find(description);
     return found == numbers_.end() ? 0 : found->second;
@@ -43,8 +43,14 @@ uint32_t CatalogWriter::add(const Site& site, Operation& operation) {
     write_operation(record, operation = {});
   }
   write_site(record, site, {number_of(site.function), number_of(site.source)});
-  out_[Section::new_sites].text(record.bytes());
-  return site_count_++;
+  // A compiler at run time can make sites without end.
+  constexpr size_t most_remembered = 1 << 20;
+  if (site_numbers_.size() == most_remembered) site_numbers_.clear();
+  const auto [entry, is_new] = site_numbers_.try_emplace(
+      {image, site.rip, std::hash<std::string_view>()(record.bytes())}, site_count_);
+  if (is_new) out_[Section::new_sites].text(record.bytes());
+  site_count_ += is_new;
+  return entry->second;
 }
 
 uint32_t CatalogWriter::number_of(const Name* name) {

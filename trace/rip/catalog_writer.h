@@ -1,6 +1,8 @@
 // Adds each description, site and name to the chunk in which it first comes up, and numbers them.
 #pragma once
 
+#include <map>
+#include <tuple>
 #include <unordered_map>
 #include <vector>
 
@@ -18,8 +20,9 @@ class CatalogWriter {
   void add(const Event& description, std::string_view record);
   // Before a step or another event of this thread.
   void note_acting(ThreadNumber thread);
-  // It leaves in `operation` what a reader will make of it.
-  uint32_t add(const Site& site, Operation& operation);
+  // It leaves in `operation` what a reader will make of it. A site that has been freed and made
+  // again keeps its number.
+  uint32_t add(const Site& site, uint32_t image, Operation& operation);
 
   // Number 0 is no name.
   uint32_t number_of(const Name* name);
@@ -35,6 +38,8 @@ class CatalogWriter {
   uint32_t line_count_ = 0;
   bool awaits_thread_ = false;
   uint32_t site_count_ = 0;
+  std::map<std::tuple<uint32_t, Address, size_t>, uint32_t>
+      site_numbers_;  // by image, rip and hash
   std::vector<const Name*> names_{nullptr};
   std::vector<uint32_t> name_numbers_;  // by id
 };

@@ -227,9 +227,11 @@ const Event* StepDecoder::next() {
     script = ahead;
     if (obey(command, entry >> command_bits)) return &event_;
   }
-  if (batch_.empty() && steps_left_ > 0)
-    throw Damage("a chunk has fewer steps than its header says");
-  if (batch_.empty()) return nullptr;
+  if (batch_.empty()) {
+    if (steps_left_ > 0 || !std::ranges::all_of(in_, &ByteReader::empty))
+      throw Damage("a chunk's sections don't end together");
+    return nullptr;
+  }
   event_ = Steps{*running_, next_step_, batch_.steps(), &batch_};
   next_step_ += batch_.size();
   return &event_;

@@ -121,7 +121,7 @@ StepEncoder::Node& StepEncoder::node_for(const Site& site, uint32_t image) {
   Node*& node = is_dense ? by_site_id_[site.id] : later_images_[uint64_t{image} << 32 | site.id];
   if (node) return *node;
   Operation operation = recognise_(site);
-  const uint32_t number = catalog_.add(site, operation);
+  const uint32_t number = catalog_.add(site, image, operation);
   return *(node = &nodes_.emplace_back(make_node(site, number, operation)));
 }
 

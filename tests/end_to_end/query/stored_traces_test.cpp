@@ -15,6 +15,12 @@ TEST(Version1, EveryFieldOfEveryRecordIsRead) {
   EXPECT_EQ(parse_jsonl(shown.out), Trace::read(version1()).records);
 }
 
+TEST(Version1, TheStoreHoldsTheSame) {
+  const Outcome shown = run_ripwalk({"show", source_path("fixtures/traces/version1.rip"), "--format", "jsonl"});
+  EXPECT_EQ(shown.err, "");
+  EXPECT_EQ(parse_jsonl(shown.out), Trace::read(version1()).records);
+}
+
 TEST(Version1, AnswersQuestions) {
   const Json stats = Json::parse(run_ripwalk({"stats", version1(), "--format", "json"}).out);
   EXPECT_EQ(stats["instructions"].number(), 75);

@@ -17,10 +17,20 @@ constexpr bool leaves_flags_undefined(Verb verb) {
   return verb >= Verb::bit_and && verb <= Verb::change_lowest;
 }
 
+// Whether all of its operands have this size and start their registers, as most do.
+inline bool is_plain(const Operation& op, uint32_t size) {
+  const auto fits = [&](uint32_t other) { return other == 0 || other == size; };
+  return op.size == size && fits(op.read.size) && fits(op.write.size) &&
+         (op.verb != Verb::move || op.source_size == size) &&
+         (op.destination_offset | op.first_offset | op.second_offset) == 0;
+}
+
+// `plain_size` is one for which the operation is_plain(), or 0. It only makes the code shorter.
+template <uint32_t plain_size>
 class IntegerUnit {
  public:
   IntegerUnit(Cpu& cpu, const Operation& op, const FlagHabits& habits)
-      : cpu_(cpu), op_(op), habits_(habits), unused_(64 - 8 * op.size) {}
+      : cpu_(cpu), op_(op), habits_(habits), unused_(64 - 8 * or_plain(op.size)) {}
 
   bool condition_holds() const {
     const uint64_t flags = cpu_[Register::rflags];
@@ -32,7 +42,7 @@ class IntegerUnit {
   template <Verb verb>
   [[gnu::always_inline]] void run() {
     using enum Verb;
-    if constexpr (verb == move) put(x86::truncate(second(), op_.source_size));
+    if constexpr (verb == move) put(x86::truncate(second(), or_plain(op_.source_size)));
     if constexpr (verb == move_signed) put(x86::sign_extend(second(), op_.source_size));
     if constexpr (verb == address) put(cpu_.address_of(op_.read));
     if constexpr (verb == move_if) put(condition_holds() ? second() : first());
@@ -58,8 +68,11 @@ class IntegerUnit {
   }
 
  private:
-  uint64_t first() const { return cpu_.words[op_.first] >> 8 * op_.first_offset; }
-  uint64_t second() const { return cpu_.words[op_.second] >> 8 * op_.second_offset; }
+  static uint32_t or_plain(uint32_t size) { return plain_size ? plain_size : size; }
+  static uint32_t bits_in(uint32_t offset) { return plain_size ? 0 : 8 * offset; }
+
+  uint64_t first() const { return cpu_.words[op_.first] >> bits_in(op_.first_offset); }
+  uint64_t second() const { return cpu_.words[op_.second] >> bits_in(op_.second_offset); }
   uint64_t carry() const { return cpu_[Register::rflags] & flag::carry; }
   uint64_t unsigned_of(uint64_t value) const { return value << unused_ >> unused_; }
   int64_t signed_of(uint64_t value) const {
@@ -72,9 +85,9 @@ class IntegerUnit {
     put(op_.destination, op_.destination_offset, value);
   }
   [[gnu::always_inline]] void put(Slot to, uint32_t offset, uint64_t value) {
-    const uint64_t mask = ~uint64_t{0} >> unused_ << 8 * offset;
-    const uint64_t kept = op_.size < 4 ? ~mask : 0;
-    cpu_.words[to] = (cpu_.words[to] & kept) | (value << 8 * offset & mask);
+    const uint64_t mask = ~uint64_t{0} >> unused_ << bits_in(offset);
+    const uint64_t kept = or_plain(op_.size) < 4 ? ~mask : 0;
+    cpu_.words[to] = (cpu_.words[to] & kept) | (value << bits_in(offset) & mask);
   }
   void put_both(uint64_t for_first, uint64_t for_second) {
     put(op_.second, op_.second_offset, for_second);
@@ -130,7 +143,7 @@ class IntegerUnit {
     constexpr bool is_left = verb == shift_left || verb == rotate_left || verb == shift_in_left;
     constexpr bool is_rotation = verb == rotate_left || verb == rotate_right;
     const uint64_t value = unsigned_of(first());
-    uint32_t count = second() & (op_.size == 8 ? 63 : 31);
+    uint32_t count = second() & (width() == 64 ? 63 : 31);
     if (count == 0) return put(value);
     if (is_rotation) count = (count - 1) % width() + 1;
     // What comes in at the other end.

@@ -43,8 +43,11 @@ class Predictor {
 
  protected:
   Node make_node(const Site& site, uint32_t number, const Operation& op) {
+    const size_t verb = std::min(static_cast<size_t>(op.verb), verb_count - 1);
     const size_t form = (op.read.size != 0) + 2 * (op.write.size != 0);
-    return {.run = handlers()[std::min(static_cast<size_t>(op.verb), verb_count - 1) * 4 + form],
+    return {.run = (is_plain(op, 8)   ? handlers<8>()
+                    : is_plain(op, 4) ? handlers<4>()
+                                      : handlers<0>())[verb * 4 + form],
             .site = &site,
             .next = {&nobody_, &nobody_},
             .rip = site.rip.value,
@@ -106,16 +109,25 @@ class Predictor {
   // All wide verbs share the last handlers.
   static constexpr size_t verb_count = static_cast<size_t>(Verb::none_wide) + 1;
 
-  static const auto& handlers() {
+  // Only these are worth handlers for each plain size.
+  static constexpr bool is_common(Verb verb) {
+    using enum Verb;
+    return verb == move || verb == address || verb == add || verb == subtract || verb == move_if ||
+           (verb >= bit_and && verb <= shift_right_signed) || (verb >= push && verb <= jump);
+  }
+  template <uint32_t size>
+  static const std::array<bool (*)(Side&, Node&), verb_count * 4>& handlers() {
     static constexpr auto table = []<size_t... index>(std::index_sequence<index...>) {
-      return std::array{&run < Verb(index / 4), (index & 1) != 0, (index & 2) != 0 > ...};
+      return std::array{&run < Verb(index / 4), (index & 1) != 0, (index & 2) != 0,
+                        is_common(Verb(index / 4)) ? size : 0 > ...};
     }(std::make_index_sequence<verb_count * 4>());
     return table;
   }
-  template <Verb verb, bool reads, bool writes>
+  template <Verb verb, bool reads, bool writes, uint32_t plain_size>
   static bool run(Side& side, Node& node) {
     Step* const step = side.template open<reads, writes, is_wide(verb)>(node);
-    if (step) static_cast<Predictor&>(side).pass_regular<verb, reads, writes>(node, *step);
+    if (step)
+      static_cast<Predictor&>(side).pass_regular<verb, reads, writes, plain_size>(node, *step);
     return step != nullptr;
   }
 
@@ -133,34 +145,36 @@ class Predictor {
     return {const_cast<uint8_t*>(datum.bytes(size).data()), size};
   }
 
-  template <Verb verb, bool reads, bool writes>
+  template <Verb verb, bool reads, bool writes, uint32_t plain_size>
   [[gnu::always_inline]] void pass_regular(Node& node, Step& step) {
     const Operation& op = node.op;
+    const uint32_t read_size = plain_size ? plain_size : op.read.size;
+    const uint32_t write_size = plain_size ? plain_size : op.write.size;
     Access* const read = step.first_access;
     Access* const write = read + reads;
     ShadowPage* written_page = nullptr;
     if constexpr (reads) {
       ShadowPage& page = pass_place(*read, cpu_.address_of(op.read), node.locals[0]);
       if constexpr (is_wide(verb)) {
-        pass_known(read->address.value, bytes_of(read->value, op.read.size));
+        pass_known(read->address.value, bytes_of(read->value, read_size));
         Vector& loaded = cpu_.vector(slot::memory) = {};
         std::ranges::copy(read->bytes(), loaded.begin());
       } else {
-        cpu_.words[slot::memory] = pass_word(page, read->address.value, op.read.size, read->value);
+        cpu_.words[slot::memory] = pass_word(page, read->address.value, read_size, read->value);
       }
     }
     if constexpr (writes) {
       written_page = &pass_place(*write, cpu_.address_of(op.write), node.locals[1]);
       if constexpr (is_wide(verb))
-        pass_known(write->address.value, bytes_of(write->old, op.write.size));
+        pass_known(write->address.value, bytes_of(write->old, write_size));
       else
-        pass_word(*written_page, write->address.value, op.write.size, write->old);
+        pass_word(*written_page, write->address.value, write_size, write->old);
     }
 
     cpu_.rip = node.rip + node.length;
     cpu_.words[slot::immediate] = op.immediate;
     link_ = &node.next[0];
-    IntegerUnit unit(cpu_, op, habits_[static_cast<size_t>(verb)]);
+    IntegerUnit<plain_size> unit(cpu_, op, habits_[static_cast<size_t>(verb)]);
     if constexpr (is_wide(verb)) {
       run_vector_verb(cpu_, op);
     } else if constexpr (verb == Verb::jump_if) {
@@ -170,7 +184,7 @@ class Predictor {
       cpu_.rip = taken ? op.immediate : cpu_.rip;
       link_ = &node.next[taken];
     } else {
-      unit.run<verb>();
+      unit.template run<verb>();
     }
 
     const uint64_t guessed_flags = cpu_[Register::rflags];
@@ -186,8 +200,8 @@ class Predictor {
         pass_register(step.first_register[i]);
       if constexpr (writes) pass_written(*write, cpu_.vector(slot::memory).data());
     } else if constexpr (writes) {
-      const uint64_t guess = x86::truncate(cpu_.words[slot::memory], op.write.size);
-      put_word(*written_page, write->address.value, op.write.size,
+      const uint64_t guess = x86::truncate(cpu_.words[slot::memory], write_size);
+      put_word(*written_page, write->address.value, write_size,
                side().pass(write->value.word, guess));
     }
   }
