@@ -114,9 +114,10 @@ void OutputFile::drain(size_t size) {
 void OutputFile::throw_if_nearly_full() {
   if (!nearly_full_ || std::exchange(told_nearly_full_, true)) return;
   next_ = buffer_.data();
-  throw Error(fmt::format(
-      "{} has almost filled the disk or its size limit; make room, trace less, or write .jsonl.zst",
-      destination_.name()));
+  throw Error(
+      fmt::format("{} has almost filled the disk or its size limit; make room, trace less, or "
+                  "write a .rip file",
+                  destination_.name()));
 }
 
 // Passes on the buffer's first `size` bytes, and moves the rest to its front.

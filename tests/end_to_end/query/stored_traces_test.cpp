@@ -16,7 +16,8 @@ TEST(Version1, EveryFieldOfEveryRecordIsRead) {
 }
 
 TEST(Version1, TheStoreHoldsTheSame) {
-  const Outcome shown = run_ripwalk({"show", source_path("fixtures/traces/version1.rip"), "--format", "jsonl"});
+  const Outcome shown =
+      run_ripwalk({"show", source_path("fixtures/traces/version1.rip"), "--format", "jsonl"});
   EXPECT_EQ(shown.err, "");
   EXPECT_EQ(parse_jsonl(shown.out), Trace::read(version1()).records);
 }

@@ -89,9 +89,10 @@ TEST(RebuiltBacktraces, FollowCoroutinesThroughAFoldedSwitch) {
     // In 32-bit code the unwinder goes on by the ebp that getcontext saved, into main's stack.
     if (!std::string_view(program).ends_with("32")) expect_agreement(all, {});
     if (std::string_view(program).ends_with("O2")) continue;
-    EXPECT_THAT(callers_in(all, "hand_over"),
-                ElementsAre("hand_over count_up ", "hand_over delegate ",
-                            "hand_over descend count_down ", "hand_over descend descend count_down "));
+    EXPECT_THAT(
+        callers_in(all, "hand_over"),
+        ElementsAre("hand_over count_up ", "hand_over delegate ", "hand_over descend count_down ",
+                    "hand_over descend descend count_down "));
   }
 }
 
