@@ -129,7 +129,8 @@ class CallStack {
 
   // For saving and restoring it.
   void for_each_field(const auto& visit) {
-    visit(stack_, suspended_home_, home_, signal_stack_, has_loaded_rsp_, is_new_, growing_stack_);
+    visit(stack_, suspended_home_, home_, signal_stack_, has_loaded_rsp_, may_have_left_, is_new_,
+          growing_stack_);
   }
 
  private:

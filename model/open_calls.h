@@ -32,6 +32,7 @@ class OpenCalls {
     while (!suspended_.empty()) return_to({suspended_.begin()->first, INT32_MIN}, on_exit);
   }
 
+  bool empty() const { return calls_.empty() && suspended_.empty(); }
   // The stack that was last asked about, and its calls.
   StackNumber stack() const { return running_; }
   Calls& running() { return calls_; }

@@ -8,6 +8,7 @@
 #include "analysis/chunks/checkpoint.h"
 #include "analysis/chunks/chunk_index.h"
 #include "analysis/chunks/shortcut.h"
+#include "analysis/filters/chunk_choice.h"
 #include "analysis/filters/gap_bridge.h"
 #include "model/error.h"
 #include "model/event_kinds.h"
@@ -50,9 +51,9 @@ class Excerpt {
   // Passes over a chunk that has nothing to choose, and says whether it did.
   bool skip(trace::RipReader& store, size_t chunk) {
     const trace::ChunkHeader& header = store.chunks()[chunk];
-    // The last steps lead to the end, and only the steps themselves tell which function runs.
-    if (chunk >= store.chunk_of(UINT64_MAX) || !selection_.functions.empty()) return false;
-    if (header.end_step() >= selection_.first && may_match(store, chunk)) return false;
+    const bool is_in_function =
+        std::ranges::any_of(views_, [](const auto& view) { return !view.second.inside.empty(); });
+    if (is_in_function || can_matter(store, chunk, selection_, matcher_)) return false;
     store.describe(chunk, [&](const Event& event) {
       std::holds_alternative<Steps>(event) ? machine_.apply(event) : accept(event);
     });
@@ -82,25 +83,6 @@ class Excerpt {
     std::optional<GapBridge::Gap> gap;  // if something of its own has been left out since
     StepMatcher::Inside inside;
   };
-
-  // A process that ends in it is shown as it was then.
-  bool may_match(trace::RipReader& store, size_t chunk) const {
-    bool has_exit = false;
-    store.describe(chunk,
-                   [&](const Event& event) { has_exit |= std::holds_alternative<Exit>(event); });
-    const ChunkIndex index(store);
-    const ChunkChanges changes = index.changes_of(chunk);
-    if (has_exit || changes.has_crash) return true;
-    if (selection_.thread && !changes.threads.contains(*selection_.thread)) return false;
-    if (selection_.addresses.empty() || !selection_.variables.empty() ||
-        !selection_.registers.empty())
-      return true;
-    RangeSet chosen;
-    for (const AddressRange range : selection_.addresses) chosen.add(range);
-    return std::ranges::any_of(changes.memory, [&](const auto& entry) {
-      return !index.affected(chunk, changes, {entry.first, chosen}, Effect::touch).empty();
-    });
-  }
 
   bool is_in_range(ThreadNumber thread, uint64_t step) const {
     return step >= selection_.first && step <= selection_.last.value_or(step) &&

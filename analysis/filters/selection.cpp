@@ -66,6 +66,12 @@ StepMatcher::SiteFacts StepMatcher::facts_of(const Site& site) const {
   return facts;
 }
 
+bool StepMatcher::is_in_chosen_function(const Site& site) {
+  architecture_ = site.architecture;
+  const SiteFacts& facts = sites_.get(site, [&](const Site& fresh) { return facts_of(fresh); });
+  return facts.in_function || facts.in_inlined;
+}
+
 bool StepMatcher::matches(const Step& step, CallLevel level, Inside& inside) {
   architecture_ = step.site->architecture;
   const SiteFacts& facts = sites_.get(*step.site, [&](const Site& site) { return facts_of(site); });

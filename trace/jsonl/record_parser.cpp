@@ -32,12 +32,7 @@ Event RecordParser::read_event(std::string_view text, uint32_t vector_size) {
 }
 
 StepDetail RecordParser::read_detail(std::string_view text) {
-  const JsonValue& record = parse(text);
-  return {
-      .rep = record["rep"].optional(&JsonValue::count),
-      .partial = record["partial"].flag(),
-      .syscall = record["syscall"].optional([](const JsonValue& call) { return read_call(call); }),
-      .backtrace = read_backtrace(record["backtrace"])};
+  return trace::read_detail(parse(text));
 }
 
 }  // namespace ripwalk::trace

@@ -257,6 +257,14 @@ Call read_call(const JsonValue& record, std::string_view name_key) {
   return call;
 }
 
+StepDetail read_detail(const JsonValue& record) {
+  return {
+      .rep = record["rep"].optional(&JsonValue::count),
+      .partial = record["partial"].flag(),
+      .syscall = record["syscall"].optional([](const JsonValue& call) { return read_call(call); }),
+      .backtrace = read_backtrace(record["backtrace"])};
+}
+
 Backtrace read_backtrace(const JsonValue& frames) {
   return frames.list([](const JsonValue& frame) {
     return Frame{.rip = frame["rip"].address(),

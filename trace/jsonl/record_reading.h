@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "model/event.h"
+#include "model/step.h"
 #include "trace/jsonl/json_value.h"
 
 namespace ripwalk::trace {
@@ -22,6 +23,7 @@ int32_t read_depth(const JsonValue& record);
 InstructionBytes read_instruction_bytes(const JsonValue& bytes);
 AddressRange read_extent(const JsonValue& entry, int64_t max_size);
 Call read_call(const JsonValue& record, std::string_view name_key = "name");
+StepDetail read_detail(const JsonValue& record);
 Backtrace read_backtrace(const JsonValue& frames);
 
 // A register that a trace follows, and its size as its name tells it.

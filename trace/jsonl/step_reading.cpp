@@ -54,11 +54,7 @@ void StepReader::read(const JsonValue& record, Catalog::ImageNumber image) {
     draft_.add_to(batch_);
     return;
   }
-  StepDetail detail{
-      .rep = members.rep.optional(&JsonValue::count),
-      .partial = members.partial.flag(),
-      .syscall = members.syscall.optional([](const JsonValue& call) { return read_call(call); }),
-      .backtrace = read_backtrace(members.backtrace)};
+  StepDetail detail = read_detail(record);
   batch_.detail_of(draft_.add_to(batch_)) = std::move(detail);
 }
 

@@ -113,6 +113,9 @@ void ContainerReader::add(ByteReader& in) {
   if (header.first_step != previous.end_step() || header.first_site < previous.first_site ||
       header.first_name < previous.first_name)
     throw Damage("the chunks are out of order");
+  // Readers keep tables by the numbers of sites, and no site packs into less than half a bit.
+  if (header.first_site - previous.first_site > 16 * previous.sizes[Section::new_sites])
+    throw Damage("a chunk has too many sites");
   ByteWriter body;
   write_header(body, header);
   const uint64_t start = next_chunk_ + record_overhead + body.size();

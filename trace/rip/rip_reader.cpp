@@ -54,6 +54,16 @@ void RipReader::describe(size_t chunk, const std::function<void(const Event&)>& 
     take(guarded(chunk, [&] { return catalog_.event_of(described); }));
 }
 
+std::vector<const Site*> RipReader::sites_of(size_t chunk) {
+  return guarded(chunk, [&] {
+    const std::string bytes = file_.section(chunk, Section::sites_run);
+    std::vector<const Site*> sites;
+    uint64_t number = 0;
+    for (ByteReader in(bytes); !in.empty();) sites.push_back(&site(number += in.signed_number()));
+    return sites;
+  });
+}
+
 void RipReader::warn_unless_whole() {
   const size_t last = chunks().size() - 1;
   const auto descriptions = guarded(last, [&] { return catalog_.descriptions_in(last); });

@@ -36,6 +36,8 @@ class RipReader : public TraceReader {
   // Gives the descriptions of a chunk, which are all events that no thread did. Steps without any
   // stand for the thread that acted after a function or a global was described.
   void describe(size_t chunk, const std::function<void(const Event&)>& take);
+  // Each site that it runs, at least once.
+  std::vector<const Site*> sites_of(size_t chunk);
   const Site& site(uint64_t number) { return catalog_.site(number).site; }
   const ContainerReader& file() const { return file_; }
 

@@ -78,17 +78,21 @@ TEST_P(Questions, WhyIsTheSame) {
 TEST_P(Questions, ExcerptsAndCountsAreTheSame) {
   expect_same_answer("stats", {"--format", "json"});
   expect_same_answer("show", {"--format", "callgrind"});
-  for (int round = 0; round < 5; ++round) {
+  for (int round = 0; round < 3; ++round) {
     const size_t step = any_step();
     expect_same_answer("show", {"--steps", std::to_string(step) + ".." + std::to_string(step + 50),
                                 "--format", "jsonl"});
     // Where chunks are skipped the `state` after a gap is whole, so only the steps are the same.
-    const auto steps_in = [&, address = any_address(step)](const std::string& path) {
-      return Trace::parse(
-                 run_ripwalk({"show", path, "--address", address, "--format", "jsonl"}).out)
-          .steps;
-    };
-    EXPECT_EQ(steps_in(rip_), steps_in(jsonl_));
+    for (const Words& choice :
+         {Words{"--address", any_address(step)},
+          Words{"--function", function_in(trace_.steps[step])},
+          Words{"--thread", std::to_string(trace_.steps[step]["thread"].number())}}) {
+      const auto steps_in = [&](const std::string& path) {
+        return Trace::parse(run_ripwalk(Words{"show", path, "--format", "jsonl"} + choice).out)
+            .steps;
+      };
+      EXPECT_TRUE(steps_in(rip_) == steps_in(jsonl_)) << choice[0] << ' ' << choice[1];
+    }
   }
   EXPECT_EQ(run_ripwalk({"diff", rip_, jsonl_}).status,
             run_ripwalk({"diff", jsonl_, jsonl_}).status);

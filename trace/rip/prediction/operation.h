@@ -88,7 +88,7 @@ struct Operation {
   AddressForm write;
 };
 
-// The only part of the store that decodes instructions, and only a writer calls it.
+// Only a writer calls this, which decodes the instruction.
 Operation operation_of(const Site& site);
 
 void write_operation(ByteWriter& out, const Operation& operation);

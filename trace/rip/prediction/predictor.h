@@ -7,6 +7,8 @@
 //   void pass(std::span<uint8_t> field, uint8_t* guess)               makes the guess true
 //   void pass_unknown(std::span<uint8_t> field, uint8_t* shadow)      where there is no guess
 //   Label pass(Access&, Label guess)
+//   void set_taken(Step&, bool), void clear(uint64_t& field)          only the decoder acts on
+//   these
 #pragma once
 
 #include <algorithm>

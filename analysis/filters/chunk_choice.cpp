@@ -1,0 +1,51 @@
+#include "analysis/filters/chunk_choice.h"
+
+#include <algorithm>
+
+#include "analysis/chunks/chunk_index.h"
+
+namespace ripwalk::analysis {
+
+namespace {
+
+bool may_touch(const ChunkIndex& index, size_t chunk, const ChunkChanges& changes,
+               const Selection& selection) {
+  // The index knows only addresses.
+  if (selection.addresses.empty() || !selection.variables.empty() || !selection.registers.empty())
+    return true;
+  RangeSet chosen;
+  for (const AddressRange range : selection.addresses) chosen.add(range);
+  return std::ranges::any_of(changes.memory, [&](const auto& entry) {
+    return !index.affected(chunk, changes, {entry.first, chosen}, Effect::touch).empty();
+  });
+}
+
+}  // namespace
+
+bool can_matter(trace::RipReader& store, size_t chunk, const Selection& selection,
+                StepMatcher& matcher) {
+  // The last steps lead to the end, which every excerpt shows.
+  if (chunk >= store.chunk_of(UINT64_MAX)) return true;
+  const trace::ChunkHeader& header = store.chunks()[chunk];
+  const bool is_too_early = header.end_step() < selection.first;
+  if (is_too_early && selection.functions.empty()) return false;
+
+  uint64_t other_events = store.chunks()[chunk + 1].first_event - header.first_event;
+  bool has_exit = false;
+  store.describe(chunk, [&](const Event& event) {
+    other_events -= !std::holds_alternative<Steps>(event);
+    has_exit |= std::holds_alternative<Exit>(event);
+  });
+  const ChunkIndex index(store);
+  const ChunkChanges changes = index.changes_of(chunk);
+  // A process that ends is shown as it was then.
+  if (has_exit || changes.has_crash) return true;
+  if (selection.thread && !changes.threads.contains(*selection.thread)) return false;
+  if (selection.functions.empty()) return may_touch(index, chunk, changes, selection);
+  // A folded call or a State can name a function too.
+  return other_events > 0 || std::ranges::any_of(store.sites_of(chunk), [&](const Site* site) {
+           return matcher.is_in_chosen_function(*site);
+         });
+}
+
+}  // namespace ripwalk::analysis
