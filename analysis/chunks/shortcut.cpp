@@ -10,6 +10,8 @@ Shortcut::Shortcut(EventSource& source, Machine& machine, const Moment& moment,
     : source_(source), store_(store_of(source)), machine_(machine), stops_(std::move(stops)) {
   if (!store_) return;
   plan(moment);
+  for (const size_t stop : std::set(stops_))
+    for (size_t chunk = store_->start_for(stop); chunk < stop; ++chunk) stops_.insert(chunk);
   store_->seek(0, 0);
 }
 

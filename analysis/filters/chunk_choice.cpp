@@ -26,6 +26,8 @@ bool can_matter(trace::RipReader& store, size_t chunk, const Selection& selectio
                 StepMatcher& matcher) {
   // The last steps lead to the end, which every excerpt shows.
   if (chunk >= store.chunk_of(UINT64_MAX)) return true;
+  // Reading can go on only at a checkpoint.
+  if (!store.chunks()[chunk + 1].is_a_start()) return true;
   const trace::ChunkHeader& header = store.chunks()[chunk];
   const bool is_too_early = header.end_step() < selection.first;
   if (is_too_early && selection.functions.empty()) return false;

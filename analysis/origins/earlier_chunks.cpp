@@ -1,6 +1,7 @@
 #include "analysis/origins/earlier_chunks.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "analysis/chunks/checkpoint.h"
 #include "analysis/chunks/chunk_index.h"
@@ -31,10 +32,11 @@ Refill refill_from(EventSource& source, uint64_t step, Machine& machine, History
              const Needs& needs) mutable -> std::optional<uint64_t> {
     while (chunk > 0) {
       if (!can_matter(*store, --chunk, needs)) continue;
+      const size_t last = std::exchange(chunk, store->start_for(chunk));
       restore_checkpoint(*store, chunk, machine);
-      store->seek(chunk, chunk + 1);
+      store->seek(chunk, last + 1);
       replay_all(*store, machine, history);
-      return store->chunks()[chunk].end_step();
+      return store->chunks()[last].end_step();
     }
     return std::nullopt;
   };

@@ -78,6 +78,8 @@ struct ChunkHeader {
   uint64_t vector_size = 16;
   BySection<uint64_t> sizes{};  // as stored
 
+  // One that would be too large is left out, and then reading must start at an earlier chunk.
+  bool is_a_start() const { return sizes[Section::checkpoint] > 0; }
   uint64_t end_step() const { return first_step + steps; }
 };
 

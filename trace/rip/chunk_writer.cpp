@@ -29,6 +29,8 @@ void ChunkWriter::open_chunk() {
   checkpointer_->write_checkpoint(
       sections_[Section::checkpoint],
       [&](const Site& site, ThreadNumber thread) { return encoder_->number_of(site, thread); });
+  ByteWriter& checkpoint = sections_[Section::checkpoint];
+  if (checkpoint.size() > settings_.checkpoint_bytes && events_ + steps_ > 0) checkpoint.clear();
 }
 
 bool ChunkWriter::is_chunk_full() const {

@@ -19,6 +19,7 @@ struct ChunkSettings {
   // A question replays half a chunk on average, and each chunk stores its first values anew.
   uint64_t steps = 1 << 21;
   uint64_t bytes = 8 << 20;  // before packing
+  uint64_t checkpoint_bytes = max_section_size / 4;
   // A test can make the predictor guess wrong on purpose.
   Operation (*recognise)(const Site&) = operation_of;
 };

@@ -28,6 +28,11 @@ class RipReader : public TraceReader {
   size_t chunk_of(uint64_t step) const;
   // The same for an event, counted among those that are not Steps.
   size_t chunk_of_event(uint64_t event) const;
+  // The latest chunk up to this one that has a checkpoint.
+  size_t start_for(size_t chunk) const {
+    while (chunk > 0 && !chunks()[chunk].is_a_start()) --chunk;
+    return chunk;
+  }
   // next() goes on at the start of chunk `first`, and gives null at the start of chunk `end`.
   void seek(size_t first, size_t end = SIZE_MAX);
   // `note` is given the number of steps in each chunk that next() enters.

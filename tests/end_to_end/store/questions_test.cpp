@@ -14,6 +14,7 @@ struct Run {
   Words options;
   std::string program;
   uint64_t chunk_steps;
+  uint64_t checkpoint_bytes = trace::ChunkSettings().checkpoint_bytes;
 };
 
 class Questions : public StoreTest, public ::testing::WithParamInterface<Run> {
@@ -21,7 +22,8 @@ class Questions : public StoreTest, public ::testing::WithParamInterface<Run> {
   void SetUp() override {
     jsonl_ = record("t.jsonl", Words{"--max-steps", "30000"} + GetParam().options,
                     {fixture(GetParam().program)});
-    rip_ = saved("t.rip", converted(jsonl_, {.steps = GetParam().chunk_steps}));
+    rip_ = saved("t.rip", converted(jsonl_, {.steps = GetParam().chunk_steps,
+                                             .checkpoint_bytes = GetParam().checkpoint_bytes}));
     trace_ = Trace::read(jsonl_);
   }
 
@@ -101,6 +103,7 @@ TEST_P(Questions, ExcerptsAndCountsAreTheSame) {
 INSTANTIATE_TEST_SUITE_P(
     Store, Questions,
     ::testing::Values(Run{"whole", {"--all"}, "text/containers", 701},
+                      Run{"few_checkpoints", {}, "text/containers", 101, 4600},
                       Run{"folded", {}, "text/containers", 23},
                       Run{"callbacks_and_children", {"-f"}, "text/events", 7},
                       Run{"libraries_and_children", {"-f", "--libs"}, "text/events", 211},

@@ -3,12 +3,11 @@
 // where the guess was wrong, and the decoder from those notes. A Side has:
 //
 //   Step* open(const Node&)                       the step, or null if it hasn't the node's shape
-//   uint64_t pass(uint64_t& field, uint64_t guess)                    gives the truth
-//   void pass(std::span<uint8_t> field, uint8_t* guess)               makes the guess true
-//   void pass_unknown(std::span<uint8_t> field, uint8_t* shadow)      where there is no guess
+//   uint64_t pass(uint64_t& field, uint64_t guess)                gives the truth
+//   void pass(std::span<uint8_t> field, uint8_t* guess)           makes the guess true
+//   void pass_unknown(std::span<uint8_t> field, uint8_t* shadow)  where there is no guess
 //   Label pass(Access&, Label guess)
-//   void set_taken(Step&, bool), void clear(uint64_t& field)          only the decoder acts on
-//   these
+//   set_taken(Step&, bool) and clear(uint64_t& field)             only the decoder acts on these
 #pragma once
 
 #include <algorithm>
@@ -117,11 +116,18 @@ class Predictor {
     return verb == move || verb == address || verb == add || verb == subtract || verb == move_if ||
            (verb >= bit_and && verb <= shift_right_signed) || (verb >= push && verb <= jump);
   }
+  using Handler = bool (*)(Side&, Node&);
+  template <size_t index, uint32_t size>
+  static constexpr Handler handler() {
+    constexpr auto verb = static_cast<Verb>(index / 4);
+    constexpr uint32_t plain_size = is_common(verb) ? size : 0;
+    return run < verb, index % 2 == 1, index / 2 % 2 == 1, plain_size > ;
+  }
+  // Each verb has four: without an access, with a read, with a write, and with both.
   template <uint32_t size>
-  static const std::array<bool (*)(Side&, Node&), verb_count * 4>& handlers() {
+  static const std::array<Handler, verb_count * 4>& handlers() {
     static constexpr auto table = []<size_t... index>(std::index_sequence<index...>) {
-      return std::array{&run < Verb(index / 4), (index & 1) != 0, (index & 2) != 0,
-                        is_common(Verb(index / 4)) ? size : 0 > ...};
+      return std::array{handler<index, size>()...};
     }(std::make_index_sequence<verb_count * 4>());
     return table;
   }
