@@ -92,9 +92,11 @@ ContainerReader::ContainerReader(std::unique_ptr<InputFile> input)
 std::string ContainerReader::read_at(uint64_t position, uint64_t size) const {
   if (position > size_ || size > size_ - position) throw Cut();
   std::string bytes(size, '\0');
-  for (size_t done = 0, more = 0; done < size; done += more)
-    if ((more = input_->stored().read(position + done, std::span(bytes).subspan(done))) == 0)
-      throw Cut();
+  for (size_t done = 0; done < size;) {
+    const size_t more = input_->stored().read(position + done, std::span(bytes).subspan(done));
+    if (more == 0) throw Cut();
+    done += more;
+  }
   return bytes;
 }
 

@@ -131,7 +131,8 @@ void MemoryImager::read_due(const Thread& thread) {
         parts.push_back(mapping.part(
             {std::max(range.start, mapping.range.start), std::min(range.end, mapping.range.end)}));
   due_.erase(due);
-  std::ranges::stable_sort(parts, {}, [](const auto& part) { return part.range.size(); });
+  std::ranges::sort(
+      parts, {}, [](const auto& part) { return std::pair(part.range.size(), part.range.start); });
   const Descriptor page_map = attach::open_thread_file(thread.tracee.tid(), "pagemap", O_RDONLY);
   for (const attach::Mapping& part : parts) read_mapping(process, part, page_map);
 }

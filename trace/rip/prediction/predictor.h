@@ -107,6 +107,9 @@ class Predictor {
   uint32_t vector_size_ = 16;
 
  private:
+  friend Side;
+  Predictor() = default;
+
   // All wide verbs share the last handlers.
   static constexpr size_t verb_count = static_cast<size_t>(Verb::none_wide) + 1;
 

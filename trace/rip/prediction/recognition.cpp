@@ -190,7 +190,7 @@ Operation operation_of(const Site& site) {
   if (is_branch || std::ranges::any_of(operands, &Operand::visible))
     std::erase_if(operands, [](const Operand& operand) { return !operand.visible; });
   else
-    std::ranges::stable_partition(operands, &Operand::written);
+    std::ranges::partition(operands, &Operand::written);
   const auto is_a_vector = [](const Operand& one) {
     return one.kind == Operand::Kind::reg && is_vector(one.part.reg);
   };
