@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <map>
+#include <optional>
 #include <unordered_map>
 
+#include "analysis/chunks/shortcut.h"
 #include "analysis/profile/call_follower.h"
 #include "trace/background_sink.h"
 #include "x86/operands.h"
@@ -141,8 +143,10 @@ class TraceCounter : public CallFollower {
 
 Statistics count_trace(EventSource& source) {
   TraceCounter counter;
-  trace::BackgroundSink background(counter);
-  copy_events(source, background);
+  // Counting takes half as long as decoding a .rip file, but little beside parsing JSONL.
+  std::optional<trace::BackgroundSink> background;
+  copy_events(source,
+              store_of(source) ? static_cast<EventSink&>(background.emplace(counter)) : counter);
   return counter.result();
 }
 
