@@ -1,6 +1,7 @@
 // A question that starts at a checkpoint and skips chunks gets the answer that reading all gives.
 #include <gmock/gmock.h>
 
+#include <algorithm>
 #include <random>
 
 #include "tests/end_to_end/store/store.h"
@@ -14,7 +15,7 @@ struct Run {
   Words options;
   std::string program;
   uint64_t chunk_steps;
-  uint64_t checkpoint_bytes = trace::ChunkSettings().checkpoint_bytes;
+  bool lacks_checkpoints = false;
 };
 
 class Questions : public StoreTest, public ::testing::WithParamInterface<Run> {
@@ -22,9 +23,24 @@ class Questions : public StoreTest, public ::testing::WithParamInterface<Run> {
   void SetUp() override {
     jsonl_ = record("t.jsonl", Words{"--max-steps", "30000"} + GetParam().options,
                     {fixture(GetParam().program)});
-    rip_ = saved("t.rip", converted(jsonl_, {.steps = GetParam().chunk_steps,
-                                             .checkpoint_bytes = GetParam().checkpoint_bytes}));
     trace_ = Trace::read(jsonl_);
+    trace::ChunkSettings settings{.steps = GetParam().chunk_steps};
+    rip_ = saved("t.rip", converted(jsonl_, settings));
+    if (!GetParam().lacks_checkpoints) return;
+    const std::vector<size_t> sizes = checkpoint_sizes();
+    settings.checkpoint_bytes = sizes[sizes.size() / 2];
+    rip_ = saved("t.rip", converted(jsonl_, settings));
+    ASSERT_EQ(checkpoint_sizes()[2], 0U);
+  }
+
+  // In rising order.
+  std::vector<size_t> checkpoint_sizes() const {
+    const trace::ContainerReader file(std::make_unique<trace::InputFile>(rip_, trace::Passes::one));
+    std::vector<size_t> sizes(file.chunks().size());
+    for (size_t chunk = 0; chunk < sizes.size(); ++chunk)
+      sizes[chunk] = file.section(chunk, trace::Section::checkpoint).size();
+    std::ranges::sort(sizes);
+    return sizes;
   }
 
   void expect_same_answer(const std::string& command, const Words& words) {
@@ -103,7 +119,7 @@ TEST_P(Questions, ExcerptsAndCountsAreTheSame) {
 INSTANTIATE_TEST_SUITE_P(
     Store, Questions,
     ::testing::Values(Run{"whole", {"--all"}, "text/containers", 701},
-                      Run{"few_checkpoints", {}, "text/containers", 101, 4600},
+                      Run{"few_checkpoints", {}, "text/containers", 101, true},
                       Run{"folded", {}, "text/containers", 23},
                       Run{"callbacks_and_children", {"-f"}, "text/events", 7},
                       Run{"libraries_and_children", {"-f", "--libs"}, "text/events", 211},

@@ -1,9 +1,11 @@
 // A .rip file gives back the very JSONL that went into it, however well the predictor guesses.
 #include <random>
 
+#include "analysis/chunks/checkpointer.h"
 #include "tests/end_to_end/store/store.h"
 #include "tests/support/random_events.h"
 #include "trace/jsonl/jsonl_writer.h"
+#include "trace/trace_reader.h"
 
 namespace ripwalk::testing {
 namespace {
@@ -109,6 +111,23 @@ TEST_F(RoundTrip, ALiveRunGivesTheJsonlThatItWouldHaveWritten) {
     expect_same_text(as_jsonl(record("t.rip", options, command)),
                      read_file(record("t.jsonl", options, command)));
   }
+}
+
+TEST_F(RoundTrip, SitesThatAreReleasedKeepTheirNumbers) {
+  const std::string jsonl = record("t.jsonl", {"--libs"}, {fixture("text/containers")});
+  const auto reader = trace::open_trace(jsonl);
+  std::string bytes;
+  trace::ChunkWriter writer([&](const std::string& more) { bytes += more; },
+                            analysis::make_checkpointer());
+  for (int count = 1; const Event* event = reader->next(); ++count) {
+    writer.accept(*event);
+    if (count % 20 == 0) writer.release_sites();
+  }
+  writer.finish();
+  const std::string path = saved("t.rip", bytes);
+  expect_same_text(as_jsonl(path), read_file(jsonl));
+  expect_same_text(run_ripwalk({"stats", path, "--format", "json"}).out,
+                   run_ripwalk({"stats", jsonl, "--format", "json"}).out);
 }
 
 TEST_F(RoundTrip, GoesThroughPipes) {
