@@ -11,6 +11,11 @@
 
 namespace ripwalk {
 
+// For ranges that overlap.
+constexpr AddressRange intersection(AddressRange a, AddressRange b) {
+  return {std::max(a.start, b.start), std::min(a.end, b.end)};
+}
+
 // An Entry has a `range`, and `part(range)` gives the entry for a piece of that range.
 template <typename Entry>
 class IntervalMap {
@@ -102,8 +107,7 @@ class RangeSet {
   // What the set has of a range, in rising order.
   std::vector<AddressRange> parts_of(AddressRange range) const {
     std::vector<AddressRange> parts;
-    for (const Run& run : runs_.overlapping(range))
-      parts.push_back({std::max(range.start, run.range.start), std::min(range.end, run.range.end)});
+    for (const Run& run : runs_.overlapping(range)) parts.push_back(intersection(range, run.range));
     return parts;
   }
   auto all() const { return runs_.all() | std::views::transform(&Run::range); }

@@ -43,6 +43,12 @@ void transfer(auto& io, ThreadState& thread) {
      thread.has_jumped_out, thread.started, thread.ended, thread.interruptions);
 }
 
+// `memory` stands for its own, since a reader merges that with what it knows already.
+void transfer(auto& io, ProcessState& process, std::vector<MemoryBlock>& memory) {
+  io(process.architecture, process.mappings, process.shared, process.stacks, process.stepped,
+     memory);
+}
+
 template <typename T>
 concept Number = std::integral<T> || std::is_enum_v<T>;
 
@@ -184,8 +190,7 @@ void restore(trace::RipReader& store, size_t chunk, Machine& machine) {
     ProcessState& process = *thread.process;
     if (!restored.insert(&process).second) continue;
     std::vector<MemoryBlock> stacks;
-    io(process.architecture, process.mappings, process.shared, process.stacks, process.stepped,
-       stacks);
+    transfer(io, process, stacks);
     restore_memory(process.memory, std::move(stacks), machine);
   }
 }
@@ -209,8 +214,7 @@ void write_checkpoint(trace::ByteWriter& out, Machine& machine,
     ProcessState& process = *thread.process;
     if (!written.insert(&process).second) continue;
     std::vector<MemoryBlock> stacks = process.memory.blocks_in(whole_address_space);
-    io(process.architecture, process.mappings, process.shared, process.stacks, process.stepped,
-       stacks);
+    transfer(io, process, stacks);
   }
 }
 

@@ -3,6 +3,7 @@
 #include "analysis/chunks/checkpoint.h"
 #include "analysis/chunks/chunk_changes.h"
 #include "analysis/machine/held_sites.h"
+#include "analysis/machine/shown_memory.h"
 #include "model/event_kinds.h"
 
 namespace ripwalk::analysis {
@@ -20,18 +21,8 @@ class MachineCheckpointer : public trace::Checkpointer {
     process.memory.note_forgotten_in(&changed.forgotten);
     machine_.apply(event);
     process.memory.note_forgotten_in(nullptr);
-    const auto add = [&](const std::vector<MemoryBlock>& blocks) {
-      for (const MemoryBlock& block : blocks)
-        changed.shown.add(range_at(block.address, block.bytes.size()));
-    };
+    for_each_shown_range(event, [&](AddressRange range) { changed.shown.add(range); });
     if (const auto* signal = std::get_if<Signal>(&event)) changes_.has_crash |= signal->fatal;
-    if (const auto* state = std::get_if<State>(&event)) add(state->stack);
-    if (const auto* folded = std::get_if<Folded>(&event))
-      for (const AddressRange range : folded->writes) changed.shown.add(range);
-    if (const auto* syscall = std::get_if<Syscall>(&event)) {
-      add(syscall->reads);
-      add(syscall->writes);
-    }
   }
 
   void write_checkpoint(trace::ByteWriter& out, const SiteNumbers& number_of) override {

@@ -66,15 +66,18 @@ StepMatcher::SiteFacts StepMatcher::facts_of(const Site& site) const {
   return facts;
 }
 
-bool StepMatcher::is_in_chosen_function(const Site& site) {
+const StepMatcher::SiteFacts& StepMatcher::facts_at(const Site& site) {
   architecture_ = site.architecture;
-  const SiteFacts& facts = sites_.get(site, [&](const Site& fresh) { return facts_of(fresh); });
+  return sites_.get(site, [&](const Site& fresh) { return facts_of(fresh); });
+}
+
+bool StepMatcher::is_in_chosen_function(const Site& site) {
+  const SiteFacts& facts = facts_at(site);
   return facts.in_function || facts.in_inlined;
 }
 
 bool StepMatcher::matches(const Step& step, CallLevel level, Inside& inside) {
-  architecture_ = step.site->architecture;
-  const SiteFacts& facts = sites_.get(*step.site, [&](const Site& site) { return facts_of(site); });
+  const SiteFacts& facts = facts_at(*step.site);
   if (!selection_.functions.empty()) {
     std::vector<ChosenCall>& calls = inside.return_to(level);
     if (calls.empty() && facts.in_function) calls.push_back({level.depth});

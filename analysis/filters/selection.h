@@ -60,6 +60,7 @@ class StepMatcher {
   };
 
   SiteFacts facts_of(const Site& site) const;
+  const SiteFacts& facts_at(const Site& site);  // worked out once
   bool is_chosen(std::string_view function) const;
   bool is_chosen(AddressRange range) const;
   bool is_chosen(const Name& variable);

@@ -196,8 +196,7 @@ void Machine::on(const MemoryImage& image) {
   ProcessState& pictured = process(image.process);
   for (const AddressRange chosen : ranges_) {
     if (!chosen.overlaps(image.range)) continue;
-    const AddressRange part{std::max(chosen.start, image.range.start),
-                            std::min(chosen.end, image.range.end)};
+    const AddressRange part = intersection(chosen, image.range);
     std::vector<uint8_t> bytes(part.size());
     if (!image.bytes.empty())
       std::copy_n(&image.bytes[part.start - image.range.start], part.size(), bytes.begin());

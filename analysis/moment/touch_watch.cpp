@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "analysis/machine/shown_memory.h"
 #include "model/error.h"
 
 namespace ripwalk::analysis {
@@ -12,17 +13,7 @@ void TouchWatch::note(AddressRange range) {
 }
 
 void TouchWatch::on_event(const Event& event) {
-  const auto note_all = [&](const std::vector<MemoryBlock>& blocks) {
-    for (const MemoryBlock& block : blocks) note(range_at(block.address, block.bytes.size()));
-  };
-  if (const auto* state = std::get_if<State>(&event)) note_all(state->stack);
-  if (const auto* syscall = std::get_if<Syscall>(&event)) {
-    note_all(syscall->reads);
-    note_all(syscall->writes);
-  }
-  if (const auto* image = std::get_if<MemoryImage>(&event)) note(image->range);
-  if (const auto* folded = std::get_if<Folded>(&event))
-    for (const AddressRange range : folded->writes) note(range);
+  for_each_shown_range(event, [&](AddressRange range) { note(range); });
 }
 
 void TouchWatch::on_step(const ThreadState& /*thread*/, const Step& step, uint64_t /*number*/) {

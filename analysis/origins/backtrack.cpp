@@ -147,8 +147,7 @@ class Search {
     const AddressRange part = range_at(past_.state_area + port.offset, port.size);
     port_ranges_.clear();
     for (const AddressRange range : all)
-      if (range.overlaps(part))
-        port_ranges_.push_back({std::max(range.start, part.start), std::min(range.end, part.end)});
+      if (range.overlaps(part)) port_ranges_.push_back(intersection(range, part));
     return port_ranges_;
   }
   std::span<const AddressRange> read_from(const Port& port) { return ranges_of(port, past_.reads); }

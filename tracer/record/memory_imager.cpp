@@ -128,8 +128,7 @@ void MemoryImager::read_due(const Thread& thread) {
   for (const AddressRange range : due->second.ranges.all())
     for (const attach::Mapping& mapping : process.code.mappings().overlapping(range))
       if (is_wanted(process, mapping))
-        parts.push_back(mapping.part(
-            {std::max(range.start, mapping.range.start), std::min(range.end, mapping.range.end)}));
+        parts.push_back(mapping.part(intersection(range, mapping.range)));
   due_.erase(due);
   std::ranges::sort(
       parts, {}, [](const auto& part) { return std::pair(part.range.size(), part.range.start); });

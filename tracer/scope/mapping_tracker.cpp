@@ -50,8 +50,7 @@ bool follow_mmap(Process& process, const PendingCall& call, uint64_t start) {
 bool follow_mprotect(Process& process, AddressRange range, uint64_t protection) {
   std::vector<attach::Mapping> parts;
   for (const attach::Mapping& old : process.code.mappings().overlapping(range))
-    parts.push_back(
-        old.part({std::max(range.start, old.range.start), std::min(range.end, old.range.end)}));
+    parts.push_back(old.part(intersection(range, old.range)));
   if (!clear(process, range)) return false;
   uint64_t known = 0;
   for (attach::Mapping& part : parts) {

@@ -100,7 +100,7 @@ TEST(Signals, LeaveNoMarkOnTheStepsAroundThem) {
   };
   const std::string undisturbed = work_with("0");
   ASSERT_FALSE(undisturbed.empty());
-  expect_same_lines(undisturbed, work_with("1"));
+  expect_same_text(undisturbed, work_with("1"));
 }
 
 TEST(Signals, LeaveSystemCallsAlone) {

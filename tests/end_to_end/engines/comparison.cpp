@@ -24,16 +24,6 @@ Outcome trace_to(const std::string& path, const Words& options, const Words& com
              {.environment = Words{"PATH=/usr/bin:/bin"}, .folder = "/", .timeout = 280});
 }
 
-void expect_same_lines(const std::string& one, const std::string& other) {
-  const Words first = lines_of(one);
-  const Words second = lines_of(other);
-  for (size_t i = 0; i < std::min(first.size(), second.size()); ++i)
-    ASSERT_EQ(first[i], second[i])
-        << "in line " << i + 1 << ", from column "
-        << std::ranges::mismatch(first[i], second[i]).in1 - first[i].begin();
-  EXPECT_EQ(first.size(), second.size());
-}
-
 void expect_engines_agree(const Words& options, const Words& command) {
   const TempFolder folder;
   const auto trace_with = [&](const std::string& engine) {
@@ -43,7 +33,7 @@ void expect_engines_agree(const Words& options, const Words& command) {
   const Outcome stepped = trace_with("step");
   const Outcome burst = trace_with("burst");
   ASSERT_EQ(stepped.status, burst.status) << stepped.err << burst.err;
-  expect_same_lines(read_file(folder / "step.jsonl"), read_file(folder / "burst.jsonl"));
+  expect_same_text(read_file(folder / "step.jsonl"), read_file(folder / "burst.jsonl"));
   EXPECT_LT(10 * Summary::of(burst).stepped, Summary::of(burst).executed) << burst.err;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tests/support/expectations.h"
+#include "tests/support/same_text.h"
 
 namespace ripwalk::testing {
 
@@ -15,9 +16,6 @@ struct Summary {
 
 // The program writes to /dev/null, whose fstat is the same in every run.
 Outcome trace_to(const std::string& path, const Words& options, const Words& command);
-
-// Names the first line that differs.
-void expect_same_lines(const std::string& one, const std::string& other);
 
 // With --deterministic. Bursts must run nine instructions in ten, or the comparison would be idle.
 void expect_engines_agree(const Words& options, const Words& command);

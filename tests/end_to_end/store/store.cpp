@@ -1,7 +1,5 @@
 #include "tests/end_to_end/store/store.h"
 
-#include <algorithm>
-
 #include "analysis/chunks/checkpointer.h"
 #include "trace/trace_reader.h"
 
@@ -34,18 +32,6 @@ std::string StoreTest::as_jsonl(const std::string& trace) {
   const Outcome outcome = run_ripwalk({"show", trace, "--format", "jsonl"});
   EXPECT_EQ(outcome.status, 0) << outcome.err;
   return outcome.out;
-}
-
-void expect_same_text(const std::string& one, const std::string& other) {
-  if (one == other) return;
-  const size_t place = std::ranges::mismatch(one, other).in1 - one.begin();
-  const size_t start = place == 0 ? 0 : one.rfind('\n', place - 1) + 1;
-  const auto line_of = [&](const std::string& text) {
-    return text.substr(start, text.find('\n', start) - start);
-  };
-  ADD_FAILURE() << "the texts part at byte " << place << ":\n"
-                << line_of(one) << "\n"
-                << line_of(other);
 }
 
 }  // namespace ripwalk::testing

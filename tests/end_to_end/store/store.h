@@ -7,6 +7,7 @@
 
 #include "tests/support/files.h"
 #include "tests/support/process.h"
+#include "tests/support/same_text.h"
 #include "trace/rip/chunk_writer.h"
 
 namespace ripwalk::testing {
@@ -23,8 +24,5 @@ class StoreTest : public ::testing::Test {
 
   TempFolder folder_;
 };
-
-// Names the first line that differs.
-void expect_same_text(const std::string& one, const std::string& other);
 
 }  // namespace ripwalk::testing
