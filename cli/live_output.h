@@ -19,6 +19,9 @@ class LiveOutput : public EventSink {
              trace::OutputSettings settings, tracer::TraceOptions& trace, std::string command);
 
   void accept(const Event& event) override;
+  bool takes_packed() const override {
+    return last_ ? last_->takes_packed() : output_.takes_packed();
+  }
   void flush() override { sink().flush(); }
   void finish() override;
   bool is_full() const override { return output_.is_full(); }

@@ -2,6 +2,7 @@
 
 #include "analysis/chunks/checkpointer.h"
 #include "model/error.h"
+#include "model/event_kinds.h"
 #include "output/exports/callgrind.h"
 #include "output/exports/folded_stacks.h"
 #include "output/exports/perfetto.h"
@@ -86,7 +87,7 @@ EventOutput::EventOutput(const OutputOptions& options, trace::OutputSettings set
       is_default_stream_(options.path.empty()) {}
 
 void EventOutput::accept(const Event& event) {
-  if (std::holds_alternative<Steps>(event)) file_.allow_replacing();
+  if (step_count_of(event) > 0) file_.allow_replacing();
   limit_.accept(event);
 }
 

@@ -42,6 +42,7 @@ class EventOutput : public EventSink {
               Source source = Source::saved);
 
   void accept(const Event& event) override;
+  bool takes_packed() const override { return writer_->takes_packed(); }
   void flush() override { writer_->flush(); }
   void finish() override;
   bool is_full() const override { return limit_.is_full(); }

@@ -164,10 +164,9 @@ FramePosition CallStack::outer(size_t index) const {
   return {callee.call, stack_.activations[index].cfa, callee.cfa, Address{callee.caller_rbp}};
 }
 
-PlacedVariable CallStack::variable_at(Address address, const Site& site,
-                                      const Registers& registers) const {
+PlacedVariable CallStack::variable_at(Address address, const FramePosition& innermost) const {
   // The innermost function comes first, since its stack arguments lie in its caller's frame.
-  if (const PlacedVariable own = innermost(site, registers).variable_at(address)) return own;
+  if (const PlacedVariable own = innermost.variable_at(address)) return own;
   // CFAs fall from the outermost call inwards.
   size_t above = 0;
   for (size_t below = size(); above < below;) {

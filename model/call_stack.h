@@ -122,7 +122,10 @@ class CallStack {
   // The frame of activations()[index], which isn't the innermost.
   FramePosition outer(size_t index) const;
   // Looks in whichever frame holds the address.
-  PlacedVariable variable_at(Address address, const Site& site, const Registers& registers) const;
+  PlacedVariable variable_at(Address address, const Site& site, const Registers& registers) const {
+    return variable_at(address, innermost(site, registers));
+  }
+  PlacedVariable variable_at(Address address, const FramePosition& innermost) const;
 
   // The sites of the calls on all stacks that the thread may come back to.
   std::vector<const Site*> held_sites() const;

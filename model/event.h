@@ -1,5 +1,5 @@
 // What a program did. A live run and a saved trace give the same events; docs/format.md has their
-// written form. All but Steps own their data or point to things that live as long as sites do.
+// written form. All but steps own their data or point to things that live as long as sites do.
 #pragma once
 
 #include <cstdint>
@@ -9,6 +9,7 @@
 #include <variant>
 #include <vector>
 
+#include "model/packed_steps.h"
 #include "model/scope.h"
 #include "model/step.h"
 
@@ -208,8 +209,8 @@ struct End {
 };
 
 // A Function, Global or SourceLine comes once, before the first step that needs it.
-using Event =
-    std::variant<Header, Module, Region, const Function*, const Global*, const SourceLine*, Steps,
-                 State, Folded, Syscall, Signal, ThreadStart, Fork, Exec, Exit, End, MemoryImage>;
+using Event = std::variant<Header, Module, Region, const Function*, const Global*,
+                           const SourceLine*, Steps, State, Folded, Syscall, Signal, ThreadStart,
+                           Fork, Exec, Exit, End, MemoryImage, PackedSteps>;
 
 }  // namespace ripwalk

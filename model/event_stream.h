@@ -23,6 +23,8 @@ class EventSink {
   virtual ~EventSink() = default;
 
   virtual void accept(const Event& event) = 0;
+  // Whether it may be given PackedSteps in place of Steps.
+  virtual bool takes_packed() const { return false; }
   // The program is blocked, is about to print, or has run for a while: show what is buffered.
   virtual void flush() {}
   // No event follows. A trace that was cut short has had no End. Sites are still alive.
@@ -43,10 +45,14 @@ class EventSource {
   virtual const Event* next() = 0;
   // Starts again. Sites keep their ids and addresses.
   virtual void rewind() = 0;
+  // Whether next() may give PackedSteps in place of Steps. After rewind() it may not.
+  virtual void allow_packed(bool /*is_allowed*/) {}
 };
 
 inline void copy_events(EventSource& source, EventSink& sink) {
+  source.allow_packed(sink.takes_packed());
   while (const Event* event = source.next()) sink.accept(*event);
+  source.allow_packed(false);
   sink.finish();
 }
 

@@ -1,5 +1,7 @@
 #include "trace/background_sink.h"
 
+#include <algorithm>
+
 #include "trace/signals_blocked.h"
 
 namespace ripwalk::trace {
@@ -7,11 +9,21 @@ namespace ripwalk::trace {
 namespace {
 
 constexpr size_t parcels = 16;
-constexpr size_t events_per_parcel = 8;
+constexpr size_t parcel_weight = 24 << 10;
+constexpr size_t step_weight = 3;
+constexpr size_t event_weight = 64;
+
+template <typename T>
+std::span<T> copy_into(Arena<T>& arena, std::span<const T> values) {
+  const std::span copy(arena.allocate(values.size()), values.size());
+  std::ranges::copy(values, copy.begin());
+  return copy;
+}
 
 }  // namespace
 
-BackgroundSink::BackgroundSink(EventSink& sink) : sink_(sink), ring_(parcels) {
+BackgroundSink::BackgroundSink(EventSink& sink)
+    : sink_(sink), takes_packed_(sink.takes_packed()), ring_(parcels) {
   const SignalsBlocked blocked;
   thread_ = std::thread([this] { deliver_all(); });
 }
@@ -25,19 +37,57 @@ BackgroundSink::~BackgroundSink() {
   thread_.join();
 }
 
+void BackgroundSink::Parcel::keep(Steps& given) {
+  weight += step_weight * given.steps.size();
+  // A batch holds on to its room, so only a full one is worth that.
+  if (given.spent && given.spent->full()) {
+    weight +=
+        step_weight * (StepBatch::usual_size - std::min(StepBatch::usual_size, given.steps.size()));
+    if (used == swapped.size()) swapped.emplace_back();
+    swapped[used].clear();
+    std::swap(swapped[used], *given.spent);
+    given.steps = swapped[used++].steps();
+  } else {
+    const std::span copies(steps.allocate(given.steps.size()), given.steps.size());
+    std::ranges::transform(given.steps, copies.begin(),
+                           [&](const Step& step) { return copied.add_copy(step); });
+    given.steps = copies;
+    if (copied.full()) weight = std::max(weight, parcel_weight);
+  }
+  given.spent = nullptr;
+}
+
+void BackgroundSink::Parcel::keep(PackedSteps& given) {
+  weight += given.count;
+  const PackedSteps lent = given;
+  given.words = copy_into(words, lent.words);
+  given.accesses = copy_into(accesses, lent.accesses);
+  const std::span copies = copy_into(blocks, lent.blocks);
+  for (PackedBlock& block : copies) {
+    block.words = given.words.data() + (block.words - lent.words.data());
+    block.accesses = given.accesses.data() + (block.accesses - lent.accesses.data());
+  }
+  given.blocks = copies;
+}
+
+void BackgroundSink::Parcel::clear() {
+  events.clear();
+  weight = used = 0;
+  flushes = false;
+  copied.clear();
+  steps.clear();
+  blocks.clear();
+  accesses.clear();
+  words.clear();
+}
+
 void BackgroundSink::accept(const Event& event) {
   Parcel& parcel = ring_[sent_ % parcels];
-  if (auto* const steps = std::get_if<Steps>(&parcel.events.emplace_back(event))) {
-    if (parcel.used == parcel.batches.size()) parcel.batches.emplace_back();
-    StepBatch& batch = parcel.batches[parcel.used++];
-    batch.clear();
-    if (steps->spent)
-      std::swap(batch, *steps->spent);
-    else
-      for (const Step& step : steps->steps) batch.add_copy(step);
-    *steps = {steps->thread, steps->first, batch.steps()};
-  }
-  if (parcel.events.size() == events_per_parcel) send();
+  Event& kept = parcel.events.emplace_back(event);
+  if (auto* const steps = std::get_if<Steps>(&kept)) parcel.keep(*steps);
+  if (auto* const packed = std::get_if<PackedSteps>(&kept)) parcel.keep(*packed);
+  parcel.weight += std::holds_alternative<MemoryImage>(kept) ? parcel_weight : event_weight;
+  if (parcel.weight >= parcel_weight) send();
 }
 
 void BackgroundSink::send() {
@@ -80,9 +130,7 @@ void BackgroundSink::deliver_all() {
     } catch (...) {
       failure = std::current_exception();
     }
-    parcel.events.clear();
-    parcel.used = 0;
-    parcel.flushes = false;
+    parcel.clear();
     lock.lock();
     failure_ = failure;
   }

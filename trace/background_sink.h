@@ -20,6 +20,7 @@ class BackgroundSink : public EventSink {
   ~BackgroundSink() override;
 
   void accept(const Event& event) override;
+  bool takes_packed() const override { return takes_packed_; }
   void flush() override;
   void finish() override;
   // Until the next event, the caller may then use the sink itself.
@@ -28,16 +29,28 @@ class BackgroundSink : public EventSink {
  private:
   // Waking the thread for each batch would take longer than the batch does.
   struct Parcel {
+    void keep(Steps& steps);
+    void keep(PackedSteps& steps);
+    void clear();
+
     std::vector<Event> events;
-    std::deque<StepBatch> batches;  // the first `used` hold the events' steps
-    size_t used = 0;
+    size_t weight = 0;  // in packed steps, or what takes as much room
     bool flushes = false;
+    // What the events' steps point to.
+    std::deque<StepBatch> swapped;  // the first `used` of them
+    size_t used = 0;
+    StepBatch copied;
+    Arena<Step> steps;  // those of `copied` move as it grows
+    Arena<PackedBlock> blocks;
+    Arena<PackedAccess> accesses;
+    Arena<uint64_t> words;
   };
 
   void send();
   void deliver_all();
 
   EventSink& sink_;
+  bool takes_packed_;
   std::vector<Parcel> ring_;
   uint64_t sent_ = 0;
   uint64_t delivered_ = 0;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "x86/conditions.h"
 #include "x86/effects.h"
 #include "x86/locate.h"
 #include "x86/state_area.h"

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstring>
 
+#include "x86/conditions.h"
 #include "x86/operands.h"
 #include "x86/state_area.h"
 
@@ -141,22 +142,6 @@ void locate_done(const Instruction& instruction, const Registers& before, const 
 
 uint64_t iterations_done(const Instruction& rep, const Registers& before, const Registers& after) {
   return counter(rep, before[Register::rcx] - after[Register::rcx]);
-}
-
-bool holds(Condition condition, uint64_t rflags) {
-  const auto any = [&](uint64_t flags) { return (rflags & flags) != 0; };
-  const bool less = any(flag::sign) != any(flag::overflow);
-  const std::array tests = {any(flag::overflow),
-                            any(flag::carry),
-                            any(flag::zero),
-                            any(flag::carry | flag::zero),
-                            any(flag::sign),
-                            any(flag::parity),
-                            less,
-                            less || any(flag::zero)};
-  // Each odd condition is the opposite of the one before it.
-  const auto code = static_cast<size_t>(condition);
-  return tests[code / 2 % tests.size()] != (code % 2 == 1);
 }
 
 bool is_taken(const Instruction& instruction, const Registers& before) {

@@ -9,14 +9,17 @@
 
 namespace ripwalk::x86 {
 
+// `sum` is that of the operand's displacement, base and scaled index.
+inline Address linear_address(const MemoryOperand& operand, uint64_t sum, const Registers& before) {
+  sum &= operand.address_mask;
+  return {operand.segment_base ? (sum + before[*operand.segment_base]) & operand.linear_mask : sum};
+}
+
 inline Address effective_address(const MemoryOperand& operand, const Registers& before) {
-  uint64_t address = operand.displacement;
-  if (operand.base) address += before[*operand.base];
-  if (operand.index) address += before[*operand.index] * operand.scale;
-  address &= operand.address_mask;
-  if (operand.segment_base)
-    address = (address + before[*operand.segment_base]) & operand.linear_mask;
-  return {address};
+  uint64_t sum = operand.displacement;
+  if (operand.base) sum += before[*operand.base];
+  if (operand.index) sum += before[*operand.index] * operand.scale;
+  return linear_address(operand, sum, before);
 }
 
 struct Footprint {
@@ -38,7 +41,5 @@ uint64_t iterations_done(const Instruction& rep, const Registers& before, const 
 
 // For Flow::conditional. It is right also where the target is the next instruction.
 bool is_taken(const Instruction& instruction, const Registers& before);
-// For the conditions that test nothing but flags.
-bool holds(Condition condition, uint64_t rflags);
 
 }  // namespace ripwalk::x86

@@ -12,6 +12,7 @@ AddressRange stack_top(Address rsp, uint64_t size) {
 
 void Machine::apply(const Event& event) {
   if (const auto* steps = std::get_if<Steps>(&event)) return on(*steps);
+  if (const auto* packed = std::get_if<PackedSteps>(&event)) return on(*packed);
   if (const std::optional<ThreadNumber> acting = acting_thread(event)) {
     thread(*acting).follow_interruptions(event, progress_.events);
     progress_.last_thread = progress_.last_thread.value_or(*acting);
@@ -72,14 +73,6 @@ bool Machine::is_chosen(AddressRange range) const {
   return std::ranges::any_of(ranges_, [&](AddressRange chosen) { return chosen.overlaps(range); });
 }
 
-// A write outside what is followed can still hit known bytes, such as another thread's stack.
-void Machine::overwrite(ProcessState& process, const Access& write) {
-  if (write.has_value)
-    learn(process, write);
-  else
-    process.memory.forget(range_at(write.address, write.size));
-}
-
 void Machine::learn(ThreadState& thread, const MemoryBlock& block) {
   const AddressRange range = range_at(block.address, block.bytes.size());
   KnownMemory& memory = thread.process->memory;
@@ -111,6 +104,11 @@ void Machine::on(const Region& region) {
 void Machine::on(const Steps& steps) {
   ThreadState& stepping = stepping_thread(steps.thread);
   for (const Step& step : steps.steps) advance(stepping, step);
+}
+
+void Machine::on(const PackedSteps& steps) {
+  ThreadState& stepping = stepping_thread(steps.thread);
+  for (const PackedBlock& block : steps.blocks) advance(stepping, block);
 }
 
 // Once tracing has begun, only --function lets the program run unseen. Otherwise a thread's first

@@ -36,24 +36,42 @@ class Machine {
   Machine(Machine&&) = default;
   Machine& operator=(Machine&&) = default;
 
-  // Takes any event, Steps too.
+  // Takes any event, steps too.
   void apply(const Event& event);
 
   [[gnu::always_inline]] void advance(ThreadState& thread, const Step& step) {
     if (step.detail && step.detail->syscall) [[unlikely]]
       thread.process->apply(*step.detail->syscall);
     if (follow_ != Follow::no_memory) {
+      ProcessState& process = *thread.process;
       for (const Access& read : step.reads())
-        if (read.has_value && follows(read)) learn(*thread.process, read);
+        if (read.has_value && follows(read.range(), read.on_stack))
+          learn(process, read.address, read.value, read.size, read.on_stack);
       for (const Access& write : step.writes()) {
-        if (write.has_value && follows(write))
-          learn(*thread.process, write);
-        else if (thread.process->memory.may_know(write.range())) [[unlikely]]
-          overwrite(*thread.process, write);
+        if (!follows_write(process, write.range(), write.has_value && write.on_stack)) continue;
+        if (write.has_value)
+          learn(process, write.address, write.value, write.size, write.on_stack);
+        else if (process.memory.may_know(write.range()))
+          process.memory.forget(range_at(write.address, write.size));
       }
     }
     thread.process->stepped = true;
     thread.follow(step);
+  }
+  [[gnu::always_inline]] void advance(ThreadState& thread, const PackedBlock& block) {
+    if (follow_ != Follow::no_memory) {
+      ProcessState& process = *thread.process;
+      const PackedAccess* access = block.accesses;
+      for (const BlockShape::AccessValue value : block.shape->accesses) {
+        const AddressRange range{access->address, access->address + value.size};
+        const bool on_stack = access++->label.on_stack();
+        if (value.is_write ? follows_write(process, range, on_stack) : follows(range, on_stack))
+          learn(process, range.start, datum_at(block.words + value.at, value.size), value.size,
+                on_stack);
+      }
+    }
+    thread.process->stepped = true;
+    thread.follow(block);
   }
 
   // Both make what they don't find, since a filtered trace may lack the record that introduced it.
@@ -92,18 +110,21 @@ class Machine {
   bool ran_unseen_before(const ThreadState& thread, const State& state) const;
 
  private:
-  bool follows(const Access& access) const {
-    return access.on_stack || follow_ == Follow::all_memory ||
-           (!ranges_.empty() && is_chosen(access.range()));
+  bool follows(AddressRange range, bool on_stack) const {
+    return on_stack || follow_ == Follow::all_memory || (!ranges_.empty() && is_chosen(range));
+  }
+  // A write outside what is followed can still hit known bytes, such as another thread's stack.
+  bool follows_write(const ProcessState& process, AddressRange range, bool on_stack) const {
+    return follows(range, on_stack) || process.memory.may_know(range);
   }
   void start(ThreadState& thread, ThreadNumber number, ProcessState& process) const;
   bool is_chosen(AddressRange range) const;
-  [[gnu::always_inline]] static void learn(ProcessState& process, const Access& access) {
-    process.memory.learn(access.address, access.value, access.size);
-    if (!access.on_stack && process.shared.overlaps(access.range())) [[unlikely]]
-      process.memory.forget(access.range());
+  [[gnu::always_inline]] static void learn(ProcessState& process, Address address,
+                                           const Datum& value, uint32_t size, bool on_stack) {
+    process.memory.learn(address, value, size);
+    if (!on_stack && process.shared.overlaps({address, address + size})) [[unlikely]]
+      process.memory.forget({address, address + size});
   }
-  static void overwrite(ProcessState& process, const Access& write);
   void learn(ThreadState& thread, const MemoryBlock& block);
 
   void on(const Header& header);
@@ -113,6 +134,7 @@ class Machine {
   void on(const Global* global) { new_globals_.push_back(global); }
   void on(const SourceLine*) {}
   void on(const Steps& steps);
+  void on(const PackedSteps& steps);
   void on(const State& state);
   void on(const Folded& folded);
   void on(const Syscall& syscall);

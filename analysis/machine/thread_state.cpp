@@ -100,10 +100,9 @@ void overlay(RegisterSubset& registers, const RegisterSubset& changed) {
   registers.present |= changed.present;
 }
 
-void ThreadState::take_depth_from(const Step& step) {
-  const Site& site = *step.site;
+void ThreadState::take_depth(const Site& site, int32_t depth) {
   const Site* const call = innermost_call();
-  const bool is_shallower = step.depth < calls.depth();
+  const bool is_shallower = depth < calls.depth();
   // Only the depth tells that the call which opens a retpoline was none.
   const bool was_no_call = last_site && last_flow == Flow::call;
   // In 32-bit code a longjmp lands with setjmp's argument still on the stack, which may put rsp
@@ -116,7 +115,7 @@ void ThreadState::take_depth_from(const Step& step) {
   else if (is_shallower && (was_no_call || lands_in_caller))
     calls.unwind_to(calls.innermost_cfa());
   if (is_shallower && was_no_call) last_flow = Flow::jump;
-  calls.set_depth(step.depth);
+  calls.set_depth(depth);
 }
 
 void ThreadState::enter_from(const Frame& caller) {

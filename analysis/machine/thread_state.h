@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "analysis/machine/process_state.h"
+#include "model/block_shape.h"
 #include "model/call_stack.h"
 
 namespace ripwalk::analysis {
@@ -72,9 +73,10 @@ struct ThreadState {
   AddressRange signal_frame(const State& handler) const;
 
   // Brings the calls into line with the step that runs next; follow() does so too.
-  void arrive_at(const Step& step) {
-    if (step.depth != calls.depth() || calls.is_landing()) [[unlikely]]
-      take_depth_from(step);
+  void arrive_at(const Step& step) { arrive_at(*step.site, step.depth); }
+  void arrive_at(const Site& site, int32_t depth) {
+    if (depth != calls.depth() || calls.is_landing()) [[unlikely]]
+      take_depth(site, depth);
   }
   [[gnu::always_inline]] void follow(const Step& step) {
     follow_calls(step, [&](const RegisterValue& value) {
@@ -90,10 +92,25 @@ struct ThreadState {
               : 0;
     }
   }
+  [[gnu::always_inline]] void follow(const PackedBlock& block) {
+    const BlockShape& shape = *block.shape;
+    follow_calls(block, [&] { shape.update(registers.values, block.words); });
+    registers.present |= shape.written;
+    if (shape.last->flow != Flow::next) {
+      last_taken = block.taken;
+      last_loaded = shape.last_read_at ? block.words[*shape.last_read_at] : 0;
+    }
+  }
   // In place of follow(), for a reader that needs no register but rsp.
   [[gnu::always_inline]] void follow_calls(const Step& step) {
     follow_calls(step, [&](const RegisterValue& value) {
       if (is_general(value.reg)) registers.values[value.reg] = value.value.word;
+    });
+  }
+  [[gnu::always_inline]] void follow_calls(const PackedBlock& block) {
+    follow_calls(block, [&] {
+      if (block.shape->rsp_at) registers.values[Register::rsp] = block.words[*block.shape->rsp_at];
+      if (block.shape->rbp_at) registers.values[Register::rbp] = block.words[*block.shape->rbp_at];
     });
   }
   void follow(const State& state);
@@ -105,17 +122,27 @@ struct ThreadState {
     arrive_at(step);
     const Address old_rsp = registers.values.rsp();
     for (const RegisterValue& value : step.registers()) take_register(value);
-    if (step.site->flow == Flow::ret) returned_to = innermost_call();
-    if (step.site->loads_rsp) [[unlikely]]
+    leave(*step.site, old_rsp);
+  }
+  [[gnu::always_inline]] void follow_calls(const PackedBlock& block, const auto& take_registers) {
+    arrive_at(*block.shape->first, block.depth);
+    const Address old_rsp = registers.values.rsp();
+    take_registers();
+    leave(*block.shape->last, old_rsp);
+  }
+  // The registers are those after the instruction.
+  [[gnu::always_inline]] void leave(const Site& site, Address old_rsp) {
+    if (site.flow == Flow::ret) returned_to = innermost_call();
+    if (site.loads_rsp) [[unlikely]]
       calls.follow_load(old_rsp, registers.values.rsp(), {registers.values[Register::rbp]});
-    last_flow = calls.follow(*step.site, registers.values);
-    last_site = step.site;
+    last_flow = calls.follow(site, registers.values);
+    last_site = &site;
   }
   const Site* innermost_call() const {
     return calls.size() > 0 ? calls.activations().back().call : nullptr;
   }
   void take_changed_calls_from(const State& state);
-  void take_depth_from(const Step& step);
+  void take_depth(const Site& site, int32_t depth);
   void enter_from(const Frame& caller);
   std::vector<Activation> calls_in(const Backtrace& frames) const;
   void take_calls_from(const State& state);

@@ -7,7 +7,13 @@
 namespace ripwalk::analysis {
 
 void CallFollower::accept(const Event& event) {
-  if (const auto* steps = std::get_if<Steps>(&event)) return follow(*steps);
+  if (const auto* packed = std::get_if<PackedSteps>(&event)) return follow(*packed);
+  if (const auto* steps = std::get_if<Steps>(&event)) {
+    Runner runner{machine_.thread(steps->thread), steps->first};
+    follow(runner, steps->steps);
+    clocks_[steps->thread] = runner.clock;
+    return;
+  }
   if (const auto* folded = std::get_if<Folded>(&event)) follow(*folded);
   if (const auto* exec = std::get_if<Exec>(&event)) follow(*exec);
   machine_.apply(event);
@@ -95,38 +101,85 @@ void CallFollower::move_to(CallingStack& stack, OpenCall call) {
   on_enter(stack);
 }
 
-void CallFollower::follow(const Steps& steps) {
-  ThreadState& state = machine_.thread(steps.thread);
-  CallingStack* running = nullptr;
+[[gnu::always_inline]] inline CallingStack& CallFollower::arrive(Runner& runner, const Site& first,
+                                                                 int32_t depth) {
+  runner.state.arrive_at(first, depth);
+  if (std::exchange(runner.number, runner.state.calls.stack()) != runner.state.calls.stack())
+    runner.stack = &stack_of(runner.state.number);
+  runner.stack->clock = runner.clock;
+  return *runner.stack;
+}
+
+[[gnu::always_inline]] inline void CallFollower::end_stretch(Runner& runner, uint64_t steps,
+                                                             int32_t depth) {
+  CallingStack& stack = *runner.stack;
+  const ThreadState& state = runner.state;
+  stack.steps += steps;
+  stack.clock = runner.clock += steps;
+  const bool has_returned = state.last_flow == Flow::ret;
+  stack.last_site = has_returned ? nullptr : state.last_site;
+  // Its next call may be at the same depth, with no step of the caller between.
+  // And the code that switches to a new stack is not the caller of what it jumps to.
+  if ((has_returned || state.calls.is_landing()) && state.calls.stack() == runner.number)
+    return_to(stack, depth - 1);
+}
+
+void CallFollower::follow(Runner& runner, std::span<const Step> steps) {
   const auto callee_of = [&](const Step& step) {
     const Site& site = *step.site;
     if (site.id >= by_site_.size()) by_site_.resize(site.id + 1);
-    if (!by_site_[site.id]) by_site_[site.id] = &callee_first_at(*running, step);
+    if (!by_site_[site.id]) by_site_[site.id] = &callee_first_at(*runner.stack, step);
     return by_site_[site.id];
   };
-  StackNumber number{};
-  for (auto next = steps.steps.begin(); next != steps.steps.end();) {
+  ThreadState& state = runner.state;
+  for (auto next = steps.begin(); next != steps.end();) {
     const auto first = next;
-    state.arrive_at(*first);
-    if (std::exchange(number, state.calls.stack()) != state.calls.stack())
-      running = &stack_of(steps.thread);
-    running->clock = steps.first + (first - steps.steps.begin());
+    CallingStack& stack = arrive(runner, *first->site, first->depth);
     const ProfiledFunction* const callee = callee_of(*first);
-    move_to(*running, {.callee = callee, .depth = first->depth, .entry = first->site});
+    move_to(stack, {.callee = callee, .depth = first->depth, .entry = first->site});
     do state.follow_calls(*next++);
-    while (next != steps.steps.end() && state.last_flow < Flow::indirect_jump &&
+    while (next != steps.end() && state.last_flow < Flow::indirect_jump &&
            !next[-1].site->loads_rsp && next->depth == first->depth && callee_of(*next) == callee);
-    on_steps(*running, {first, next});
-    running->steps += next - first;
-    running->clock += next - first;
-    const bool has_returned = state.last_flow == Flow::ret;
-    running->last_site = has_returned ? nullptr : next[-1].site;
-    // Its next call may be at the same depth, with no step of the caller between.
-    // And the code that switches to a new stack is not the caller of what it jumps to.
-    if ((has_returned || state.calls.is_landing()) && state.calls.stack() == number)
-      return_to(*running, first->depth - 1);
+    on_steps(stack, {first, next});
+    end_stretch(runner, next - first, first->depth);
   }
-  clocks_[steps.thread] = steps.first + steps.steps.size();
+}
+
+void CallFollower::follow_first_run(Runner& runner, const PackedBlock& block) {
+  unpacked_.clear();
+  unpack(block, unpacked_);
+  follow(runner, unpacked_.steps());
+  const ProfiledFunction* const callee = by_site_[block.shape->first->id];
+  const auto has_it = [&](const BlockShape::Member& one) {
+    return by_site_[one.site->id] == callee;
+  };
+  if (std::ranges::all_of(block.shape->members, has_it)) by_shape_[*block.shape] = callee;
+}
+
+void CallFollower::follow(const PackedSteps& steps) {
+  Runner runner{machine_.thread(steps.thread), steps.first};
+  for (const PackedBlock& block : steps.blocks) {
+    const BlockShape& shape = *block.shape;
+    const ProfiledFunction* const callee = by_shape_[shape];
+    if (!callee) [[unlikely]] {
+      follow_first_run(runner, block);
+      continue;
+    }
+    CallingStack& stack = arrive(runner, *shape.first, block.depth);
+    if (stack.calls.empty() || stack.calls.back().depth != block.depth ||
+        stack.calls.back().callee != callee)
+      move_to(stack, {.callee = callee, .depth = block.depth, .entry = shape.first});
+    runner.state.follow_calls(block);
+    on_block(stack, block);
+    end_stretch(runner, shape.step_count, block.depth);
+  }
+  clocks_[steps.thread] = runner.clock;
+}
+
+void CallFollower::on_block(CallingStack& stack, const PackedBlock& block) {
+  unpacked_.clear();
+  unpack(block, unpacked_);
+  on_steps(stack, unpacked_.steps());
 }
 
 // Opens the calls that were made before the State, as far out as the trace's own depth 0.

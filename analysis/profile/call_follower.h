@@ -8,6 +8,7 @@
 
 #include "analysis/machine/machine.h"
 #include "model/event_stream.h"
+#include "model/step_batch.h"
 
 namespace ripwalk::analysis {
 
@@ -44,6 +45,7 @@ struct CallingStack {
 class CallFollower : public EventSink {
  public:
   void accept(const Event& event) override;
+  bool takes_packed() const override { return true; }
   // Ends the calls that are still open.
   void finish() override;
 
@@ -52,6 +54,8 @@ class CallFollower : public EventSink {
   virtual void on_enter(CallingStack& stack) = 0;
   virtual void on_leave(CallingStack& stack) = 0;
   virtual void on_steps(CallingStack& /*stack*/, std::span<const Step> /*steps*/) {}
+  // Only for a block that has come to on_steps() before. It has no system call.
+  virtual void on_block(CallingStack& stack, const PackedBlock& block);
   virtual void on_folded(CallingStack& /*stack*/, const Folded& /*folded*/) {}
 
   CallingStack& stack_of(ThreadNumber number);
@@ -64,7 +68,20 @@ class CallFollower : public EventSink {
   const ProfiledFunction& callee_named(std::string_view name, std::string_view module);
   const ProfiledFunction& callee_at(const CallingStack& stack, Address rip, const std::string& loc);
   const ProfiledFunction& callee_first_at(const CallingStack& stack, const Step& step);
-  void follow(const Steps& steps);
+  // The thread whose steps are being followed.
+  struct Runner {
+    ThreadState& state;
+    uint64_t clock = 0;
+    StackNumber number{};
+    CallingStack* stack = nullptr;
+  };
+
+  // Steps come in stretches that lie within one call.
+  CallingStack& arrive(Runner& runner, const Site& first, int32_t depth);
+  void end_stretch(Runner& runner, uint64_t steps, int32_t depth);
+  void follow(Runner& runner, std::span<const Step> steps);
+  void follow_first_run(Runner& runner, const PackedBlock& block);
+  void follow(const PackedSteps& steps);
   void follow(const State& state);
   void follow(const Folded& folded);
   void follow(const Exec& exec);
@@ -80,6 +97,8 @@ class CallFollower : public EventSink {
   std::deque<ProfiledFunction> callees_;
   std::map<std::pair<std::string, std::string>, const ProfiledFunction*> by_name_;
   std::vector<const ProfiledFunction*> by_site_;
+  ShapeTable<const ProfiledFunction*> by_shape_;  // null unless all of its sites have the same
+  StepBatch unpacked_;
 };
 
 }  // namespace ripwalk::analysis

@@ -75,6 +75,12 @@ class TraceCounter : public CallFollower {
   }
 
   Statistics result() {
+    for (const BlockTally& block : blocks_.all()) {
+      if (!block.shape) continue;
+      for (const BlockShape::Member& member : block.shape->members)
+        sites_[member.site->id].count += block.count;
+      sites_[block.shape->last->id].taken += block.taken;
+    }
     InstructionCounter counter;
     for (const BranchTally& site : sites_)
       if (site.site) counter.add(site.site->bytes.span(), site.site->architecture, site.count);
@@ -95,6 +101,12 @@ class TraceCounter : public CallFollower {
   }
 
  private:
+  struct BlockTally {
+    const BlockShape* shape = nullptr;
+    uint64_t count = 0;
+    uint64_t taken = 0;
+  };
+
   // How many calls of the innermost function are open on the stack.
   uint32_t& nesting(const CallingStack& stack) {
     std::vector<uint32_t>& counts = nestings_[stack.id];
@@ -126,6 +138,12 @@ class TraceCounter : public CallFollower {
     }
   }
 
+  void on_block(CallingStack& stack, const PackedBlock& block) override {
+    functions_[stack.calls.back().callee->id].self += block.shape->step_count;
+    BlockTally& tally = blocks_[*block.shape];
+    tally = {block.shape, tally.count + 1, tally.taken + block.taken};
+  }
+
   void on_folded(CallingStack& stack, const Folded& folded) override {
     FoldedTally& tally = folded_[stack.calls.back().callee->name];
     tally.instructions += folded.count;
@@ -133,6 +151,7 @@ class TraceCounter : public CallFollower {
   }
 
   std::vector<BranchTally> sites_;                      // by id, branches or not
+  ShapeTable<BlockTally> blocks_;                       // result() adds these to their sites
   std::vector<FunctionTally> functions_;                // by callee id
   std::map<uint32_t, std::vector<uint32_t>> nestings_;  // by stack id
   std::map<std::string, uint64_t> system_calls_;

@@ -68,6 +68,10 @@ void CallgrindWriter::on_steps(Stack& stack, std::span<const Step> steps) {
   }
 }
 
+void CallgrindWriter::on_block(Stack& /*stack*/, const PackedBlock& block) {
+  for (const BlockShape::Member& member : block.shape->members) ++costs_[member.site->id].steps;
+}
+
 // Inlined code has its lines in other files, so this first switches `file` if need be.
 std::string CallgrindWriter::switch_file(const Site* site, std::string_view& file) {
   if (!site || file_of(site) == file) return "";

@@ -52,6 +52,7 @@ class CallgrindWriter : public analysis::CallFollower {
   void on_enter(Stack& stack) override;
   void on_leave(Stack& stack) override;
   void on_steps(Stack& stack, std::span<const Step> steps) override;
+  void on_block(Stack& stack, const PackedBlock& block) override;
 
   void write_function(const analysis::ProfiledFunction& function);
   std::string switch_file(const Site* site, std::string_view& file);

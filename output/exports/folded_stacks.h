@@ -29,6 +29,9 @@ class FoldedStacksWriter : public analysis::CallFollower {
   void on_steps(analysis::CallingStack& stack, std::span<const Step> steps) override {
     stacks_[stack.calls.back().mark].steps += steps.size();
   }
+  void on_block(analysis::CallingStack& stack, const PackedBlock& block) override {
+    stacks_[stack.calls.back().mark].steps += block.shape->step_count;
+  }
 
   trace::OutputFile& file_;
   std::vector<Stack> stacks_ = {Stack{}};                // the first is the empty one

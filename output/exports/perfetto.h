@@ -25,6 +25,7 @@ class PerfettoWriter : public analysis::CallFollower {
   void on_enter(Stack& stack) override;
   void on_leave(Stack& stack) override;
   void on_steps(Stack& stack, std::span<const Step> steps) override;
+  void on_block(Stack& /*stack*/, const PackedBlock& /*block*/) override {}
   void on_folded(Stack& stack, const Folded& folded) override;
 
   const std::string& members_of(const analysis::ProfiledFunction& callee);

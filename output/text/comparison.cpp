@@ -1,6 +1,7 @@
 #include "output/text/comparison.h"
 
 #include "x86/bits.h"
+#include "x86/conditions.h"
 #include "x86/locate.h"
 
 namespace ripwalk::output {

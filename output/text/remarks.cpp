@@ -5,6 +5,7 @@
 #include "output/text/names.h"
 #include "output/text/remark_items.h"
 #include "output/text/step_values.h"
+#include "x86/conditions.h"
 #include "x86/locate.h"
 
 namespace ripwalk::output {

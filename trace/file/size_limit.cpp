@@ -17,6 +17,7 @@ void SizeLimit::accept(const Event& event) {
   const auto* const signal = std::get_if<Signal>(&event);
   const bool is_crash = signal && signal->fatal;
   if (!is_full_ && !is_crash && acting_thread(event)) is_full_ = file_.headroom() == 0;
+  if (!is_full_) steps_ += step_count_of(event);
   if (!is_full_ || is_crash) return writer_.accept(event);
   if (const auto* end = std::get_if<End>(&event))
     writer_.accept(End{steps_, End::Reason::max_size, end->status});

@@ -13,6 +13,7 @@ class SizeLimit : public EventSink {
   SizeLimit(EventSink& writer, OutputFile& file) : writer_(writer), file_(file) {}
 
   void accept(const Event& event) override;
+  bool takes_packed() const override { return writer_.takes_packed(); }
   void flush() override { writer_.flush(); }
   void finish() override { writer_.finish(); }
   bool is_full() const override { return is_full_; }

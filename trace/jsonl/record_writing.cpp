@@ -113,6 +113,9 @@ class Members {
     throw_broken_invariant("only a .rip file holds the memory image");
   }
   void operator()(const Steps& /*steps*/) { throw_broken_invariant("steps go to StepWriter"); }
+  void operator()(const PackedSteps& /*steps*/) {
+    throw_broken_invariant("JSONL takes no packed steps");
+  }
 
   void operator()(const State& state) {
     type("state");

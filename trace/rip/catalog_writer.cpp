@@ -58,8 +58,7 @@ uint32_t CatalogWriter::number_of(const Name* name) {
   if (name->id >= name_numbers_.size()) name_numbers_.resize(name->id + 1);
   uint32_t& number = name_numbers_[name->id];
   if (number == 0) {
-    number = names_.size();
-    names_.push_back(name);
+    number = ++name_count_;
     out_[Section::new_names].text(name->text);
   }
   return number;

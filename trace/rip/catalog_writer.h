@@ -26,10 +26,9 @@ class CatalogWriter {
 
   // Number 0 is no name.
   uint32_t number_of(const Name* name);
-  const Name* name(uint32_t number) const { return names_[number]; }
 
   uint64_t site_count() const { return site_count_; }
-  uint64_t name_count() const { return names_.size() - 1; }
+  uint64_t name_count() const { return name_count_; }
 
  private:
   BySection<ByteWriter>& out_;
@@ -40,7 +39,7 @@ class CatalogWriter {
   uint32_t site_count_ = 0;
   std::map<std::tuple<uint32_t, Address, size_t>, uint32_t>
       site_numbers_;  // by image, rip and hash
-  std::vector<const Name*> names_{nullptr};
+  uint32_t name_count_ = 0;
   std::vector<uint32_t> name_numbers_;  // by id
 };
 

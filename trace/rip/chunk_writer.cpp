@@ -60,15 +60,30 @@ void ChunkWriter::accept(const Steps& steps) {
     const auto part = rest.first(std::min(rest.size(), settings_.steps - open_->steps));
     encoder_->encode(steps.thread, part);
     checkpointer_->follow(Steps{steps.thread, steps_, part});
-    open_->steps += part.size();
-    steps_ += part.size();
     rest = rest.subspan(part.size());
-    if (is_chunk_full()) close_chunk();
+    count_steps(part.size());
   }
+}
+
+// A chunk may take a few steps more than its usual number, so that these needn't be split.
+void ChunkWriter::accept_packed(const Event& steps) {
+  const auto& packed = std::get<PackedSteps>(steps);
+  open_chunk();
+  catalog_.note_acting(packed.thread);
+  encoder_->encode(packed);
+  checkpointer_->follow(steps);
+  count_steps(packed.count);
+}
+
+void ChunkWriter::count_steps(uint64_t count) {
+  open_->steps += count;
+  steps_ += count;
+  if (is_chunk_full()) close_chunk();
 }
 
 void ChunkWriter::accept(const Event& event) {
   if (const auto* steps = std::get_if<Steps>(&event)) return accept(*steps);
+  if (std::holds_alternative<PackedSteps>(event)) return accept_packed(event);
   if (const auto* header = std::get_if<Header>(&event)) vector_size_ = header->vector_size;
   open_chunk();
   const auto record = [&]() -> std::string_view {

@@ -21,7 +21,7 @@ struct ChunkSettings {
   uint64_t bytes = 8 << 20;  // before packing
   uint64_t checkpoint_bytes = max_section_size / 4;
   // A test can make the predictor guess wrong on purpose.
-  Operation (*recognise)(const Site&) = operation_of;
+  Operation (*recognise)(const Site&, uint32_t vector_size) = operation_of;
 };
 
 class ChunkWriter : public EventSink {
@@ -32,6 +32,7 @@ class ChunkWriter : public EventSink {
   ~ChunkWriter() override;
 
   void accept(const Event& event) override;
+  bool takes_packed() const override { return true; }
   // Ends a chunk that has been open for a while, so that a killed recording lacks only the last
   // moment.
   void flush() override;
@@ -44,6 +45,8 @@ class ChunkWriter : public EventSink {
   using Clock = std::chrono::steady_clock;
 
   void accept(const Steps& steps);
+  void accept_packed(const Event& steps);
+  void count_steps(uint64_t count);
   void open_chunk();
   bool is_chunk_full() const;
   void close_chunk();

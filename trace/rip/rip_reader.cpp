@@ -36,6 +36,8 @@ void RipReader::seek(size_t first, size_t end) {
   is_in_chunk_ = false;
 }
 
+void RipReader::allow_packed(bool is_allowed) { decoder_->allow_packed(is_allowed); }
+
 const Event* RipReader::next() {
   for (; chunk_ < std::min(chunks().size(), end_chunk_); ++chunk_, is_in_chunk_ = false) {
     if (!is_in_chunk_ && note_chunk_) note_chunk_(chunks()[chunk_].steps);

@@ -19,7 +19,11 @@ class RipReader : public TraceReader {
   ~RipReader() override;
 
   const Event* next() override;
-  void rewind() override { seek(0); }
+  void rewind() override {
+    seek(0);
+    allow_packed(false);
+  }
+  void allow_packed(bool is_allowed) override;
   void warn_unless_whole() override;
   const std::string& name() const override { return file_.name(); }
 

@@ -18,6 +18,7 @@ class RipWriter : public EventSink {
   RipWriter(OutputFile& file, std::unique_ptr<Checkpointer> checkpointer, Encoding encoding);
 
   void accept(const Event& event) override;
+  bool takes_packed() const override { return true; }
   void flush() override;
   void finish() override;
 

@@ -2,6 +2,7 @@
 
 #include "model/event_kinds.h"
 #include "trace/rip/image_record.h"
+#include "trace/rip/prediction/quick_steps.h"
 
 namespace ripwalk::trace {
 
@@ -10,58 +11,35 @@ inline void StepDecoder::make_room(Datum& value, size_t size) {
   if (size > sizeof value) value.data = batch_.allocate_bytes(size);
 }
 
-template <bool reads, bool writes, bool is_wide>
-[[gnu::always_inline]] inline Step* StepDecoder::open(const Node& node) {
-  const Operation& op = node.op;
-  // Few steps write more registers than there is room for: x87 code, and vzeroupper.
-  const bool has_many = is_wide && op.register_count > Operation::max_words;
-  Step& step = room_.add(*node.site, has_many ? 0 : op.register_count, reads, writes);
-  if (has_many) {
-    step.first_register = batch_.reserve(0, op.register_count, 0).registers;
-    step.register_count = op.register_count;
-  }
-  step.depth = static_cast<int32_t>(cpu_.depth);
-  RegisterValue* value = step.first_register;
-  for (size_t i = 0; i < op.word_count; ++i, ++value) {
-    value->reg = op.words[i];
-    value->size = sizeof(uint64_t);
-  }
-  for (uint64_t rest = is_wide ? op.wide_registers : 0; rest; rest &= rest - 1, ++value) {
-    value->reg = Register::st0 + std::countr_zero(rest);
-    value->size = register_size(value->reg, vector_size_);
-    make_room(value->value, value->size);
-  }
-  const auto shape = [&](Access& access, uint32_t size, bool is_write) {
-    access.size = size;
-    access.has_value = true;
-    access.has_old = is_write;
-    if (is_wide) make_room(access.value, size);
-    if (is_wide && is_write) make_room(access.old, size);
-  };
-  if (reads) shape(step.first_access[0], op.read.size, false);
-  if (writes) shape(step.first_access[reads], op.write.size, true);
-  return &step;
+// Takes the next guess.
+inline bool StepDecoder::is_wrong() {
+  if (position_++ != wrong_guess_) return false;
+  read_gap();
+  return true;
 }
 
-[[gnu::always_inline]] inline uint64_t StepDecoder::pass(uint64_t& field, uint64_t guess) {
-  if (right_guesses_-- == 0) [[unlikely]]
-    guess += from_zigzag(read_fix());
-  return field = guess;
+void StepDecoder::read_gap() {
+  ByteReader& gaps = in_[Section::gaps];
+  if (gaps.empty()) {
+    wrong_guess_ = never;
+    return;
+  }
+  const uint64_t step = (wrong_guess_ >> 32) + gaps.number_below(max_chunk_steps);
+  wrong_guess_ = position_of(step) + gaps.number_below(UINT32_MAX);
 }
 
-[[gnu::always_inline]] inline Label StepDecoder::pass(Access& access, Label guess) {
-  if (right_guesses_-- == 0) [[unlikely]]
-    guess = read_fix();
-  access.var = catalog_.name(guess / 2);
-  access.on_stack = guess % 2;
-  return guess;
+inline uint64_t StepDecoder::pass(uint64_t& field, uint64_t guess) {
+  return field = guess + (is_wrong() ? in_[Section::word_fixes].signed_number() : 0);
+}
+
+inline AccessLabel StepDecoder::pass(AccessLabel& field, AccessLabel guess) {
+  if (!is_wrong()) return field = guess;
+  const uint64_t number = in_[Section::word_fixes].number();
+  return field = {catalog_.name(number / 2), number % 2 == 1};
 }
 
 inline void StepDecoder::pass(std::span<uint8_t> field, uint8_t* guess) {
-  if (right_guesses_-- == 0) {
-    read_gap();
-    in_[Section::byte_fixes].raw({guess, field.size()});
-  }
+  if (is_wrong()) in_[Section::byte_fixes].raw({guess, field.size()});
   std::copy_n(guess, field.size(), field.begin());
 }
 
@@ -69,18 +47,16 @@ inline void StepDecoder::pass_unknown(std::span<uint8_t> field, uint8_t* shadow)
   in_[Section::first_values].raw({shadow, field.size()});
 }
 
-void StepDecoder::read_gap() {
-  right_guesses_ = in_[Section::gaps].empty() ? UINT64_MAX : in_[Section::gaps].number();
-}
-
-[[gnu::noinline]] uint64_t StepDecoder::read_fix() {
-  read_gap();
-  return in_[Section::word_fixes].number();
+inline void StepDecoder::place(Access& access, const PackedAccess& place) {
+  access.address = place.address;
+  access.var = place.label.var();
+  access.on_stack = place.label.on_stack();
 }
 
 void StepDecoder::start_chunk(size_t chunk) {
   const ChunkHeader& header = file_.chunks()[chunk];
-  Predictor::start_chunk(header.vector_size);
+  Predictor::start_chunk();
+  vector_size_ = header.vector_size;
   for (auto section = Section::script; section <= Section::image;
        section = Section(static_cast<int>(section) + 1))
     in_[section] = ByteReader(bytes_[section] = file_.section(chunk, section));
@@ -91,23 +67,78 @@ void StepDecoder::start_chunk(size_t chunk) {
   is_other_site_ = false;
   running_.reset();
   threads_.clear();
+  wrong_guess_ = 0;
+  // A damaged chunk may have left some behind.
+  if (!packed_.empty()) packed_.take({}, 0);
   read_gap();
 }
 
-[[gnu::noinline]] StepDecoder::Node& StepDecoder::introduce() {
+StepDecoder::Node& StepDecoder::introduce() {
   const uint64_t number = previous_site_ += in_[Section::sites_run].signed_number();
-  if (number >= by_number_.size() || !by_number_[number]) {
+  if (number >= by_number_.size() || !by_number_[number].node) {
     const CatalogReader::Entry& entry = catalog_.site(number);
     by_number_.resize(std::max(by_number_.size(), number + 1));
-    by_number_[number] = &nodes_.emplace_back(make_node(entry.site, number, entry.operation));
+    by_number_[number].node = &nodes_.emplace_back(make_node(entry.site, number, entry.operation));
   }
-  make_live(*by_number_[number]);
-  return *by_number_[number];
+  Node& node = *by_number_[number].node;
+  if (live_at(node.rip) != &node) make_live(node);
+  return node;
 }
 
-[[gnu::always_inline]] inline StepDecoder::Node& StepDecoder::next_node() {
-  Node* const node = expected_node();
-  return node ? *node : introduce();
+StepDecoder::Node& StepDecoder::node_at(uint64_t rip) {
+  if (Node* const live = live_at(rip)) return *live;
+  Node& node = introduce();
+  if (node.rip != rip) throw Damage("a step's site lies elsewhere");
+  return node;
+}
+
+StepDecoder::Node& StepDecoder::next_node() {
+  return std::exchange(is_other_site_, false) ? introduce() : node_at(cpu_.rip);
+}
+
+// Its later steps are certain to run, so their sites can be read ahead.
+void StepDecoder::link(Node& first, Chain& chain) {
+  members_.assign({{first.site, first.op.shape}});
+  Node* last = &first;
+  chain.is_whole = true;
+  while (last->falls_through() && members_.size() < PackedBatch::max_block_steps) {
+    chain.is_whole = members_.size() < regular_steps_;
+    if (!chain.is_whole) break;
+    Node& next = node_at(last->next_rip);
+    if (next.site->loads_rsp) break;
+    last = last->next = &next;
+    members_.push_back({next.site, next.op.shape});
+  }
+  chain.epoch = epoch_;
+  chain.rip = first.rip;
+  chain.next_rip = last->next_rip;
+  chain.first = &first;
+  chain.shape = &shapes_.shape_of(members_);
+  chain.step_count = members_.size();
+}
+
+[[gnu::noinline]] StepDecoder::Chain& StepDecoder::find_chain() {
+  Node& first = next_node();
+  Chain*& known = by_number_[first.number].chain;
+  Chain& chain = *(known = known ? known : &chains_.emplace_back(no_chain_));
+  if (chain.epoch != epoch_ || chain.step_count > regular_steps_ ||
+      (!chain.is_whole && chain.step_count < regular_steps_))
+    link(first, chain);
+  return *(*link_ = &chain);
+}
+
+// The quick handlers take every guess to be right, so they don't get the steps that have wrong
+// ones.
+[[gnu::noinline]] void StepDecoder::run_singly(const Chain& chain, uint64_t* words,
+                                               PackedAccess* accesses) {
+  cpu_.rip = chain.next_rip;
+  Node* node = chain.first;
+  for (size_t left = chain.step_count; left > 0; --left, node = node->next) {
+    const bool has_wrong_guess = wrong_guess_ < position_of(++end_step_);
+    (has_wrong_guess ? run_in_full : node->run)(*this, node, words, accesses, 1);
+    words += node->op.shape.size;
+    accesses += node->op.shape.access_count();
+  }
 }
 
 void StepDecoder::count_steps(uint64_t count) {
@@ -116,18 +147,33 @@ void StepDecoder::count_steps(uint64_t count) {
   steps_left_ -= count;
 }
 
-void StepDecoder::decode_regular(uint64_t count) {
-  room_ = batch_.reserve(count, count * Operation::max_words, 2 * count);
-  for (Node* node = std::exchange(is_other_site_, false) ? &introduce() : &next_node();;
-       node = &next_node()) {
-    node->run(*this, *node);
-    if (--count == 0) break;
+PackedSteps StepDecoder::decode_regular() {
+  uint64_t* words = words_.data();
+  const uint64_t* const enough = words + words_.size() / 2;
+  Chain* chain = is_other_site_ ? &no_chain_ : *link_;
+  while (regular_steps_ > 0 && !packed_.full() && words < enough) {
+    if (chain->rip != cpu_.rip || chain->epoch != epoch_ || !chain->is_whole ||
+        chain->step_count > regular_steps_) [[unlikely]]
+      chain = &find_chain();
+    const auto depth = static_cast<int32_t>(cpu_.depth);
+    taken_ = 0;
+    if (wrong_guess_ < position_of(end_step_ + chain->step_count)) [[unlikely]]
+      run_singly(*chain, words, packed_.next_accesses());
+    else
+      run_block(*chain->first, chain->step_count, chain->next_rip, words, packed_.next_accesses());
+    const bool taken = taken_ & 1;
+    packed_.add(*chain->shape, words, depth, taken);
+    words += chain->shape->word_count;
+    regular_steps_ -= chain->step_count;
+    link_ = &chain->next[taken];
+    chain = *link_;
   }
+  return packed_.take(*running_, next_step_);
 }
 
 void StepDecoder::decode_irregular(bool taken) {
   count_steps(1);
-  Node& node = std::exchange(is_other_site_, false) ? introduce() : next_node();
+  Node& node = next_node();
   ByteReader& in = in_[Section::shapes];
   const size_t registers = in.number_below(register_count + 1);
   const size_t reads = in.count();
@@ -175,9 +221,7 @@ void StepDecoder::switch_to(ThreadNumber number, bool is_new) {
     thread.cpu.for_each_part([&](std::span<uint8_t> part) { script.raw(part); });
   }
   cpu_ = thread.cpu;
-  image_ = thread.image;
-  memory_.switch_to(thread.process);
-  forget_link();
+  enter(thread.process, thread.image);
 }
 
 // True if that gives an event other than Steps.
@@ -215,9 +259,13 @@ const Event* StepDecoder::next() {
   ByteReader& script = in_[Section::script];
   while (!batch_.full() && (regular_steps_ > 0 || !script.empty())) {
     if (regular_steps_ > 0) {
-      const uint64_t count = std::min(regular_steps_, StepBatch::usual_size - batch_.size());
-      regular_steps_ -= count;
-      decode_regular(count);
+      if (gives_packed_ && !batch_.empty()) break;
+      const PackedSteps steps = decode_regular();
+      if (gives_packed_) {
+        next_step_ += steps.count;
+        return &(event_ = steps);
+      }
+      for (const PackedBlock& block : steps.blocks) unpack(block, batch_);
       continue;
     }
     ByteReader ahead = script;
@@ -228,7 +276,7 @@ const Event* StepDecoder::next() {
     if (obey(command, entry >> command_bits)) return &event_;
   }
   if (batch_.empty()) {
-    if (steps_left_ > 0 || !std::ranges::all_of(in_, &ByteReader::empty))
+    if (steps_left_ > 0 || wrong_guess_ != never || !std::ranges::all_of(in_, &ByteReader::empty))
       throw Damage("a chunk's sections don't end together");
     return nullptr;
   }

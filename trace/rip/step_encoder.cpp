@@ -2,54 +2,34 @@
 
 #include "model/event_kinds.h"
 #include "trace/jsonl/record_writing.h"
+#include "trace/rip/prediction/quick_steps.h"
 
 namespace ripwalk::trace {
 
-template <bool reads, bool writes, bool is_wide>
-[[gnu::always_inline]] inline Step* StepEncoder::open(const Node& node) const {
-  const Step& step = *step_;
-  const Operation& op = node.op;
-  if (step.detail || step.read_count != reads || step.write_count != writes ||
-      step.register_count != op.register_count || (step.taken && op.verb != Verb::jump_if))
-    return nullptr;
-  const RegisterValue* value = step.first_register;
-  for (size_t i = 0; i < op.word_count; ++i)
-    if (value++->reg != op.words[i]) return nullptr;
-  for (uint64_t rest = is_wide ? op.wide_registers : 0; rest; rest &= rest - 1, ++value)
-    if (value->reg != Register::st0 + std::countr_zero(rest) ||
-        value->size != register_size(value->reg, vector_size_))
-      return nullptr;
-  const Access* const read = step.first_access;
-  const Access* const write = read + reads;
-  if (reads && (read->size != op.read.size || !read->has_value)) return nullptr;
-  if (writes && (write->size != op.write.size || !write->has_value || !write->has_old))
-    return nullptr;
-  // This side only reads it.
-  return const_cast<Step*>(&step);
+// Takes the outcome of one guess, and gives it back.
+inline bool StepEncoder::note(bool is_right) {
+  const Position position = position_++;
+  if (is_right) return true;
+  out_[Section::gaps].number((position >> 32) - (std::exchange(last_wrong_guess_, position) >> 32));
+  out_[Section::gaps].number(static_cast<uint32_t>(position));
+  return false;
 }
 
-[[gnu::always_inline]] inline uint64_t StepEncoder::pass(const uint64_t& field, uint64_t guess) {
-  const uint64_t truth = field;
-  if (truth == guess) [[likely]]
-    ++right_guesses_;
-  else
-    fix_word(truth, guess);
-  return truth;
+inline uint64_t StepEncoder::pass(const uint64_t& field, uint64_t guess) {
+  if (!note(field == guess))
+    out_[Section::word_fixes].signed_number(static_cast<int64_t>(field - guess));
+  return field;
 }
 
-[[gnu::always_inline]] inline Label StepEncoder::pass(const Access& access, Label guess) {
-  if (access.var != catalog_.name(guess / 2) || access.on_stack != guess % 2) [[unlikely]]
-    return fix_label(access);
-  ++right_guesses_;
-  return guess;
+inline AccessLabel StepEncoder::pass(const AccessLabel& field, AccessLabel guess) {
+  if (!note(field == guess))
+    out_[Section::word_fixes].number(uint64_t{2} * catalog_.number_of(field.var()) +
+                                     field.on_stack());
+  return field;
 }
 
 inline void StepEncoder::pass(std::span<uint8_t> field, uint8_t* guess) {
-  if (std::memcmp(field.data(), guess, field.size()) == 0) {
-    ++right_guesses_;
-    return;
-  }
-  note_wrong_guess();
+  if (note(std::memcmp(field.data(), guess, field.size()) == 0)) return;
   out_[Section::byte_fixes].raw(field);
   std::ranges::copy(field, guess);
 }
@@ -57,22 +37,6 @@ inline void StepEncoder::pass(std::span<uint8_t> field, uint8_t* guess) {
 inline void StepEncoder::pass_unknown(std::span<uint8_t> field, uint8_t* shadow) {
   out_[Section::first_values].raw(field);
   std::ranges::copy(field, shadow);
-}
-
-void StepEncoder::note_wrong_guess() {
-  out_[Section::gaps].number(std::exchange(right_guesses_, 0));
-}
-
-[[gnu::noinline]] void StepEncoder::fix_word(uint64_t truth, uint64_t guess) {
-  note_wrong_guess();
-  out_[Section::word_fixes].signed_number(static_cast<int64_t>(truth - guess));
-}
-
-[[gnu::noinline]] Label StepEncoder::fix_label(const Access& access) {
-  const Label label = 2 * catalog_.number_of(access.var) + access.on_stack;
-  note_wrong_guess();
-  out_[Section::word_fixes].number(label);
-  return label;
 }
 
 void StepEncoder::end_run() {
@@ -86,11 +50,12 @@ void StepEncoder::command(Command command, uint64_t operand) {
 }
 
 void StepEncoder::start_chunk(uint32_t vector_size) {
-  Predictor::start_chunk(vector_size);
+  Predictor::start_chunk();
+  vector_size_ = vector_size;
   if (running_) threads_[*running_].cpu = cpu_;
   running_.reset();
   for (auto& [number, thread] : threads_) thread.is_met = false;
-  right_guesses_ = previous_site_ = 0;
+  last_wrong_guess_ = previous_site_ = 0;
 }
 
 void StepEncoder::end_chunk() { end_run(); }
@@ -103,9 +68,7 @@ void StepEncoder::switch_to(ThreadNumber number) {
   cpu_ = thread.cpu;
   const bool is_new = !std::exchange(thread.is_met, true);
   if (is_new) thread.image = images_[thread.process];
-  image_ = thread.image;
-  memory_.switch_to(thread.process);
-  forget_link();
+  enter(thread.process, thread.image);
   command(is_new ? Command::new_thread : Command::thread, static_cast<uint64_t>(number));
   if (!is_new) return;
   ByteWriter& script = out_[Section::script];
@@ -120,7 +83,7 @@ StepEncoder::Node& StepEncoder::node_for(const Site& site, uint32_t image) {
   if (is_dense && site.id >= by_site_id_.size()) by_site_id_.resize(site.id + 1);
   Node*& node = is_dense ? by_site_id_[site.id] : later_images_[uint64_t{image} << 32 | site.id];
   if (node) return *node;
-  Operation operation = recognise_(site);
+  Operation operation = recognise_(site, vector_size_);
   const uint32_t number = catalog_.add(site, image, operation);
   return *(node = &nodes_.emplace_back(make_node(site, number, operation)));
 }
@@ -141,15 +104,22 @@ void StepEncoder::keep_only(const std::unordered_set<const Site*>& sites) {
   std::ranges::for_each(by_site_id_, keep);
   for (auto& [key, node] : later_images_) keep(node);
   nodes_ = std::move(kept);
+  chains_ = {};
 }
 
-[[gnu::noinline]] StepEncoder::Node& StepEncoder::introduce(const Site& site,
-                                                            const Node* expected) {
-  if (expected) command(Command::other_site);
+// Tells the reader whatever it can't guess of which step comes next.
+StepEncoder::Node& StepEncoder::arrive_at(const Site& site, int32_t depth) {
+  if (static_cast<uint32_t>(depth) != cpu_.depth) {
+    command(Command::depth, zigzag(static_cast<int32_t>(depth - cpu_.depth)));
+    cpu_.depth = depth;
+  }
+  Node* const expected = live_at(cpu_.rip);
+  if (expected && expected->site == &site) return *expected;
+  if (expected || site.rip.value != cpu_.rip) command(Command::other_site);
   Node& node = node_for(site, image_);
   out_[Section::sites_run].signed_number(int64_t{node.number} -
                                          std::exchange(previous_site_, node.number));
-  make_live(node);
+  if (live_at(node.rip) != &node) make_live(node);
   return node;
 }
 
@@ -181,23 +151,81 @@ void StepEncoder::write_shape(const Step& step) {
   }
 }
 
+// This side only reads what it passes to the predictor.
+void StepEncoder::encode_irregular(Node& node, const Step& step) {
+  write_shape(step);
+  pass_irregular(node, const_cast<Step&>(step));
+}
+
+void StepEncoder::encode_regular(Node& node, const uint64_t* words, const PackedAccess* accesses,
+                                 bool taken) {
+  taken_ = taken;
+  ++regular_steps_;
+  run_block(node, 1, node.next_rip, const_cast<uint64_t*>(words),
+            const_cast<PackedAccess*>(accesses));
+}
+
 void StepEncoder::encode(ThreadNumber thread, std::span<const Step> steps) {
   switch_to(thread);
+  std::array<uint64_t, StepShape::max_words> words;
+  std::array<PackedAccess, 2> accesses;
   for (const Step& step : steps) {
-    if (static_cast<uint32_t>(step.depth) != cpu_.depth) [[unlikely]] {
-      command(Command::depth, zigzag(static_cast<int32_t>(step.depth - cpu_.depth)));
-      cpu_.depth = step.depth;
-    }
-    Node* node = expected_node();
-    if (!node || node->site != step.site) [[unlikely]]
-      node = &introduce(*step.site, node);
-    step_ = &step;
-    if (node->run(*this, *node)) [[likely]] {
-      ++regular_steps_;
+    Node& node = arrive_at(*step.site, step.depth);
+    if (node.can_be(step.taken) && node.op.shape.pack(step, words.data(), accesses.data()))
+      encode_regular(node, words.data(), accesses.data(), step.taken);
+    else
+      encode_irregular(node, step);
+  }
+}
+
+// False unless all of the block's sites have run in this chunk, and are regular.
+bool StepEncoder::link(const BlockShape& shape, Chain& chain) {
+  Node* previous = nullptr;
+  for (const auto& [site, step_shape] : shape.members) {
+    Node* const node = live_at(site->rip.value);
+    if (!node || node->site != site || node->op.shape != step_shape ||
+        !node->can_be(site->flow == Flow::conditional) || (previous && !previous->falls_through()))
+      return false;
+    (previous ? previous->next : chain.first) = node;
+    previous = node;
+  }
+  chain = {epoch_, chain.first->rip, previous->next_rip, chain.first};
+  return true;
+}
+
+void StepEncoder::encode_singly(const PackedBlock& block) {
+  const uint64_t* words = block.words;
+  const PackedAccess* accesses = block.accesses;
+  for (const auto& [site, shape] : block.shape->members) {
+    const bool taken = block.taken && site == block.shape->last;
+    Node& node = arrive_at(*site, block.depth);
+    if (node.can_be(taken) && node.op.shape == shape) {
+      encode_regular(node, words, accesses, taken);
     } else {
-      write_shape(step);
-      pass_irregular(*node, const_cast<Step&>(step));
+      unpacked_.clear();
+      Step& step = shape.unpack(*site, words, accesses, unpacked_);
+      step.taken = taken;
+      encode_irregular(node, step);
     }
+    words += shape.size;
+    accesses += shape.access_count();
+  }
+}
+
+void StepEncoder::encode(const PackedSteps& steps) {
+  switch_to(steps.thread);
+  for (const PackedBlock& block : steps.blocks) {
+    const BlockShape& shape = *block.shape;
+    Chain& chain = chains_[shape];
+    if ((chain.epoch != epoch_ && !link(shape, chain)) || chain.rip != cpu_.rip ||
+        static_cast<uint32_t>(block.depth) != cpu_.depth) [[unlikely]] {
+      encode_singly(block);
+      continue;
+    }
+    taken_ = block.taken;
+    regular_steps_ += shape.step_count;
+    run_block(*chain.first, shape.step_count, chain.next_rip, const_cast<uint64_t*>(block.words),
+              const_cast<PackedAccess*>(block.accesses));
   }
 }
 

@@ -6,7 +6,9 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "model/block_shape.h"
 #include "model/event.h"
+#include "model/step_batch.h"
 #include "trace/rip/catalog_writer.h"
 #include "trace/rip/chunk.h"
 #include "trace/rip/prediction/predictor.h"
@@ -15,14 +17,15 @@ namespace ripwalk::trace {
 
 class StepEncoder : public Predictor<StepEncoder> {
  public:
-  using Recogniser = Operation (*)(const Site&);
+  using Recogniser = Operation (*)(const Site&, uint32_t vector_size);
 
   StepEncoder(BySection<ByteWriter>& out, CatalogWriter& catalog, Recogniser recognise)
       : out_(out), catalog_(catalog), recognise_(recognise) {}
 
   void start_chunk(uint32_t vector_size);
   void encode(ThreadNumber thread, std::span<const Step> steps);
-  // Any event but Steps. Its own record is the caller's to write.
+  void encode(const PackedSteps& steps);
+  // Any event but steps. Its own record is the caller's to write.
   void follow(const Event& event);
   void end_chunk();
 
@@ -33,6 +36,7 @@ class StepEncoder : public Predictor<StepEncoder> {
 
  private:
   friend Predictor;
+  friend QuickSteps<StepEncoder>;
 
   struct Thread {
     ProcessNumber process{1};
@@ -41,33 +45,47 @@ class StepEncoder : public Predictor<StepEncoder> {
     Cpu cpu;
   };
 
-  template <bool reads, bool writes, bool is_wide>
-  Step* open(const Node& node) const;
+  // The nodes of a block's shape, linked and ready to run as one.
+  struct Chain {
+    uint64_t epoch = 0;
+    uint64_t rip = 0;
+    uint64_t next_rip = 0;
+    Node* first = nullptr;
+  };
+
+  template <typename T>
+  static bool settle(const T& field, T guess) {
+    return field == guess;
+  }
   uint64_t pass(const uint64_t& field, uint64_t guess);
+  AccessLabel pass(const AccessLabel& field, AccessLabel guess);
   void pass(std::span<uint8_t> field, uint8_t* guess);
   void pass_unknown(std::span<uint8_t> field, uint8_t* shadow);
-  Label pass(const Access& access, Label guess);
-  static void set_taken(Step& /*step*/, bool /*taken*/) {}
   static void clear(uint64_t& /*field*/) {}
+  static void place(Access& /*access*/, const PackedAccess& /*place*/) {}
+  bool note(bool is_right);
 
-  void note_wrong_guess();
-  void fix_word(uint64_t truth, uint64_t guess);
-  Label fix_label(const Access& access);
   void command(Command command, uint64_t operand = 0);
   void end_run();
   void switch_to(ThreadNumber number);
   Node& node_for(const Site& site, uint32_t image);
-  Node& introduce(const Site& site, const Node* expected);
+  Node& arrive_at(const Site& site, int32_t depth);
+  bool link(const BlockShape& shape, Chain& chain);
+  void encode_singly(const PackedBlock& block);
+  void encode_regular(Node& node, const uint64_t* words, const PackedAccess* accesses, bool taken);
+  void encode_irregular(Node& node, const Step& step);
   void write_shape(const Step& step);
 
   BySection<ByteWriter>& out_;
   CatalogWriter& catalog_;
   Recogniser recognise_;
 
-  const Step* step_ = nullptr;
-  uint64_t right_guesses_ = 0;
+  uint32_t vector_size_ = 16;
+  Position last_wrong_guess_ = 0;
   uint64_t regular_steps_ = 0;  // that the script doesn't have yet
 
+  StepBatch unpacked_;
+  ShapeTable<Chain> chains_;
   std::deque<Node> nodes_;
   std::vector<Node*> by_site_id_;                     // for the first image
   std::unordered_map<uint64_t, Node*> later_images_;  // by image and site id

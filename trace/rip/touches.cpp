@@ -1,5 +1,7 @@
 #include "trace/rip/touches.h"
 
+#include <emmintrin.h>
+
 #include <algorithm>
 
 namespace ripwalk::trace {
@@ -8,8 +10,20 @@ namespace {
 
 // Larger groups pack better, and smaller ones are read sooner.
 constexpr size_t pages_per_group = 64;
+using PageBits = std::array<uint8_t, page_size / 8>;
 // A page has the bits of what was written, and then of what was only read.
 constexpr size_t bytes_per_page = 2 * sizeof(PageBits);
+
+void write_bits(ByteWriter& out, const ShadowPage& page) {
+  static_assert(ShadowPage::known == 0x80 && ShadowPage::written == 0x40);
+  std::array<uint16_t, bytes_per_page / 2> bits;
+  for (size_t i = 0; i < page_size / 16; ++i) {
+    const __m128i states = _mm_load_si128(reinterpret_cast<const __m128i*>(&page.states[16 * i]));
+    bits[i] = _mm_movemask_epi8(_mm_slli_epi16(states, 1));
+    bits[page_size / 16 + i] = _mm_movemask_epi8(states) ^ bits[i];
+  }
+  out.raw(std::span(reinterpret_cast<const uint8_t*>(bits.data()), sizeof bits));
+}
 
 }  // namespace
 
@@ -23,10 +37,7 @@ void pack_touches(const ShadowMemory& memory, BySection<std::string>& sections) 
   for (const auto& [key, page] : memory.pages()) {
     list.number(static_cast<uint64_t>(key.process));
     list.signed_number(static_cast<int64_t>(key.page - std::exchange(previous, key).page));
-    PageBits only_read;
-    std::ranges::transform(page->known, page->written, only_read.begin(), std::bit_xor());
-    group.raw(page->written);
-    group.raw(only_read);
+    write_bits(group, *page);
     if (--left > 0 && group.size() < pages_per_group * bytes_per_page) continue;
     const std::string packed = pack(group.bytes());
     group_sizes.number(packed.size());

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "tracer/burst/layout.h"
+#include "tracer/burst/packing_plan.h"
 #include "tracer/code/known_site.h"
 #include "x86/relocation.h"
 
@@ -34,6 +35,11 @@ struct RecordShape {
   bool has_target() const { return target != size; }
   uint16_t written_before() const { return after - (target - after); }
 };
+
+// For an instruction whose record has no target.
+inline Address direct_successor(const KnownSite& site, bool is_taken) {
+  return is_taken || site.flow > Flow::conditional ? *site.instruction.target : site.next_rip();
+}
 
 // One instruction of a block. Replaying most of them needs nothing from outside this.
 struct TranslatedInstruction {
@@ -95,6 +101,7 @@ struct Block {
       if (copy.site->loads_rsp) later_traits |= trait::loads_rsp;
   }
 
+  mutable std::optional<PackingPlan> packing;  // made when it is first needed
   std::vector<TranslatedInstruction> copies;
   // Of all sites but the first. Replay renews it, since sites get their names as they first run.
   mutable Traits later_traits = 0;

@@ -18,16 +18,16 @@ inline uint64_t word_at(const uint8_t* bytes) {
 
 // A branch out of user space faults on the spot, or calls the kernel's vsyscall page. Only a single
 // step shows which.
+constexpr bool is_refused(Address target) { return target.value >= uint64_t{1} << 47; }
+
 inline bool is_refused(const TranslatedInstruction& copy, const uint8_t* record) {
-  constexpr uint64_t user_space_end = uint64_t{1} << 47;
-  return copy.record.has_target() && word_at(record + copy.record.target) >= user_space_end;
+  return copy.record.has_target() && is_refused({word_at(record + copy.record.target)});
 }
 
 [[gnu::always_inline]] inline Address rip_after(const TranslatedInstruction& copy,
                                                 const uint8_t* record_end, bool is_taken) {
-  const KnownSite& site = *copy.site;
   if (copy.record.has_target()) return {word_at(record_end - log_word)};
-  return is_taken || site.flow > Flow::conditional ? *site.instruction.target : site.next_rip();
+  return direct_successor(*copy.site, is_taken);
 }
 
 // Steps are filled in place: a temporary's narrow stores would stall the wide loads that copy it.

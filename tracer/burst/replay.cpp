@@ -150,8 +150,13 @@ const uint8_t* Replay::play_singly(std::span<const TranslatedInstruction> copies
 
 void Replay::play_blocks(std::span<const uint8_t> log) {
   const uint8_t* const end = log.data() + log.size();
-  for (const uint8_t* record = log.data(); record < end && !must_step_;)
-    record = play_block(cache_.by_id(word_at(record)), record + log_word);
+  const bool packs = recorder_.takes_packed();
+  for (const uint8_t* record = log.data(); record < end && !must_step_;) {
+    if (packs) record = pack_blocks(record, end);
+    if (record < end) record = play_block(cache_.by_id(word_at(record)), record + log_word);
+  }
+  // The next burst overwrites the words that packed steps point to.
+  recorder_.send_packed();
 }
 
 // A signal can stop a gather between two elements, and the program then goes on from there.

@@ -33,6 +33,7 @@ void SiteSweeper::sweep() {
     for (const Site* call : thread.calls.held_sites()) kept.insert(call);
   }
   for (Process& process : thread_table_.processes()) process.forget_all_code();
+  emitter_.block_shapes().clear();
   store_.keep_only(kept);
   due_at_ = std::max(usual_limit, 2 * store_.size());
 }

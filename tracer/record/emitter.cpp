@@ -19,6 +19,20 @@ void Emitter::guarded(const Action& action) {
 void Emitter::start_batch(ThreadNumber thread) {
   send_batch();
   batch_thread_ = thread;
+  packed_thread_ = {};
+}
+
+void Emitter::start_packed_batch(ThreadNumber thread) {
+  start_batch({});
+  packed_thread_ = thread;
+}
+
+void Emitter::send_packed() {
+  if (packed_->empty()) return;
+  const PackedSteps steps = packed_->take(packed_thread_, sent_steps_);
+  if (has_failed()) return;
+  send(steps);
+  sent_steps_ += steps.count;
 }
 
 void Emitter::send(const Event& event) {
@@ -36,6 +50,7 @@ void Emitter::send_steps(size_t end) {
 }
 
 void Emitter::send_batch() {
+  send_packed();
   if (batch_.empty()) return;
   send_steps(batch_.size());
   batch_.clear();

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "model/event_stream.h"
+#include "model/packed_batch.h"
 #include "model/step_batch.h"
 
 namespace ripwalk::tracer {
@@ -21,6 +22,15 @@ class Emitter {
       start_batch(thread);
     return batch_;
   }
+  bool takes_packed() const { return sink_.takes_packed(); }
+  PackedBatch& packed_batch_of(ThreadNumber thread) {
+    if (thread != packed_thread_ || packed_->full()) [[unlikely]]
+      start_packed_batch(thread);
+    return *packed_;
+  }
+  void send_packed();
+  BlockShapes& block_shapes() { return block_shapes_; }
+
   // True if the trace has now ended.
   bool count_steps(uint64_t count) {
     steps_ += count;
@@ -49,6 +59,7 @@ class Emitter {
 
  private:
   void start_batch(ThreadNumber thread);
+  void start_packed_batch(ThreadNumber thread);
   void send_batch();
   void send_steps(size_t end);
   void send(const Event& event);
@@ -57,8 +68,12 @@ class Emitter {
   bool has_failed() const { return ending_ == End::Reason::failure; }
 
   EventSink& sink_;
+  // Only one of the two batches has a thread, and only that one may hold steps.
   StepBatch batch_;
   ThreadNumber batch_thread_{};
+  std::unique_ptr<PackedBatch> packed_ = std::make_unique_for_overwrite<PackedBatch>();
+  ThreadNumber packed_thread_{};
+  BlockShapes block_shapes_;
   size_t sent_of_batch_ = 0;
   uint64_t steps_ = 0;
   uint64_t sent_steps_ = 0;

@@ -27,10 +27,9 @@ void Namer::name(KnownSite& site, const Process& process) {
 }
 
 // A signal stack, or the part of a coroutine's stack that the calls on it have used.
-bool Namer::is_on_other_stack(Address address, const Thread& thread) {
+bool Namer::is_on_other_stack(Address address, Address rsp, const Thread& thread) {
   constexpr uint64_t largest_frame = 1 << 20;
   if (thread.calls.signal_stack().contains(address)) return true;
-  const Address rsp = thread.registers.rsp();
   Address top = rsp + 2 * word_size(thread.process->architecture);
   const auto calls = thread.calls.activations();
   for (auto call = calls.rbegin(); call != calls.rend() && address >= top; ++call) {
@@ -46,11 +45,9 @@ const Name* Namer::name_of(const void* variable, const std::string& text) {
   return name;
 }
 
-const Name* Namer::local_at(Address address, KnownSite& site, const Thread& thread) {
+const Name* Namer::find_local(Address address, KnownSite& site, const FramePosition& frame,
+                              const Thread& thread) {
   VariableHint& hint = site.hint;
-  const FramePosition frame = thread.calls.innermost(site, thread.registers);
-  if (hint.local && frame.range_of(*hint.local).contains(address)) return hint.local_name;
-  if (address - frame.cfa == hint.nameless_offset) return nullptr;
 
   if (const PlacedVariable own = frame.variable_at(address)) {
     hint.local = own.variable;
@@ -60,7 +57,7 @@ const Name* Namer::local_at(Address address, KnownSite& site, const Thread& thre
     hint.nameless_offset = address - frame.cfa;
     return nullptr;
   }
-  const PlacedVariable outer = thread.calls.variable_at(address, site, thread.registers);
+  const PlacedVariable outer = thread.calls.variable_at(address, frame);
   return outer ? name_of(outer.variable, outer.variable->name) : nullptr;
 }
 
@@ -76,12 +73,18 @@ bool Namer::find_thread_local(Address address, KnownSite& site, const Thread& th
   return true;
 }
 
-void Namer::find_global(Address address, const Step& step, KnownSite& site, const Thread& thread) {
+void Namer::find_global(Address address, KnownSite& site, const Thread& thread) {
   if (find_thread_local(address, site, thread)) return;
   const auto [global, range] = thread.process->code.names().global_at(address, site.rip);
-  site.hint.global_range = range;
+  const bool is_described = !global || described_.contains(global);
+  if (!is_described) new_global_ = global;
+  site.hint.global_range = is_described ? range : AddressRange{};
   site.hint.global = global ? name_of(global, global->name) : nullptr;
-  if (is_new(global)) emitter_.emit_before(step, global);
+}
+
+void Namer::describe_new_global(const Step& step) {
+  described_.insert(new_global_);
+  emitter_.emit_before(step, std::exchange(new_global_, nullptr));
 }
 
 }  // namespace ripwalk::tracer

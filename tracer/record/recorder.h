@@ -67,6 +67,15 @@ class Recorder {
     for (uint32_t i = 0; i < reads + writes; ++i)
       namer_.label(step.first_access[i], step, site, thread);
   }
+  // In place of batch_for() and take(), while steps are shown, if the sink takes_packed().
+  bool takes_packed() const { return emitter_.takes_packed(); }
+  PackedBatch& packed_batch_for(const Thread& thread) {
+    return emitter_.packed_batch_of(thread.number);
+  }
+  BlockShapes& block_shapes() { return emitter_.block_shapes(); }
+  Namer& namer() { return namer_; }
+  void send_packed() { emitter_.send_packed(); }
+
   // Unless it needs_steps(), it is enough to take each write.
   static bool needs_steps(const Thread& thread) {
     return thread.scope.showing == Showing::steps || thread.fold.is_watching();

@@ -17,6 +17,7 @@ class RestartableSequence {
     if (written == pointer_) [[unlikely]]
       announced_ = {value};
   }
+  bool is_at(Address address) const { return address == pointer_; }
   // The kernel, or hide(), clears the field at each stop, and so at any time during a burst.
   void see(Access& write) {
     if (write.address != pointer_) [[likely]]

@@ -32,7 +32,21 @@ class ThreadCursor {
     last_number_ = number_++;
     ++consumed_;
     steps_ = steps_.subspan(1);
-    if (steps_.empty()) drop_front();
+    if (steps_.empty() && blocks_.empty()) drop_front();
+  }
+
+  // The packed blocks that come next, if ready() hasn't unpacked the first of them.
+  std::span<const PackedBlock> blocks() const {
+    return steps_.empty() ? blocks_ : blocks_.first(0);
+  }
+  [[gnu::always_inline]] void pop_block() {
+    const BlockShape& shape = *blocks_.front().shape;
+    machine_.advance(thread_, blocks_.front());
+    last_site_ = shape.last;
+    last_number_ = (number_ += shape.step_count) - 1;
+    consumed_ += shape.step_count;
+    blocks_ = blocks_.subspan(1);
+    if (blocks_.empty()) drop_front();
   }
 
   // That of the head, if it is a step or a Folded. Nothing else has one, and so lies below all.
@@ -78,6 +92,7 @@ class ThreadCursor {
   };
 
   bool find_head();
+  void unpack_block();
   void pop_event();
   void drop_front();
 
@@ -85,7 +100,10 @@ class ThreadCursor {
   NoisyFiles& files_;
   ThreadState& thread_;
   std::deque<Chunk> chunks_;
-  std::span<const Step> steps_;  // what is left of the first chunk
+  // What is left of the first chunk: these steps, and then these blocks.
+  std::span<const Step> steps_;
+  std::span<const PackedBlock> blocks_;
+  StepBatch unpacked_;
   size_t weight_ = 0;
   uint64_t consumed_ = 0;  // steps and events
   uint64_t to_skip_ = 0;

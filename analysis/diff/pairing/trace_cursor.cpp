@@ -8,6 +8,7 @@ namespace ripwalk::analysis::diff {
 
 TraceCursor::TraceCursor(EventSource& source, Follow follow) : source_(source), machine_(follow) {
   source_.rewind();
+  source_.allow_packed(true);
   // The header comes now, since the other side may ask for a lane before this one is read.
   if (const Event* const header = next()) machine_.apply(*header);
 }
@@ -15,6 +16,7 @@ TraceCursor::TraceCursor(EventSource& source, Follow follow) : source_(source), 
 void TraceCursor::rewind() {
   for (auto& [number, lane] : lanes_) lane.start_over();
   source_.rewind();
+  source_.allow_packed(true);
   processes_.clear();
   last_to_act_.clear();
   summary_ = {};
@@ -37,8 +39,8 @@ const Event* TraceCursor::next() {
 }
 
 void TraceCursor::summarise(const Event& event) {
+  summary_.steps += step_count_of(event);
   if (const auto* steps = std::get_if<Steps>(&event)) {
-    summary_.steps += steps->steps.size();
     for (const Step& step : steps->steps)
       if (step.syscall()) written_.follow(processes_[steps->thread], step);
   } else if (const auto* folded = std::get_if<Folded>(&event)) {

@@ -23,19 +23,46 @@ FlowGraph::FlowGraph(const Both<EventSource*>& sources, InstructionKeys& points)
   find_post_dominators();
 }
 
+void FlowGraph::follow(OpenCalls<Open>& open, ThreadState& thread, const auto& stretch,
+                       const Site& start, Ends ends) {
+  const auto leave = [&](const std::vector<Open>& calls) { add_edge(calls.back().last, exit); };
+  thread.arrive_at(start, stretch.depth);
+  std::vector<Open>& calls = open.return_to(thread.calls.level(), leave);
+  if (!calls.empty() && calls.back().depth == stretch.depth)
+    add_edge(std::exchange(calls.back().last, ends.last), ends.first);
+  else
+    calls.push_back({stretch.depth, ends.last});
+  thread.follow_calls(stretch);
+  if (thread.last_flow == Flow::ret) open.return_to(thread.calls.level(), leave);
+}
+
 void FlowGraph::read(EventSource& source, size_t side, InstructionKeys& points) {
   Machine machine(Follow::no_memory);
   std::map<ThreadNumber, OpenCalls<Open>> threads;
   const auto abandon = [&](const std::vector<Open>& calls) {
     unfinished_.push_back(calls.back().last);
   };
+  ShapeTable<Ends> blocks;
   source.rewind();
+  source.allow_packed(true);
   while (const Event* event = source.next()) {
     if (const auto* steps = std::get_if<Steps>(event)) {
       OpenCalls<Open>& open = threads[steps->thread];
       ThreadState& thread = machine.thread(steps->thread);
-      for (const Step& step : steps->steps)
-        follow(open, thread, step, points.of(side, *step.site) + 1);
+      for (const Step& step : steps->steps) {
+        const Vertex vertex = points.of(side, *step.site) + 1;
+        follow(open, thread, step, *step.site, {vertex, vertex});
+      }
+      continue;
+    }
+    if (const auto* packed = std::get_if<PackedSteps>(event)) {
+      OpenCalls<Open>& open = threads[packed->thread];
+      ThreadState& thread = machine.thread(packed->thread);
+      for (const PackedBlock& block : packed->blocks) {
+        Ends& ends = blocks[*block.shape];
+        if (ends.first == exit) ends = add_inner_edges(*block.shape, side, points);
+        follow(open, thread, block, *block.shape->first, ends);
+      }
       continue;
     }
     machine.apply(*event);
@@ -45,17 +72,15 @@ void FlowGraph::read(EventSource& source, size_t side, InstructionKeys& points) 
   for (auto& [thread, open] : threads) open.end_all(abandon);
 }
 
-void FlowGraph::follow(OpenCalls<Open>& open, ThreadState& thread, const Step& step,
-                       Vertex vertex) {
-  const auto leave = [&](const std::vector<Open>& calls) { add_edge(calls.back().last, exit); };
-  thread.arrive_at(step);
-  std::vector<Open>& calls = open.return_to(thread.calls.level(), leave);
-  if (!calls.empty() && calls.back().depth == step.depth)
-    add_edge(std::exchange(calls.back().last, vertex), vertex);
-  else
-    calls.push_back({step.depth, vertex});
-  thread.follow_calls(step);
-  if (thread.last_flow == Flow::ret) open.return_to(thread.calls.level(), leave);
+FlowGraph::Ends FlowGraph::add_inner_edges(const BlockShape& shape, size_t side,
+                                           InstructionKeys& points) {
+  const Vertex first = points.of(side, *shape.first) + 1;
+  Vertex last = first;
+  for (const BlockShape::Member& member : std::span(shape.members).subspan(1)) {
+    const Vertex next = points.of(side, *member.site) + 1;
+    add_edge(std::exchange(last, next), next);
+  }
+  return {first, last};
 }
 
 void FlowGraph::add_edge(Vertex from, Vertex to) {

@@ -23,13 +23,20 @@ class FlowGraph {
   using Vertex = uint32_t;  // a point plus one
   static constexpr Vertex exit = 0;
 
+  struct Ends {
+    Vertex first = exit;
+    Vertex last = exit;
+  };
   struct Open {
     int32_t depth;
     Vertex last;
   };
 
   void read(EventSource& source, size_t side, InstructionKeys& points);
-  void follow(OpenCalls<Open>& open, ThreadState& thread, const Step& step, Vertex vertex);
+  // Takes a step, or a block whose inner edges are there.
+  void follow(OpenCalls<Open>& open, ThreadState& thread, const auto& stretch, const Site& start,
+              Ends ends);
+  Ends add_inner_edges(const BlockShape& shape, size_t side, InstructionKeys& points);
   void add_edge(Vertex from, Vertex to);
   void add_ways_out();
   std::vector<Vertex> order_from_exit();

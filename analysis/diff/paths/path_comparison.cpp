@@ -15,6 +15,10 @@ bool is_fresh_start(const ThreadCursor& lane) {
   return lane.event<Exec>() || (state && state->reason == State::Reason::start);
 }
 
+bool is_branch(const Site& site) {
+  return site.flow != Flow::next && site.flow != Flow::system_call;
+}
+
 bool is_before_callback(const ThreadCursor& lane) {
   const auto* folded = lane.event<Folded>();
   return folded && folded->ending == Folded::Ending::callback;
@@ -62,6 +66,7 @@ bool PathComparison::advance() {
       move_towards_meeting();
     } else if (heads_match()) {
       take_pair();
+      if (!parting_) take_equal_blocks();
     } else if (is_cut()) {
       lanes_[lanes_[0]->ended() ? 1 : 0]->pop();
     } else {
@@ -69,6 +74,47 @@ bool PathComparison::advance() {
     }
   }
   return true;
+}
+
+bool PathComparison::are_twins(const BlockShape& a, const BlockShape& b) {
+  const BlockShape*& twin = context_.twins[a];
+  if (twin == &b) [[likely]]
+    return true;
+  const auto is_same = [&](const BlockShape::Member& x, const BlockShape::Member& y) {
+    return x.shape == y.shape && x.site->bytes == y.site->bytes &&
+           context_.points.of(0, *x.site) == context_.points.of(1, *y.site);
+  };
+  // The vDSO's functions bring noise, which take_pair() sees to.
+  if (is_in_vdso(*a.first) || !std::ranges::equal(a.members, b.members, is_same)) return false;
+  twin = &b;
+  return true;
+}
+
+[[gnu::always_inline]] inline bool PathComparison::are_equal(const PackedBlock& a,
+                                                             const PackedBlock& b) {
+  if (a.depth != b.depth || a.taken != b.taken || !are_twins(*a.shape, *b.shape)) return false;
+  const size_t accesses = a.shape->accesses.size();
+  return std::equal(a.words, a.words + a.shape->word_count, b.words) &&
+         std::ranges::equal(std::span(a.accesses, accesses), std::span(b.accesses, accesses), {},
+                            &PackedAccess::address, &PackedAccess::address);
+}
+
+// It does what take_pair() would do for each of their steps.
+void PathComparison::take_equal_blocks() {
+  while (!lanes_[0]->blocks().empty() && !lanes_[1]->blocks().empty()) {
+    const PackedBlock& block = lanes_[0]->blocks().front();
+    if (!are_equal(block, lanes_[1]->blocks().front())) return;
+    const PackedAccess* access = block.accesses;
+    for (const BlockShape::AccessValue value : block.shape->accesses) {
+      if (value.is_write)
+        labels_.note_write({access->address, access->address + value.size},
+                           access->label.on_stack(), Label::written);
+      ++access;
+    }
+    context_.compared += block.shape->step_count;
+    just_branched_ = is_branch(*block.shape->last);
+    for (ThreadCursor* lane : lanes_) lane->pop_block();
+  }
 }
 
 bool PathComparison::heads_match() {
@@ -95,8 +141,7 @@ bool PathComparison::is_cut() const {
 void PathComparison::take_pair() {
   const ThreadCursor& a = *lanes_[0];
   if (just_branched_ && a.step()) labels_.follow_entry(*a.step()->site);
-  just_branched_ =
-      a.step() && a.step()->site->flow != Flow::next && a.step()->site->flow != Flow::system_call;
+  just_branched_ = a.step() && is_branch(*a.step()->site);
   if (a.step()) [[likely]]
     take_steps(*a.step(), *lanes_[1]->step());
   else if (const auto* folded = a.event<Folded>())

@@ -17,6 +17,8 @@ struct PathContext {
   RunLabels labels;
   Findings findings;
   SiteTable<Effects> effects;  // for A's sites
+  // For each of A's blocks, the latest of B's that was found to have the same instructions.
+  ShapeTable<const BlockShape*> twins;
   uint64_t compared = 0;
 };
 
@@ -46,6 +48,9 @@ class PathComparison : public ThreadComparison {
     bool is_first() const { return occurrence == 0; }
   };
 
+  bool are_twins(const BlockShape& a, const BlockShape& b);
+  bool are_equal(const PackedBlock& a, const PackedBlock& b);
+  void take_equal_blocks();
   bool heads_match();
   bool is_cut() const;
   void take_pair();

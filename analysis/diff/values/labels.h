@@ -80,11 +80,14 @@ class ThreadLabels {
   Label of_unrecorded(const Access& read, const Site& site);
 
   void note_write(const Access& write, Label label) {
-    if (write.on_stack) lowest_written_ = std::min(lowest_written_, write.address);
-    if (write.on_stack || is_explained(label))
-      process().memory.set(write.range(), label);
+    note_write(write.range(), write.on_stack, label);
+  }
+  void note_write(AddressRange range, bool on_stack, Label label) {
+    if (on_stack) lowest_written_ = std::min(lowest_written_, range.start);
+    if (on_stack || is_explained(label))
+      process().memory.set(range, label);
     else
-      process().memory.overwrite(write.range(), label);
+      process().memory.overwrite(range, label);
   }
   void note_write(AddressRange range, Label label);
   void note_allocation(Both<Address> starts, const Call& allocator);

@@ -11,8 +11,8 @@ namespace ripwalk::testing {
 namespace {
 
 // Any verb on any operands, in the shape of the real instruction so that it still gets to run.
-trace::Operation wrong_operation(const Site& site) {
-  trace::Operation op = trace::operation_of(site);
+trace::Operation wrong_operation(const Site& site, uint32_t vector_size) {
+  trace::Operation op = trace::operation_of(site, vector_size);
   std::mt19937_64 random(site.rip.value);
   const auto wide = static_cast<int>(trace::Verb::none_wide);
   op.verb = static_cast<trace::Verb>(

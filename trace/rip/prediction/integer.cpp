@@ -1,17 +1,14 @@
 #include "trace/rip/prediction/integer.h"
 
-#include "x86/locate.h"
+#include <utility>
 
 namespace ripwalk::trace {
 
-const std::array<uint32_t, 16> condition_tables = [] {
-  std::array<uint32_t, 16> tables{};
-  for (uint32_t condition = 0; condition < tables.size(); ++condition)
-    for (uint32_t index = 0; index < 32; ++index) {
-      const uint64_t flags = (index & 1) | (index & 2) << 1 | (index & 12) << 4 | (index & 16) << 7;
-      tables[condition] |= uint32_t{x86::holds(x86::Condition(condition), flags)} << index;
-    }
-  return tables;
-}();
+void run_integer_verb(Cpu& cpu, const Operation& op, const FlagHabits& habits) {
+  static constexpr auto table = []<size_t... verbs>(std::index_sequence<verbs...>) {
+    return std::array{&IntegerUnit<0>::run<static_cast<Verb>(verbs)>...};
+  }(std::make_index_sequence<static_cast<size_t>(Verb::none_wide)>());
+  (IntegerUnit<0>(cpu, op, habits).*table[static_cast<size_t>(op.verb)])();
+}
 
 }  // namespace ripwalk::trace

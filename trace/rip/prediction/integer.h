@@ -6,37 +6,34 @@
 #include <cstdint>
 
 #include "trace/rip/prediction/cpu.h"
+#include "trace/rip/prediction/host_flags.h"
 #include "x86/bits.h"
+#include "x86/conditions.h"
 
 namespace ripwalk::trace {
 
-// For each condition, a bit for each combination of CF, PF, ZF, SF and OF.
-extern const std::array<uint32_t, 16> condition_tables;
-
 constexpr bool leaves_flags_undefined(Verb verb) {
-  return verb >= Verb::bit_and && verb <= Verb::change_lowest;
+  return verb >= Verb::bit_and_not && verb <= Verb::change_lowest;
 }
 
-// Whether all of its operands have this size and start their registers, as most do.
-inline bool is_plain(const Operation& op, uint32_t size) {
-  const auto fits = [&](uint32_t other) { return other == 0 || other == size; };
-  return op.size == size && fits(op.read.size) && fits(op.write.size) &&
-         (op.verb != Verb::move || op.source_size == size) &&
+[[gnu::always_inline]] inline bool condition_holds(Cpu& cpu, const Operation& op) {
+  return x86::holds(static_cast<x86::Condition>(op.variant), cpu[Register::rflags]);
+}
+
+// Whether its operands all have its size and start their registers, as most do.
+inline bool is_plain(const Operation& op) {
+  return (op.verb != Verb::move || op.source_size == op.size) &&
          (op.destination_offset | op.first_offset | op.second_offset) == 0;
 }
 
-// `plain_size` is one for which the operation is_plain(), or 0. It only makes the code shorter.
+void run_integer_verb(Cpu& cpu, const Operation& op, const FlagHabits& habits);
+
+// `plain_size` is the size of an operation that is_plain(), or 0. It only makes the code shorter.
 template <uint32_t plain_size>
 class IntegerUnit {
  public:
   IntegerUnit(Cpu& cpu, const Operation& op, const FlagHabits& habits)
       : cpu_(cpu), op_(op), habits_(habits), unused_(64 - 8 * or_plain(op.size)) {}
-
-  bool condition_holds() const {
-    const uint64_t flags = cpu_[Register::rflags];
-    const uint64_t index = (flags & 1) | (flags >> 1 & 2) | (flags >> 4 & 12) | (flags >> 7 & 16);
-    return condition_tables[op_.variant % 16] >> index & 1;
-  }
 
   // cpu.rip is that of the next instruction in memory.
   template <Verb verb>
@@ -45,21 +42,21 @@ class IntegerUnit {
     if constexpr (verb == move) put(x86::truncate(second(), or_plain(op_.source_size)));
     if constexpr (verb == move_signed) put(x86::sign_extend(second(), op_.source_size));
     if constexpr (verb == address) put(cpu_.address_of(op_.read));
-    if constexpr (verb == move_if) put(condition_holds() ? second() : first());
-    if constexpr (verb == set_if) put(condition_holds());
+    if constexpr (verb == move_if) put(condition_holds(cpu_, op_) ? second() : first());
+    if constexpr (verb == set_if) put(condition_holds(cpu_, op_));
     if constexpr (verb == exchange) put_both(second(), first());
     if constexpr (verb == swap_bytes) put(__builtin_bswap64(second()) >> unused_);
     if constexpr (verb == fill_with_sign) put(signed_of(second()) >> 63);
-    if constexpr (verb == add) put(sum(first(), second(), 0));
-    if constexpr (verb == subtract) put(difference(first(), second(), 0));
-    if constexpr (verb == add_with_carry) put(sum(first(), second(), carry()));
-    if constexpr (verb == subtract_with_borrow) put(difference(first(), second(), carry()));
-    if constexpr (verb == exchange_and_add) put_both(sum(first(), second(), 0), first());
+    if constexpr (verb == add) put(sum(first(), second()));
+    if constexpr (verb == subtract) put(difference(first(), second()));
+    if constexpr (verb == add_with_carry) put(sum<CarryIn::yes>(first(), second()));
+    if constexpr (verb == subtract_with_borrow) put(difference<CarryIn::yes>(first(), second()));
+    if constexpr (verb == exchange_and_add) put_both(sum(first(), second()), first());
     if constexpr (verb == compare_and_exchange) exchange_if_equal();
-    if constexpr (verb == bit_and) put_tested(first() & second());
+    if constexpr (verb == bit_and) put_logic(first() & second());
     if constexpr (verb == bit_and_not) put_tested(~first() & second());
-    if constexpr (verb == bit_or) put_tested(first() | second());
-    if constexpr (verb == bit_xor) put_tested(first() ^ second());
+    if constexpr (verb == bit_or) put_logic(first() | second());
+    if constexpr (verb == bit_xor) put_logic(first() ^ second());
     if constexpr (verb >= shift_left && verb <= shift_in_right) shift<verb>();
     if constexpr (verb >= multiply && verb <= multiply_wide_signed) product<verb>();
     if constexpr (verb == divide || verb == divide_signed) quotient(verb == divide_signed);
@@ -73,7 +70,6 @@ class IntegerUnit {
 
   uint64_t first() const { return cpu_.words[op_.first] >> bits_in(op_.first_offset); }
   uint64_t second() const { return cpu_.words[op_.second] >> bits_in(op_.second_offset); }
-  uint64_t carry() const { return cpu_[Register::rflags] & flag::carry; }
   uint64_t unsigned_of(uint64_t value) const { return value << unused_ >> unused_; }
   int64_t signed_of(uint64_t value) const {
     return static_cast<int64_t>(value << unused_) >> unused_;
@@ -94,12 +90,21 @@ class IntegerUnit {
     put(for_first);
   }
 
+  // Calls compute(T{}) with the unsigned type of the operands.
+  [[gnu::always_inline]] Outcome sized(const auto& compute) const {
+    switch (or_plain(op_.size)) {
+      case 1: return compute(uint8_t{});
+      case 2: return compute(uint16_t{});
+      case 4: return compute(uint32_t{});
+      default: return compute(uint64_t{});
+    }
+  }
+
   // ZF, SF and PF.
   [[gnu::always_inline]] uint64_t flags_of(uint64_t result) const {
-    const uint64_t top = result << unused_;
-    return (top == 0) * flag::zero | (top >> 63) * flag::sign |
-           !__builtin_parity(result & 0xff) * flag::parity;
+    return sized([&]<typename T>(T) { return host_test<T>(result); }).flags;
   }
+
   [[gnu::always_inline]] void set_flags(uint64_t flags) {
     uint64_t& rflags = cpu_[Register::rflags];
     rflags ^= (rflags ^ flags) & op_.defined_flags;
@@ -114,24 +119,29 @@ class IntegerUnit {
     put(result);
   }
 
-  // `carries` has the carry out of each bit.
-  [[gnu::always_inline]] uint64_t with_carries(uint64_t result, uint64_t carries) {
-    set_flags(flags_of(result) | top_bit(carries) * flag::carry | (carries << 1 & flag::adjust) |
-              top_bit(carries ^ carries << 1) * flag::overflow);
-    return result;
+  [[gnu::always_inline]] void put_logic(uint64_t result) {
+    set_flags(flags_of(result));
+    put(result);
   }
-  [[gnu::always_inline]] uint64_t sum(uint64_t a, uint64_t b, uint64_t carry_in) {
-    const uint64_t result = a + b + carry_in;
-    return with_carries(result, (a & b) | ((a | b) & ~result));
+
+  [[gnu::always_inline]] uint64_t flagged(Outcome outcome) {
+    set_flags(outcome.flags);
+    return outcome.result;
   }
-  [[gnu::always_inline]] uint64_t difference(uint64_t a, uint64_t b, uint64_t borrow) {
-    const uint64_t result = a - b - borrow;
-    return with_carries(result, (~a & b) | ((~a | b) & result));
+  template <CarryIn carry = CarryIn::no>
+  [[gnu::always_inline]] uint64_t sum(uint64_t a, uint64_t b) {
+    return flagged(
+        sized([&]<typename T>(T) { return host_add<T, carry>(a, b, cpu_[Register::rflags]); }));
+  }
+  template <CarryIn carry = CarryIn::no>
+  [[gnu::always_inline]] uint64_t difference(uint64_t a, uint64_t b) {
+    return flagged(sized(
+        [&]<typename T>(T) { return host_subtract<T, carry>(a, b, cpu_[Register::rflags]); }));
   }
 
   void exchange_if_equal() {
     const uint64_t old = first();
-    if (unsigned_of(difference(cpu_[Register::rax], old, 0)) == 0)
+    if (unsigned_of(difference(cpu_[Register::rax], old)) == 0)
       put(second());
     else
       put(slot_of(Register::rax), 0, old);

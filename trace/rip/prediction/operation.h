@@ -7,6 +7,7 @@
 
 #include "model/registers.h"
 #include "model/site.h"
+#include "model/step_shape.h"
 #include "trace/rip/bytes.h"
 
 namespace ripwalk::trace {
@@ -30,7 +31,7 @@ enum class Verb : uint8_t {
   // These work on words; see integer.h.
   move, move_signed, address, move_if, set_if, exchange, swap_bytes, fill_with_sign,
   add, subtract, add_with_carry, subtract_with_borrow, exchange_and_add, compare_and_exchange,
-  bit_and, bit_and_not, bit_or, bit_xor,
+  bit_and, bit_or, bit_xor, bit_and_not,
   shift_left, shift_right, shift_right_signed, rotate_left, rotate_right, shift_in_left, shift_in_right,
   multiply, multiply_wide, multiply_wide_signed, divide, divide_signed,
   test_bit, count_trailing, count_leading, highest_bit, count_ones, clear_high, change_lowest, test_masks,
@@ -44,6 +45,7 @@ enum class Verb : uint8_t {
   end,
 };
 // clang-format on
+constexpr bool is_branch(Verb verb) { return verb >= Verb::call && verb <= Verb::jump_if; }
 constexpr bool is_wide(Verb verb) { return verb >= Verb::none_wide; }
 
 struct AddressForm {
@@ -53,12 +55,11 @@ struct AddressForm {
   Slot segment = slot::zero;
   uint8_t scale = 1;
   uint8_t unused_bits = 0;  // 32 where addresses wrap at 4 GiB
-  uint8_t size = 0;         // of the access; 0 if there is none
+
+  friend bool operator==(const AddressForm&, const AddressForm&) = default;
 };
 
 struct Operation {
-  static constexpr size_t max_words = 4;
-
   // `destination` gets `first` VERB `second`.
   Verb verb = Verb::none;
   Slot destination = slot::nowhere;
@@ -77,19 +78,14 @@ struct Operation {
   uint16_t defined_flags = 0;
   uint16_t undefined_flags = 0;
 
-  // What a step of the usual shape lists: these registers, and the accesses that have a size.
-  uint8_t word_count = 0;
-  uint8_t register_count = 0;
-  std::array<Register, max_words> words{};
-  uint64_t wide_registers = 0;  // a bit for each, from st0 on
-
   uint64_t immediate = 0;  // or a branch's target
+  StepShape shape;         // of its usual steps
   AddressForm read;
   AddressForm write;
 };
 
 // Only a writer calls this, which decodes the instruction.
-Operation operation_of(const Site& site);
+Operation operation_of(const Site& site, uint32_t vector_size);
 
 void write_operation(ByteWriter& out, const Operation& operation);
 // Whatever the bytes, the result is safe to run.

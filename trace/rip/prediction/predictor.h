@@ -2,16 +2,17 @@
 // step and passes the guess to its Side, which knows the truth: the encoder from the step, noting
 // where the guess was wrong, and the decoder from those notes. A Side has:
 //
-//   Step* open(const Node&)                       the step, or null if it hasn't the node's shape
 //   uint64_t pass(uint64_t& field, uint64_t guess)                gives the truth
+//   AccessLabel pass(AccessLabel& field, AccessLabel guess)       likewise
 //   void pass(std::span<uint8_t> field, uint8_t* guess)           makes the guess true
 //   void pass_unknown(std::span<uint8_t> field, uint8_t* shadow)  where there is no guess
-//   Label pass(Access&, Label guess)
-//   set_taken(Step&, bool) and clear(uint64_t& field)             only the decoder acts on these
+//   clear(uint64_t& field), place(Access&, PackedAccess)          only the decoder acts on these
+//
+// This file defines the guesses and their order. quick_steps.h has a shorter way to the same end
+// for the steps in which all guesses are right.
 #pragma once
 
 #include <algorithm>
-#include <bit>
 #include <utility>
 
 #include "model/event.h"
@@ -24,71 +25,95 @@
 namespace ripwalk::trace {
 
 template <typename Side>
+class QuickSteps;
+
+template <typename Side>
 class Predictor {
  public:
+  struct Node;
+  // Runs `count` packed steps that lie side by side. The last is the one before `end_step_`.
+  using Handler = void (*)(Predictor&, Node*, uint64_t* words, PackedAccess*, size_t count);
+
   // A site, ready to run.
-  struct Node {
-    // False if the step is irregular, and then nothing has changed.
-    bool (*run)(Side&, Node&) = nullptr;
-    const Site* site = nullptr;
-    std::array<Node*, 2> next{};  // what came after it last, if it wasn't taken and if it was
-    uint64_t rip = 0;
-    uint32_t chunk = 0;  // the one that it is live in, counted from 1
-    uint32_t number = 0;
-    std::array<Label, 2> locals{};  // what its read and its write last named on the stack
-    uint8_t length = 0;
+  struct alignas(64) Node {
+    // Whether a regular step of it can go that way.
+    bool can_be(bool taken) const { return !taken || op.verb == Verb::jump_if; }
+    // Whether the step after it can belong to the same block.
+    bool falls_through() const {
+      return site->flow == Flow::next && !site->loads_rsp && !is_branch(op.verb) && next_rip > rip;
+    }
+
+    Handler run = nullptr;
+    Node* next = nullptr;                 // in its block
+    std::array<AccessLabel, 2> locals{};  // what its read and its write last named on the stack
     Operation op;
+    const Site* site = nullptr;
+    uint64_t rip = 0;
+    uint64_t next_rip = 0;
+    uint32_t number = 0;
   };
 
   const ShadowMemory& memory() const { return memory_; }
 
  protected:
-  Node make_node(const Site& site, uint32_t number, const Operation& op) {
-    const size_t verb = std::min(static_cast<size_t>(op.verb), verb_count - 1);
-    const size_t form = (op.read.size != 0) + 2 * (op.write.size != 0);
-    return {.run = (is_plain(op, 8)   ? handlers<8>()
-                    : is_plain(op, 4) ? handlers<4>()
-                                      : handlers<0>())[verb * 4 + form],
+  // A guess's step in the chunk, and in the low half its place among the guesses of that step.
+  using Position = uint64_t;
+  static constexpr Position position_of(uint64_t step) { return step << 32; }
+
+  static Node make_node(const Site& site, uint32_t number, const Operation& op) {
+    return {.run = QuickSteps<Side>::handler_for(op),
+            .op = op,
             .site = &site,
-            .next = {&nobody_, &nobody_},
             .rip = site.rip.value,
-            .number = number,
-            .length = site.bytes.size,
-            .op = op};
+            .next_rip = site.next_rip().value,
+            .number = number};
   }
 
   // Nothing that earlier chunks have taught may affect a guess.
-  void start_chunk(uint32_t vector_size) {
-    ++chunk_;
-    vector_size_ = vector_size;
+  void start_chunk() {
+    ++epoch_;
+    end_step_ = 0;
     habits_ = {};
     memory_.clear();
     live_.clear();
-    forget_link();
-  }
-  void forget_link() {
-    link_ = &nobody_.next[0];
-    *link_ = &nobody_;
   }
 
-  // The node that ran at cpu_.rip earlier in this chunk, or null.
-  [[gnu::always_inline]] Node* expected_node() {
-    Node* node = *link_;
-    if (node->rip == cpu_.rip && node->chunk == chunk_) [[likely]]
-      return node;
-    node = live_.find(image_, cpu_.rip);
-    if (node) *link_ = node;
-    return node;
+  void enter(ProcessNumber process, uint32_t image) {
+    epoch_ += std::exchange(image_, image) != image;
+    memory_.switch_to(process);
   }
+
+  // The node that ran at the address earlier in this chunk, or null.
+  Node* live_at(uint64_t rip) { return live_.find(image_, rip); }
   void make_live(Node& node) {
-    if (Node* const replaced = live_.put(image_, node)) replaced->chunk = 0;
-    node.chunk = chunk_;
-    node.locals = {1, 1};
-    *link_ = &node;
+    epoch_ += live_.put(image_, node) != nullptr;
+    node.locals.fill({nullptr, true});
+  }
+
+  // The nodes of a block are linked, and `taken_` is set.
+  [[gnu::always_inline]] void run_block(Node& first, size_t count, uint64_t next_rip,
+                                        uint64_t* words, PackedAccess* accesses) {
+    cpu_.rip = next_rip;
+    end_step_ += count;
+    first.run(*this, &first, words, accesses, count);
+  }
+
+  // The Handler for any step of the usual shape.
+  [[gnu::noinline]] static void run_in_full(Predictor& self, Node* node, uint64_t* words,
+                                            PackedAccess* accesses, size_t count) {
+    self.position_ = position_of(self.end_step_ - count);
+    self.pass_inputs(*node, words, accesses);
+    self.cpu_.words[slot::immediate] = node->op.immediate;
+    if (is_wide(node->op.verb))
+      run_vector_verb(self.cpu_, node->op);
+    else
+      run_integer_verb(self.cpu_, node->op, self.habits_of(node->op.verb));
+    finish_in_full(self, node, words, accesses, count);
   }
 
   // For a step whose shape both sides know by now.
   void pass_irregular(Node& node, Step& step);
+
   // For an event of the running thread, or of none.
   void follow(const Event& event) {
     if (const auto* folded = std::get_if<Folded>(&event)) {
@@ -102,162 +127,108 @@ class Predictor {
   }
 
   Cpu cpu_;
+  uint64_t taken_ = 0;     // by the last step of the block at hand
+  uint64_t end_step_ = 0;  // in the chunk, after that block
+  Position position_ = 0;  // of the next guess
+  // The links between nodes hold until this changes.
+  uint64_t epoch_ = 0;
   ShadowMemory memory_;
   uint32_t image_ = 0;  // of the running thread's process; each exec makes a new one
-  uint32_t vector_size_ = 16;
 
  private:
   friend Side;
+  friend QuickSteps<Side>;
   Predictor() = default;
 
-  // All wide verbs share the last handlers.
-  static constexpr size_t verb_count = static_cast<size_t>(Verb::none_wide) + 1;
-
-  // Only these are worth handlers for each plain size.
-  static constexpr bool is_common(Verb verb) {
-    using enum Verb;
-    return verb == move || verb == address || verb == add || verb == subtract || verb == move_if ||
-           (verb >= bit_and && verb <= shift_right_signed) || (verb >= push && verb <= jump);
-  }
-  using Handler = bool (*)(Side&, Node&);
-  template <size_t index, uint32_t size>
-  static constexpr Handler handler() {
-    constexpr auto verb = static_cast<Verb>(index / 4);
-    constexpr uint32_t plain_size = is_common(verb) ? size : 0;
-    return run < verb, index % 2 == 1, index / 2 % 2 == 1, plain_size > ;
-  }
-  // Each verb has four: without an access, with a read, with a write, and with both.
-  template <uint32_t size>
-  static const std::array<Handler, verb_count * 4>& handlers() {
-    static constexpr auto table = []<size_t... index>(std::index_sequence<index...>) {
-      return std::array{handler<index, size>()...};
-    }(std::make_index_sequence<verb_count * 4>());
-    return table;
-  }
-  template <Verb verb, bool reads, bool writes, uint32_t plain_size>
-  static bool run(Side& side, Node& node) {
-    Step* const step = side.template open<reads, writes, is_wide(verb)>(node);
-    if (step)
-      static_cast<Predictor&>(side).pass_regular<verb, reads, writes, plain_size>(node, *step);
-    return step != nullptr;
-  }
+  // The inputs of a step take fewer guesses than this.
+  static constexpr Position first_output = 16;
 
   Side& side() { return static_cast<Side&>(*this); }
+  FlagHabits& habits_of(Verb verb) { return habits_[static_cast<size_t>(verb)]; }
+
   void take(const RegisterSubset& registers) {
     for (Register reg = Register::rax; reg != Register::end; reg = reg + 1)
       if (registers.present[index_of(reg)])
-        std::ranges::copy(registers.values.bytes(reg), bytes_of(slot_of(reg)));
+        std::ranges::copy(registers.values.bytes(reg), bytes_of(reg));
   }
-  uint8_t* bytes_of(Slot place) {
-    return place < slot::first_wide ? reinterpret_cast<uint8_t*>(&cpu_.words[place])
-                                    : cpu_.vector(place).data();
+
+  uint8_t* bytes_of(Register reg) {
+    return is_word(reg) ? reinterpret_cast<uint8_t*>(&cpu_[reg]) : cpu_.vector(slot_of(reg)).data();
   }
   static std::span<uint8_t> bytes_of(Datum& datum, size_t size) {
     return {const_cast<uint8_t*>(datum.bytes(size).data()), size};
   }
+  // The rest of the last word is zero.
+  std::span<uint8_t> bytes_at(uint64_t* words, size_t size) {
+    side().clear(words[words_for(size) - 1]);
+    return {reinterpret_cast<uint8_t*>(words), size};
+  }
 
-  template <Verb verb, bool reads, bool writes, uint32_t plain_size>
-  [[gnu::always_inline]] void pass_regular(Node& node, Step& step) {
+  void pass_inputs(Node& node, uint64_t* words, PackedAccess* access) {
     const Operation& op = node.op;
-    const uint32_t read_size = plain_size ? plain_size : op.read.size;
-    const uint32_t write_size = plain_size ? plain_size : op.write.size;
-    Access* const read = step.first_access;
-    Access* const write = read + reads;
-    ShadowPage* written_page = nullptr;
-    if constexpr (reads) {
-      ShadowPage& page = pass_place(*read, cpu_.address_of(op.read), node.locals[0]);
-      if constexpr (is_wide(verb)) {
-        pass_known(read->address.value, bytes_of(read->value, read_size));
-        Vector& loaded = cpu_.vector(slot::memory) = {};
-        std::ranges::copy(read->bytes(), loaded.begin());
-      } else {
-        cpu_.words[slot::memory] = pass_word(page, read->address.value, read_size, read->value);
-      }
-    }
-    if constexpr (writes) {
-      written_page = &pass_place(*write, cpu_.address_of(op.write), node.locals[1]);
-      if constexpr (is_wide(verb))
-        pass_known(write->address.value, bytes_of(write->old, write_size));
+    const StepShape& shape = op.shape;
+    if (shape.read_size) {
+      pass_place(*access, cpu_.address_of(op.read), node.locals[0]);
+      const std::span<uint8_t> value = bytes_at(words + shape.read_at, shape.read_size);
+      pass_known(access++->address.value, value);
+      if (is_wide(op.verb))
+        std::ranges::copy(value, (cpu_.vector(slot::memory) = {}).begin());
       else
-        pass_word(*written_page, write->address.value, write_size, write->old);
+        cpu_.words[slot::memory] = x86::truncate(words[shape.read_at], shape.read_size);
     }
-
-    cpu_.rip = node.rip + node.length;
-    cpu_.words[slot::immediate] = op.immediate;
-    link_ = &node.next[0];
-    IntegerUnit<plain_size> unit(cpu_, op, habits_[static_cast<size_t>(verb)]);
-    if constexpr (is_wide(verb)) {
-      run_vector_verb(cpu_, op);
-    } else if constexpr (verb == Verb::jump_if) {
-      uint64_t taken = step.taken;
-      side().pass(taken, unit.condition_holds());
-      side().set_taken(step, taken &= 1);
-      cpu_.rip = taken ? op.immediate : cpu_.rip;
-      link_ = &node.next[taken];
-    } else {
-      unit.template run<verb>();
+    if (shape.write_size) {
+      pass_place(*access, cpu_.address_of(op.write), node.locals[!shape.is_update]);
+      if (!shape.is_update)
+        pass_known(access->address.value, bytes_at(words + shape.old_at, shape.write_size));
     }
+  }
 
+  // The rest of run_in_full(), once the verb has run.
+  [[gnu::noinline]] static void finish_in_full(Predictor& self, Node* node, uint64_t* words,
+                                               PackedAccess* accesses, size_t count) {
+    self.position_ = position_of(self.end_step_ - count) + first_output;
+    const StepShape& shape = node->op.shape;
+    self.pass_registers(node->op, words);
+    accesses += shape.access_count();
+    if (shape.write_size)
+      self.pass_written(node->op, accesses[-1].address, words + shape.written_at);
+    if (--count > 0) node->next->run(self, node->next, words + shape.size, accesses, count);
+  }
+
+  void pass_registers(const Operation& op, uint64_t* words) {
+    if (op.verb == Verb::jump_if && (side().pass(taken_, condition_holds(cpu_, op)) & 1))
+      cpu_.rip = op.immediate;
     const uint64_t guessed_flags = cpu_[Register::rflags];
-    for (size_t i = 0; i < op.word_count; ++i) {
-      uint64_t& word = cpu_[op.words[i]];
-      word = side().pass(step.first_register[i].value.word, word);
-    }
-    if constexpr (leaves_flags_undefined(verb))
-      if (const uint64_t wrong = guessed_flags ^ cpu_[Register::rflags]) [[unlikely]]
-        habits_[static_cast<size_t>(verb)].correct(wrong & op.undefined_flags);
-    if constexpr (is_wide(verb)) {
-      for (size_t i = op.word_count; i < op.register_count; ++i)
-        pass_register(step.first_register[i]);
-      if constexpr (writes) pass_written(*write, cpu_.vector(slot::memory).data());
-    } else if constexpr (writes) {
-      const uint64_t guess = x86::truncate(cpu_.words[slot::memory], write_size);
-      put_word(*written_page, write->address.value, write_size,
-               side().pass(write->value.word, guess));
-    }
+    op.shape.for_each_register([&](Register reg, size_t size, size_t at) {
+      if (is_word(reg))
+        cpu_[reg] = side().pass(words[at], cpu_[reg]);
+      else
+        side().pass(bytes_at(words + at, size), bytes_of(reg));
+    });
+    if (leaves_flags_undefined(op.verb))
+      habits_of(op.verb).correct((guessed_flags ^ cpu_[Register::rflags]) & op.undefined_flags);
+  }
+
+  void pass_written(const Operation& op, Address address, uint64_t* words) {
+    const size_t size = op.shape.write_size;
+    if (is_wide(op.verb))
+      side().pass(bytes_at(words, size), cpu_.vector(slot::memory).data());
+    else
+      side().pass(*words, x86::truncate(cpu_.words[slot::memory], size));
+    put(address.value, {reinterpret_cast<uint8_t*>(words), size});
   }
 
   // Its address and its label.
-  [[gnu::always_inline]] ShadowPage& pass_place(Access& access, uint64_t guess, Label& local) {
+  void pass_place(PackedAccess& access, uint64_t guess, AccessLabel& local) {
     const uint64_t address = side().pass(access.address.value, guess);
     ShadowPage& page = memory_.page_at(address, cpu_[Register::rsp]);
-    const Label by_address = page.label_at(address % page_size);
-    const Label guessed = by_address & 1 ? local : by_address;
-    const Label label = side().pass(access, guessed);
-    if (label == guessed) [[likely]]
-      return page;
-    if (label & 1) local = label;
-    if (!(label & by_address & 1))
-      memory_.correct_label(page, address % page_size, label & 1 ? 1 : label);
-    return page;
-  }
-
-  // Nearly all accesses lie within one aligned word.
-  [[gnu::always_inline]] uint64_t pass_word(ShadowPage& page, uint64_t address, uint32_t size,
-                                            Datum& datum) {
-    const size_t index = address % page_size / 8;
-    const uint32_t bits = ((1U << size) - 1) << address % 8;
-    if ((page.known[index] & bits) != bits) [[unlikely]] {
-      side().clear(datum.word);
-      pass_known(address, bytes_of(datum, size));
-      return datum.word;
-    }
-    const uint32_t unused = 64 - 8 * size;
-    const uint64_t guess = page.words[index] >> address % 8 * 8 << unused >> unused;
-    const uint64_t value = side().pass(datum.word, guess);
-    if (value != guess) [[unlikely]]
-      std::memcpy(page.bytes() + address % page_size, &datum.word, size);
-    return value;
-  }
-  [[gnu::always_inline]] void put_word(ShadowPage& page, uint64_t address, uint32_t size,
-                                       uint64_t value) {
-    const size_t index = address % page_size / 8;
-    const uint32_t bits = ((1U << size) - 1) << address % 8;
-    if (bits > 0xff) [[unlikely]]
-      return put(address, {reinterpret_cast<uint8_t*>(&value), size});
-    const uint64_t mask = ~uint64_t{0} >> (64 - 8 * size) << address % 8 * 8;
-    page.words[index] ^= (page.words[index] ^ value << address % 8 * 8) & mask;
-    page.written[index] |= bits;
+    const AccessLabel by_address = page.label_at(address % page_size);
+    const AccessLabel guessed = by_address.on_stack() ? local : by_address;
+    const AccessLabel label = side().pass(access.label, guessed);
+    if (label == guessed) return;
+    if (label.on_stack()) local = label;
+    if (!label.on_stack() || !by_address.on_stack())
+      memory_.correct_label(page, address % page_size, label);
   }
 
   // Calls visit(page, offset, part) for each part of the bytes that lies in one page.
@@ -267,70 +238,65 @@ class Predictor {
       visit(memory_.page_at(address, cpu_[Register::rsp]), address % page_size, bytes.first(size));
     }
   }
+
   // For bytes that were in memory before the step.
-  [[gnu::noinline]] void pass_known(uint64_t address, std::span<uint8_t> bytes) {
+  void pass_known(uint64_t address, std::span<uint8_t> bytes) {
     for_each_part(address, bytes, [&](ShadowPage& page, size_t offset, std::span<uint8_t> part) {
-      page.known.set(offset, part.size(), [&](size_t first, size_t count) {
-        side().pass_unknown(part.subspan(first - offset, count), page.bytes() + first);
+      page.learn(offset, part.size(), [&](size_t first, size_t count) {
+        side().pass_unknown(part.subspan(first - offset, count), &page.bytes[first]);
       });
-      side().pass(part, page.bytes() + offset);
+      side().pass(part, &page.bytes[offset]);
     });
-  }
-  [[gnu::noinline]] void put(uint64_t address, std::span<uint8_t> bytes) {
-    for_each_part(address, bytes, [&](ShadowPage& page, size_t offset, std::span<uint8_t> part) {
-      std::ranges::copy(part, page.bytes() + offset);
-      page.known.set(offset, part.size());
-      page.written.set(offset, part.size());
-    });
-  }
-  void pass_written(Access& write, uint8_t* guess) {
-    side().pass(bytes_of(write.value, write.size), guess);
-    put(write.address.value, bytes_of(write.value, write.size));
-  }
-  void pass_register(RegisterValue& value) {
-    uint64_t& word = cpu_.words[slot_of(value.reg)];
-    if (is_word(value.reg))
-      word = side().pass(value.value.word, word);
-    else
-      side().pass(bytes_of(value.value, value.size), bytes_of(slot_of(value.reg)));
   }
 
-  uint32_t chunk_ = 0;
-  Node nobody_;
-  Node** link_ = &nobody_.next[0];
-  std::array<FlagHabits, verb_count> habits_;
+  void put(uint64_t address, std::span<uint8_t> bytes) {
+    for_each_part(address, bytes, [](ShadowPage& page, size_t offset, std::span<uint8_t> part) {
+      page.write(offset, part);
+    });
+  }
+
+  std::array<FlagHabits, static_cast<size_t>(Verb::none_wide)> habits_;
   LiveNodes<Node> live_;
 };
 
 // Most of these are `rep` instructions, so a write is guessed to copy a read or to repeat rax.
 template <typename Side>
 void Predictor<Side>::pass_irregular(Node& node, Step& step) {
+  position_ = position_of(end_step_++);
   uint64_t next = 0;
   for (uint32_t i = 0; i < step.read_count + step.write_count; ++i) {
     Access& access = step.first_access[i];
     const bool is_write = i >= step.read_count;
     if (i == 0 || i == step.read_count)
       next = cpu_.address_of(is_write ? node.op.write : node.op.read);
-    pass_place(access, next, node.locals[is_write]);
+    PackedAccess place{access.address, {access.var, access.on_stack}};
+    pass_place(place, next, node.locals[is_write]);
+    side().place(access, place);
     next = access.range().end.value;
     if (!access.has_value) memory_.add_unvalued(access.range(), is_write);
     if (is_write ? access.has_old : access.has_value)
       pass_known(access.address.value, bytes_of(is_write ? access.old : access.value, access.size));
     if (!is_write || !access.has_value) continue;
+
     std::array<uint64_t, max_access_size / 8> guess;
     const Access& source = step.first_access[i - step.read_count];
-    const uint32_t width = std::clamp<uint32_t>(node.op.write.size, 1, 8);
+    const uint32_t width = std::clamp<uint32_t>(node.op.shape.write_size, 1, 8);
     if (i < 2 * step.read_count && source.has_value && source.size == access.size)
       std::memcpy(guess.data(), source.bytes().data(), access.size);
     else
       std::fill_n(
-          guess.begin(), (access.size + 7) / 8,
+          guess.begin(), words_for(access.size),
           x86::truncate(cpu_[Register::rax], width) * (~uint64_t{0} / x86::low_bits(8 * width)));
-    pass_written(access, reinterpret_cast<uint8_t*>(guess.data()));
+    side().pass(bytes_of(access.value, access.size), reinterpret_cast<uint8_t*>(guess.data()));
+    put(access.address.value, bytes_of(access.value, access.size));
   }
-  for (size_t i = 0; i < step.register_count; ++i) pass_register(step.first_register[i]);
-  cpu_.rip = node.rip + node.length;
-  link_ = &node.next[0];
+  for (RegisterValue& value : std::span(step.first_register, step.register_count)) {
+    if (is_word(value.reg))
+      cpu_[value.reg] = side().pass(value.value.word, cpu_[value.reg]);
+    else
+      side().pass(bytes_of(value.value, value.size), bytes_of(value.reg));
+  }
+  cpu_.rip = node.next_rip;
 }
 
 }  // namespace ripwalk::trace

@@ -6,7 +6,7 @@
 
 #include "trace/rip/prediction/operation.h"
 #include "trace/rip/prediction/recognition.h"
-#include "x86/cpu.h"
+#include "x86/step_shape_of.h"
 
 namespace ripwalk::trace {
 
@@ -57,26 +57,17 @@ AddressForm form_of(const x86::MemoryOperand& operand) {
           slot_or_zero(operand.index),
           slot_or_zero(operand.segment_base),
           operand.scale,
-          static_cast<uint8_t>(std::countl_zero(operand.address_mask)),
-          static_cast<uint8_t>(operand.size <= max_vector_size ? operand.size : 0)};
+          static_cast<uint8_t>(std::countl_zero(operand.address_mask))};
 }
 
 // The registers and accesses that its steps list.
-Operation shape_of(const x86::Instruction& instruction) {
-  Operation op;
-  for (const Register reg : instruction.written) {
-    if (!x86::this_cpu().registers[index_of(reg)]) continue;
-    if (!is_word(reg))
-      op.wide_registers |= uint64_t{1} << (slot_of(reg) - slot::first_wide);
-    else if (op.word_count < Operation::max_words)
-      op.words[op.word_count++] = reg;
-  }
-  op.register_count = op.word_count + std::popcount(op.wide_registers);
+Operation shape_of(const x86::Instruction& instruction, uint32_t vector_size) {
+  Operation op{.shape = x86::step_shape_of(instruction, vector_size).value_or(StepShape{})};
   for (const x86::MemoryOperand& operand : instruction.memory) {
     if (operand.read) op.read = form_of(operand);
     if (operand.written) op.write = form_of(operand);
   }
-  const bool is_wide = op.wide_registers || op.read.size > 8 || op.write.size > 8;
+  const bool is_wide = op.shape.wide_registers || op.shape.read_size > 8 || op.shape.write_size > 8;
   op.verb = is_wide ? Verb::none_wide : Verb::none;
   return op;
 }
@@ -90,7 +81,7 @@ void recognise_branch(Operation& op, const x86::Instruction& instruction,
   } else if (instruction.flow == Flow::ret) {
     op.verb = Verb::ret;
   } else {
-    op.verb = op.write.size ? Verb::call : Verb::jump;
+    op.verb = op.shape.write_size ? Verb::call : Verb::jump;
   }
 }
 
@@ -153,12 +144,17 @@ void recognise_plain(Operation& op, const x86::Instruction& instruction, const O
   }
   take_sources(op, operands[operands.size() >= 3 ? 1 : 0], operands.back());
   if (op.verb == Verb::push || op.verb == Verb::leave)
-    op.size = std::max(op.write.size, op.read.size);
+    op.size = std::max(op.shape.write_size, op.shape.read_size);
   if (mask_size) op.source_size = mask_size;
   if (mask_size) op.size = op.verb == Verb::move ? 8 : mask_size;
   adjust(op, name, operands);
   op.size = std::max<uint8_t>(op.size, 1);
   op.source_size = std::max<uint8_t>(op.source_size, 1);
+  // What is loaded has been zero-extended already.
+  if (op.verb == Verb::move && op.second == slot::memory) op.source_size = op.size;
+  // Intel's and AMD's processors both clear the flag that these leave undefined.
+  if (op.verb >= Verb::bit_and && op.verb <= Verb::bit_xor)
+    op.defined_flags |= std::exchange(op.undefined_flags, 0);
 }
 
 }  // namespace
@@ -176,10 +172,10 @@ uint8_t size_by_letter(char letter) {
   return letter == 'b' ? 1 : letter == 'w' ? 2 : letter == 'd' ? 4 : 8;
 }
 
-Operation operation_of(const Site& site) {
+Operation operation_of(const Site& site, uint32_t vector_size) {
   const auto instruction = x86::decode(site.bytes.span(), site.rip, site.architecture);
   if (!instruction) return {};
-  Operation op = shape_of(*instruction);
+  Operation op = shape_of(*instruction, vector_size);
   x86::Semantics semantics = x86::describe(*instruction);
   op.undefined_flags = instruction->undefined_flags;
   op.defined_flags = semantics.flags_written & ~instruction->undefined_flags;

@@ -13,7 +13,7 @@ ShadowPage& ShadowMemory::find(uint64_t number, uint64_t rsp) {
     page = std::move(spare_.back());
     spare_.pop_back();
     constexpr uint64_t nearby_pages = 16;
-    page->latest_label = number - (rsp / page_size - 1) < nearby_pages;
+    page->latest_label = {nullptr, number - (rsp / page_size - 1) < nearby_pages};
     grow_by(sizeof *page);
   }
   recent_[number % recent_.size()] = {number, page.get()};
@@ -21,12 +21,15 @@ ShadowPage& ShadowMemory::find(uint64_t number, uint64_t rsp) {
 }
 
 // The pages of a large array need no more than their first correction.
-void ShadowMemory::correct_label(ShadowPage& page, uint64_t offset, Label label) {
-  if (std::exchange(page.was_corrected, true) && !page.exceptions) {
-    page.exceptions = std::make_unique<std::array<Label, page_size>>();
-    grow_by(sizeof *page.exceptions);
+void ShadowMemory::correct_label(ShadowPage& page, uint64_t offset, AccessLabel label) {
+  if (std::exchange(page.was_corrected, true) && !page.labels) {
+    page.labels = std::make_unique_for_overwrite<ShadowPage::Labels>();
+    grow_by(sizeof *page.labels);
   }
-  if (page.exceptions) (*page.exceptions)[offset] = label + 1;
+  if (page.labels) {
+    page.labels->is_set[offset] = true;
+    page.labels->at[offset] = label;
+  }
   page.latest_label = label;
 }
 
@@ -41,9 +44,9 @@ void ShadowMemory::switch_to(ProcessNumber process) {
 
 void ShadowMemory::clear() {
   for (auto& [key, page] : pages_) {
-    page->known = page->written = {};
+    page->states = {};
     page->was_corrected = false;
-    page->exceptions.reset();
+    page->labels.reset();
     spare_.push_back(std::move(page));
   }
   pages_.clear();

@@ -3,56 +3,79 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <cstdint>
+#include <cstring>
 #include <map>
 #include <memory>
 #include <vector>
 
-#include "model/address.h"
+#include "model/packed_steps.h"
 
 namespace ripwalk::trace {
 
-// Twice the number of a variable's name, and 1 for the stack.
-using Label = uint32_t;
+class ShadowPage {
+ public:
+  // Each byte has one for its state, so that a value of any size and alignment takes one test.
+  static constexpr uint8_t known = 0x80;
+  static constexpr uint8_t written = 0x40;
+  // It is never known, so a value that runs into the next page isn't either.
+  static constexpr size_t margin = 64;
 
-// A bit for each byte of a page.
-struct PageBits : std::array<uint8_t, page_size / 8> {
-  // Calls on_new(first, count) for each run of these bytes whose bits were clear.
-  void set(size_t first, size_t count, const auto& on_new) {
-    for (const size_t end = first + count; first < end;) {
-      const size_t word_start = first / 8 * 8;
-      const size_t next = std::min(end, word_start + 8);
-      const uint32_t bits = ((1U << (next - first)) - 1) << first % 8;
-      for (uint32_t fresh = bits & ~(*this)[first / 8]; fresh;) {
-        const int start = std::countr_zero(fresh);
-        const int length = std::countr_one(fresh >> start);
-        on_new(word_start + start, length);
-        fresh &= ~0U << (start + length);
-      }
-      (*this)[first / 8] |= bits;
-      first = next;
+  template <size_t size>
+  [[gnu::always_inline]] bool knows(size_t offset) const {
+    return (~word_at<size>(&states[offset]) & in_each<size>(known)) == 0;
+  }
+  template <size_t size>
+  [[gnu::always_inline]] uint64_t load(size_t offset) const {
+    return word_at<size>(&bytes[offset]);
+  }
+  template <size_t size>
+  [[gnu::always_inline]] void store(size_t offset, uint64_t value) {
+    constexpr uint64_t marks = in_each<size>(known | written);
+    std::memcpy(&bytes[offset], &value, size);
+    std::memcpy(&states[offset], &marks, size);
+  }
+
+  // Calls on_new(first, count) for each run of these bytes that wasn't known yet.
+  void learn(size_t first, size_t count, const auto& on_new) {
+    for (const size_t end = first + count; first < end; ++first) {
+      const size_t start = first;
+      while (first < end && states[first] == 0) states[first++] = known;
+      if (first > start) on_new(start, first - start);
     }
   }
-  void set(size_t first, size_t count) {
-    set(first, count, [](size_t, size_t) {});
-  }
-};
-
-struct ShadowPage {
-  uint8_t* bytes() { return reinterpret_cast<uint8_t*>(words.data()); }
-
-  Label label_at(uint64_t offset) const {
-    return exceptions && (*exceptions)[offset] ? (*exceptions)[offset] - 1 : latest_label;
+  void write(size_t offset, std::span<const uint8_t> values) {
+    std::ranges::copy(values, &bytes[offset]);
+    std::fill_n(&states[offset], values.size(), known | written);
   }
 
-  PageBits known{};
-  PageBits written{};
-  Label latest_label = 0;
+  [[gnu::always_inline]] AccessLabel label_at(size_t offset) const {
+    return labels && labels->is_set[offset] ? labels->at[offset] : latest_label;
+  }
+
+  // For the addresses at which the latest label was wrong.
+  struct Labels {
+    std::array<bool, page_size> is_set{};
+    std::array<AccessLabel, page_size> at;
+  };
+
+  AccessLabel latest_label{};
+  std::unique_ptr<Labels> labels;
   bool was_corrected = false;
-  // One more than the label, for the addresses at which the latest one was wrong.
-  std::unique_ptr<std::array<Label, page_size>> exceptions;
-  std::array<uint64_t, page_size / 8> words;  // only the known bytes mean anything
+  alignas(64) std::array<uint8_t, page_size + margin> states{};
+  std::array<uint8_t, page_size> bytes;  // only the known ones mean anything
+
+ private:
+  template <size_t size>
+  static constexpr uint64_t in_each(uint8_t byte) {
+    return byte * (~uint64_t{0} / 0xff >> (64 - 8 * size));
+  }
+  template <size_t size>
+  [[gnu::always_inline]] static uint64_t word_at(const uint8_t* from) {
+    uint64_t word = 0;
+    std::memcpy(&word, from, size);
+    return word;
+  }
 };
 
 class ShadowMemory {
@@ -74,14 +97,18 @@ class ShadowMemory {
   // A chunk ends when its pages take this much room. A reader refuses one that takes twice that.
   static constexpr size_t usual_footprint = 64 << 20;
 
-  // A new page is guessed to be part of the stack if it lies near rsp.
-  [[gnu::always_inline]] ShadowPage& page_at(uint64_t address, uint64_t rsp) {
+  // Null unless page_at() has given it lately.
+  [[gnu::always_inline]] ShadowPage* recent_page_at(uint64_t address) const {
     const uint64_t number = address / page_size;
     const Recent& recent = recent_[number % recent_.size()];
-    return recent.number == number ? *recent.page : find(number, rsp);
+    return recent.number == number ? recent.page : nullptr;
   }
-  void correct_label(ShadowPage& page, uint64_t offset, Label label);
-
+  // A new page is guessed to be part of the stack if it lies near rsp.
+  ShadowPage& page_at(uint64_t address, uint64_t rsp) {
+    ShadowPage* const page = recent_page_at(address);
+    return page ? *page : find(address / page_size, rsp);
+  }
+  void correct_label(ShadowPage& page, uint64_t offset, AccessLabel label);
   void add_unvalued(AddressRange range, bool is_written) {
     unvalued_.push_back({process_, range, is_written});
     grow_by(sizeof(Unvalued));
