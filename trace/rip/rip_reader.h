@@ -41,6 +41,10 @@ class RipReader : public TraceReader {
   void seek(size_t first, size_t end = SIZE_MAX);
   // `note` is given the number of steps in each chunk that next() enters.
   void on_chunk(std::function<void(uint64_t)> note) { note_chunk_ = std::move(note); }
+  // For steps that another reader of the same file has read.
+  void note_progress(uint64_t steps) const {
+    if (note_chunk_) note_chunk_(steps);
+  }
 
   // Gives the descriptions of a chunk, which are all events that no thread did. Steps without any
   // stand for the thread that acted after a function or a global was described.
