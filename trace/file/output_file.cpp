@@ -65,7 +65,7 @@ void OutputFile::write_whole(std::string_view bytes) {
   if (std::exchange(ended_, true)) return;
   deliver(bytes, Boundary::end_of_unit);
   ended_ = false;
-  throw_if_nearly_full();
+  throw_if_nearly_full("make room, or trace less");
 }
 
 void OutputFile::flush() { drain(buffered()); }
@@ -108,16 +108,13 @@ void OutputFile::make_room(size_t size) {
 void OutputFile::drain(size_t size) {
   const bool ends_line = size != 0 && buffer_[size - 1] == '\n';
   send(size);
-  if (ends_line) throw_if_nearly_full();
+  if (ends_line) throw_if_nearly_full("make room, trace less, or write a .rip file");
 }
 
-void OutputFile::throw_if_nearly_full() {
+void OutputFile::throw_if_nearly_full(std::string_view advice) {
   if (!nearly_full_ || std::exchange(told_nearly_full_, true)) return;
   next_ = buffer_.data();
-  throw Error(
-      fmt::format("{} has almost filled the disk or its size limit; make room, trace less, or "
-                  "write a .rip file",
-                  destination_.name()));
+  throw Error(fmt::format("{} has almost filled the disk or its size limit; {}", name(), advice));
 }
 
 // Passes on the buffer's first `size` bytes, and moves the rest to its front.

@@ -59,7 +59,7 @@ class OutputFile {
   size_t buffered() const { return next_ - buffer_.data(); }
   void make_room(size_t size);
   void drain(size_t size);
-  void throw_if_nearly_full();
+  void throw_if_nearly_full(std::string_view advice);
   void send(size_t size);
   void deliver(std::string_view bytes, Destination::Boundary boundary);
   void set_buffer(size_t capacity, size_t used);

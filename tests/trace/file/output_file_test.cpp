@@ -104,6 +104,15 @@ TEST_F(Output, StopsBetweenLinesWithRoomForTheEnd) {
   }
 }
 
+TEST_F(Output, AdvisesTheStoreOnlyForText) {
+  const FileSizeLimit limit(300'000);
+  OutputFile text({.path = folder_ / "text"});
+  EXPECT_THAT([&] { write_lines(text); }, ThrowsMessage<Error>(HasSubstr("write a .rip file")));
+  OutputFile binary({.path = folder_ / "binary"});
+  EXPECT_THAT([&] { binary.write_whole(std::string(290'000, 0)); },
+              ThrowsMessage<Error>(::testing::EndsWith("make room, or trace less")));
+}
+
 // Lines that come faster than they are compressed, and don't shrink, keep the queue full.
 TEST_F(Output, LeavesRoomForAllThatWaitsToBeCompressed) {
   std::mt19937 random(1);
