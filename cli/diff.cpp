@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <memory>
 
-#include "analysis/chunks/checkpointer.h"
+#include "analysis/chunks/temporary_store.h"
 #include "analysis/filters/restyler.h"
 #include "cli/patience.h"
 #include "cli/questions.h"
@@ -14,7 +14,6 @@
 #include "model/error.h"
 #include "output/answers/diff_report.h"
 #include "output/html/diff_page.h"
-#include "trace/rip/rip_writer.h"
 #include "trace/trace_reader.h"
 
 namespace ripwalk::cli {
@@ -69,13 +68,10 @@ void refuse_run_options(const DiffOptions& options) {
 
 trace::ScratchFile copy_in_syntax(const std::string& trace, Syntax syntax) {
   const auto reader = trace::open_trace(trace);
-  trace::ScratchFile copy;
-  trace::OutputFile file({.path = copy.path()});
-  trace::RipWriter writer(file, analysis::make_checkpointer(), trace::RipWriter::Encoding::at_once);
-  analysis::Restyler restyler({.syntax = syntax}, writer);
-  copy_events(*reader, restyler);
-  file.close();
-  return copy;
+  return analysis::make_temporary_store([&](EventSink& store) {
+    analysis::Restyler restyler({.syntax = syntax}, store);
+    copy_events(*reader, restyler);
+  });
 }
 
 // Two traces, which stay open for the report and the page, and what differs in them.

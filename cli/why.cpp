@@ -18,7 +18,7 @@ struct WhyOptions {
 std::string answer(const WhyOptions& options, const output::Terminal& terminal) {
   const analysis::Question question{options.when.moment(), options.place,
                                     options.limit ? options.limit : SIZE_MAX};
-  const auto reader = trace::open_trace(options.when.trace, trace::Passes::several);
+  const auto reader = trace::open_trace(options.when.trace);
   ScanProgress progress({reader.get()});
   const analysis::Explanation explanation = analysis::find_origins(*reader, question);
   progress.end();

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "analysis/chunks/stored_ranges.h"
 #include "trace/jsonl/record_writing.h"
 
 namespace ripwalk::analysis {
@@ -81,10 +82,7 @@ struct Writer {
     out.number(stacks.size());
     for (auto& [address, stack] : stacks) put(stack);
   }
-  void put(RangeSet& set) {
-    out.number(set.range_count());
-    for (AddressRange range : set.all()) put(range);
-  }
+  void put(RangeSet& set) { write_ranges(out, set); }
   void put(Signal& signal) {
     trace::JsonText json;
     trace::write_record(json, signal);
@@ -143,12 +141,7 @@ struct Reader {
     stacks.clear();
     for (const MachineStack& stack : all) stacks[stack.used().start] = stack;
   }
-  void get(RangeSet& set) {
-    std::vector<AddressRange> ranges;
-    get(ranges);
-    set = {};
-    for (const AddressRange range : ranges) set.add(range);
-  }
+  void get(RangeSet& set) { set = read_ranges(in); }
   void get(Signal& signal) {
     const Event event = trace::RecordParser().read_event(in.text(), max_vector_size);
     if (!std::holds_alternative<Signal>(event)) throw trace::Damage("a crash is no signal");

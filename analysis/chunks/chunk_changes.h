@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "analysis/machine/machine.h"
 #include "model/interval_map.h"
 #include "trace/rip/bytes.h"
 
@@ -11,14 +12,20 @@ namespace ripwalk::analysis {
 
 struct ChunkChanges {
   struct Memory {
-    RangeSet shown;      // that its other events give the values of, or name as written
-    RangeSet forgotten;  // that becomes unknown
+    RangeSet shown;  // that its other events give the values of, or name as written
+    // What becomes unknown or an event overwrites, unless a piece of the image then gives it anew.
+    RangeSet forgotten;
   };
 
   std::set<ThreadNumber> threads;                   // that do anything in it
   std::map<ProcessNumber, Memory> memory;           // for each of their processes
   std::map<ProcessNumber, ProcessNumber> children;  // that are forked in it, and their parents
   bool has_crash = false;
+  bool has_exit = false;           // of a thread or a process
+  bool has_state_or_fold = false;  // which change registers and calls without a step
+
+  // Gives the event to the machine, and notes what it does.
+  void follow(const Event& event, Machine& machine);
 
   void write(trace::ByteWriter& out) const;
   static ChunkChanges read(std::string_view bytes);

@@ -32,20 +32,15 @@ bool can_matter(trace::RipReader& store, size_t chunk, const Selection& selectio
   const bool is_too_early = header.end_step() < selection.first;
   if (is_too_early && selection.functions.empty()) return false;
 
-  uint64_t other_events = store.chunks()[chunk + 1].first_event - header.first_event;
-  bool has_exit = false;
-  store.describe(chunk, [&](const Event& event) {
-    other_events -= !std::holds_alternative<Steps>(event);
-    has_exit |= std::holds_alternative<Exit>(event);
-  });
   const ChunkIndex index(store);
   const ChunkChanges changes = index.changes_of(chunk);
   // A process that ends is shown as it was then.
-  if (has_exit || changes.has_crash) return true;
+  if (changes.has_exit || changes.has_crash) return true;
   if (selection.thread && !changes.threads.contains(*selection.thread)) return false;
   if (selection.functions.empty()) return may_touch(index, chunk, changes, selection);
   // A folded call or a State can name a function too.
-  return other_events > 0 || std::ranges::any_of(store.sites_of(chunk), [&](const Site* site) {
+  return changes.has_state_or_fold ||
+         std::ranges::any_of(store.sites_of(chunk), [&](const Site* site) {
            return matcher.is_in_chosen_function(*site);
          });
 }

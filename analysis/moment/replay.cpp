@@ -96,11 +96,6 @@ Position replay(EventSource& source, Machine& machine, const Moment& moment,
   return position;
 }
 
-void replay_all(EventSource& source, Machine& machine, ReplayObserver& observer) {
-  uint64_t count = 0;
-  replay_until(source, machine, {}, &observer, count);
-}
-
 void forget_unfinished_folds(EventSource& source, Machine& machine, const Position& position) {
   const Scope& scope = machine.header().scope;
   if (scope.reach == Scope::Reach::all && scope.skip.empty()) return;

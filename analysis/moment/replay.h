@@ -44,9 +44,6 @@ class ReplayObserver {
 Position replay(EventSource& source, Machine& machine, const Moment& moment,
                 ReplayObserver* observer = nullptr);
 
-// Gives both all that is left of the source.
-void replay_all(EventSource& source, Machine& machine, ReplayObserver& observer);
-
 // A folded call is reported when it ends, so one that another thread is in at `position` may have
 // written already. This reads on, and makes unknown what those calls wrote.
 void forget_unfinished_folds(EventSource& source, Machine& machine, const Position& position);

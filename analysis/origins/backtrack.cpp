@@ -51,24 +51,25 @@ class Search {
     memory_[target.process].add(target.place->memory);
   }
 
-  Chain run(History& history, const Refill& refill) {
+  Chain run(History& latest, const Refill& refill) {
     std::vector<AddressRange> writes;
-    while (!is_done()) {
-      if (!history.take(entry_, writes)) {
-        const std::optional<uint64_t> step = refill(needs());
-        step_ = step.value_or(0);
-        if (step) continue;
-        break;
+    for (History* history = &latest; !is_done();) {
+      if (!history->take(entry_, writes)) {
+        const std::optional<Stretch> earlier = refill(needs());
+        step_ = earlier ? earlier->end_step : 0;
+        if (!earlier) break;
+        history = &earlier->history;
+        continue;
       }
       const Wanted wanted{registers_[entry_.thread], memory_[entry_.process]};
-      for (uint64_t i = 0; i < entry_.steps; ++i) {
-        history.take(past_);
-        --step_;
-        undo_step(wanted);
-      }
-      if (entry_.kind != HistoryEntry::Kind::steps) undo_episode(wanted, writes);
+      if (entry_.kind == HistoryEntry::Kind::steps)
+        undo_steps(wanted, *history);
+      else
+        undo_episode(wanted, writes);
       drop_what_is_settled(wanted);
     }
+    chain_.stopped_early = is_full();
+    if (chain_.stopped_early) return std::move(chain_);
     for (auto& [process, memory] : memory_) {
       entry_ = {.thread = target_.thread, .process = process};
       for (const AddressRange part : memory.parts_of(whole_address_space))
@@ -87,14 +88,18 @@ class Search {
     std::optional<size_t> last_link;
   };
 
+  // Nothing but the counts can change any more.
+  bool is_full() const {
+    return origins_ == most_links_ && others_ == most_links_ && chain_.left_out > 0;
+  }
   bool is_done() const {
-    return target_.place && registers_.empty() && memory_.empty() && saved_.empty();
+    return is_full() || (target_.place && registers_.empty() && memory_.empty() && saved_.empty());
   }
 
   Needs needs() const {
     Needs needs{.memory = memory_};
-    for (const auto& [thread, registers] : registers_) needs.threads.insert(thread);
-    if (!target_.place) needs.threads.insert(target_.thread);
+    for (const auto& [thread, wanted] : registers_) needs.registers[thread] = wanted.any();
+    if (!target_.place) needs.branching = target_.thread;
     if (!saved_.empty()) needs.event = saved_.rbegin()->first;
     return needs;
   }
@@ -107,7 +112,7 @@ class Search {
   // Null if the chain has no room for it. Links of steps are grouped by their `site`.
   Link* add(Link::Kind kind, const Place& place, const Site* site = nullptr) {
     Link link{kind, entry_.thread, entry_.process, step_, site};
-    Seen* const seen = site ? &seen_[site] : nullptr;
+    Seen* const seen = site ? &seen_[site->id] : nullptr;
     if (seen && ++seen->count > most_links_of_a_site && seen->last_link) {
       ++chain_.links[*seen->last_link].repeats;
       return nullptr;
@@ -155,8 +160,21 @@ class Search {
     return ranges_of(port, past_.writes);
   }
 
+  bool wants_branch() const { return !target_.place && entry_.thread == target_.thread; }
+
+  void undo_steps(const Wanted& wanted, History& history) {
+    for (const uint64_t first = step_ - entry_.steps; step_ > first && !is_full();) {
+      if (!wants_branch())
+        step_ -= history.pass_over(step_ - first, wanted.registers.any(), wanted.memory_hull());
+      if (step_ == first) break;
+      history.take(past_);
+      --step_;
+      undo_step(wanted);
+    }
+  }
+
   void undo_step(const Wanted& wanted) {
-    if (!target_.place && entry_.thread == target_.thread) return follow_destination(wanted);
+    if (wants_branch()) return follow_destination(wanted);
     if (past_.unlisted_writes) doubt(wanted, past_.site);
     if ((past_.flow->outputs() & wanted.registers.any()).none() &&
         std::ranges::none_of(past_.writes,
@@ -297,7 +315,7 @@ class Search {
   std::vector<AddressRange> port_ranges_;
 
   Chain chain_;
-  std::unordered_map<const Site*, Seen> seen_;
+  std::unordered_map<uint32_t, Seen> seen_;  // by site
   size_t origins_ = 0;
   size_t others_ = 0;
 };

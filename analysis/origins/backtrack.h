@@ -3,7 +3,6 @@
 
 #include <functional>
 #include <map>
-#include <set>
 #include <vector>
 
 #include "analysis/origins/history.h"
@@ -12,9 +11,10 @@
 namespace ripwalk::analysis {
 
 struct Chain {
-  std::vector<Link> links;  // newest first
-  uint64_t left_out = 0;    // links past the limit
-  bool gave_up = false;     // on part of the memory that the value was made from
+  std::vector<Link> links;     // newest first
+  uint64_t left_out = 0;       // links past the limit
+  bool stopped_early = false;  // there was no room for any more, so the counts may be too low
+  bool gave_up = false;        // on part of the memory that the value was made from
 };
 
 struct SearchTarget {
@@ -26,18 +26,23 @@ struct SearchTarget {
 
 // What a search is still looking for.
 struct Needs {
-  std::set<ThreadNumber> threads;  // whose registers it wants
+  std::map<ThreadNumber, RegisterSet> registers;
+  std::optional<ThreadNumber> branching;  // a thread whose last step it wants
   const std::map<ProcessNumber, RangeSet>& memory;
   std::optional<uint64_t> event;  // the latest before which it wants registers again
 };
 
-// For a history that holds only a part of the trace, and has run out: fills it with the latest
-// earlier part that can matter, and gives the number of the step after that. Nothing if there is
-// none.
-using Refill = std::function<std::optional<uint64_t>(const Needs&)>;
+// A part of the trace.
+struct Stretch {
+  History& history;
+  uint64_t end_step;
+};
+
+// For when a history has run out: the latest earlier part that can matter, if there is one.
+using Refill = std::function<std::optional<Stretch>(const Needs&)>;
 
 // The links have places, but no values, calls or variables' names. There are at most `most_links`
-// origins, and as many other links.
+// origins, and as many other links. Their sites are those of whichever history they come from.
 Chain backtrack(History& history, const SearchTarget& target, size_t most_links,
                 const Refill& refill);
 

@@ -1,22 +1,11 @@
 #include "analysis/origins/history.h"
 
 #include <algorithm>
-#include <bit>
 
 #include "x86/locate.h"
 
 namespace ripwalk::analysis {
 namespace {
-
-using EpisodeWords = std::array<uint64_t, sizeof(HistoryEntry) / sizeof(uint64_t)>;
-
-// A step's last number is its site's id and these bits. Below it lie the address of its state area,
-// if it has one, its variant, unless that is 0, the counts of its reads and writes, if it has any,
-// and then the ranges.
-constexpr uint64_t has_accesses = 1;
-constexpr uint64_t has_variant = 2;
-constexpr uint64_t has_unlisted_writes = 4;
-constexpr int step_bits = 3;
 
 RegisterSet differences(const RegisterSubset& before, const RegisterSubset& after) {
   RegisterSet changed;
@@ -74,72 +63,113 @@ void History::on_event(const Event& event) {
   }
 }
 
-void History::on_step(const ThreadState& thread, const Step& step, uint64_t /*number*/) {
-  if (run_.thread != thread.number) close_run();
-  run_.thread = thread.number;
-  run_.process = thread.process->number;
-  ++run_.steps;
+// The general registers and the flags have a bit each, and the others share the rest.
+uint32_t History::summary_of(const RegisterSet& registers) {
+  constexpr size_t own = index_of(Register::rflags) + 1;
+  constexpr size_t shared = summary_bits - own;
+  auto summary = (registers & RegisterSet(x86::low_bits(own))).to_ulong();
+  for (RegisterSet rest = registers >> own; rest.any(); rest >>= shared)
+    summary |= (rest & RegisterSet(x86::low_bits(shared))).to_ulong() << own;
+  return summary;
+}
 
-  const Site& site = *step.site;
-  const FollowedFlow& flow = flows_.get(site, FollowedFlow::of);
+[[gnu::noinline]] const History::SiteFacts& History::learn(const Site& site) {
   if (site.id >= sites_.size()) sites_.resize(site.id + 1);
-  sites_[site.id] = {&site, &flow};
+  const FollowedFlow& flow = flows_.emplace_back(FollowedFlow::of(site));
+  return sites_[site.id] = {{.site = site.id,
+                             .outputs = summary_of(flow.outputs()),
+                             .is_unusual = flow.state_area.has_value()},
+                            flow.variants.size() > 1,
+                            &site,
+                            &flow};
+}
 
-  uint64_t last = uint64_t{site.id} << step_bits;
-  const uint64_t reads = push_ranges(step.reads());
-  uint64_t writes = push_ranges(step.writes());
+[[gnu::always_inline]] inline void History::add(const ThreadState& thread, const Step& step) {
+  const uint32_t id = step.site->id;
+  const SiteFacts& facts = id < sites_.size() && sites_[id].site ? sites_[id] : learn(*step.site);
+  BriefStep brief = facts.step;
+  if (facts.has_variants) brief.variant = facts.flow->variant_of(thread, step);
+  if (brief.is_unusual || (step.read_count | step.write_count) > 1 || step.detail) [[unlikely]] {
+    brief.is_unusual = true;
+    add_unusual(thread, step, *facts.flow);
+  } else {
+    brief.reads = step.read_count;
+    brief.writes = step.write_count;
+    for (const Access& access : step.accesses())
+      ranges_.push_back(range_at(access.address, access.size));
+  }
+  steps_.push_back(brief);
+}
+
+void History::add_unusual(const ThreadState& thread, const Step& step, const FollowedFlow& flow) {
+  UnusualStep& added = unusual_steps_.emplace_back();
+  added.reads = push_ranges(step.reads());
+  added.writes = push_ranges(step.writes());
   if (const Call* call = step.syscall()) {
-    for (const AddressRange range : unlisted_changes(*call)) {
-      if (range == whole_address_space) {
-        last |= has_unlisted_writes;
-      } else {
-        push(range);
-        ++writes;
-      }
-    }
-  }
-  if (reads + writes > 0) {
-    numbers_.push(reads);
-    numbers_.push(writes);
-    last |= has_accesses;
-  }
-  if (const uint32_t variant = flow.variant_of(thread, step)) {
-    numbers_.push(variant);
-    last |= has_variant;
+    std::vector<AddressRange> unlisted = unlisted_changes(*call);
+    added.unlisted_writes = std::erase(unlisted, whole_address_space) > 0;
+    added.writes += unlisted.size();
+    ranges_.insert(ranges_.end(), unlisted.begin(), unlisted.end());
   }
   if (flow.state_area)
-    numbers_.push(x86::effective_address(*flow.state_area, thread.registers.values).value);
-  numbers_.push(last);
+    added.state_area = x86::effective_address(*flow.state_area, thread.registers.values);
+}
+
+void History::on_step(const ThreadState& thread, const Step& step, uint64_t /*number*/) {
+  begin_run(thread);
+  add(thread, step);
+}
+
+void History::record(EventSource& source) {
+  close_run();
+  entries_.clear();
+  steps_.clear();
+  unusual_steps_.clear();
+  ranges_.resize(1);
+  while (const Event* event = source.next()) {
+    const auto* const steps = std::get_if<Steps>(event);
+    if (!steps) {
+      on_event(*event);
+      machine_.apply(*event);
+      continue;
+    }
+    ThreadState& thread = machine_.stepping_thread(steps->thread);
+    begin_run(thread);
+    for (const Step& step : steps->steps) {
+      add(thread, step);
+      machine_.advance(thread, step);
+    }
+  }
 }
 
 // Joins the entries of a long access again.
-uint64_t History::push_ranges(std::span<const Access> accesses) {
-  uint64_t count = 0;
+size_t History::push_ranges(std::span<const Access> accesses) {
+  size_t count = 0;
   for (size_t i = 0; i < accesses.size(); ++count) {
     AddressRange range = range_at(accesses[i].address, accesses[i].size);
     for (++i; i < accesses.size() && accesses[i].address == range.end; ++i)
       range.end = range_at(range.end, accesses[i].size).end;
-    push(range);
+    ranges_.push_back(range);
   }
   return count;
 }
 
-// Neighbouring accesses mostly differ only in their low bits.
-void History::push(AddressRange range) {
-  numbers_.push(range.start.value ^ std::exchange(latest_start_, range.start.value));
-  numbers_.push(range.size());
+void History::pop_ranges(std::vector<AddressRange>& ranges, size_t count) {
+  ranges.assign(ranges_.end() - static_cast<ptrdiff_t>(count), ranges_.end());
+  ranges_.resize(ranges_.size() - count);
 }
 
-void History::pop_ranges(std::vector<AddressRange>& ranges, uint64_t count) {
-  ranges.resize(count);
-  while (count-- > 0) {
-    ranges[count] = {{latest_start_}, {latest_start_ + numbers_.pop()}};
-    latest_start_ ^= numbers_.pop();
-  }
+void History::begin_run(const ThreadState& thread) {
+  if (run_start_ && run_.thread == thread.number) return;
+  close_run();
+  run_ = {.thread = thread.number, .process = thread.process->number};
+  run_start_ = steps_.size();
 }
 
 void History::close_run() {
-  if (run_.steps > 0) add(std::exchange(run_, {}), {});
+  if (!run_start_) return;
+  run_.steps = steps_.size() - *std::exchange(run_start_, std::nullopt);
+  entries_.emplace_back(run_, 0);
 }
 
 HistoryEntry History::episode_of(HistoryEntry::Kind kind, ThreadNumber thread) {
@@ -151,9 +181,8 @@ HistoryEntry History::episode_of(HistoryEntry::Kind kind, ThreadNumber thread) {
 
 void History::add(const HistoryEntry& entry, std::span<const AddressRange> writes) {
   close_run();
-  for (const AddressRange range : writes) push(range);
-  numbers_.push(writes.size());
-  for (const uint64_t word : std::bit_cast<EpisodeWords>(entry)) numbers_.push(word);
+  ranges_.insert(ranges_.end(), writes.begin(), writes.end());
+  entries_.emplace_back(entry, writes.size());
 }
 
 void History::add(const State& state, const Interruption* ended) {
@@ -211,24 +240,46 @@ void History::add(const Syscall& syscall) {
 
 bool History::take(HistoryEntry& entry, std::vector<AddressRange>& writes) {
   close_run();
-  if (numbers_.empty()) return false;
-  EpisodeWords words;
-  for (size_t i = words.size(); i-- > 0;) words[i] = numbers_.pop();
-  entry = std::bit_cast<HistoryEntry>(words);
-  pop_ranges(writes, numbers_.pop());
+  if (entries_.empty()) return false;
+  entry = entries_.back().first;
+  pop_ranges(writes, entries_.back().second);
+  entries_.pop_back();
   return true;
 }
 
 void History::take(PastStep& step) {
-  const uint64_t last = numbers_.pop();
-  std::tie(step.site, step.flow) = sites_[last >> step_bits];
-  if (step.flow->state_area) step.state_area = {numbers_.pop()};
-  step.variant = last & has_variant ? numbers_.pop() : 0;
-  step.unlisted_writes = (last & has_unlisted_writes) != 0;
-  const uint64_t writes = last & has_accesses ? numbers_.pop() : 0;
-  const uint64_t reads = last & has_accesses ? numbers_.pop() : 0;
-  pop_ranges(step.writes, writes);
-  pop_ranges(step.reads, reads);
+  const BriefStep brief = steps_.back();
+  steps_.pop_back();
+  UnusualStep rest{brief.reads, brief.writes};
+  if (brief.is_unusual) {
+    rest = unusual_steps_.back();
+    unusual_steps_.pop_back();
+  }
+  step.site = sites_[brief.site].site;
+  step.flow = sites_[brief.site].flow;
+  step.variant = brief.variant;
+  step.unlisted_writes = rest.unlisted_writes;
+  step.state_area = rest.state_area;
+  pop_ranges(step.writes, rest.writes);
+  pop_ranges(step.reads, rest.reads);
+}
+
+uint64_t History::pass_over(uint64_t most, const RegisterSet& registers, AddressRange memory) {
+  const uint32_t wanted = summary_of(registers);
+  const BriefStep* const newest = steps_.data() + steps_.size();
+  const BriefStep* end = newest;
+  const AddressRange* last = &ranges_.back();
+  for (; end != newest - most; --end) {
+    const BriefStep step = end[-1];
+    // Whether a step writes is hard to foresee, so this has no branch for it.
+    const bool hits = step.writes & (last->start < memory.end) & (memory.start < last->end);
+    if (hits || (step.outputs & wanted) || step.is_unusual) break;
+    last -= step.reads + step.writes;
+  }
+  const uint64_t passed = newest - end;
+  steps_.resize(steps_.size() - passed);
+  ranges_.resize(last - ranges_.data() + 1);
+  return passed;
 }
 
 }  // namespace ripwalk::analysis

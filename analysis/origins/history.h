@@ -1,13 +1,12 @@
-// A trace boiled down to who wrote where, kept so that it can be read backwards in bounded memory.
+// A chunk of a trace boiled down to who wrote where, so that it can be read backwards.
 #pragma once
 
-#include <map>
+#include <deque>
 #include <span>
 #include <vector>
 
 #include "analysis/moment/replay.h"
 #include "analysis/origins/followed_flow.h"
-#include "analysis/origins/spilling_stack.h"
 
 namespace ripwalk::analysis {
 
@@ -56,34 +55,71 @@ struct HistoryEntry {
   RegisterSet suspects;
 };
 
-class History : public ReplayObserver {
+class History final : public ReplayObserver {
  public:
   explicit History(Machine& machine) : machine_(machine) {}
 
   void on_event(const Event& event) override;
   void on_step(const ThreadState& thread, const Step& step, uint64_t number) override;
+  // Starts anew with all that is left of the source, which the machine gets too.
+  void record(EventSource& source);
 
   // Takes off the newest episode, or returns false. Its steps must be taken before the next one.
   bool take(HistoryEntry& entry, std::vector<AddressRange>& writes);
   void take(PastStep& step);
+  // Takes off up to `most` steps that write none of these, and says how many. It may stop early.
+  uint64_t pass_over(uint64_t most, const RegisterSet& registers, AddressRange memory);
 
  private:
+  static constexpr int summary_bits = 26;
+
+  // Most steps need no more than this, and the ranges of their read and their write.
+  struct BriefStep {
+    uint32_t site;
+    uint32_t outputs : summary_bits;
+    uint32_t variant : 3;
+    uint32_t reads : 1;
+    uint32_t writes : 1;
+    uint32_t is_unusual : 1;
+  };
+  struct UnusualStep {
+    size_t reads = 0;
+    size_t writes = 0;
+    bool unlisted_writes = false;
+    Address state_area;
+  };
+  struct SiteFacts {
+    BriefStep step{};  // without its variant and its accesses
+    bool has_variants = false;
+    const Site* site = nullptr;
+    const FollowedFlow* flow = nullptr;
+  };
+
+  static uint32_t summary_of(const RegisterSet& registers);
+  const SiteFacts& learn(const Site& site);
+  void begin_run(const ThreadState& thread);
+  void close_run();
+  void add(const ThreadState& thread, const Step& step);
+  void add_unusual(const ThreadState& thread, const Step& step, const FollowedFlow& flow);
   HistoryEntry episode_of(HistoryEntry::Kind kind, ThreadNumber thread);
   void add(const HistoryEntry& entry, std::span<const AddressRange> writes);
   void add(const State& state, const Interruption* ended);
   void add(const Folded& folded, const Interruption* ended);
   void add(const Syscall& syscall);
-  void push(AddressRange range);
-  uint64_t push_ranges(std::span<const Access> accesses);
-  void pop_ranges(std::vector<AddressRange>& ranges, uint64_t count);
-  void close_run();
+  size_t push_ranges(std::span<const Access> accesses);
+  void pop_ranges(std::vector<AddressRange>& ranges, size_t count);
 
   Machine& machine_;
-  SpillingStack numbers_;
-  uint64_t latest_start_ = 0;  // of the newest range in it
-  SiteTable<FollowedFlow> flows_;
-  std::vector<std::pair<const Site*, const FollowedFlow*>> sites_;  // by id
-  HistoryEntry run_;  // the steps since the last episode
+  std::deque<FollowedFlow> flows_;
+  std::vector<SiteFacts> sites_;  // by id
+
+  // These are stacks, with the newest last.
+  std::vector<std::pair<HistoryEntry, size_t>> entries_;  // each with its count of ranges
+  std::vector<BriefStep> steps_;
+  std::vector<UnusualStep> unusual_steps_;
+  std::vector<AddressRange> ranges_{1};  // the first is only there to be looked at in vain
+  HistoryEntry run_;                     // the steps since the last episode
+  std::optional<size_t> run_start_;
 };
 
 }  // namespace ripwalk::analysis

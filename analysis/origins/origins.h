@@ -4,6 +4,7 @@
 #include <string>
 
 #include "analysis/origins/backtrack.h"
+#include "trace/rip/rip_reader.h"
 
 namespace ripwalk::analysis {
 
@@ -15,15 +16,16 @@ struct Question {
 };
 
 struct Explanation {
+  std::unique_ptr<trace::RipReader> copy;  // of a source that is no .rip file
   Machine machine;
   Position position;  // it points into `machine`
   PlaceValue subject;
-  Chain chain;  // it points to the source's sites
+  Chain chain;  // it points to the sites of the source or its copy
 };
 
-// Reads the source twice, as far as it can matter, and keeps a few bytes a step in a temporary
-// file. It follows what values are made from, not the addresses that they were loaded by or the
-// branches that led to them. Throws an Error for a step or place that the trace doesn't have.
+// It follows what values are made from, not the addresses that they were loaded by or the branches
+// that led to them. A source that is no .rip file is read once, into a temporary one. Throws an
+// Error for a step or place that the trace doesn't have.
 Explanation find_origins(EventSource& source, const Question& question);
 
 }  // namespace ripwalk::analysis

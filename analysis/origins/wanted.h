@@ -42,6 +42,11 @@ struct Wanted {
   WantedRegisters& registers;
   RangeSet& memory;
 
+  // From the lowest byte to the highest.
+  AddressRange memory_hull() const {
+    if (memory.range_count() == 0) return {};
+    return {memory.lowest().start, memory.all().back().end};
+  }
   void find(const Port& port, std::span<const AddressRange> ranges, std::vector<Piece>& into) const;
   void remove(const Port& port, std::span<const AddressRange> ranges) const;
   // False if the piece lies past the port's end.

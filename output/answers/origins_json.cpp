@@ -56,6 +56,7 @@ std::string origins_json(const Explanation& explanation) {
       if (link.is_origin()) write_link(json, link);
     });
     if (chain.left_out > 0) json.key("left_out").number(chain.left_out);
+    json.flag_if_set("stopped_early", chain.stopped_early);
     json.flag_if_set("incomplete", chain.gave_up);
   });
   json.end_line();

@@ -133,7 +133,8 @@ std::string notes_text(const Explanation& explanation) {
   const Chain& chain = explanation.chain;
   std::string text;
   if (chain.left_out > 0)
-    text += counted(chain.left_out, "more link") + " left out; --limit shows more\n";
+    text += (chain.stopped_early ? "at least " : "") + counted(chain.left_out, "more link") +
+            " left out; --limit shows more\n";
   if (chain.gave_up) text += "it was made from too many scattered places to follow them all\n";
   const bool begins_late = std::ranges::count(chain.links, Kind::earlier, &Link::kind) > 0;
   const uint64_t last = explanation.machine.header().scope.last;

@@ -1,10 +1,9 @@
-// KnownMemory and SpillingStack against the plainest containers that do the same.
+// KnownMemory against the plainest container that does the same.
 #include <gtest/gtest.h>
 
 #include <random>
 
 #include "analysis/machine/known_memory.h"
-#include "analysis/origins/spilling_stack.h"
 
 namespace ripwalk::analysis {
 namespace {
@@ -49,21 +48,6 @@ TEST(KnownMemory, CopiesAreIndependent) {
   copy.learn({0x1000}, {.word = 2}, 8);
   EXPECT_EQ(original.read_value<uint64_t>({0x1000}), 1U);
   EXPECT_EQ(copy.read_value<uint64_t>({0x1000}), 2U);
-}
-
-TEST(SpillingStack, GivesBackWhatWentToDisk) {
-  std::mt19937_64 random(3);
-  SpillingStack stack(16);
-  std::vector<uint64_t> expected;
-  for (int round = 0; round < 5000 || !expected.empty(); ++round) {
-    if (round < 5000 && (expected.empty() || random() % 3 != 0)) {
-      stack.push(expected.emplace_back(random() >> round % 64));
-    } else {
-      ASSERT_EQ(stack.pop(), expected.back());
-      expected.pop_back();
-    }
-    ASSERT_EQ(stack.empty(), expected.empty());
-  }
 }
 
 }  // namespace

@@ -4,7 +4,8 @@
 
 namespace ripwalk::trace {
 
-InputFile::InputFile(const std::string& path, Passes passes) : stored_(path), passes_(passes) {
+InputFile::InputFile(StoredBytes stored, Passes passes)
+    : stored_(std::move(stored)), passes_(passes) {
   for (size_t more = 1; more != 0 && opening_size_ < opening_.size(); opening_size_ += more)
     more = stored_.read(opening_size_, std::span(opening_).subspan(opening_size_));
   if (Decompressor::recognises(opening_)) zstd_.emplace(stored_);

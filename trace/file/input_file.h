@@ -17,7 +17,8 @@ enum class Passes : uint8_t { one, several };
 class InputFile {
  public:
   // "-" is stdin.
-  InputFile(const std::string& path, Passes passes);
+  InputFile(const std::string& path, Passes passes) : InputFile(StoredBytes(path), passes) {}
+  explicit InputFile(StoredBytes stored, Passes passes = Passes::one);
 
   // Gives what is at hand, which is at least a byte before the end.
   size_t read(std::span<char> into);

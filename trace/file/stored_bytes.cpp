@@ -18,6 +18,12 @@ StoredBytes::StoredBytes(const std::string& path)
   origin_ = ::lseek(descriptor_, 0, SEEK_CUR);
 }
 
+StoredBytes StoredBytes::again() const {
+  Descriptor file(::fcntl(copy_ ? copy_->descriptor() : descriptor_, F_DUPFD_CLOEXEC, 0));
+  if (!file) throw_errno("can't read " + name_);
+  return {name_, std::move(file), copy_ ? 0 : origin_};
+}
+
 size_t StoredBytes::read(uint64_t position, std::span<char> into) {
   const bool from_stream = is_stream() && position >= streamed_;
   if (from_stream && ended_) return 0;

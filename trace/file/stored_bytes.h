@@ -14,6 +14,8 @@ class StoredBytes {
  public:
   // "-" is stdin.
   explicit StoredBytes(const std::string& path);
+  // The same bytes, for another reader. Of a stream, those that have been kept.
+  StoredBytes again() const;
 
   // Gives what is at hand, which is at least a byte before the end. A stream must be read in order,
   // but for what has been kept of it.
@@ -29,6 +31,12 @@ class StoredBytes {
   const std::string& name() const { return name_; }
 
  private:
+  StoredBytes(std::string name, Descriptor file, int64_t origin)
+      : name_(std::move(name)),
+        owned_(std::move(file)),
+        descriptor_(owned_.get()),
+        origin_(origin) {}
+
   void add_to_copy(std::span<const char> bytes);
 
   std::string name_;

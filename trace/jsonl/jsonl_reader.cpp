@@ -155,7 +155,7 @@ class JsonlReader::Parser {
     for (std::string_view text; !batch_.full() && !(text = records_.peek(Wait::no)).empty();
          records_.advance())
       if (!scanner_.scan(text, thread_, image_) && !add_parsed_step(text)) break;
-    event_ = Steps{thread_, pass_.steps, batch_.steps()};
+    event_ = Steps{thread_, pass_.steps, batch_.steps(), &batch_};
     pass_.steps += batch_.size();
   }
 

@@ -43,6 +43,10 @@ class ContainerReader {
   enum class Ending : uint8_t { index, cut, damage };
   Ending ending() const { return ending_; }
   const std::string& name() const { return input_->name(); }
+  // For another reader, which may run on another thread.
+  std::unique_ptr<InputFile> reopen() const {
+    return std::make_unique<InputFile>(input_->stored().again());
+  }
 
  private:
   std::string read_at(uint64_t position, uint64_t size) const;

@@ -96,6 +96,23 @@ TEST(Why, CountsTheRoundsOfALoopInsteadOfListingThem) {
   EXPECT_EQ(chain[4]["repeats"].number(), 497);
 }
 
+TEST(Why, StopsWhenTheAnswerHasNoRoomLeft) {
+  const SavedTrace trace({"--all"}, {fixture("walkthroughs/decision"), "12"});
+  // What the loader has worked out, from many places.
+  size_t stopped = 0;
+  for (const char* step : {"20000", "40000", "60000", "80000"})
+    for (const char* reg : {"rax", "rdx", "rsi", "rdi"}) {
+      const Json all = trace.json("why", {step, reg, "--limit", "0"});
+      const Json few = trace.json("why", {step, reg, "--limit", "1"});
+      EXPECT_FALSE(all.has("stopped_early"));
+      EXPECT_EQ(few["origins"].items().size(), 1U);
+      if (!few.has("stopped_early")) continue;
+      ++stopped;
+      EXPECT_THAT(trace.text("why", {step, reg, "--limit", "1"}), HasSubstr("at least "));
+    }
+  EXPECT_GT(stopped, 0U);
+}
+
 struct Crash {
   std::string name;
   Words command;

@@ -1,0 +1,48 @@
+// A question decodes only the chunks that can matter to it.
+#include <gmock/gmock.h>
+
+#include "analysis/origins/origins.h"
+#include "tests/end_to_end/store/store.h"
+#include "trace/trace_reader.h"
+
+namespace ripwalk::testing {
+namespace {
+
+class Skipping : public StoreTest {
+ protected:
+  void SetUp() override {
+    jsonl_ = record("t.jsonl", {}, {fixture("store/long_loop")});
+    rip_ = saved("t.rip", converted(jsonl_, {.steps = 100}));
+    store_ = std::make_unique<trace::RipReader>(
+        std::make_unique<trace::InputFile>(rip_, trace::Passes::one));
+    store_->on_chunk([this](uint64_t) { ++decoded_; });
+    ASSERT_GT(store_->chunks().size(), 100U);
+  }
+
+  // A step near the end of the loop.
+  static constexpr uint64_t late = 11'000;
+
+  std::string jsonl_;
+  std::string rip_;
+  std::unique_ptr<trace::RipReader> store_;
+  size_t decoded_ = 0;
+};
+
+TEST_F(Skipping, WhyPassesOverCodeThatLeavesItsRegisterAlone) {
+  const analysis::Explanation answer = analysis::find_origins(*store_, {{late}, "r15"});
+  ASSERT_EQ(answer.chain.links.size(), 1U);
+  EXPECT_EQ(answer.chain.links[0].kind, analysis::Link::Kind::constant);
+  EXPECT_EQ(answer.chain.links[0].made.value[0], 77);
+  EXPECT_LT(decoded_, 8U);
+}
+
+// Other threads replay these chunks, each with a reader of its own.
+TEST_F(Skipping, WhyFollowsACounterThroughEveryChunkOfAPipe) {
+  const Outcome piped = run({"sh", "-c", R"(cat "$1" | "$0" why - "$2" r14)", ripwalk_path(), rip_,
+                             std::to_string(late)});
+  EXPECT_THAT(piped.out, ::testing::ContainsRegex("and 3,6.. times before"));
+  expect_same_text(piped.out, run_ripwalk({"why", jsonl_, std::to_string(late), "r14"}).out);
+}
+
+}  // namespace
+}  // namespace ripwalk::testing
