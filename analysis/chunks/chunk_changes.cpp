@@ -32,6 +32,9 @@ void ChunkChanges::follow(const Event& event, Machine& machine) {
       for (const MemoryBlock& block : syscall->writes)
         changed.forgotten.add(range_at(block.address, block.bytes.size()));
   }
+  if (const auto* steps = std::get_if<Steps>(&event))
+    for (const Step& step : steps->steps)
+      for (const Access& access : step.accesses()) variables.add(access.var);
   if (const auto* signal = std::get_if<Signal>(&event)) has_crash |= signal->fatal;
   has_exit |= std::holds_alternative<Exit>(event);
   has_state_or_fold |=
@@ -49,6 +52,7 @@ void ChunkChanges::follow(const Event& event, Machine& machine) {
 
 void ChunkChanges::write(trace::ByteWriter& out) const {
   for (const bool flag : {has_crash, has_exit, has_state_or_fold}) out.number(flag);
+  variables.write(out);
   out.number(threads.size());
   for (const ThreadNumber thread : threads) out.number(static_cast<uint64_t>(thread));
   out.number(children.size());
@@ -68,6 +72,7 @@ ChunkChanges ChunkChanges::read(std::string_view bytes) {
   ChunkChanges changes{.has_crash = in.number() != 0,
                        .has_exit = in.number() != 0,
                        .has_state_or_fold = in.number() != 0};
+  changes.variables.read(in);
   const auto process = [&] { return static_cast<ProcessNumber>(in.number()); };
   for (size_t left = in.count(); left > 0; --left)
     changes.threads.insert(static_cast<ThreadNumber>(in.number()));

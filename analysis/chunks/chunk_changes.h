@@ -1,9 +1,10 @@
-// What a chunk of a .rip file does besides its steps' own accesses.
+// What a chunk of a .rip file does, besides which bytes its steps access.
 #pragma once
 
 #include <map>
 #include <set>
 
+#include "analysis/chunks/touched_variables.h"
 #include "analysis/machine/machine.h"
 #include "model/interval_map.h"
 #include "trace/rip/bytes.h"
@@ -20,6 +21,7 @@ struct ChunkChanges {
   std::set<ThreadNumber> threads;                   // that do anything in it
   std::map<ProcessNumber, Memory> memory;           // for each of their processes
   std::map<ProcessNumber, ProcessNumber> children;  // that are forked in it, and their parents
+  TouchedVariables variables;
   bool has_crash = false;
   bool has_exit = false;           // of a thread or a process
   bool has_state_or_fold = false;  // which change registers and calls without a step

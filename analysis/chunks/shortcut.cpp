@@ -1,6 +1,5 @@
 #include "analysis/chunks/shortcut.h"
 
-#include "analysis/chunks/checkpoint.h"
 #include "analysis/chunks/chunk_index.h"
 
 namespace ripwalk::analysis {
@@ -9,6 +8,7 @@ Shortcut::Shortcut(EventSource& source, Machine& machine, const Moment& moment,
                    std::set<size_t> stops)
     : source_(source), store_(store_of(source)), machine_(machine), stops_(std::move(stops)) {
   if (!store_) return;
+  walk_.emplace(*store_, machine);
   plan(moment);
   for (const size_t stop : std::set(stops_))
     for (size_t chunk = store_->start_for(stop); chunk < stop; ++chunk) stops_.insert(chunk);
@@ -38,34 +38,25 @@ void Shortcut::plan(const Moment& moment) {
     if (is_meant && chunk < goal) stops_.insert(chunk);
     if (chunk <= goal && (is_meant || !(moment.thread || may_mean_crash))) break;
   }
-  stops_.merge(index.last_to_affect(wanted, goal, Effect::any));
-  // An address that has become unknown since still counts as one that the trace has touched.
-  stops_.merge(index.last_to_affect(std::move(wanted), goal, Effect::touch));
+  stops_.merge(index.last_to_affect(wanted, goal));
 }
 
-void Shortcut::go_to(size_t chunk) {
-  const bool skips = next_chunk_ < chunk;
-  for (; next_chunk_ < chunk; ++next_chunk_)
-    store_->describe(next_chunk_, [&](const Event& event) { machine_.apply(event); });
-  if (skips) restore_checkpoint(*store_, chunk, machine_);
-  store_->seek(chunk, stops_.empty() ? SIZE_MAX : chunk + 1);
-  ++next_chunk_;
+void Shortcut::go_to_next_stop() {
+  const size_t chunk = stops_.extract(stops_.begin()).value();
+  walk_->go_to(chunk, stops_.empty() ? SIZE_MAX : chunk + 1);
 }
 
 void Shortcut::skip_to_goal() {
   while (store_ && stops_.size() > 1) {
-    go_to(stops_.extract(stops_.begin()).value());
+    go_to_next_stop();
     while (const Event* event = store_->next()) machine_.apply(*event);
   }
 }
 
 const Event* Shortcut::next() {
   const Event* event = nullptr;
-  while (!(event = source_.next()) && store_ && !stops_.empty())
-    go_to(stops_.extract(stops_.begin()).value());
+  while (!(event = source_.next()) && store_ && !stops_.empty()) go_to_next_stop();
   return event;
 }
-
-void Shortcut::rewind() { require(false, "a shortcut is taken once"); }
 
 }  // namespace ripwalk::analysis

@@ -5,8 +5,8 @@
 
 #include <set>
 
+#include "analysis/chunks/chunk_walk.h"
 #include "analysis/moment/replay.h"
-#include "trace/rip/rip_reader.h"
 
 namespace ripwalk::analysis {
 
@@ -15,7 +15,7 @@ inline trace::RipReader* store_of(EventSource& source) {
   return dynamic_cast<trace::RipReader*>(&source);
 }
 
-class Shortcut : public EventSource {
+class Shortcut {
  public:
   // The machine is new, and the caller gives it each event. `stops` are further chunks to read.
   Shortcut(EventSource& source, Machine& machine, const Moment& moment,
@@ -25,18 +25,17 @@ class Shortcut : public EventSource {
   void skip_to_goal();
 
   // It goes on past the moment, to the end of the trace.
-  const Event* next() override;
-  void rewind() override;
+  const Event* next();
 
  private:
   void plan(const Moment& moment);
-  void go_to(size_t chunk);
+  void go_to_next_stop();
 
   EventSource& source_;
   trace::RipReader* store_;
   Machine& machine_;
   std::set<size_t> stops_;  // that are still to come
-  size_t next_chunk_ = 0;   // the first that the machine hasn't had
+  std::optional<ChunkWalk> walk_;
 };
 
 }  // namespace ripwalk::analysis

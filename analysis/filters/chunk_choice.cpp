@@ -8,22 +8,32 @@ namespace ripwalk::analysis {
 
 namespace {
 
-bool may_touch(const ChunkIndex& index, size_t chunk, const ChunkChanges& changes,
-               const Selection& selection) {
-  // The index knows only addresses.
-  if (selection.addresses.empty() || !selection.variables.empty() || !selection.registers.empty())
+bool may_touch(trace::RipReader& store, size_t chunk, const ChunkChanges& changes,
+               const Selection& selection, StepMatcher& matcher) {
+  if (!selection.asks_for_touches()) return true;
+  if (std::ranges::any_of(selection.variables, [&](const std::string& name) {
+        return changes.variables.may_have(name);
+      }))
     return true;
   RangeSet chosen;
   for (const AddressRange range : selection.addresses) chosen.add(range);
-  return std::ranges::any_of(changes.memory, [&](const auto& entry) {
-    return !index.affected(chunk, changes, {entry.first, chosen}, Effect::touch).empty();
-  });
+  if (chosen.range_count() > 0 && std::ranges::any_of(changes.memory, [&](const auto& entry) {
+        return !ChunkIndex(store)
+                    .affected(chunk, changes, {entry.first, chosen}, Effect::touch)
+                    .empty();
+      }))
+    return true;
+  return !selection.registers.empty() &&
+         (changes.has_state_or_fold ||
+          std::ranges::any_of(store.sites_of(chunk), [&](const Site* site) {
+            return matcher.touches_chosen_register(*site);
+          }));
 }
 
 }  // namespace
 
-bool can_matter(trace::RipReader& store, size_t chunk, const Selection& selection,
-                StepMatcher& matcher) {
+bool can_matter(trace::RipReader& store, size_t chunk, const ChunkChanges& changes,
+                const Selection& selection, StepMatcher& matcher) {
   // The last steps lead to the end, which every excerpt shows.
   if (chunk >= store.chunk_of(UINT64_MAX)) return true;
   // Reading can go on only at a checkpoint.
@@ -32,12 +42,10 @@ bool can_matter(trace::RipReader& store, size_t chunk, const Selection& selectio
   const bool is_too_early = header.end_step() < selection.first;
   if (is_too_early && selection.functions.empty()) return false;
 
-  const ChunkIndex index(store);
-  const ChunkChanges changes = index.changes_of(chunk);
   // A process that ends is shown as it was then.
   if (changes.has_exit || changes.has_crash) return true;
   if (selection.thread && !changes.threads.contains(*selection.thread)) return false;
-  if (selection.functions.empty()) return may_touch(index, chunk, changes, selection);
+  if (selection.functions.empty()) return may_touch(store, chunk, changes, selection, matcher);
   // A folded call or a State can name a function too.
   return changes.has_state_or_fold ||
          std::ranges::any_of(store.sites_of(chunk), [&](const Site* site) {

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "analysis/chunks/checkpoint.h"
 #include "analysis/chunks/chunk_index.h"
 #include "analysis/chunks/shortcut.h"
 #include "analysis/filters/chunk_choice.h"
@@ -48,26 +47,22 @@ class Excerpt {
     return selection_.last && seen_steps_ > 0 && seen_steps_ - 1 > *selection_.last;
   }
 
-  // Passes over a chunk that has nothing to choose, and says whether it did.
-  bool skip(trace::RipReader& store, size_t chunk) {
-    const trace::ChunkHeader& header = store.chunks()[chunk];
-    const bool is_in_function =
-        std::ranges::any_of(views_, [](const auto& view) { return !view.second.inside.empty(); });
-    if (is_in_function || can_matter(store, chunk, selection_, matcher_)) return false;
-    store.describe(chunk, [&](const Event& event) {
-      std::holds_alternative<Steps>(event) ? machine_.apply(event) : accept(event);
-    });
-    for (const ThreadNumber thread : ChunkIndex(store).changes_of(chunk).threads)
-      drop(views_[thread], 0).has_switched = true;
-    dropped_ += header.steps;
-    seen_steps_ = header.end_step();
-    return true;
+  void read(EventSource& source) {
+    for (const Event* event = nullptr; !is_past_range() && (event = source.next());) accept(*event);
   }
 
-  void resume(trace::RipReader& store, size_t chunk) {
-    restore_checkpoint(store, chunk, machine_);
-    last_thread_ =
-        selection_.thread.value_or(machine_.progress().last_thread.value_or(last_thread_));
+  // Passes over the chunks that have nothing to choose.
+  void read_chunks(trace::RipReader& store) {
+    ChunkWalk walk(store, machine_);
+    const size_t count = store.chunks().size();
+    for (size_t chunk = 0; chunk < count && !is_past_range(); ++chunk) {
+      if (skip(store, chunk)) continue;
+      if (walk.go_to(chunk, chunk + 1 < count ? chunk + 1 : SIZE_MAX,
+                     [&](const Event& description) { pass(description); }))
+        last_thread_ =
+            selection_.thread.value_or(machine_.progress().last_thread.value_or(last_thread_));
+      read(store);
+    }
   }
 
   void finish() {
@@ -83,6 +78,17 @@ class Excerpt {
     std::optional<GapBridge::Gap> gap;  // if something of its own has been left out since
     StepMatcher::Inside inside;
   };
+
+  bool skip(trace::RipReader& store, size_t chunk) {
+    if (std::ranges::any_of(views_, [](const auto& view) { return !view.second.inside.empty(); }))
+      return false;
+    const ChunkChanges changes = ChunkIndex(store).changes_of(chunk);
+    if (can_matter(store, chunk, changes, selection_, matcher_)) return false;
+    for (const ThreadNumber thread : changes.threads) drop(views_[thread], 0).has_switched = true;
+    dropped_ += store.chunks()[chunk].steps;
+    seen_steps_ = store.chunks()[chunk].end_step();
+    return true;
+  }
 
   bool is_in_range(ThreadNumber thread, uint64_t step) const {
     return step >= selection_.first && step <= selection_.last.value_or(step) &&
@@ -248,21 +254,10 @@ class Excerpt {
 void copy_excerpt(EventSource& source, const Selection& selection, EventSink& out) {
   if (selection.takes_all()) return copy_events(source, out);
   Excerpt excerpt(selection, out);
-  const auto read_on = [&] {
-    for (const Event* event = nullptr; !excerpt.is_past_range() && (event = source.next());)
-      excerpt.accept(*event);
-  };
-  trace::RipReader* const store = store_of(source);
-  bool has_skipped = false;
-  for (size_t chunk = 0; store && chunk < store->chunks().size() && !excerpt.is_past_range();
-       ++chunk) {
-    const bool follows_gap = std::exchange(has_skipped, excerpt.skip(*store, chunk));
-    if (has_skipped) continue;
-    if (follows_gap) excerpt.resume(*store, chunk);
-    store->seek(chunk, chunk + 1 < store->chunks().size() ? chunk + 1 : SIZE_MAX);
-    read_on();
-  }
-  if (!store) read_on();
+  if (trace::RipReader* const store = store_of(source))
+    excerpt.read_chunks(*store);
+  else
+    excerpt.read(source);
   excerpt.finish();
 }
 

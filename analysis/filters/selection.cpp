@@ -76,6 +76,10 @@ bool StepMatcher::is_in_chosen_function(const Site& site) {
   return facts.in_function || facts.in_inlined;
 }
 
+bool StepMatcher::touches_chosen_register(const Site& site) {
+  return facts_at(site).touches_register;
+}
+
 bool StepMatcher::matches(const Step& step, CallLevel level, Inside& inside) {
   const SiteFacts& facts = facts_at(*step.site);
   if (!selection_.functions.empty()) {

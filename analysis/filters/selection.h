@@ -49,6 +49,7 @@ class StepMatcher {
   bool matches(const Syscall& syscall, Inside& inside) const;
   // Whether a step there is in a chosen function, be that called or inlined.
   bool is_in_chosen_function(const Site& site);
+  bool touches_chosen_register(const Site& site);
   // Whether the thread is in a chosen function after the State.
   bool follow(const State& state, StackNumber stack, Inside& inside) const;
 

@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "analysis/chunks/shortcut.h"
 #include "model/error.h"
 #include "model/event_kinds.h"
 
@@ -44,10 +45,10 @@ Position position_before(Machine& machine, const Moment& moment, ThreadNumber st
   return position;
 }
 
-// Nothing if the source ends first. `count` is then the number of the step after its last.
-std::optional<Position> replay_until(EventSource& source, Machine& machine, const Moment& moment,
+// Nothing if the trace ends first. `count` is then the number of the step after its last.
+std::optional<Position> replay_until(Shortcut& way, Machine& machine, const Moment& moment,
                                      ReplayObserver* observer, uint64_t& count) {
-  while (const Event* event = source.next()) {
+  while (const Event* event = way.next()) {
     if (observer) observer->on_event(*event);
     const auto* steps = std::get_if<Steps>(event);
     if (!steps) {
@@ -72,10 +73,9 @@ bool may_be_in_fold(const ThreadState& thread) {
 
 }  // namespace
 
-Position replay(EventSource& source, Machine& machine, const Moment& moment,
-                ReplayObserver* observer) {
+Position replay(Shortcut& way, Machine& machine, const Moment& moment, ReplayObserver* observer) {
   uint64_t count = 0;
-  if (std::optional<Position> reached = replay_until(source, machine, moment, observer, count))
+  if (std::optional<Position> reached = replay_until(way, machine, moment, observer, count))
     return *reached;
   if (moment.step > count)
     throw Error(
@@ -96,7 +96,7 @@ Position replay(EventSource& source, Machine& machine, const Moment& moment,
   return position;
 }
 
-void forget_unfinished_folds(EventSource& source, Machine& machine, const Position& position) {
+void forget_unfinished_folds(Shortcut& way, Machine& machine, const Position& position) {
   const Scope& scope = machine.header().scope;
   if (scope.reach == Scope::Reach::all && scope.skip.empty()) return;
   std::set<ThreadNumber> awaited;
@@ -105,7 +105,7 @@ void forget_unfinished_folds(EventSource& source, Machine& machine, const Positi
       awaited.insert(number);
   if (position.next) awaited.erase(position.thread->number);
   while (!position.at_end && !awaited.empty()) {
-    const Event* const event = source.next();
+    const Event* const event = way.next();
     if (!event) return;
     const std::optional<ThreadNumber> thread = acting_thread(*event);
     if (!thread || !awaited.contains(*thread)) continue;

@@ -4,9 +4,10 @@
 #include <optional>
 
 #include "analysis/machine/machine.h"
-#include "model/event_stream.h"
 
 namespace ripwalk::analysis {
+
+class Shortcut;
 
 // Just before a step runs, or the end of the trace.
 struct Moment {
@@ -41,11 +42,11 @@ class ReplayObserver {
 };
 
 // Throws an Error that says what would be valid if there is no such step or thread.
-Position replay(EventSource& source, Machine& machine, const Moment& moment,
+Position replay(Shortcut& way, Machine& machine, const Moment& moment,
                 ReplayObserver* observer = nullptr);
 
 // A folded call is reported when it ends, so one that another thread is in at `position` may have
 // written already. This reads on, and makes unknown what those calls wrote.
-void forget_unfinished_folds(EventSource& source, Machine& machine, const Position& position);
+void forget_unfinished_folds(Shortcut& way, Machine& machine, const Position& position);
 
 }  // namespace ripwalk::analysis

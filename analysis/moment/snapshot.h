@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "analysis/moment/place.h"
+#include "model/event_stream.h"
 
 namespace ripwalk::analysis {
 

@@ -7,6 +7,7 @@
 
 #include "analysis/moment/replay.h"
 #include "analysis/origins/followed_flow.h"
+#include "model/event_stream.h"
 
 namespace ripwalk::analysis {
 

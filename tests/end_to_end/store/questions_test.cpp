@@ -61,6 +61,13 @@ class Questions : public StoreTest, public ::testing::WithParamInterface<Run> {
     return "0x1000";
   }
 
+  std::string any_variable(size_t before) const {
+    for (size_t step = before; step-- > 0;)
+      if (trace_.steps[step].has("reads") && trace_.steps[step]["reads"][0].has("var"))
+        return trace_.steps[step]["reads"][0]["var"].text();
+    return "none";
+  }
+
   std::string jsonl_;
   std::string rip_;
   Trace trace_;
@@ -102,7 +109,10 @@ TEST_P(Questions, ExcerptsAndCountsAreTheSame) {
                                 "--format", "jsonl"});
     // Where chunks are skipped the `state` after a gap is whole, so only the steps are the same.
     for (const Words& choice :
-         {Words{"--address", any_address(step)},
+         {Words{"--address", any_address(step)}, Words{"--variable", any_variable(step)},
+          Words{"--register", round == 0   ? "r13"
+                              : round == 1 ? "xmm1"
+                                           : "rcx"},
           Words{"--function", function_in(trace_.steps[step])},
           Words{"--thread", std::to_string(trace_.steps[step]["thread"].number())}}) {
       const auto steps_in = [&](const std::string& path) {

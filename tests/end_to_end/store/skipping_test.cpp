@@ -1,8 +1,10 @@
 // A question decodes only the chunks that can matter to it.
 #include <gmock/gmock.h>
 
+#include "analysis/filters/excerpt.h"
 #include "analysis/origins/origins.h"
 #include "tests/end_to_end/store/store.h"
+#include "tests/support/capturing_sink.h"
 #include "trace/trace_reader.h"
 
 namespace ripwalk::testing {
@@ -34,6 +36,22 @@ TEST_F(Skipping, WhyPassesOverCodeThatLeavesItsRegisterAlone) {
   EXPECT_EQ(answer.chain.links[0].kind, analysis::Link::Kind::constant);
   EXPECT_EQ(answer.chain.links[0].made.value[0], 77);
   EXPECT_LT(decoded_, 8U);
+}
+
+TEST_F(Skipping, ShowPassesOverChunksWithoutItsVariableOrRegister) {
+  const analysis::Place r15 = *analysis::parse_register("r15");
+  for (const analysis::Selection& selection :
+       {analysis::Selection{.variables = {"early"}}, analysis::Selection{.registers = {r15}}}) {
+    decoded_ = 0;
+    CapturingSink some;
+    analysis::copy_excerpt(*store_, selection, some);
+    EXPECT_LE(decoded_, 3U);
+    CapturingSink all;
+    const auto whole = trace::open_trace(jsonl_);
+    analysis::copy_excerpt(*whole, selection, all);
+    EXPECT_GE(some.steps().size(), 1U);
+    EXPECT_EQ(some.steps().size(), all.steps().size());
+  }
 }
 
 // Other threads replay these chunks, each with a reader of its own.
