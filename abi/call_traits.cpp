@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "abi/argument.h"
 #include "abi/functions/words.h"
 
 namespace ripwalk::abi {
@@ -171,7 +172,7 @@ uint64_t allocated_size(const Call& call) {
   const unsigned factors = traits_of(call.name).size_factors;
   uint64_t size = factors == 0 ? 0 : 1;
   for (size_t i = 0; factors >> i != 0; ++i)
-    if (factors >> i & 1) size *= i < call.args.size() ? call.args[i].value : 0;
+    if (factors >> i & 1) size *= argument(call, i);
   return size;
 }
 

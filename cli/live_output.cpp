@@ -85,16 +85,17 @@ LiveOutput::LiveOutput(const OutputOptions& options, const ScopeOptions& scope,
   if (trace.scope.last) last_.emplace(trace.scope.last, output_, memory_room() / 2);
   trace.syntax = options.syntax.chosen();
   if (last_)
-    trace.sites_held_by_sink = [this] { return last_->sites_held(); };
+    trace.sites_held_by_sink = [this] { return last_->release_sites(); };
   else if (auto* text = dynamic_cast<output::TextView*>(&output_.writer()))
     trace.sites_held_by_sink = [text] { return text->release_sites(); };
   else if (auto* store = dynamic_cast<trace::RipWriter*>(&output_.writer()))
     trace.sites_held_by_sink = [store] { return store->release_sites(); };
   else if (writes_jsonl_)
     trace.sites_held_by_sink = [] { return std::unordered_set<const Site*>(); };
-  if (options.chosen_format() == "rip" && !last_)
+  if (options.chosen_format() == "rip")
     trace.memory_image = std::min(command_.empty() ? attached_image_limit : launched_image_limit,
                                   output_.file().max_size() / 4);
+  if (last_) trace.memory_image = std::min(trace.memory_image, memory_room() / 8);
   trace.backtrace = options.backtrace;
   if (isatty(STDERR_FILENO) && (last_ || !(output_.is_terminal() || output_.is_default_stream()))) {
     using enum ProgressLine::Terminal;

@@ -4,7 +4,7 @@
 
 #include <optional>
 
-#include "analysis/filters/last_steps.h"
+#include "analysis/last/last_steps.h"
 #include "cli/output_options.h"
 #include "cli/progress_line.h"
 #include "cli/scope_options.h"
@@ -40,8 +40,8 @@ class LiveOutput : public EventSink {
   void warn_of_losses() const;
   void suggest_why(const tracer::TraceResult& result) const;
 
+  std::optional<analysis::LastSteps> last_;  // it has the sites that the output points to
   EventOutput output_;
-  std::optional<analysis::LastSteps> last_;
   std::string saved_trace_;  // the path, if `why` can read it
   std::string command_;
   Scope scope_;

@@ -7,6 +7,7 @@
 #include "cli/questions.h"
 #include "cli/scan_progress.h"
 #include "model/error.h"
+#include "model/event_kinds.h"
 #include "trace/trace_reader.h"
 
 namespace ripwalk::cli {
@@ -63,20 +64,22 @@ analysis::Selection selection_of(const ShowOptions& options) {
 
 struct Discard : EventSink {
   void accept(const Event& /*event*/) override {}
+  bool takes_packed() const override { return true; }
 };
 
 // Unless the output is a file, it may appear on the terminal from its first step on.
 class BesideProgress : public EventSink {
  public:
   BesideProgress(EventOutput& out, trace::TraceReader& reader) : out_(out), progress_({&reader}) {
-    struct stat file{};
+    struct stat file {};
     is_file_ = ::fstat(out.file().descriptor(), &file) == 0 && S_ISREG(file.st_mode);
   }
 
   void accept(const Event& event) override {
-    if (!is_file_ && std::holds_alternative<Steps>(event)) progress_.end();
+    if (!is_file_ && step_count_of(event) > 0) progress_.end();
     out_.accept(event);
   }
+  bool takes_packed() const override { return out_.takes_packed(); }
   void flush() override { out_.flush(); }
   void finish() override {
     progress_.end();

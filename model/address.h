@@ -51,4 +51,11 @@ constexpr uint32_t word_size(Architecture architecture) {
 // How far below rsp a function may keep data (System V x86-64 psABI, "The Stack Frame").
 constexpr uint64_t red_zone_size = 128;
 
+// The range of `size` bytes at `start`, cut off at the end of the address space.
+constexpr AddressRange range_at(Address start, uint64_t size) {
+  return {start, start + size < start ? Address{~uint64_t{0}} : start + size};
+}
+
+constexpr AddressRange whole_address_space = {{0}, {~uint64_t{0}}};
+
 }  // namespace ripwalk

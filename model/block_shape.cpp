@@ -9,6 +9,8 @@ namespace ripwalk {
 BlockShape::BlockShape(uint32_t number, std::span<const Member> all)
     : id(number),
       step_count(all.size()),
+      flow(all.back().site->flow),
+      loads_rsp(all.back().site->loads_rsp),
       first(all.front().site),
       last(all.back().site),
       members(all.begin(), all.end()) {
@@ -29,6 +31,17 @@ BlockShape::BlockShape(uint32_t number, std::span<const Member> all)
   if (written[index_of(Register::rbp)]) rbp_at = results[index_of(Register::rbp)].at;
   for (size_t i = 0; i < register_count; ++i)
     if (written[i]) (is_word(results[i].reg) ? word_results : wide_results).push_back(results[i]);
+  access_count = accesses.size();
+  writes_wide = !wide_results.empty();
+}
+
+bool BlockShape::has(std::span<const Member> others) const {
+  return std::ranges::equal(members, others, {}, &Member::site, &Member::site);
+}
+
+void BlockShape::update_wide(Registers& registers, const uint64_t* words) const {
+  for (const Result result : wide_results)
+    registers.set({result.reg, result.size, datum_at(words + result.at, result.size)});
 }
 
 void unpack(const PackedBlock& block, StepBatch& into) {
@@ -44,9 +57,8 @@ void unpack(const PackedBlock& block, StepBatch& into) {
 }
 
 const BlockShape& BlockShapes::shape_of(std::span<const BlockShape::Member> members) {
-  constexpr auto site = &BlockShape::Member::site;
   for (auto [known, end] = by_first_site_.equal_range(members.front().site); known != end; ++known)
-    if (std::ranges::equal(known->second->members, members, {}, site, site)) return *known->second;
+    if (known->second->has(members)) return *known->second;
   const BlockShape& shape = shapes_.emplace_back(shapes_.size(), members);
   by_first_site_.emplace(shape.first, &shape);
   return shape;

@@ -13,7 +13,7 @@
 namespace ripwalk {
 
 // Positions count words from the start of the block's.
-struct BlockShape {
+struct alignas(64) BlockShape {
   struct Member {
     const Site* site;
     StepShape shape;
@@ -32,25 +32,33 @@ struct BlockShape {
 
   BlockShape(uint32_t number, std::span<const Member> all);
 
+  // Whether these are its instructions.
+  bool has(std::span<const Member> others) const;
   [[gnu::always_inline]] void update(Registers& registers, const uint64_t* words) const {
-    for (const Result& result : word_results) registers[result.reg] = words[result.at];
-    for (const Result& result : wide_results)
-      registers.set({result.reg, result.size, datum_at(words + result.at, result.size)});
+    for (const Result result : word_results) registers[result.reg] = words[result.at];
+    if (writes_wide) [[unlikely]]
+      update_wide(registers, words);
   }
+  void update_wide(Registers& registers, const uint64_t* words) const;
 
+  // What most consumers need comes first.
   uint32_t id;  // dense among the shapes of its maker
   uint16_t step_count;
   uint16_t word_count = 0;
+  uint8_t access_count = 0;
+  bool writes_wide = false;
+  Flow flow;  // of the last step
+  bool loads_rsp;
   // The results that the call stack depends on.
   std::optional<uint16_t> rsp_at;
   std::optional<uint16_t> rbp_at;
   std::optional<uint16_t> last_read_at;  // if the last step reads up to a word
   const Site* first;
   const Site* last;
-  std::vector<AccessValue> accesses;
   std::vector<Result> word_results;
-  std::vector<Result> wide_results;
+  std::vector<AccessValue> accesses;
   RegisterSet written;
+  std::vector<Result> wide_results;
   std::vector<Member> members;
 };
 

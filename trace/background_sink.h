@@ -2,14 +2,13 @@
 #pragma once
 
 #include <condition_variable>
-#include <deque>
 #include <exception>
 #include <mutex>
 #include <thread>
 #include <vector>
 
 #include "model/event_stream.h"
-#include "model/step_batch.h"
+#include "trace/held_events.h"
 
 namespace ripwalk::trace {
 
@@ -28,22 +27,9 @@ class BackgroundSink : public EventSink {
 
  private:
   // Waking the thread for each batch would take longer than the batch does.
-  struct Parcel {
-    void keep(Steps& steps);
-    void keep(PackedSteps& steps);
-    void clear();
-
-    std::vector<Event> events;
-    size_t weight = 0;  // in packed steps, or what takes as much room
+  struct alignas(64) Parcel {
+    HeldEvents events;
     bool flushes = false;
-    // What the events' steps point to.
-    std::deque<StepBatch> swapped;  // the first `used` of them
-    size_t used = 0;
-    StepBatch copied;
-    Arena<Step> steps;  // those of `copied` move as it grows
-    Arena<PackedBlock> blocks;
-    Arena<PackedAccess> accesses;
-    Arena<uint64_t> words;
   };
 
   void send();

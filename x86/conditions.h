@@ -8,16 +8,19 @@
 
 namespace ripwalk::x86 {
 
-// CF, PF, ZF, SF and OF, side by side.
+constexpr uint32_t testable_flags =
+    flag::carry | flag::parity | flag::zero | flag::sign | flag::overflow;
+
+// A different number below 32 for each combination of those five.
 constexpr uint32_t tested_flags(uint64_t rflags) {
-  return (rflags & 1) | (rflags >> 1 & 2) | (rflags >> 4 & 12) | (rflags >> 7 & 16);
+  return (static_cast<uint32_t>(rflags) & testable_flags) * 0x0902'0000U >> 27;
 }
 
 // For each condition, a bit for each value of tested_flags().
 inline constexpr std::array<uint32_t, 16> condition_tables = [] {
   std::array<uint32_t, 16> tables{};
-  for (uint32_t flags = 0; flags < 32; ++flags) {
-    const auto any = [&](uint64_t mask) { return (flags & tested_flags(mask)) != 0; };
+  for (uint32_t flags = 0; flags <= testable_flags; ++flags) {
+    const auto any = [&](uint64_t mask) { return (flags & mask) != 0; };
     const bool less = any(flag::sign) != any(flag::overflow);
     const std::array tests = {any(flag::overflow),
                               any(flag::carry),
@@ -29,10 +32,13 @@ inline constexpr std::array<uint32_t, 16> condition_tables = [] {
                               less || any(flag::zero)};
     // Each odd condition is the opposite of the one before it.
     for (size_t code = 0; code < tables.size(); ++code)
-      tables[code] |= uint32_t{tests[code / 2] != (code % 2 == 1)} << flags;
+      tables[code] |= uint32_t{tests[code / 2] != (code % 2 == 1)} << tested_flags(flags);
   }
   return tables;
 }();
+
+// Two combinations with one number would meet a condition and its opposite.
+static_assert((condition_tables[0] ^ condition_tables[1]) == UINT32_MAX);
 
 // For the conditions that test nothing but flags.
 constexpr bool holds(Condition condition, uint64_t rflags) {

@@ -15,7 +15,11 @@ class MachineCheckpointer : public trace::Checkpointer {
   void write_checkpoint(trace::ByteWriter& out, const SiteNumbers& number_of) override {
     analysis::write_checkpoint(out, machine_, number_of);
   }
-  void write_changes(trace::ByteWriter& out) override { std::exchange(changes_, {}).write(out); }
+  void write_changes(trace::ByteWriter& out,
+                     const std::unordered_set<const Name*>& accessed) override {
+    for (const Name* name : accessed) changes_.variables.add(*name);
+    std::exchange(changes_, {}).write(out);
+  }
   std::unordered_set<const Site*> held_sites() const override { return sites_held_by(machine_); }
 
  private:

@@ -32,10 +32,10 @@ void ChunkChanges::follow(const Event& event, Machine& machine) {
       for (const MemoryBlock& block : syscall->writes)
         changed.forgotten.add(range_at(block.address, block.bytes.size()));
   }
-  if (const auto* steps = std::get_if<Steps>(&event))
-    for (const Step& step : steps->steps)
-      for (const Access& access : step.accesses()) variables.add(access.var);
-  if (const auto* signal = std::get_if<Signal>(&event)) has_crash |= signal->fatal;
+  if (const auto* signal = std::get_if<Signal>(&event)) {
+    signals |= signal_bit(signal->number);
+    has_crash |= signal->fatal;
+  }
   has_exit |= std::holds_alternative<Exit>(event);
   has_state_or_fold |=
       std::holds_alternative<State>(event) || std::holds_alternative<Folded>(event);
@@ -51,6 +51,7 @@ void ChunkChanges::follow(const Event& event, Machine& machine) {
 }
 
 void ChunkChanges::write(trace::ByteWriter& out) const {
+  out.number(signals);
   for (const bool flag : {has_crash, has_exit, has_state_or_fold}) out.number(flag);
   variables.write(out);
   out.number(threads.size());
@@ -69,7 +70,8 @@ void ChunkChanges::write(trace::ByteWriter& out) const {
 
 ChunkChanges ChunkChanges::read(std::string_view bytes) {
   trace::ByteReader in(bytes);
-  ChunkChanges changes{.has_crash = in.number() != 0,
+  ChunkChanges changes{.signals = in.number(),
+                       .has_crash = in.number() != 0,
                        .has_exit = in.number() != 0,
                        .has_state_or_fold = in.number() != 0};
   changes.variables.read(in);

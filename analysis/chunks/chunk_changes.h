@@ -11,6 +11,8 @@
 
 namespace ripwalk::analysis {
 
+constexpr uint64_t signal_bit(int number) { return uint64_t{1} << ((number - 1U) % 64); }
+
 struct ChunkChanges {
   struct Memory {
     RangeSet shown;  // that its other events give the values of, or name as written
@@ -22,6 +24,7 @@ struct ChunkChanges {
   std::map<ProcessNumber, Memory> memory;           // for each of their processes
   std::map<ProcessNumber, ProcessNumber> children;  // that are forked in it, and their parents
   TouchedVariables variables;
+  uint64_t signals = 0;  // that are delivered, as signal_bit() has them
   bool has_crash = false;
   bool has_exit = false;           // of a thread or a process
   bool has_state_or_fold = false;  // which change registers and calls without a step

@@ -11,13 +11,6 @@ uint16_t TouchedVariables::hash_of(std::string_view name) {
   return hash;
 }
 
-void TouchedVariables::add_new(const Name* name) {
-  if (!name) return;
-  if (name->id >= added_.size()) added_.resize(name->id + 1);
-  if (!added_[name->id]) hashes_.insert(hash_of(name->text));
-  added_[name->id] = true;
-}
-
 void TouchedVariables::write(trace::ByteWriter& out) const {
   out.number(hashes_.size());
   for (uint16_t previous = 0; const uint16_t hash : hashes_)

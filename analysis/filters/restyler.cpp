@@ -5,7 +5,7 @@
 namespace ripwalk::analysis {
 
 void Restyler::accept(const Event& event) {
-  if (!styling_.syntax && !styling_.backtraces) return out_.accept(event);
+  if (changes_nothing()) return out_.accept(event);
   if (const auto* steps = std::get_if<Steps>(&event)) return pass(*steps);
   machine_.apply(event);
   Event restyled = event;

@@ -18,10 +18,12 @@ class Restyler : public EventSink {
   Restyler(Styling styling, EventSink& out) : styling_(styling), out_(out) {}
 
   void accept(const Event& event) override;
+  bool takes_packed() const override { return changes_nothing() && out_.takes_packed(); }
   void flush() override { out_.flush(); }
   void finish() override { out_.finish(); }
 
  private:
+  bool changes_nothing() const { return !styling_.syntax && !styling_.backtraces; }
   void pass(const Steps& steps);
   void reword(std::string& assembly, const InstructionBytes& bytes, Address rip,
               Architecture architecture) const;

@@ -3,15 +3,13 @@
 
 #include <optional>
 
+#include "abi/argument.h"
 #include "model/address.h"
 #include "model/call.h"
 
 namespace ripwalk::analysis {
 
-// 0 if the record lacks it.
-inline uint64_t argument(const Call& call, size_t index) {
-  return index < call.args.size() ? call.args[index].value : 0;
-}
+using abi::argument;
 
 struct Copy {
   AddressRange from;

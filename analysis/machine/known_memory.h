@@ -12,13 +12,6 @@
 
 namespace ripwalk::analysis {
 
-// The range of `size` bytes at `start`, cut off at the end of the address space.
-constexpr AddressRange range_at(Address start, uint64_t size) {
-  return {start, start + size < start ? Address{~uint64_t{0}} : start + size};
-}
-
-constexpr AddressRange whole_address_space = {{0}, {~uint64_t{0}}};
-
 class KnownMemory final : public MemoryReader {
  public:
   // Reads up to the first unknown byte.

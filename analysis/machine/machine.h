@@ -32,7 +32,9 @@ class Machine {
 
   // `ranges` are followed besides the stacks.
   explicit Machine(Follow follow = Follow::stacks, std::vector<AddressRange> ranges = {})
-      : follow_(follow), ranges_(std::move(ranges)) {}
+      : follow_(follow),
+        ranges_(std::move(ranges)),
+        follows_more_(follow == Follow::all_memory || !ranges_.empty()) {}
   Machine(Machine&&) = default;
   Machine& operator=(Machine&&) = default;
 
@@ -111,7 +113,7 @@ class Machine {
 
  private:
   bool follows(AddressRange range, bool on_stack) const {
-    return on_stack || follow_ == Follow::all_memory || (!ranges_.empty() && is_chosen(range));
+    return on_stack || (follows_more_ && (follow_ == Follow::all_memory || is_chosen(range)));
   }
   // A write outside what is followed can still hit known bytes, such as another thread's stack.
   bool follows_write(const ProcessState& process, AddressRange range, bool on_stack) const {
@@ -148,6 +150,7 @@ class Machine {
 
   Follow follow_;
   std::vector<AddressRange> ranges_;
+  bool follows_more_;  // than stacks; it may also be true where that has ended
   Header header_;
   Progress progress_;
   std::map<ThreadNumber, ThreadState> threads_;

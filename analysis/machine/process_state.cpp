@@ -1,51 +1,14 @@
 #include "analysis/machine/process_state.h"
 
 #include <fmt/format.h>
-#include <sched.h>
 #include <sys/mman.h>
 
 #include <algorithm>
 
 #include "abi/call_traits.h"
+#include "abi/syscalls/address_space.h"
 
 namespace ripwalk::analysis {
-namespace {
-
-using enum abi::CallTraits::Flag;
-
-bool does(const Call& call, uint32_t any_of) { return abi::traits_of(call.name).has(any_of); }
-
-AddressRange pages_at(uint64_t start, uint64_t size) {
-  return range_at({start}, std::max(size, round_up_to_pages(size)));
-}
-
-AddressRange mapped_by(const Call& call) {
-  if (!call.result || !call.error.empty() || !does(call, maps | remaps)) return {};
-  return pages_at(call.result->value, abi::allocated_size(call));
-}
-
-AddressRange unmapped_by(const Call& call) {
-  if (!call.error.empty() || !does(call, unmaps)) return {};
-  return pages_at(argument(call, 0), argument(call, 1));
-}
-
-// Such a child writes to its parent's memory, and the parent's events don't show it.
-bool shares_memory_with_child(const Call& call) {
-  return does(call, lends_memory) || (does(call, takes_clone_flags) &&
-                                      (argument(call, 0) & (CLONE_VM | CLONE_THREAD)) == CLONE_VM);
-}
-
-}  // namespace
-
-std::vector<AddressRange> unlisted_changes(const Call& call) {
-  if (call.unlisted_writes || shares_memory_with_child(call) || does(call, maps_unknown_size))
-    return {whole_address_space};
-  if (does(call, discards)) return {pages_at(argument(call, 0), argument(call, 1))};
-  std::vector<AddressRange> ranges;
-  for (const AddressRange range : {unmapped_by(call), mapped_by(call)})
-    if (!range.empty()) ranges.push_back(range);
-  return ranges;
-}
 
 const Module* ProcessState::module_at(Address address) const {
   const auto found = std::ranges::find_if(
@@ -108,12 +71,13 @@ void ProcessState::apply(const Region& region) {
 }
 
 void ProcessState::apply(const Call& system_call) {
-  for (const AddressRange range : unlisted_changes(system_call)) memory.forget(range);
+  for (const AddressRange range : abi::unlisted_changes(system_call)) memory.forget(range);
 
-  const AddressRange unmapped = unmapped_by(system_call);
-  const AddressRange mapped = mapped_by(system_call);
-  const bool is_shared = does(system_call, maps) ? (argument(system_call, 3) & MAP_SHARED) != 0
-                                                 : shared.overlaps(unmapped);
+  const AddressRange unmapped = abi::unmapped_by(system_call);
+  const AddressRange mapped = abi::mapped_by(system_call);
+  const bool is_shared = abi::traits_of(system_call.name).has(abi::CallTraits::maps)
+                             ? (argument(system_call, 3) & MAP_SHARED) != 0
+                             : shared.overlaps(unmapped);
   mappings.remove(unmapped);
   mappings.add(mapped);
   shared.remove(unmapped);

@@ -49,8 +49,4 @@ struct ProcessState {
   void apply(const Call& system_call);
 };
 
-// The memory that a system call changes without listing it in its writes: what it maps, unmaps or
-// discards, or the whole address space if nothing narrower is sure.
-std::vector<AddressRange> unlisted_changes(const Call& system_call);
-
 }  // namespace ripwalk::analysis

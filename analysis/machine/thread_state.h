@@ -96,7 +96,7 @@ struct ThreadState {
     const BlockShape& shape = *block.shape;
     follow_calls(block, [&] { shape.update(registers.values, block.words); });
     registers.present |= shape.written;
-    if (shape.last->flow != Flow::next) {
+    if (shape.flow != Flow::next) {
       last_taken = block.taken;
       last_loaded = shape.last_read_at ? block.words[*shape.last_read_at] : 0;
     }
@@ -128,7 +128,10 @@ struct ThreadState {
     arrive_at(*block.shape->first, block.depth);
     const Address old_rsp = registers.values.rsp();
     take_registers();
-    leave(*block.shape->last, old_rsp);
+    const BlockShape& shape = *block.shape;
+    if (shape.flow >= Flow::indirect_jump || shape.loads_rsp) return leave(*shape.last, old_rsp);
+    last_flow = shape.flow;
+    last_site = shape.last;
   }
   // The registers are those after the instruction.
   [[gnu::always_inline]] void leave(const Site& site, Address old_rsp) {

@@ -97,8 +97,7 @@ Position replay(Shortcut& way, Machine& machine, const Moment& moment, ReplayObs
 }
 
 void forget_unfinished_folds(Shortcut& way, Machine& machine, const Position& position) {
-  const Scope& scope = machine.header().scope;
-  if (scope.reach == Scope::Reach::all && scope.skip.empty()) return;
+  if (!folds_calls(machine.header().scope)) return;
   std::set<ThreadNumber> awaited;
   for (const auto& [number, thread] : machine.threads())
     if (thread.process == position.thread->process && may_be_in_fold(thread))

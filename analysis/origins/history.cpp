@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "abi/syscalls/address_space.h"
 #include "x86/locate.h"
 
 namespace ripwalk::analysis {
@@ -106,7 +107,7 @@ void History::add_unusual(const ThreadState& thread, const Step& step, const Fol
   added.reads = push_ranges(step.reads());
   added.writes = push_ranges(step.writes());
   if (const Call* call = step.syscall()) {
-    std::vector<AddressRange> unlisted = unlisted_changes(*call);
+    std::vector<AddressRange> unlisted = abi::unlisted_changes(*call);
     added.unlisted_writes = std::erase(unlisted, whole_address_space) > 0;
     added.writes += unlisted.size();
     ranges_.insert(ranges_.end(), unlisted.begin(), unlisted.end());
@@ -231,7 +232,7 @@ void History::add(const Folded& folded, const Interruption* ended) {
 
 void History::add(const Syscall& syscall) {
   HistoryEntry entry = episode_of(HistoryEntry::Kind::system_call, syscall.thread);
-  std::vector<AddressRange> writes = unlisted_changes(syscall.call);
+  std::vector<AddressRange> writes = abi::unlisted_changes(syscall.call);
   entry.unlisted_writes = std::erase(writes, whole_address_space) > 0;
   for (const MemoryBlock& block : syscall.writes)
     writes.push_back(range_at(block.address, block.bytes.size()));

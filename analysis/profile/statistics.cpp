@@ -7,14 +7,13 @@
 
 #include "analysis/chunks/shortcut.h"
 #include "analysis/profile/call_follower.h"
-#include "trace/background_sink.h"
 #include "x86/operands.h"
 
 namespace ripwalk::analysis {
 namespace {
 
 template <typename T>
-void sort_by(std::vector<T>& tallies, uint64_t T::* count) {
+void sort_by(std::vector<T>& tallies, uint64_t T::*count) {
   std::ranges::sort(tallies, [&](const T& a, const T& b) {
     return std::tie(b.*count, a.name) < std::tie(a.*count, b.name);
   });
@@ -162,10 +161,10 @@ class TraceCounter : public CallFollower {
 
 Statistics count_trace(EventSource& source) {
   TraceCounter counter;
-  // Counting takes half as long as decoding a .rip file, but little beside parsing JSONL.
-  std::optional<trace::BackgroundSink> background;
-  copy_events(source,
-              store_of(source) ? static_cast<EventSink&>(background.emplace(counter)) : counter);
+  if (trace::RipReader* const store = store_of(source))
+    store->copy_control_flow(counter);
+  else
+    copy_events(source, counter);
   return counter.result();
 }
 

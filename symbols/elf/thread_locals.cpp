@@ -2,14 +2,16 @@
 
 namespace ripwalk::symbols {
 
-ThreadLocals::ThreadLocals(const ElfFile& file) {
+uint64_t thread_local_block_size(const ElfFile& file) {
   const std::optional<GElf_Phdr>& block = file.thread_local_segment();
-  const Section* const table = file.section_of_type(SHT_SYMTAB);
-  if (!block || !table) return;
-  const uint64_t padding =
-      -(block->p_vaddr + block->p_memsz) % std::max<uint64_t>(block->p_align, 1);
-  block_size_ = block->p_memsz + padding;
+  if (!block) return 0;
+  return block->p_memsz +
+         -(block->p_vaddr + block->p_memsz) % std::max<uint64_t>(block->p_align, 1);
+}
 
+ThreadLocals::ThreadLocals(const ElfFile& file) : block_size_(thread_local_block_size(file)) {
+  const Section* const table = file.section_of_type(SHT_SYMTAB);
+  if (block_size_ == 0 || !table) return;
   std::vector<RangeIndex<Variable>::Entry> variables;
   Elf_Data* const entries = table->data();
   GElf_Sym entry;

@@ -6,6 +6,9 @@
 
 namespace ripwalk::symbols {
 
+// With its padding, so this is also how far below the thread pointer it starts.
+uint64_t thread_local_block_size(const ElfFile& file);
+
 class ThreadLocals {
  public:
   struct Variable {

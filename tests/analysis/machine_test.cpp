@@ -5,7 +5,7 @@
 
 #include <random>
 
-#include "analysis/filters/last_steps.h"
+#include "analysis/last/last_steps.h"
 #include "tests/support/capturing_sink.h"
 
 namespace ripwalk::analysis {

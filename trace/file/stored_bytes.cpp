@@ -19,12 +19,14 @@ StoredBytes::StoredBytes(const std::string& path)
 }
 
 StoredBytes StoredBytes::again() const {
+  if (in_memory_) return {name_, in_memory_};
   Descriptor file(::fcntl(copy_ ? copy_->descriptor() : descriptor_, F_DUPFD_CLOEXEC, 0));
   if (!file) throw_errno("can't read " + name_);
   return {name_, std::move(file), copy_ ? 0 : origin_};
 }
 
 size_t StoredBytes::read(uint64_t position, std::span<char> into) {
+  if (in_memory_) return in_memory_->copy(into.data(), into.size(), std::min(position, size()));
   const bool from_stream = is_stream() && position >= streamed_;
   if (from_stream && ended_) return 0;
   require(from_stream || !is_stream() || copy_, "a stream that is read twice was opened for that");
@@ -43,6 +45,7 @@ size_t StoredBytes::read(uint64_t position, std::span<char> into) {
 }
 
 uint64_t StoredBytes::size() {
+  if (in_memory_) return in_memory_->size();
   if (!is_stream()) return std::max<int64_t>(::lseek(descriptor_, 0, SEEK_END) - origin_, 0);
   for (std::vector<char> buffer(1 << 16); read(streamed_, buffer) != 0;) continue;
   return streamed_;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -14,6 +15,9 @@ class StoredBytes {
  public:
   // "-" is stdin.
   explicit StoredBytes(const std::string& path);
+  // Bytes that are in memory.
+  StoredBytes(std::string name, std::shared_ptr<const std::string> bytes)
+      : name_(std::move(name)), descriptor_(-1), origin_(0), in_memory_(std::move(bytes)) {}
   // The same bytes, for another reader. Of a stream, those that have been kept.
   StoredBytes again() const;
 
@@ -43,6 +47,7 @@ class StoredBytes {
   Descriptor owned_;
   int descriptor_;
   int64_t origin_;  // where a seekable input starts, else -1
+  std::shared_ptr<const std::string> in_memory_;
   std::optional<ScratchFile> copy_;
   uint64_t streamed_ = 0;
   bool ended_ = false;  // a stream has; a terminal would go on after that

@@ -31,6 +31,7 @@ void CatalogReader::read_next_descriptions() {
 }
 
 std::span<const CatalogReader::Described> CatalogReader::descriptions_in(size_t chunk) {
+  const std::lock_guard lock(mutex_);
   while (descriptions_.size() <= chunk) read_next_descriptions();
   return descriptions_[chunk];
 }
@@ -46,6 +47,7 @@ const T* CatalogReader::find(Table<T>& table, uint64_t number, T (*read)(const J
 }
 
 Event CatalogReader::event_of(const Described& described) {
+  const std::lock_guard lock(mutex_);
   switch (described.kind) {
     case Description::function: return find(functions_, described.number, read_function);
     case Description::global: return find(globals_, described.number, read_global);
@@ -59,6 +61,7 @@ Event CatalogReader::event_of(const Described& described) {
 }
 
 const CatalogReader::Entry& CatalogReader::site(uint64_t number) {
+  const std::lock_guard lock(mutex_);
   const auto chunks = file_.chunks();
   const size_t after =
       std::ranges::upper_bound(chunks, number, {}, &ChunkHeader::first_site) - chunks.begin();
@@ -84,7 +87,13 @@ const CatalogReader::Entry& CatalogReader::site(uint64_t number) {
   return *(section.entries[index] = &entries_.emplace_back(std::move(read)));
 }
 
-const Name* CatalogReader::read_names_up_to(uint64_t number) {
+const BlockShape& CatalogReader::shape_of(std::span<const BlockShape::Member> members) {
+  const std::lock_guard lock(mutex_);
+  return shapes_.shape_of(members);
+}
+
+const Name* CatalogReader::name(uint64_t number) {
+  const std::lock_guard lock(mutex_);
   while (number >= names_.size()) {
     if (name_chunks_ == file_.chunks().size()) throw Damage("a variable's name is missing");
     const std::string bytes = file_.section(name_chunks_++, Section::new_names);

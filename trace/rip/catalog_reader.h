@@ -1,12 +1,14 @@
 // The descriptions, sites and names of a .rip file, each read when it is first needed. They have
-// the same numbers wherever reading starts, and live as long as this does.
+// the same numbers wherever reading starts, and live as long as this does. Threads may share it.
 #pragma once
 
 #include <deque>
 #include <map>
 #include <memory>
+#include <mutex>
 #include <vector>
 
+#include "model/block_shape.h"
 #include "model/event.h"
 #include "trace/jsonl/record_parser.h"
 #include "trace/rip/container.h"
@@ -16,7 +18,7 @@ namespace ripwalk::trace {
 
 class CatalogReader {
  public:
-  CatalogReader(const ContainerReader& file, RecordParser& parser) : file_(file), parser_(parser) {}
+  explicit CatalogReader(const ContainerReader& file) : file_(file) {}
 
   struct Described {
     Description kind;
@@ -33,9 +35,8 @@ class CatalogReader {
   };
   const Entry& site(uint64_t number);
   // Number 0 is no name.
-  const Name* name(uint64_t number) {
-    return number < names_.size() ? names_[number] : read_names_up_to(number);
-  }
+  const Name* name(uint64_t number);
+  const BlockShape& shape_of(std::span<const BlockShape::Member> members);
 
  private:
   // What a record of one kind describes, by its number.
@@ -53,10 +54,11 @@ class CatalogReader {
   template <typename T>
   const T* find(Table<T>& table, uint64_t number, T (*read)(const JsonValue&));
   void read_next_descriptions();
-  const Name* read_names_up_to(uint64_t number);
 
   const ContainerReader& file_;
-  RecordParser& parser_;
+  std::recursive_mutex mutex_;
+  RecordParser parser_;
+  BlockShapes shapes_;
   std::deque<std::string> description_bytes_;
   std::vector<std::vector<Described>> descriptions_;  // by chunk
   Table<Function> functions_;

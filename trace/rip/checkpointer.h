@@ -19,8 +19,9 @@ class Checkpointer {
   virtual void follow(const Event& event) = 0;
   // What the events so far imply, beyond what their descriptions do.
   virtual void write_checkpoint(ByteWriter& out, const SiteNumbers& number_of) = 0;
-  // The memory that has changed since the last call by other means than a step's accesses.
-  virtual void write_changes(ByteWriter& out) = 0;
+  // The memory that has changed since the last call by other means than a step's accesses, and
+  // the variables that steps have `accessed`.
+  virtual void write_changes(ByteWriter& out, const std::unordered_set<const Name*>& accessed) = 0;
   virtual std::unordered_set<const Site*> held_sites() const = 0;
 };
 

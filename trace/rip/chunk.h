@@ -68,6 +68,7 @@ enum class Description : uint8_t {
 constexpr uint64_t max_chunk_steps = 1 << 24;
 constexpr uint64_t max_section_size = 128 << 20;
 constexpr uint64_t max_step_bytes = 64 << 20;
+constexpr uint64_t max_irregular_bytes = 4 * max_step_bytes;  // of the values of a chunk's steps
 
 struct ChunkHeader {
   uint64_t first_step = 0;

@@ -38,13 +38,14 @@ bool ChunkWriter::is_chunk_full() const {
   for (const ByteWriter& section : sections_) bytes += section.size();
   return open_->steps >= settings_.steps ||
          bytes - sections_[Section::checkpoint].size() >= settings_.bytes ||
+         encoder_->irregular_bytes() >= max_irregular_bytes / 4 ||
          encoder_->memory().footprint() >= ShadowMemory::usual_footprint;
 }
 
 void ChunkWriter::close_chunk() {
   if (!open_) return;
   encoder_->end_chunk();
-  checkpointer_->write_changes(sections_[Section::changes]);
+  checkpointer_->write_changes(sections_[Section::changes], encoder_->accessed_names());
   BySection<std::string> packed;
   std::ranges::transform(sections_, packed.begin(),
                          [](const ByteWriter& section) { return pack(section.bytes()); });

@@ -69,6 +69,16 @@ std::string ContainerWriter::close() {
          bytes_of<uint64_t>(std::max(size_, opening_size));
 }
 
+std::optional<PackedChunk> take_apart(std::string_view bytes) {
+  ByteReader in(bytes.substr(bytes.starts_with(rip_signature) ? opening_size : 0));
+  if (!in.raw(head_size).starts_with(chunk_tag)) return std::nullopt;
+  PackedChunk chunk{read_header(in)};
+  in.raw(record_overhead - head_size);
+  std::ranges::transform(chunk.header.sizes, chunk.sections.begin(),
+                         [&](uint64_t size) { return in.raw(size); });
+  return chunk;
+}
+
 ContainerReader::ContainerReader(std::unique_ptr<InputFile> input)
     : input_(std::move(input)), size_(input_->stored().size()) {
   if (size_ < opening_size) throw Error(name() + " is cut off before its first step");

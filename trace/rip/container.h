@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -27,6 +28,14 @@ class ContainerWriter {
   ByteWriter index_;
   uint64_t size_ = 0;
 };
+
+struct PackedChunk {
+  ChunkHeader header;
+  BySection<std::string> sections;
+};
+
+// Undoes ContainerWriter::add(). Nothing for what close() gives.
+std::optional<PackedChunk> take_apart(std::string_view bytes);
 
 class ContainerReader {
  public:

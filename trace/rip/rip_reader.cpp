@@ -3,14 +3,17 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <future>
+#include <thread>
 
 #include "model/counts.h"
+#include "trace/held_events.h"
 #include "trace/rip/step_decoder.h"
 
 namespace ripwalk::trace {
 
 RipReader::RipReader(std::unique_ptr<InputFile> input)
-    : file_(std::move(input)), decoder_(std::make_unique<StepDecoder>(file_, catalog_, parser_)) {
+    : file_(std::move(input)), decoder_(std::make_unique<StepDecoder>(file_, catalog_)) {
   if (!chunks().empty()) return;
   require_no_damaged_tail();
   throw Error(name() + " is cut off inside its first chunk, so it holds no step");
@@ -51,19 +54,68 @@ const Event* RipReader::next() {
   return nullptr;
 }
 
+void RipReader::copy_control_flow(EventSink& sink) {
+  // The sink keeps up with about this many decoders.
+  const size_t count = std::clamp(std::thread::hardware_concurrency(), 1U, 4U);
+  std::deque<StepDecoder> decoders;
+  while (decoders.size() < count) decoders.emplace_back(file_, catalog_).allow_packed(true);
+  std::vector<HeldEvents> buffers(count + 1);
+  std::vector<std::shared_future<void>> jobs(buffers.size());
+  const auto start = [&](size_t chunk) {
+    if (chunk >= chunks().size()) return;
+    const auto decode = [&, chunk](const std::shared_future<void>& previous_use) {
+      if (previous_use.valid()) previous_use.wait();
+      StepDecoder& decoder = decoders[chunk % count];
+      HeldEvents& buffer = buffers[chunk % buffers.size()];
+      buffer.clear();
+      decoder.start_chunk(chunk);
+      while (const Event* event = decoder.next()) buffer.keep_control_flow(*event);
+    };
+    jobs[chunk % jobs.size()] = std::async(
+        std::launch::async, [decode, previous = jobs[(chunk + 1) % jobs.size()]]() mutable {
+          decode(std::exchange(previous, {}));
+        });
+  };
+  for (size_t chunk = 0; chunk < jobs.size(); ++chunk) start(chunk);
+  for (size_t chunk = 0; chunk < chunks().size(); ++chunk) {
+    note_progress(chunks()[chunk].steps);
+    guarded(chunk, [&] { jobs[chunk % jobs.size()].get(); });
+    buffers[chunk % buffers.size()].give_to(sink);
+    start(chunk + jobs.size());
+  }
+  require_no_damaged_tail();
+  sink.finish();
+}
+
 void RipReader::describe(size_t chunk, const std::function<void(const Event&)>& take) {
   for (const auto& described : guarded(chunk, [&] { return catalog_.descriptions_in(chunk); }))
     take(guarded(chunk, [&] { return catalog_.event_of(described); }));
 }
 
-std::vector<const Site*> RipReader::sites_of(size_t chunk) {
+std::vector<Event> RipReader::outline_of(size_t chunk) {
+  return guarded(chunk, [&] {
+    std::vector<Event> events;
+    for (const auto& described : catalog_.descriptions_in(chunk))
+      if (described.kind == Description::event) events.push_back(catalog_.event_of(described));
+    return events;
+  });
+}
+
+std::vector<uint32_t> RipReader::site_numbers_of(size_t chunk) {
   return guarded(chunk, [&] {
     const std::string bytes = file_.section(chunk, Section::sites_run);
-    std::vector<const Site*> sites;
-    uint64_t number = 0;
-    for (ByteReader in(bytes); !in.empty();) sites.push_back(&site(number += in.signed_number()));
-    return sites;
+    std::vector<uint32_t> numbers;
+    uint32_t number = 0;
+    for (ByteReader in(bytes); !in.empty();) numbers.push_back(number += in.signed_number());
+    return numbers;
   });
+}
+
+std::vector<const Site*> RipReader::sites_of(size_t chunk) {
+  std::vector<const Site*> sites;
+  for (const uint32_t number : site_numbers_of(chunk))
+    sites.push_back(guarded(chunk, [&] { return &site(number); }));
+  return sites;
 }
 
 void RipReader::warn_unless_whole() {

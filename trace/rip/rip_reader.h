@@ -46,10 +46,17 @@ class RipReader : public TraceReader {
     if (note_chunk_) note_chunk_(steps);
   }
 
+  // Gives the whole trace to a sink that takes packed steps and needs only their control flow, as
+  // HeldEvents keeps it. The chunks are decoded on all cores.
+  void copy_control_flow(EventSink& sink);
+
   // Gives the descriptions of a chunk, which are all events that no thread did. Steps without any
   // stand for the thread that acted after a function or a global was described.
   void describe(size_t chunk, const std::function<void(const Event&)>& take);
+  // Only those that are not about a function, a global or a line, which is far quicker.
+  std::vector<Event> outline_of(size_t chunk);
   // Each site that it runs, at least once.
+  std::vector<uint32_t> site_numbers_of(size_t chunk);
   std::vector<const Site*> sites_of(size_t chunk);
   const Site& site(uint64_t number) { return catalog_.site(number).site; }
   const ContainerReader& file() const { return file_; }
@@ -66,8 +73,7 @@ class RipReader : public TraceReader {
   void require_no_damaged_tail() const;
 
   ContainerReader file_;
-  RecordParser parser_;
-  CatalogReader catalog_{file_, parser_};
+  CatalogReader catalog_{file_};
   std::unique_ptr<StepDecoder> decoder_;
   std::function<void(uint64_t)> note_chunk_;
   size_t chunk_ = 0;

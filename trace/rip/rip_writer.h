@@ -33,8 +33,9 @@ class RipWriter : public EventSink {
   // Only the caller's thread touches the file.
   std::mutex mutex_;
   std::vector<std::string> finished_;
-  ChunkWriter chunks_;
-  std::optional<BackgroundSink> background_;
+  // Each thread has cache lines of its own.
+  alignas(64) ChunkWriter chunks_;
+  alignas(64) std::optional<BackgroundSink> background_;
 };
 
 }  // namespace ripwalk::trace

@@ -53,9 +53,18 @@ inline void StepDecoder::place(Access& access, const PackedAccess& place) {
   access.on_stack = place.label.on_stack();
 }
 
+void StepDecoder::forget_sites() {
+  nodes_.clear();
+  chains_.clear();
+  by_number_.clear();
+  no_chain_.next.fill(&no_chain_);
+  link_ = no_chain_.next.data();
+}
+
 void StepDecoder::start_chunk(size_t chunk) {
   const ChunkHeader& header = file_.chunks()[chunk];
   Predictor::start_chunk();
+  if (nodes_.size() > most_nodes) forget_sites();
   vector_size_ = header.vector_size;
   for (auto section = Section::script; section <= Section::image;
        section = Section(static_cast<int>(section) + 1))
@@ -63,13 +72,13 @@ void StepDecoder::start_chunk(size_t chunk) {
   descriptions_ = catalog_.descriptions_in(chunk);
   next_step_ = header.first_step;
   steps_left_ = header.steps;
-  regular_steps_ = previous_site_ = 0;
+  regular_steps_ = irregular_bytes_ = previous_site_ = 0;
   is_other_site_ = false;
   running_.reset();
   threads_.clear();
   wrong_guess_ = 0;
   // A damaged chunk may have left some behind.
-  if (!packed_.empty()) packed_.take({}, 0);
+  if (packed_.steps() > 0) packed_.take({}, 0);
   read_gap();
 }
 
@@ -113,7 +122,7 @@ void StepDecoder::link(Node& first, Chain& chain) {
   chain.rip = first.rip;
   chain.next_rip = last->next_rip;
   chain.first = &first;
-  chain.shape = &shapes_.shape_of(members_);
+  if (!chain.shape || !chain.shape->has(members_)) chain.shape = &catalog_.shape_of(members_);
   chain.step_count = members_.size();
 }
 
@@ -150,8 +159,9 @@ void StepDecoder::count_steps(uint64_t count) {
 PackedSteps StepDecoder::decode_regular() {
   uint64_t* words = words_.data();
   const uint64_t* const enough = words + words_.size() / 2;
+  const size_t most_steps = gives_packed_ ? PackedBatch::usual_steps : StepBatch::usual_size / 4;
   Chain* chain = is_other_site_ ? &no_chain_ : *link_;
-  while (regular_steps_ > 0 && !packed_.full() && words < enough) {
+  while (regular_steps_ > 0 && packed_.steps() < most_steps && words < enough) {
     if (chain->rip != cpu_.rip || chain->epoch != epoch_ || !chain->is_whole ||
         chain->step_count > regular_steps_) [[unlikely]]
       chain = &find_chain();
@@ -202,6 +212,8 @@ void StepDecoder::decode_irregular(bool taken) {
     if (access.has_value) make_room(access.value, access.size);
     if (access.has_old) make_room(access.old, access.size);
   }
+  irregular_bytes_ += bytes;
+  if (irregular_bytes_ > max_irregular_bytes) throw Damage("a chunk's steps are too large");
   const uint64_t detail = in.number_below(3);
   if (detail == 1) batch_.detail_of(step).rep = in.number();
   if (detail == 2) batch_.detail_of(step) = parser_.read_detail(in_[Section::activity].text());

@@ -13,8 +13,8 @@ namespace ripwalk::trace {
 
 class StepDecoder : public Predictor<StepDecoder> {
  public:
-  StepDecoder(const ContainerReader& file, CatalogReader& catalog, RecordParser& parser)
-      : file_(file), catalog_(catalog), parser_(parser) {}
+  StepDecoder(const ContainerReader& file, CatalogReader& catalog)
+      : file_(file), catalog_(catalog) {}
 
   void start_chunk(size_t chunk);
   void allow_packed(bool is_allowed) { gives_packed_ = is_allowed; }
@@ -46,6 +46,7 @@ class StepDecoder : public Predictor<StepDecoder> {
     Node* node = nullptr;
     Chain* chain = nullptr;  // the one that starts there
   };
+  static constexpr size_t most_nodes = 200'000;  // that it keeps from one chunk for the next
   static constexpr Position never = ~Position{0};
 
   template <typename T>
@@ -63,6 +64,7 @@ class StepDecoder : public Predictor<StepDecoder> {
   void read_gap();
 
   void make_room(Datum& value, size_t size);
+  void forget_sites();
   Node& introduce();
   Node& node_at(uint64_t rip);
   Node& next_node();
@@ -77,7 +79,7 @@ class StepDecoder : public Predictor<StepDecoder> {
 
   const ContainerReader& file_;
   CatalogReader& catalog_;
-  RecordParser& parser_;
+  RecordParser parser_;
 
   Position wrong_guess_ = never;  // the next one
   uint32_t vector_size_ = 16;
@@ -85,8 +87,9 @@ class StepDecoder : public Predictor<StepDecoder> {
   BySection<std::string> bytes_;
   std::span<const CatalogReader::Described> descriptions_;
   uint64_t next_step_ = 0;
-  uint64_t steps_left_ = 0;     // of the chunk
-  uint64_t regular_steps_ = 0;  // that the script has asked for
+  uint64_t steps_left_ = 0;       // of the chunk
+  uint64_t regular_steps_ = 0;    // that the script has asked for
+  uint64_t irregular_bytes_ = 0;  // of the chunk so far
   bool is_other_site_ = false;
   bool gives_packed_ = false;
   StepBatch batch_;
@@ -98,7 +101,6 @@ class StepDecoder : public Predictor<StepDecoder> {
 
   std::deque<Node> nodes_;
   std::deque<Chain> chains_;
-  BlockShapes shapes_;
   std::vector<BlockShape::Member> members_;  // of the chain that is being linked
   std::vector<KnownSite> by_number_;
   Chain no_chain_{.next = {&no_chain_, &no_chain_}};

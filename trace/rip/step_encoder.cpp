@@ -22,9 +22,11 @@ inline uint64_t StepEncoder::pass(const uint64_t& field, uint64_t guess) {
 }
 
 inline AccessLabel StepEncoder::pass(const AccessLabel& field, AccessLabel guess) {
-  if (!note(field == guess))
-    out_[Section::word_fixes].number(uint64_t{2} * catalog_.number_of(field.var()) +
-                                     field.on_stack());
+  if (note(field == guess)) return field;
+  out_[Section::word_fixes].number(uint64_t{2} * catalog_.number_of(field.var()) +
+                                   field.on_stack());
+  // A chunk can't guess a name that it hasn't met.
+  if (field.var()) accessed_names_.insert(field.var());
   return field;
 }
 
@@ -55,7 +57,8 @@ void StepEncoder::start_chunk(uint32_t vector_size) {
   if (running_) threads_[*running_].cpu = cpu_;
   running_.reset();
   for (auto& [number, thread] : threads_) thread.is_met = false;
-  last_wrong_guess_ = previous_site_ = 0;
+  last_wrong_guess_ = irregular_bytes_ = previous_site_ = 0;
+  accessed_names_.clear();
 }
 
 void StepEncoder::end_chunk() { end_run(); }
@@ -154,6 +157,8 @@ void StepEncoder::write_shape(const Step& step) {
 // This side only reads what it passes to the predictor.
 void StepEncoder::encode_irregular(Node& node, const Step& step) {
   write_shape(step);
+  for (const Access& access : step.accesses())
+    irregular_bytes_ += sizeof access + access.size * (access.has_value + access.has_old);
   pass_irregular(node, const_cast<Step&>(step));
 }
 

@@ -28,6 +28,9 @@ class StepEncoder : public Predictor<StepEncoder> {
   // Any event but steps. Its own record is the caller's to write.
   void follow(const Event& event);
   void end_chunk();
+  // These two are about the steps of this chunk.
+  uint64_t irregular_bytes() const { return irregular_bytes_; }
+  const std::unordered_set<const Name*>& accessed_names() const { return accessed_names_; }
 
   // That of a site which the thread has run.
   uint32_t number_of(const Site& site, ThreadNumber thread);
@@ -84,7 +87,9 @@ class StepEncoder : public Predictor<StepEncoder> {
   Position last_wrong_guess_ = 0;
   uint64_t regular_steps_ = 0;  // that the script doesn't have yet
 
+  uint64_t irregular_bytes_ = 0;
   StepBatch unpacked_;
+  std::unordered_set<const Name*> accessed_names_;
   ShapeTable<Chain> chains_;
   std::deque<Node> nodes_;
   std::vector<Node*> by_site_id_;                     // for the first image

@@ -10,6 +10,7 @@ namespace {
 
 // Larger groups pack better, and smaller ones are read sooner.
 constexpr size_t pages_per_group = 64;
+constexpr size_t most_kept_pages = 16;
 using PageBits = std::array<uint8_t, page_size / 8>;
 // A page has the bits of what was written, and then of what was only read.
 constexpr size_t bytes_per_page = 2 * sizeof(PageBits);
@@ -61,6 +62,7 @@ Touches::Touches(const ContainerReader& file, size_t chunk) : file_(file), chunk
     key = {static_cast<ProcessNumber>(in.number()), page += in.signed_number()};
   for (size_t first = 0; first < pages_.size(); first += pages_per_group)
     group_starts_.push_back(group_starts_.back() + in.number());
+  if (!std::ranges::is_sorted(pages_)) throw Damage("a chunk's pages are out of order");
   while (!in.empty()) {
     const auto process = static_cast<ProcessNumber>(in.number());
     const Address start{in.number()};
@@ -70,34 +72,44 @@ Touches::Touches(const ContainerReader& file, size_t chunk) : file_(file), chunk
 }
 
 std::string_view Touches::bits_of(size_t page) {
+  if (const auto known = bits_.find(page); known != bits_.end()) return known->second;
+  if (bits_.size() >= most_kept_pages) bits_.clear();
   const size_t group = page / pages_per_group;
-  const auto [entry, is_new] = groups_.try_emplace(group);
-  if (is_new)
-    entry->second = unpack(file_.read(chunk_, Section::page_bits, group_starts_[group],
-                                      group_starts_[group + 1] - group_starts_[group]));
-  ByteReader in(entry->second);
+  if (group != unpacked_)
+    group_ = unpack(file_.read(chunk_, Section::page_bits, group_starts_[group],
+                               group_starts_[group + 1] - group_starts_[group]));
+  unpacked_ = group;
+  ByteReader in(group_);
   in.raw(page % pages_per_group * bytes_per_page);
-  return in.raw(bytes_per_page);
+  return bits_[page] = in.raw(bytes_per_page);
+}
+
+void Touches::add_parts(size_t page, AddressRange range, Touch touch,
+                        std::vector<AddressRange>& parts) {
+  const std::string_view bits = bits_of(page);
+  for (Address at = range.start; at < range.end; at = at + 1) {
+    const uint64_t offset = at.value % page_size;
+    const int marks =
+        bits[offset / 8] | (touch == Touch::any ? bits[sizeof(PageBits) + offset / 8] : 0);
+    if (!(marks >> offset % 8 & 1)) continue;
+    if (parts.empty() || parts.back().end != at) parts.push_back({at, at});
+    parts.back().end = at + 1;
+  }
 }
 
 std::vector<AddressRange> Touches::parts_of(const RangeSet& wanted, Touch touch,
                                             ProcessNumber process) {
   std::vector<AddressRange> parts;
-  for (size_t page = 0; page < pages_.size(); ++page) {
-    if (pages_[page].process != process) continue;
-    const Address start{pages_[page].page * page_size};
-    for (const AddressRange range : wanted.parts_of({start, start + page_size})) {
-      const std::string_view bits = bits_of(page);
-      for (Address at = range.start; at < range.end; at = at + 1) {
-        const uint64_t offset = at - start;
-        const int marks =
-            bits[offset / 8] | (touch == Touch::any ? bits[sizeof(PageBits) + offset / 8] : 0);
-        if (!(marks >> offset % 8 & 1)) continue;
-        if (parts.empty() || parts.back().end != at) parts.push_back({at, at});
-        parts.back().end = at + 1;
-      }
-    }
+  for (const AddressRange range : wanted.all()) {
+    const ShadowMemory::Key last{process, (range.end.value - 1) / page_size};
+    for (auto key = std::ranges::lower_bound(
+             pages_, ShadowMemory::Key{process, range.start.value / page_size});
+         key != pages_.end() && *key <= last; ++key)
+      add_parts(key - pages_.begin(),
+                intersection(range, range_at({key->page * page_size}, page_size)), touch, parts);
   }
+  std::string().swap(group_);
+  unpacked_ = SIZE_MAX;
   for (const ShadowMemory::Unvalued& other : unvalued_)
     if (other.process == process && (other.is_written || touch == Touch::any))
       std::ranges::copy(wanted.parts_of(other.range), std::back_inserter(parts));

@@ -25,12 +25,15 @@ class Touches {
 
  private:
   std::string_view bits_of(size_t page);
+  void add_parts(size_t page, AddressRange range, Touch touch, std::vector<AddressRange>& parts);
 
   const ContainerReader& file_;
   size_t chunk_;
   std::vector<ShadowMemory::Key> pages_;  // sorted
   std::vector<uint64_t> group_starts_{0};
-  std::map<size_t, std::string> groups_;  // that have been unpacked
+  std::map<size_t, std::string> bits_;  // of a few pages that have been asked for
+  size_t unpacked_ = SIZE_MAX;          // during a question, the number of `group_`
+  std::string group_;
   std::vector<ShadowMemory::Unvalued> unvalued_;
 };
 

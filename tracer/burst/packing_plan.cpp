@@ -2,6 +2,7 @@
 
 #include "model/packed_batch.h"
 #include "tracer/burst/plan.h"
+#include "x86/conditions.h"
 #include "x86/step_shape_of.h"
 
 namespace ripwalk::tracer::burst {
@@ -47,12 +48,13 @@ class Sources {
   Source of(std::optional<Register> reg) const { return reg ? sources_[index_of(*reg)] : Source{}; }
 
   PackingPlan::Operand planned(const x86::MemoryOperand& operand, KnownSite& site) const {
+    const bool is_unusual = operand.segment_base || operand.address_mask != UINT64_MAX;
     return {.displacement = operand.displacement,
             .base = of(operand.base),
             .index = of(operand.index),
             .scale = operand.scale,
             .is_stack_operation = site.is_stack_operation,
-            .is_unusual = operand.segment_base || operand.address_mask != UINT64_MAX,
+            .is_unusual = is_unusual,
             .site = &site,
             .whole = &operand};
   }
@@ -64,7 +66,7 @@ class Sources {
 }  // namespace
 
 PackingPlan plan_packing(const Block& block, uint32_t vector_size, BlockShapes& shapes) {
-  PackingPlan plan;
+  PackingPlan plan{.traits = 0};
   plan.operands.reserve(block.access_total);
   std::vector<BlockShape::Member> members;
   members.reserve(block.copies.size());
@@ -81,10 +83,11 @@ PackingPlan plan_packing(const Block& block, uint32_t vector_size, BlockShapes& 
   const TranslatedInstruction& last = block.copies.back();
   plan.shape = &shapes.shape_of(members);
   plan.has_target = last.record.has_target();
-  if (last.site->flow == Flow::conditional) plan.condition = last.instruction().condition;
+  if (last.site->flow == Flow::conditional)
+    plan.taken_when = x86::condition_tables[static_cast<size_t>(*last.instruction().condition)];
   if (!plan.has_target)
     plan.next = {direct_successor(*last.site, false),
-                 direct_successor(*last.site, plan.condition.has_value())};
+                 direct_successor(*last.site, plan.taken_when != 0)};
   return plan;
 }
 

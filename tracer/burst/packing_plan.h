@@ -31,12 +31,13 @@ struct PackingPlan {
     const x86::MemoryOperand* whole;
   };
 
-  const BlockShape* shape = nullptr;  // null if its steps can't be packed
-  Traits traits = 0;                  // of all its sites
+  const BlockShape* shape = nullptr;
+  // Of all its sites. A block that can't be packed has them all, and so is never uneventful.
+  Traits traits = ~Traits{0};
   uint16_t general_writes = 0;
   uint16_t record_size = 0;
-  bool has_target = false;  // in the last word of its record
-  std::optional<x86::Condition> condition;
+  bool has_target = false;      // in the last word of its record
+  uint32_t taken_when = 0;      // as in x86::condition_tables
   std::array<Address, 2> next;  // if its branch isn't taken, and if it is
   std::vector<Operand> operands;
 };

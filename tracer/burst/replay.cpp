@@ -2,6 +2,7 @@
 
 #include "model/error.h"
 #include "tracer/burst/logged_memory.h"
+#include "tracer/burst/packer.h"
 #include "tracer/burst/record_reader.h"
 #include "tracer/burst/repair.h"
 #include "tracer/process.h"
@@ -22,7 +23,7 @@ namespace {
                                               AddressRange unreadable, Thread& thread,
                                               Recorder& recorder) {
   const TranslatedInstruction& copy = reader.copy;
-  const auto take = [&](uint32_t reads, uint32_t writes) __attribute__((always_inline)) -> Step& {
+  const auto take = [&](uint32_t reads, uint32_t writes) __attribute__((always_inline))->Step& {
     KnownSite& site = *copy.site;
     Access* const accesses = room.accesses;
     RegisterValue* const values = room.registers;
@@ -152,7 +153,12 @@ void Replay::play_blocks(std::span<const uint8_t> log) {
   const uint8_t* const end = log.data() + log.size();
   const bool packs = recorder_.takes_packed();
   for (const uint8_t* record = log.data(); record < end && !must_step_;) {
-    if (packs) record = pack_blocks(record, end);
+    if (packs) {
+      const Packed packed = pack_blocks({record, end}, cache_, unreadable_, thread_, recorder_);
+      record += packed.bytes;
+      count_ += packed.steps;
+      if (packed.last) last_ = &packed.last->copies.back();
+    }
     if (record < end) record = play_block(cache_.by_id(word_at(record)), record + log_word);
   }
   // The next burst overwrites the words that packed steps point to.

@@ -35,15 +35,11 @@ class Replay {
 
   // Each of these gives the next record.
   const uint8_t* play_block(const Block& block, const uint8_t* record);
-  // It stops at the first block that needs Steps.
-  const uint8_t* pack_blocks(const uint8_t* record, const uint8_t* end);
   const uint8_t* play_singly(std::span<const TranslatedInstruction> copies, const uint8_t* record);
   template <Detail detail>
   const uint8_t* play_run(const Run& run, const uint8_t* record);
   const uint8_t* play_located(const TranslatedInstruction& copy, const uint8_t* record);
 
-  const PackingPlan* packing_of(const Block& block);
-  bool pack_accesses(const PackingPlan& plan, const uint64_t* words, PackedAccess* access);
   void play_gathered_part(const TranslatedInstruction& copy, const uint8_t* record);
   void finish(const TranslatedInstruction& last, size_t count, Address next);
 

@@ -6,6 +6,7 @@
 #include <linux/userfaultfd.h>
 #include <sys/ioctl.h>
 
+#include "abi/syscalls/address_space.h"
 #include "attach/restart.h"
 #include "tracer/transparency/restarts.h"
 
@@ -140,6 +141,7 @@ void SystemCalls::finish(Thread& thread, const Registers& after) {
   abi::FinishedSyscall finished =
       thread.call->decoded.finish(after[Register::rax], thread.process->memory);
   const bool has_failed = !finished.call.error.empty();
+  const std::vector<AddressRange> unlisted = abi::unlisted_changes(finished.call);
   record(thread, after, std::move(finished));
   const PendingCall call = *std::exchange(thread.call, std::nullopt);
   thread.cut_transfer.reset();
@@ -147,7 +149,7 @@ void SystemCalls::finish(Thread& thread, const Registers& after) {
   thread.own_tracer.follow(call, has_failed ? 0 : after[Register::rax]);
   const std::optional result = has_failed ? std::nullopt : std::optional(after[Register::rax]);
   if (call.role == Role::mapping) mappings_.follow(*thread.process, call, result);
-  imager_.follow_call(thread, call, result);
+  imager_.follow_call(thread, call, result, unlisted);
   if (result) follow_effects(thread, call, *result);
 }
 

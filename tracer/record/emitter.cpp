@@ -28,7 +28,7 @@ void Emitter::start_packed_batch(ThreadNumber thread) {
 }
 
 void Emitter::send_packed() {
-  if (packed_->empty()) return;
+  if (packed_->steps() == 0) return;
   const PackedSteps steps = packed_->take(packed_thread_, sent_steps_);
   if (has_failed()) return;
   send(steps);

@@ -55,6 +55,11 @@ std::vector<Page> file_pages(const Process& process, AddressRange range) {
   return pages;
 }
 
+// Such as a library's tables, which would take up most of the file of a program that spawns often.
+bool is_large_constant(const attach::Mapping& mapping) {
+  return !mapping.writable && mapping.range.size() > 128 << 10;
+}
+
 bool is_seen(const Thread* thread) {
   return thread->scope.showing != Showing::nothing || thread->activity == Thread::Activity::dying;
 }
@@ -69,7 +74,7 @@ MemoryImager::MemoryImager(const TraceOptions& options, Emitter& emitter)
 void MemoryImager::begin(const Process& process) {
   if (left_ == 0) return;
   Due& due = due_[process.number] = {.is_first = true};
-  due.ranges.add({{0}, {UINT64_MAX}});
+  due.ranges.add(whole_address_space);
 }
 
 void MemoryImager::inherit(const Process& child, const Process& parent) {
@@ -90,13 +95,20 @@ void MemoryImager::follow_zeros(const Thread& thread, AddressRange range) {
 }
 
 void MemoryImager::follow_call(const Thread& thread, const PendingCall& call,
-                               std::optional<uint64_t> result) {
+                               std::optional<uint64_t> result,
+                               std::span<const AddressRange> unlisted) {
   if (!follows_changes(thread)) return;
   const ProcessNumber process = thread.process->number;
   if (const auto due = due_.find(process); due != due_.end() && call.role != Role::mapping)
     due->second.is_loading = false;
   const bool is_mmap = call.name() == (call.request.abi == Architecture::x86_64 ? "mmap" : "mmap2");
   const uint64_t flags = call.request.args[3];
+  // What is read again leaves half of the limit to the mappings that are still to come.
+  if (!is_mmap && left_ > limit_ / 2)
+    for (const AddressRange range : unlisted) {
+      due_[process].ranges.add(range);
+      due_[process].is_all_again |= range == whole_address_space;
+    }
   if (!is_mmap || !result || (flags & MAP_TYPE) != MAP_PRIVATE) return;
   const AddressRange range{{*result}, {*result + round_up_to_pages(call.request.args[1])}};
   if (!(flags & MAP_ANONYMOUS)) {
@@ -109,7 +121,10 @@ void MemoryImager::follow_call(const Thread& thread, const PendingCall& call,
 
 // One huge mapping, such as a database's file or a sanitizer's shadow, must not use up the limit.
 bool MemoryImager::is_wanted(const Process& process, const attach::Mapping& mapping) const {
-  if (!mapping.readable || mapping.executable || mapping.shared) return false;
+  // Code is left to its file. This has none.
+  if (mapping.path == "[vdso]") return true;
+  if (!mapping.readable || mapping.shared || (mapping.executable && !is_anonymous(mapping)))
+    return false;
   if (!sees_all_writes_ && (mapping.writable || !process.code.overlaps_file(mapping.range)))
     return false;
   return is_anonymous(mapping) ? mapping.range.size() <= limit_ * 64
@@ -127,9 +142,10 @@ void MemoryImager::read_due(const Thread& thread) {
   std::vector<attach::Mapping> parts;
   for (const AddressRange range : due->second.ranges.all())
     for (const attach::Mapping& mapping : process.code.mappings().overlapping(range))
-      if (is_wanted(process, mapping))
+      if (is_wanted(process, mapping) && !(due->second.is_all_again && is_large_constant(mapping)))
         parts.push_back(mapping.part(intersection(range, mapping.range)));
   due_.erase(due);
+  if (parts.empty()) return;
   std::ranges::sort(
       parts, {}, [](const auto& part) { return std::pair(part.range.size(), part.range.start); });
   const Descriptor page_map = attach::open_thread_file(thread.tracee.tid(), "pagemap", O_RDONLY);

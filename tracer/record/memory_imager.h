@@ -21,8 +21,10 @@ class MemoryImager {
   // The process is new to the tracer, or has made an exec.
   void begin(const Process& process);
   void inherit(const Process& child, const Process& parent);
-  // These two come after the events of the system call. It has no result if it failed.
-  void follow_call(const Thread& thread, const PendingCall& call, std::optional<uint64_t> result);
+  // These two come after the events of the system call. It has no result if it failed, and has
+  // changed the `unlisted` memory without saying how.
+  void follow_call(const Thread& thread, const PendingCall& call, std::optional<uint64_t> result,
+                   std::span<const AddressRange> unlisted);
   void follow_zeros(const Thread& thread, AddressRange range);
   // Reads what is due. All that the process has done so far must have been recorded.
   void catch_up(const Thread& thread) {
@@ -34,6 +36,7 @@ class MemoryImager {
   struct Due {
     RangeSet ranges;
     bool is_first = false;
+    bool is_all_again = false;
     bool is_loading = false;  // the loader maps a whole library, and then maps over it
   };
 

@@ -46,8 +46,11 @@ class Recorder {
     if (site.traits & thread.scope.alert) [[unlikely]]
       scope_.cross(thread, site);
   }
+  static Traits eventful_traits(const Thread& thread) {
+    return thread.scope.alert | trait::loads_rsp;
+  }
   bool is_uneventful(const Thread& thread, Traits later_traits, uint64_t count) const {
-    return !(later_traits & (thread.scope.alert | trait::loads_rsp)) &&
+    return !(later_traits & eventful_traits(thread)) &&
            (thread.scope.showing != Showing::steps || count <= emitter_.steps_left());
   }
   StepBatch& batch_for(const Thread& thread) {
@@ -67,11 +70,13 @@ class Recorder {
     for (uint32_t i = 0; i < reads + writes; ++i)
       namer_.label(step.first_access[i], step, site, thread);
   }
-  // In place of batch_for() and take(), while steps are shown, if the sink takes_packed().
+  // In place of batch_for() and take(), while steps are shown, if the sink takes_packed(). Blocks
+  // that leave the call stack alone can then share one finish() with the block after them.
   bool takes_packed() const { return emitter_.takes_packed(); }
   PackedBatch& packed_batch_for(const Thread& thread) {
     return emitter_.packed_batch_of(thread.number);
   }
+  uint64_t steps_left() const { return emitter_.steps_left(); }
   BlockShapes& block_shapes() { return emitter_.block_shapes(); }
   Namer& namer() { return namer_; }
   void send_packed() { emitter_.send_packed(); }

@@ -93,7 +93,7 @@ bool PathComparison::are_twins(const BlockShape& a, const BlockShape& b) {
 [[gnu::always_inline]] inline bool PathComparison::are_equal(const PackedBlock& a,
                                                              const PackedBlock& b) {
   if (a.depth != b.depth || a.taken != b.taken || !are_twins(*a.shape, *b.shape)) return false;
-  const size_t accesses = a.shape->accesses.size();
+  const size_t accesses = a.shape->access_count;
   return std::equal(a.words, a.words + a.shape->word_count, b.words) &&
          std::ranges::equal(std::span(a.accesses, accesses), std::span(b.accesses, accesses), {},
                             &PackedAccess::address, &PackedAccess::address);

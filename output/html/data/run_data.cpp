@@ -182,7 +182,7 @@ void RunData::on(const Syscall& syscall) {
   for (const MemoryBlock& block : syscall.reads)
     notes_.add_output(now(), syscall.call, block.bytes);
   for (const MemoryBlock& block : syscall.writes)
-    note_write(thread, analysis::range_at(block.address, block.bytes.size()));
+    note_write(thread, range_at(block.address, block.bytes.size()));
 }
 
 void RunData::on(const Signal& signal) {

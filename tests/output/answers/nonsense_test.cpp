@@ -2,7 +2,7 @@
 #include <gtest/gtest.h>
 
 #include "analysis/filters/excerpt.h"
-#include "analysis/filters/last_steps.h"
+#include "analysis/last/last_steps.h"
 #include "model/error.h"
 #include "output/answers/origins_report.h"
 #include "output/answers/state_report.h"

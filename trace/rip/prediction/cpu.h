@@ -14,10 +14,11 @@ struct Cpu {
   uint64_t& operator[](Register reg) { return words[slot_of(reg)]; }
   Vector& vector(Slot wide) { return vectors[wide - slot::first_wide]; }
 
-  [[gnu::always_inline]] uint64_t address_of(const AddressForm& form) const {
-    const uint64_t sum =
-        form.displacement + words[form.base] + words[form.index] * form.scale + words[form.segment];
-    return sum << form.unused_bits >> form.unused_bits;
+  [[gnu::always_inline]] uint64_t sum_of(const AddressForm& form) const {
+    return form.displacement + words[form.base] + words[form.index] * form.scale;
+  }
+  uint64_t address_of(const AddressForm& form) const {
+    return (sum_of(form) + words[form.segment]) << form.unused_bits >> form.unused_bits;
   }
 
   // Calls visit(bytes) for all of it but the padding.

@@ -41,7 +41,7 @@ class IntegerUnit {
     using enum Verb;
     if constexpr (verb == move) put(x86::truncate(second(), or_plain(op_.source_size)));
     if constexpr (verb == move_signed) put(x86::sign_extend(second(), op_.source_size));
-    if constexpr (verb == address) put(cpu_.address_of(op_.read));
+    if constexpr (verb == address) put(cpu_.sum_of(op_.read));
     if constexpr (verb == move_if) put(condition_holds(cpu_, op_) ? second() : first());
     if constexpr (verb == set_if) put(condition_holds(cpu_, op_));
     if constexpr (verb == exchange) put_both(second(), first());

@@ -24,6 +24,7 @@ class QuickSteps {
     const uint32_t access_size = std::max(shape.read_size, shape.write_size);
     if (is_wide(op.verb) || (shape.access_count() == 2 && shape.read_size != shape.write_size))
       return Base::run_in_full;
+    if (!is_simple(op.read) || !is_simple(op.write)) return Base::run_in_full;
     const Form form =
         shape.is_update ? update : Form((shape.read_size != 0) + 2 * (shape.write_size != 0));
     for (const Kind kind :
@@ -50,6 +51,10 @@ class QuickSteps {
     }
   };
   using Table = std::unordered_map<uint64_t, Handler>;
+
+  static bool is_simple(const AddressForm& form) {
+    return form.segment == slot::zero && form.unused_bits == 0;
+  }
 
   template <Kind kind>
   static void add(Table& table) {
@@ -114,7 +119,8 @@ class QuickSteps {
     add_sizes<none, no_access, 0, 8>(table);
     [&]<size_t... verbs>(std::index_sequence<verbs...>) {
       (QuickSteps::add<Kind{Verb(verbs), no_access, 0, 0, any_count}>(table), ...);
-    }(std::make_index_sequence<static_cast<size_t>(push)>());
+    }
+    (std::make_index_sequence<static_cast<size_t>(push)>());
     return table;
   }
 
@@ -123,11 +129,11 @@ class QuickSteps {
   [[gnu::always_inline]] static ShadowPage* recall(Base& self, const AddressForm& form,
                                                    AccessLabel local, PackedAccess& access,
                                                    uint64_t& value) {
-    const uint64_t address = self.cpu_.address_of(form);
+    const uint64_t address = self.cpu_.sum_of(form);
     if (!Side::settle(access.address.value, address)) [[unlikely]]
       return nullptr;
-    ShadowPage* const page = self.memory_.recent_page_at(address);
     const uint64_t offset = address % page_size;
+    ShadowPage* const page = self.memory_.recent_page_at(address);
     if (!page || !page->knows<size>(offset)) [[unlikely]]
       return nullptr;
     const AccessLabel by_address = page->label_at(offset);

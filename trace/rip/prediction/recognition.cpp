@@ -52,6 +52,9 @@ AddressForm form_of(const x86::MemoryOperand& operand) {
   const auto slot_or_zero = [](std::optional<Register> reg) {
     return reg ? slot_of(*reg) : slot::zero;
   };
+  // Thread-local variables are then as quick as any other.
+  if (!operand.index && operand.address_mask == UINT64_MAX)
+    return {operand.displacement, slot_or_zero(operand.base), slot_or_zero(operand.segment_base)};
   return {operand.displacement,
           slot_or_zero(operand.base),
           slot_or_zero(operand.index),

@@ -101,7 +101,9 @@ class ShadowMemory {
   [[gnu::always_inline]] ShadowPage* recent_page_at(uint64_t address) const {
     const uint64_t number = address / page_size;
     const Recent& recent = recent_[number % recent_.size()];
-    return recent.number == number ? recent.page : nullptr;
+    if (recent.number != number) return nullptr;
+    if (!recent.page) __builtin_unreachable();
+    return recent.page;
   }
   // A new page is guessed to be part of the stack if it lies near rsp.
   ShadowPage& page_at(uint64_t address, uint64_t rsp) {
