@@ -42,8 +42,11 @@ add_layer(tracer USES model x86 abi attach symbols LIBRARIES xbyak)
 add_layer(trace USES model x86 LIBRARIES simdjson::simdjson PkgConfig::zstd PkgConfig::zlib)
 add_layer(analysis USES model x86 abi trace)
 add_layer(output USES model x86 abi trace analysis LIBRARIES PkgConfig::zlib)
-add_layer(cli USES model x86 abi attach symbols tracer trace analysis output LIBRARIES CLI11::CLI11)
+add_layer(replay USES model symbols trace analysis)
+add_layer(cli USES model x86 abi attach symbols tracer trace analysis output replay
+          LIBRARIES CLI11::CLI11)
 include(cmake/page.cmake)
+include(cmake/gdb_commands.cmake)
 
 set_property(SOURCE cli/command.cpp PROPERTY COMPILE_DEFINITIONS
              RIPWALK_VERSION="${PROJECT_VERSION}")

@@ -105,8 +105,13 @@ void Command::choice(const char* names, const std::vector<std::string>& choices,
 }
 
 void Command::rest(const char* name, std::vector<std::string>& into, const char* help) {
-  CLI::Option* option = app_->add_option(name, into, help)->option_text("[ARG...]")->required();
+  after_dashes(name, into, help);
+  app_->get_option(name)->required();
   app_->positionals_at_end();
+}
+
+void Command::after_dashes(const char* name, std::vector<std::string>& into, const char* help) {
+  CLI::Option* option = app_->add_option(name, into, help)->option_text("[ARG...]");
   // CLI11 splits an argument such as "[a,b]" in two, so the words are taken as they were given.
   app_->final_callback([app = app_, words = words_, option, &into] {
     const auto given = words.last(std::ranges::count(app->parse_order(), option));

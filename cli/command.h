@@ -32,6 +32,8 @@ class Command {
               const char* help);
   // The first positional argument and all after it, options or not.
   void rest(const char* name, std::vector<std::string>& into, const char* help);
+  // The arguments that follow "--", if there are any.
+  void after_dashes(const char* name, std::vector<std::string>& into, const char* help);
   // Later options are listed under this heading.
   void section(const char* heading);
   void examples(const char* text);
@@ -51,6 +53,7 @@ Action declare_diff(Command& command);
 Action declare_show(Command& command);
 Action declare_state(Command& command);
 Action declare_why(Command& command);
+Action declare_replay(Command& command);
 Action declare_stats(Command& command);
 
 // As for env(1) and timeout(1), apart from any status that the program is likely to have.

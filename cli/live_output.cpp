@@ -107,6 +107,9 @@ LiveOutput::LiveOutput(const OutputOptions& options, const ScopeOptions& scope,
 void LiveOutput::accept(const Event& event) {
   if (const auto* header = std::get_if<Header>(&event)) architecture_ = header->architecture;
   if (const auto* exec = std::get_if<Exec>(&event)) architecture_ = exec->architecture;
+  if (const auto* start = std::get_if<ThreadStart>(&event);
+      start && start->process != ProcessNumber{1})
+    children_[start->thread] = start->process;
   if (const auto* signal = std::get_if<Signal>(&event); signal && is_crash(*signal)) {
     crash_ = *signal;
     clear_progress();
@@ -158,10 +161,25 @@ void LiveOutput::warn_of_losses() const {
                  file.name());
 }
 
+bool LiveOutput::holds_the_crash(const tracer::TraceResult& result) const {
+  return crash_ && result.crashed_in_scope && !saved_trace_.empty() && !is_full() &&
+         !output_.file().keeps_old_contents();
+}
+
+void LiveOutput::suggest_replay(const tracer::TraceResult& result) const {
+  if (!holds_the_crash(result) || writes_jsonl_) return;
+  const auto child = children_.find(crash_->thread);
+  spdlog::info("to go back from the crash in GDB:");
+  print_command(fmt::format(
+      "ripwalk replay {}{}",
+      child == children_.end() ? ""
+                               : fmt::format("--process {} ", static_cast<uint32_t>(child->second)),
+      output::shell_word(saved_trace_)));
+}
+
 void LiveOutput::suggest_why(const tracer::TraceResult& result) const {
   const auto suspect = crash_ ? analysis::suspect_of(*crash_, architecture_) : std::nullopt;
-  const bool can_ask = result.crashed_in_scope && !saved_trace_.empty() && !is_full() &&
-                       !output_.file().keeps_old_contents();
+  const bool can_ask = holds_the_crash(result);
   if (!suspect || (!can_ask && command_.empty())) return;
   spdlog::info("{}to see where {} came from:",
                result.crashed_in_scope ? "" : "the crash is outside the traced scope; ",
@@ -180,6 +198,7 @@ void LiveOutput::summarize(const tracer::TraceResult& result) const {
     spdlog::info("that is {} MB of JSONL; -o FILE.rip is far smaller, and quicker to ask",
                  grouped(bytes_written_ / 1'000'000));
   suggest_why(result);
+  suggest_replay(result);
   if (result.end.steps == 0 && !result.crashed_in_scope &&
       (!scope_.from.empty() || !scope_.functions.empty()))
     return spdlog::info("0 steps traced{}: {}", limit_of(result.end.reason),

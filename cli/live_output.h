@@ -2,6 +2,7 @@
 // closing summary.
 #pragma once
 
+#include <map>
 #include <optional>
 
 #include "analysis/last/last_steps.h"
@@ -38,7 +39,9 @@ class LiveOutput : public EventSink {
   EventSink& sink() { return last_ ? static_cast<EventSink&>(*last_) : output_; }
   void clear_progress();
   void warn_of_losses() const;
+  bool holds_the_crash(const tracer::TraceResult& result) const;
   void suggest_why(const tracer::TraceResult& result) const;
+  void suggest_replay(const tracer::TraceResult& result) const;
 
   std::optional<analysis::LastSteps> last_;  // it has the sites that the output points to
   EventOutput output_;
@@ -50,6 +53,7 @@ class LiveOutput : public EventSink {
   bool writes_jsonl_;
   uint64_t bytes_written_ = 0;  // once it is finished
   Architecture architecture_ = Architecture::x86_64;
+  std::map<ThreadNumber, ProcessNumber> children_;  // the threads of other processes than the first
   std::optional<Signal> crash_;
   std::optional<ProgressLine> progress_;
 };

@@ -13,6 +13,7 @@ int main(int argc, char** argv) {
       {"state", "Registers, calls and the stack at a step of a trace", declare_state,
        trouble_status},
       {"why", "Follow a value back to where it was made", declare_why, trouble_status},
+      {"replay", "Debug a trace in GDB, forwards and backwards", declare_replay, trouble_status},
       {"stats", "Count what a trace ran or what an ELF file holds", declare_stats, trouble_status},
   };
   return run_command_line(commands, argc, argv);

@@ -52,6 +52,7 @@ add_dependencies(end_to_end_query_tests fixtures_run)
 target_link_libraries(end_to_end_stacks_tests PRIVATE ripwalk_analysis)
 target_link_libraries(end_to_end_store_tests PRIVATE ripwalk_analysis)
 add_dependencies(end_to_end_store_tests fixtures)
+target_link_libraries(end_to_end_replay_tests PRIVATE ripwalk_analysis)
 add_dependencies(end_to_end_docs_tests fixtures)
 
 # The page is tested in a browser; scripts/install-node-modules fetches what drives it.

@@ -29,6 +29,20 @@ size_t wide_bytes_of(std::span<const Step> steps) {
 
 }  // namespace
 
+uint64_t footprint_of(const Event& event) {
+  uint64_t total = sizeof event;
+  const auto add = [&](const std::vector<MemoryBlock>& blocks) {
+    for (const MemoryBlock& block : blocks) total += sizeof block + block.bytes.size();
+  };
+  if (const auto* state = std::get_if<State>(&event)) add(state->stack);
+  if (const auto* image = std::get_if<MemoryImage>(&event)) total += image->bytes.size();
+  if (const auto* syscall = std::get_if<Syscall>(&event)) {
+    add(syscall->reads);
+    add(syscall->writes);
+  }
+  return total;
+}
+
 Steps HeldEvents::copy(Steps given) {
   // A batch holds on to its room, so only a full one is worth that.
   if (given.spent && given.spent->full()) {
@@ -69,8 +83,7 @@ const HeldEvents::Held& HeldEvents::keep(const Event& event) {
   if (const auto* packed = std::get_if<PackedSteps>(&event))
     return held_.emplace_back(copy(*packed));
   if (const auto* steps = std::get_if<Steps>(&event)) return held_.emplace_back(copy(*steps));
-  if (const auto* image = std::get_if<MemoryImage>(&event))
-    weight_ += image->bytes.size() / bytes_per_weight;
+  weight_ += footprint_of(event) / bytes_per_weight;
   return held_.emplace_back(&others_.emplace_back(event));
 }
 

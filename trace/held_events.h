@@ -11,6 +11,9 @@
 
 namespace ripwalk::trace {
 
+// The bytes that a copy takes, without any steps.
+uint64_t footprint_of(const Event& event);
+
 class HeldEvents {
  public:
   // An Event takes kilobytes, whichever kind it is.

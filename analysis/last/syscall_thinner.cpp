@@ -5,32 +5,19 @@
 #include <utility>
 
 #include "model/event_kinds.h"
+#include "trace/held_events.h"
 
 namespace ripwalk::analysis {
 namespace {
 
 constexpr uint64_t spare_events = 4096;
 
-uint64_t footprint_of(const Event& event) {
-  uint64_t total = sizeof event;
-  const auto add = [&](const std::vector<MemoryBlock>& blocks) {
-    for (const MemoryBlock& block : blocks) total += sizeof block + block.bytes.size();
-  };
-  if (const auto* state = std::get_if<State>(&event)) add(state->stack);
-  if (const auto* image = std::get_if<MemoryImage>(&event)) total += image->bytes.size();
-  if (const auto* syscall = std::get_if<Syscall>(&event)) {
-    add(syscall->reads);
-    add(syscall->writes);
-  }
-  return total;
-}
-
 }  // namespace
 
 void SyscallThinner::accept(const Event& event) {
   if (step_count_of(event) > 0 && !held_.empty()) release();
   if (held_.empty() && !std::holds_alternative<Syscall>(event)) return out_.accept(event);
-  bytes_ += footprint_of(held_.emplace_back(event));
+  bytes_ += trace::footprint_of(held_.emplace_back(event));
   const uint64_t beyond_spare = std::max(held_.size() / 2, spare_events) - spare_events;
   if (beyond_spare <= wanted_ && bytes_ <= most_bytes_) return;
   const size_t before = held_.size();
@@ -48,7 +35,7 @@ void SyscallThinner::thin_out() {
     if (!syscall) {
       previous.erase(acting_thread(held_[i]).value_or(ThreadNumber{}));
     } else if (const auto [older, is_first] = previous.try_emplace(syscall->thread, i); !is_first) {
-      bytes_ -= footprint_of(held_[older->second]);
+      bytes_ -= trace::footprint_of(held_[older->second]);
       is_removed[std::exchange(older->second, i)] = true;
       syscall->call.unlisted_writes = true;
     }

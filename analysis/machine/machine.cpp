@@ -158,7 +158,10 @@ void Machine::on(const Signal& signal) {
   ThreadState& signalled = thread(signal.thread);
   if (signal.fatal) {
     const Address expected = signalled.next_frame().rip;
-    const bool is_reached = expected.value == 0 || expected == signal.rip ||
+    // The kernel returns from a 32-bit program's call to a place a little further on in the vDSO.
+    const bool has_landed = signalled.last_site && signalled.last_site->flow == Flow::system_call &&
+                            signal.rip - expected < max_instruction_size;
+    const bool is_reached = expected.value == 0 || expected == signal.rip || has_landed ||
                             (signalled.last_site && signalled.last_site->rip == signal.rip);
     progress_.crashed_later = !signalled.started || !is_reached;
     if (progress_.crashed_later) return;

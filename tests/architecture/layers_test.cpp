@@ -23,7 +23,10 @@ const std::map<std::string, Layers> uses = {
     {"trace", {"model", "x86"}},
     {"analysis", {"model", "x86", "abi", "trace"}},
     {"output", {"model", "x86", "abi", "trace", "analysis"}},
-    {"cli", {"model", "x86", "abi", "attach", "symbols", "tracer", "trace", "analysis", "output"}},
+    {"replay", {"model", "symbols", "trace", "analysis"}},
+    {"cli",
+     {"model", "x86", "abi", "attach", "symbols", "tracer", "trace", "analysis", "output",
+      "replay"}},
 };
 
 // Text that only one layer may hold.

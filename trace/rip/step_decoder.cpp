@@ -90,7 +90,7 @@ StepDecoder::Node& StepDecoder::introduce() {
     by_number_[number].node = &nodes_.emplace_back(make_node(entry.site, number, entry.operation));
   }
   Node& node = *by_number_[number].node;
-  if (live_at(node.rip) != &node) make_live(node);
+  make_live(node);
   return node;
 }
 

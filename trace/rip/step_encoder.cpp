@@ -122,7 +122,7 @@ StepEncoder::Node& StepEncoder::arrive_at(const Site& site, int32_t depth) {
   Node& node = node_for(site, image_);
   out_[Section::sites_run].signed_number(int64_t{node.number} -
                                          std::exchange(previous_site_, node.number));
-  if (live_at(node.rip) != &node) make_live(node);
+  make_live(node);
   return node;
 }
 

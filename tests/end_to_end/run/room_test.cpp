@@ -100,12 +100,13 @@ struct LittleMemory : Room {
 };
 
 TEST_F(LittleMemory, LastKeepsWhatFits) {
-  for (const std::string work : {" spin 1000000", " transfer 300"}) {
+  for (const std::string work : {" spin 1000000", " transfer 300", " noise 300"}) {
     const Outcome outcome = shell(fmt::format(
-        "{}ripwalk run --engine burst --last 1000000000 -o t.jsonl {}{}", limit, bulk, work));
+        "{}ripwalk run --engine burst --last 1000000000 -o t.rip {}{}", limit, bulk, work));
     EXPECT_EQ(outcome.status, 7) << outcome.err;
-    EXPECT_THAT(outcome.err, HasSubstr("--last could keep only"));
-    const Outcome state = shell("ripwalk state t.jsonl end --format json");
+    EXPECT_EQ(outcome.err.find("--last could keep only") != std::string::npos, work == " noise 300")
+        << outcome.err;
+    const Outcome state = shell("ripwalk state t.rip end --format json");
     EXPECT_EQ(state.err, "");
     EXPECT_EQ(Json::parse(state.out)["regs"]["rax"].hex(), 7U);
   }

@@ -29,8 +29,11 @@ Words locs_of(const Backtrace& frames) {
 
 std::vector<Backtraces> backtraces_of(const std::string& program, const Words& options = {}) {
   const TempFolder folder;
+  // At a signal the calls are taken from the unwinder, and Go sends signals by the clock.
+  const Words environment = {"GODEBUG=asyncpreemptoff=1"};
   const Outcome outcome = run_ripwalk(Words{"run", "--backtrace", "-o", folder / "t.jsonl"} +
-                                      options + Words{"--", fixture("stacks/" + program)});
+                                          options + Words{"--", fixture("stacks/" + program)},
+                                      {.environment = environment});
   EXPECT_EQ(outcome.status, 0) << outcome.err;
   std::vector<Backtraces> all;
   trace::JsonlReader reader(folder / "t.jsonl");

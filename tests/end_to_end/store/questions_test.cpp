@@ -102,7 +102,8 @@ TEST_P(Questions, WhyIsTheSame) {
 
 TEST_P(Questions, ExcerptsAndCountsAreTheSame) {
   expect_same_answer("stats", {"--format", "json"});
-  expect_same_answer("show", {"--format", "callgrind"});
+  for (const char* format : {"callgrind", "folded", "perfetto"})
+    expect_same_answer("show", {"--format", format});
   for (int round = 0; round < 3; ++round) {
     const size_t step = any_step();
     expect_same_answer("show", {"--steps", std::to_string(step) + ".." + std::to_string(step + 50),

@@ -34,8 +34,15 @@ class RoundTrip : public StoreTest {
     ASSERT_NE(original.find(R"("type":"insn")"), std::string::npos);
     for (const trace::ChunkSettings& settings : {trace::ChunkSettings{},
                                                  {.steps = 997, .bytes = 20'000},
-                                                 {.steps = 30'011, .recognise = wrong_operation}})
-      expect_same_text(as_jsonl(saved("t.rip", converted(jsonl, settings))), original);
+                                                 {.steps = 30'011, .recognise = wrong_operation}}) {
+      const std::string first = saved("t.rip", converted(jsonl, settings));
+      expect_same_text(as_jsonl(first), original);
+      // From a store to a store the steps go packed.
+      if (settings.recognise == trace::operation_of && settings.steps > 997)
+        expect_same_text(as_jsonl(saved("u.rip", converted(first, {.steps = 30'011,
+                                                                   .recognise = wrong_operation}))),
+                         original);
+    }
   }
 };
 
@@ -108,6 +115,22 @@ TEST_F(RoundTrip, ALiveRunGivesTheJsonlThatItWouldHaveWritten) {
        {Words{}, Words{"--all", "-f"}, Words{"--function", "strlen"}, Words{"--last", "999"}}) {
     const Words options = Words{"--deterministic"} + scope;
     const Words command = {fixture("engines/interrupted"), "100", "0"};
+    expect_same_text(as_jsonl(record("t.rip", options, command)),
+                     read_file(record("t.jsonl", options, command)));
+  }
+}
+
+// The tracer packs steps for the store, and makes each in full for JSONL.
+TEST_F(RoundTrip, LiveRunsOfRealProgramsDoSoToo) {
+  const std::string code =
+      saved("code", run({fixture("engines/make_random_code"), "5", "2000"}).out);
+  const Words options = {"--deterministic", "--all", "--max-steps", "400000"};
+  for (const Words& command :
+       {Words{"awk", "BEGIN {for (i = 0; i < 300; ++i) s += i / 3; print s}"},
+        Words{"gzip", "-c", fixture("text/events")}, Words{fixture("text/containers")},
+        Words{fixture("engines/run_random_code"), code}}) {
+    // The first run may change the time at which its input was last read.
+    record("t.rip", options, command);
     expect_same_text(as_jsonl(record("t.rip", options, command)),
                      read_file(record("t.jsonl", options, command)));
   }

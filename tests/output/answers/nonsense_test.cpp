@@ -82,6 +82,7 @@ TEST_P(Nonsense, IsAskedAbout) {
     EXPECT_EQ(Json::parse(state_json(snapshot))["step"].number(), step);
     expect_harmless(state_text(snapshot, 0, {}));
     for (const char* place : {"rax", "xmm1", "flags", "st0", "rip", "0x0+0xfffffffffffffff"}) {
+      reader.rewind();
       try {
         const analysis::Explanation explanation = analysis::find_origins(reader, {{step}, place});
         EXPECT_TRUE(Json::parse(origins_json(explanation)).has("chain"));

@@ -18,7 +18,8 @@ struct Cpu {
     return form.displacement + words[form.base] + words[form.index] * form.scale;
   }
   uint64_t address_of(const AddressForm& form) const {
-    return (sum_of(form) + words[form.segment]) << form.unused_bits >> form.unused_bits;
+    const uint64_t base = form.segment == slot::zero ? 0 : words[form.segment];
+    return (sum_of(form) + base) << form.unused_bits >> form.unused_bits;
   }
 
   // Calls visit(bytes) for all of it but the padding.

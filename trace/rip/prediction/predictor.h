@@ -86,7 +86,7 @@ class Predictor {
   // The node that ran at the address earlier in this chunk, or null.
   Node* live_at(uint64_t rip) { return live_.find(image_, rip); }
   void make_live(Node& node) {
-    epoch_ += live_.put(image_, node) != nullptr;
+    if (live_at(node.rip) != &node) epoch_ += live_.put(image_, node) != nullptr;
     node.locals.fill({nullptr, true});
   }
 

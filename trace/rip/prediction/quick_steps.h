@@ -119,8 +119,7 @@ class QuickSteps {
     add_sizes<none, no_access, 0, 8>(table);
     [&]<size_t... verbs>(std::index_sequence<verbs...>) {
       (QuickSteps::add<Kind{Verb(verbs), no_access, 0, 0, any_count}>(table), ...);
-    }
-    (std::make_index_sequence<static_cast<size_t>(push)>());
+    }(std::make_index_sequence<static_cast<size_t>(push)>());
     return table;
   }
 

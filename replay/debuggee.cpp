@@ -1,0 +1,81 @@
+#include "replay/debuggee.h"
+
+#include <algorithm>
+
+#include "replay/program/thread_locals.h"
+
+namespace ripwalk::replay {
+
+Debuggee::Debuggee(trace::RipReader& store, const ReplayOptions& options,
+                   std::function<void()> on_progress)
+    : timeline_(store, options.process, std::move(on_progress)),
+      program_(timeline_, options.folders),
+      navigator_(timeline_, program_) {
+  for (const Event& event : timeline_.outline().events())
+    if (const auto* start = std::get_if<ThreadStart>(&event)) tids_[start->thread] = start->tid;
+  go_to({Stop::Reason::stepped, navigator_.start()});
+}
+
+void Debuggee::go_to(const Stop& stop) {
+  chunk_ = timeline_.chunk(stop.cursor.time.chunk);
+  stage_ = &program_.stage_at(stop.cursor.time);
+  stop_ = stop;
+}
+
+void Debuggee::aim_at(std::optional<uint64_t> step) {
+  aim_ = step ? navigator_.before_step(*step) : navigator_.end();
+  delayed_.reset();
+}
+
+Stop Debuggee::find_stop(const Motion& motion, const Traps& traps) try {
+  Stop stop = aim_ && motion.alone.value_or(aim_->thread) == aim_->thread
+                  ? Stop{Stop::Reason::moved, *std::exchange(aim_, std::nullopt)}
+                  : navigator_.move(stop_, motion, traps);
+  const Signal* const signal = navigator_.signal_at(stop.cursor);
+  if (signal && traps.stop_at(*signal) &&
+      (stop.reason == Stop::Reason::stepped || stop.reason == Stop::Reason::moved))
+    stop.reason = Stop::Reason::signal;
+  return stop;
+} catch (const Interrupt&) {
+  return {Stop::Reason::interrupted,
+          {stop_.cursor.time, motion.alone.value_or(stop_.cursor.thread)}};
+}
+
+const Stop& Debuggee::resume(const Motion& motion, const Traps& traps) {
+  if (delayed_) return stop_ = *std::exchange(delayed_, std::nullopt);
+  const Stage& before = *stage_;
+  go_to(find_stop(motion, traps));
+  if (stage_ == &before) return stop_;
+  // The debugger reads the new files and resumes, and after an exec it has forgotten what it was
+  // at.
+  const bool is_exec = stage_->execs != before.execs;
+  if (stop_.reason != Stop::Reason::libraries) delayed_ = stop_;
+  if (delayed_ && is_exec &&
+      (stop_.reason == Stop::Reason::stepped || stop_.reason == Stop::Reason::watchpoint))
+    delayed_->reason = Stop::Reason::moved;
+  stop_.reason = is_exec ? Stop::Reason::exec : Stop::Reason::libraries;
+  return stop_;
+}
+
+int Debuggee::tid_of(ThreadNumber thread) const {
+  const auto found = tids_.find(thread);
+  return found == tids_.end() ? 0 : found->second;
+}
+
+const ModuleFiles::Found& Debuggee::file_of(const Module& module) {
+  if (is_vdso(module)) program_.files().copy_vdso(module, memory());
+  return program_.files().find(module);
+}
+
+std::optional<Address> Debuggee::thread_local_block(ThreadNumber thread,
+                                                    const MappedModule& mapped) {
+  return replay::thread_local_block(*stage_, mapped, registers(thread), memory(), program_.files());
+}
+
+bool Debuggee::has_memory_image() {
+  return std::ranges::any_of(timeline_.store().chunks(), [](const trace::ChunkHeader& header) {
+    return header.sizes[trace::Section::image] > 0;
+  });
+}
+
+}  // namespace ripwalk::replay

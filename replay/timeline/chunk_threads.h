@@ -1,0 +1,52 @@
+// Which threads there are at each item of a decoded chunk, and their registers.
+#pragma once
+
+#include <map>
+#include <span>
+#include <vector>
+
+#include "analysis/machine/machine.h"
+#include "replay/timeline/run.h"
+
+namespace ripwalk::replay {
+
+class ChunkThreads {
+ public:
+  // The machine is as the chunk finds it.
+  void start(const analysis::Machine& machine) { take_census(0, machine); }
+  // These two are called around the machine's taking of each run, which is number `position`.
+  void prepare(const Run& run, size_t position, const analysis::Machine& machine);
+  void follow(const Run& run, const analysis::Machine& machine);
+  void finish(const analysis::Machine& machine);
+
+  // Those that have started and not ended before the item.
+  std::vector<ThreadNumber> live_at(uint32_t index, ProcessNumber process) const;
+  // The rip is 0 if it is unknown. `runs` are all that it has followed.
+  RegisterSubset registers_at(std::span<const Run> runs, uint32_t index, ThreadNumber thread) const;
+
+ private:
+  struct Snapshot {
+    uint32_t index;
+    bool is_live;  // otherwise it has only the rip at which the thread, or the chunk, ended
+    RegisterSubset registers;
+  };
+
+  struct Track {
+    const Snapshot* snapshot_at(uint32_t index) const;
+    bool is_live() const { return !snapshots.empty() && snapshots.back().is_live; }
+
+    ProcessNumber process{};
+    std::vector<Snapshot> snapshots;
+    std::vector<size_t> runs;  // their positions
+    uint32_t work = 0;         // that replaying them takes since the last snapshot
+    Address last_rip;
+  };
+
+  void take_snapshot(uint32_t index, const analysis::ThreadState& thread, bool is_live);
+  void note_rips(const analysis::Machine& machine);
+  void take_census(uint32_t index, const analysis::Machine& machine);
+
+  std::map<ThreadNumber, Track> tracks_;
+};
+
+}  // namespace ripwalk::replay
