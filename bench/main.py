@@ -14,6 +14,7 @@ from measure import measure
 from paging import page
 from reading import read
 from recording import store
+from replaying import replay
 from report import Table
 from setting import Setting
 from stepping import bare, peers, step
@@ -21,7 +22,7 @@ from sweep import sweep
 
 SECTIONS = {
     section.__name__: section
-    for section in (bare, step, attach, burst, store, peers, read, page, sweep)
+    for section in (bare, step, attach, burst, store, replay, peers, read, page, sweep)
 }
 
 

@@ -16,7 +16,7 @@ PLACINGS: dict[str, Words] = {
 }
 
 
-@dataclass
+@dataclass(eq=False)
 class Setting:
     build: Path
     folder: Path  # for inputs and traces

@@ -45,14 +45,14 @@ def when(_argument: str) -> None:
 def goto(argument: str) -> None:
     """Go to a step of the recording, passing all breakpoints.
     Usage: goto STEP
-    STEP is a number as `when`, `ripwalk why` and `ripwalk diff` print it, or `end`."""
+    STEP is a number as `when`, `ripwalk why` and `ripwalk diff` print it, `start` or `end`."""
     monitor(f"goto {argument}")
     # A watchpoint also reads its value anew when it is enabled again.
     enabled = [point for point in gdb.breakpoints() if point.enabled]
     for point in enabled:
         point.enabled = False
     try:
-        gdb.execute("continue")
+        gdb.execute("with scheduler-locking off -- continue")
     finally:
         for point in enabled:
             if point.is_valid():
@@ -62,14 +62,18 @@ def goto(argument: str) -> None:
 
 def place_of(text: str) -> str:
     """Where GDB finds an expression, as `ripwalk why` spells it. Anything else stays as it is."""
+    is_innermost = gdb.selected_frame().pc() == gdb.newest_frame().pc() and (
+        gdb.selected_frame().read_register("sp") == gdb.newest_frame().read_register("sp")
+    )
     if re.fullmatch(r"\$\w+", text):
+        if not is_innermost:
+            raise gdb.GdbError("why follows the registers of frame 0, so select that first")
         return {"$pc": "rip", "$sp": "rsp"}.get(text, text[1:])
     try:
         pointer = gdb.parse_and_eval(f"&({text})")
         return f"{int(pointer):#x}+{pointer.type.target().sizeof}"
     except gdb.error as error:
         register = re.search(r"which is in register \$(\w+)", str(error))
-        is_innermost = gdb.selected_frame().pc() == gdb.newest_frame().pc()
         return register[1] if register and is_innermost else text
 
 

@@ -18,6 +18,9 @@
 namespace ripwalk::cli {
 namespace {
 
+// Starts the path of a trace that has been converted, and whose warnings have been given.
+constexpr const char* inherited = "/proc/self/fd/";
+
 struct Options {
   std::string trace;
   std::vector<std::string> gdb_arguments;
@@ -44,6 +47,7 @@ trace::ScratchFile converted(trace::TraceReader& reader, const std::function<voi
       on_progress();
     }
     sink.finish();
+    reader.warn_unless_whole();
   });
 }
 
@@ -75,7 +79,11 @@ std::string answer_monitor(replay::Debuggee& debuggee, const std::string& line) 
       std::string_view(line).substr(std::min(line.find_first_not_of(' ', space), line.size()));
   if (name == "when") return output::replay_moment(debuggee.step(), debuggee.is_at_end());
   if (name != "goto") throw Error("the commands are 'monitor when' and 'monitor goto STEP'");
-  debuggee.aim_at(parse_step(argument));
+  replay::Navigator& navigator = debuggee.navigator();
+  const std::optional<uint64_t> step = argument == "start" ? 0 : parse_step(argument);
+  debuggee.aim_at(argument == "start" ? navigator.start()
+                  : step              ? navigator.before_step(*step)
+                                      : navigator.end());
   return output::replay_aim;
 }
 
@@ -86,10 +94,11 @@ int serve(const Options& options) {
   replay::Server(answer_monitor).serve([&](const std::function<void()>& on_progress) {
     if (!analysis::store_of(*reader))
       reader = trace::open_trace(converted(*reader, on_progress).path());
+    else if (!options.trace.starts_with(inherited))
+      reader->warn_unless_whole();
     auto debuggee = std::make_unique<replay::Debuggee>(
         *analysis::store_of(*reader),
         replay::ReplayOptions{options.chosen_process(), options.all_folders()}, on_progress);
-    reader->warn_unless_whole();
     tell_what_is_missing(*debuggee);
     return debuggee;
   });
@@ -105,7 +114,7 @@ int serve(const Options& options) {
     // GDB and its children inherit this descriptor.
     const int descriptor = ::fcntl(converted(*reader, [] {}).descriptor(), F_DUPFD, 3);
     if (descriptor < 0) throw_errno("can't pass the trace to gdb");
-    path = fmt::format("/proc/self/fd/{}", descriptor);
+    path = inherited + std::to_string(descriptor);
     reader = trace::open_trace(path);
   }
   const replay::Debuggee trial(*analysis::store_of(*reader), {options.chosen_process()}, [] {});

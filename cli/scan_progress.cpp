@@ -13,6 +13,8 @@ ScanProgress::ScanProgress(const std::vector<EventSource*>& traces) {
     if (trace::RipReader* store = analysis::store_of(*source)) stores_.push_back(store);
   for (trace::RipReader* store : stores_)
     store->on_chunk([this](uint64_t steps) {
+      // Each trace may be read on a thread of its own.
+      const std::lock_guard lock(mutex_);
       line_.update(steps_);
       steps_ += steps;
     });

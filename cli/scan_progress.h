@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include <mutex>
 #include "cli/progress_line.h"
 
 namespace ripwalk::trace {
@@ -22,6 +23,7 @@ class ScanProgress {
  private:
   std::vector<trace::RipReader*> stores_;
   ProgressLine line_{ProgressLine::Terminal::own, false};
+  std::mutex mutex_;
   uint64_t steps_ = 0;
 };
 

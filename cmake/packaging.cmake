@@ -15,6 +15,7 @@ set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS gdb)
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "jq, libc6-dbg, zstd")
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
     "ripwalk runs or joins a native program and records each instruction with the

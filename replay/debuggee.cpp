@@ -11,8 +11,11 @@ Debuggee::Debuggee(trace::RipReader& store, const ReplayOptions& options,
     : timeline_(store, options.process, std::move(on_progress)),
       program_(timeline_, options.folders),
       navigator_(timeline_, program_) {
-  for (const Event& event : timeline_.outline().events())
+  for (const Event& event : timeline_.outline().events()) {
     if (const auto* start = std::get_if<ThreadStart>(&event)) tids_[start->thread] = start->tid;
+    if (const auto* exit = std::get_if<Exit>(&event); exit && exit->process == options.process)
+      fatal_signal_ = exit->status.signal;
+  }
   go_to({Stop::Reason::stepped, navigator_.start()});
 }
 
@@ -22,15 +25,26 @@ void Debuggee::go_to(const Stop& stop) {
   stop_ = stop;
 }
 
-void Debuggee::aim_at(std::optional<uint64_t> step) {
-  aim_ = step ? navigator_.before_step(*step) : navigator_.end();
+void Debuggee::aim_at(Cursor cursor) {
+  aim_ = cursor;
   delayed_.reset();
 }
 
+bool Debuggee::is_at_end() {
+  const Time now = stop_.cursor.time;
+  const bool has_step_ahead = timeline_
+                                  .find_run({now, {now.chunk, UINT32_MAX}}, Direction::forward,
+                                            std::nullopt, &Run::has_steps)
+                                  .has_value();
+  return !has_step_ahead && now >= navigator_.end().time;
+}
+
 Stop Debuggee::find_stop(const Motion& motion, const Traps& traps) try {
-  Stop stop = aim_ && motion.alone.value_or(aim_->thread) == aim_->thread
-                  ? Stop{Stop::Reason::moved, *std::exchange(aim_, std::nullopt)}
-                  : navigator_.move(stop_, motion, traps);
+  // GDB steps a thread over its breakpoint before it resumes the others.
+  const bool steps_over = motion.alone && motion.stepping && aim_ && aim_->thread != motion.alone;
+  Stop stop = aim_ && !steps_over ? Stop{Stop::Reason::moved, *std::exchange(aim_, std::nullopt)}
+                                  : navigator_.move(stop_, motion, traps);
+  stop.cursor = navigator_.reportable(stop.cursor, stop_.cursor.time, motion, traps);
   const Signal* const signal = navigator_.signal_at(stop.cursor);
   if (signal && traps.stop_at(*signal) &&
       (stop.reason == Stop::Reason::stepped || stop.reason == Stop::Reason::moved))
@@ -41,8 +55,24 @@ Stop Debuggee::find_stop(const Motion& motion, const Traps& traps) try {
           {stop_.cursor.time, motion.alone.value_or(stop_.cursor.thread)}};
 }
 
+// A stop names one watchpoint, so an access that meets several stops once for each.
+bool Debuggee::takes_next_hit(const Motion& motion, const Traps& traps) {
+  if (stop_.reason != Stop::Reason::watchpoint ||
+      motion.alone.value_or(stop_.cursor.thread) != stop_.cursor.thread)
+    return false;
+  const auto next =
+      std::find_if(stop_.hits.begin() + 1, stop_.hits.end(), [&](const WatchpointHit& hit) {
+        return std::ranges::count(traps.watchpoints, hit.watchpoint) > 0;
+      });
+  if (next == stop_.hits.end()) return false;
+  stop_.hits.erase(stop_.hits.begin(), next);
+  return true;
+}
+
 const Stop& Debuggee::resume(const Motion& motion, const Traps& traps) {
   if (delayed_) return stop_ = *std::exchange(delayed_, std::nullopt);
+  const bool has_turned = std::exchange(direction_, motion.direction) != motion.direction;
+  if (!has_turned && !aim_ && takes_next_hit(motion, traps)) return stop_;
   const Stage& before = *stage_;
   go_to(find_stop(motion, traps));
   if (stage_ == &before) return stop_;

@@ -22,19 +22,21 @@ class Debuggee {
            std::function<void()> on_progress);
 
   const Stop& resume(const Motion& motion, const Traps& traps);
-  // The next resume() that allows it goes to this step, or else to the end. A debugger expects no
-  // change but from a resume.
-  void aim_at(std::optional<uint64_t> step);
+  // The next resume() goes there. A debugger expects no change but from a resume.
+  void aim_at(Cursor cursor);
+  Navigator& navigator() { return navigator_; }
 
   const Stop& stop() const { return stop_; }
   const Signal* signal() { return navigator_.signal_at(stop_.cursor); }
   uint64_t step() const { return chunk_->step_at(stop_.cursor.time.index); }
-  bool is_at_end() { return stop_.cursor.time >= navigator_.end().time; }
+  bool is_at_end();
+  // That the process dies of, if any.
+  const std::string& fatal_signal() const { return fatal_signal_; }
 
   std::vector<ThreadNumber> threads() { return program_.threads_at(stop_.cursor.time); }
   // The kernel's id, or 0.
   int tid_of(ThreadNumber thread) const;
-  RegisterSubset registers(ThreadNumber thread) {
+  KnownRegisters registers(ThreadNumber thread) {
     return program_.registers_at({stop_.cursor.time, thread});
   }
   Program::MemoryAt memory() { return {program_, stop_.cursor}; }
@@ -48,14 +50,17 @@ class Debuggee {
 
  private:
   Stop find_stop(const Motion& motion, const Traps& traps);
+  bool takes_next_hit(const Motion& motion, const Traps& traps);
   void go_to(const Stop& stop);
 
   Timeline timeline_;
   Program program_;
   Navigator navigator_;
   std::map<ThreadNumber, int> tids_;
+  std::string fatal_signal_;
   Stop stop_;
-  std::shared_ptr<DecodedChunk> chunk_;  // that of the stop
+  Direction direction_ = Direction::forward;  // that led to it
+  std::shared_ptr<DecodedChunk> chunk_;       // that of the stop
   const Stage* stage_ = nullptr;
   std::optional<Cursor> aim_;
   std::optional<Stop> delayed_;  // by the news of another Stage

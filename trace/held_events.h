@@ -26,6 +26,7 @@ class HeldEvents {
   void keep_control_flow(const Event& event);
   void clear();
 
+  std::span<const Held> all() const { return held_; }
   void give_to(EventSink& sink) const;
   // In packed steps, or what takes as much room.
   size_t weight() const { return weight_; }

@@ -4,12 +4,14 @@
 
 #include <algorithm>
 
+#include "analysis/chunks/shortcut.h"
 #include "analysis/diff/calls/call_comparison.h"
 #include "analysis/diff/evidence.h"
 #include "analysis/diff/outputs.h"
 #include "analysis/diff/paths/path_comparison.h"
 #include "analysis/diff/verdict.h"
 #include "model/error.h"
+#include "trace/read_ahead.h"
 
 namespace ripwalk::analysis::diff {
 namespace {
@@ -83,11 +85,17 @@ Report compare_calls(const Sources& sources, const Both<Header>& headers, const 
   return report;
 }
 
+// Decoding two stores takes as long as comparing them does, so other threads do that.
+EventSource& ahead_if_stored(EventSource& source, std::optional<trace::ReadAhead>& ahead) {
+  return store_of(source) ? ahead.emplace(source) : source;
+}
+
 }  // namespace
 
 Report compare_traces(EventSource& a, EventSource& b, const Options& options) {
-  const Sources sources = {&a, &b};
   const Both<Header> headers = {header_of(a, 'A'), header_of(b, 'B')};
+  Both<std::optional<trace::ReadAhead>> ahead;
+  const Sources sources = {&ahead_if_stored(a, ahead[0]), &ahead_if_stored(b, ahead[1])};
   require_comparable(headers);
   const Level level =
       options.level.value_or(are_different_builds(headers) ? Level::calls : Level::data);

@@ -21,12 +21,12 @@ struct LastSteps::Encoder {
   SyscallThinner thinner;
 };
 
-// The ring is there twice while it becomes a store.
+// The ring is there twice while it becomes a store, and a held call several times on its way there.
 LastSteps::LastSteps(uint64_t count, EventSink& out, uint64_t most_bytes,
                      trace::ChunkSettings settings)
-    : wanted_(count), out_(out), ring_(count, most_bytes / 4) {
+    : wanted_(count), out_(out), ring_(count, most_bytes / 6) {
   settings.bytes = std::clamp<uint64_t>(most_bytes / 32, 1, settings.bytes);
-  encoder_ = std::make_unique<Encoder>(ring_, count, most_bytes / 4, settings);
+  encoder_ = std::make_unique<Encoder>(ring_, count, most_bytes / 16, settings);
 }
 
 LastSteps::~LastSteps() = default;

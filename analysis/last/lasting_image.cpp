@@ -9,15 +9,6 @@ namespace {
 // Beyond this many, a write takes its whole page with it.
 constexpr size_t most_ranges = 1 << 14;
 
-// A file whose only chunk has nothing but this one's touches.
-trace::ContainerReader touches_alone(const trace::PackedChunk& chunk) {
-  trace::BySection<std::string> sections;
-  for (const trace::Section section : {trace::Section::pages, trace::Section::page_bits})
-    sections[section] = chunk.sections[section];
-  return trace::ContainerReader(std::make_unique<trace::InputFile>(trace::StoredBytes(
-      "a chunk", std::make_shared<std::string>(trace::ContainerWriter().add({}, sections)))));
-}
-
 }  // namespace
 
 void LastingImage::pass_over(const trace::PackedChunk& chunk) {
@@ -27,8 +18,7 @@ void LastingImage::pass_over(const trace::PackedChunk& chunk) {
   const ChunkChanges changes =
       ChunkChanges::read(trace::unpack(chunk.sections[trace::Section::changes]));
   forget(changes);
-  const trace::ContainerReader file = touches_alone(chunk);
-  trace::Touches touches(file, 0);
+  trace::Touches touches(chunk);
   for (const auto& [process, changed] : changes.memory)
     if (const auto image = images_.find(process); image != images_.end())
       for (const AddressRange range :

@@ -108,7 +108,26 @@ void Machine::on(const Steps& steps) {
 
 void Machine::on(const PackedSteps& steps) {
   ThreadState& stepping = stepping_thread(steps.thread);
-  for (const PackedBlock& block : steps.blocks) advance(stepping, block);
+  ProcessState& process = *stepping.process;
+  process.stepped = true;
+  // Most accesses are far from any stack, and passing over those spares a look at their shapes.
+  const auto may_matter = [&](const PackedAccess& access) {
+    return follows_more_ || access.label.on_stack() ||
+           process.memory.may_know({access.address, access.address + max_vector_size});
+  };
+  const PackedAccess* next =
+      follow_ == Follow::no_memory ? std::to_address(steps.accesses.end()) : steps.accesses.data();
+  const PackedAccess* const end = std::to_address(steps.accesses.end());
+  next = std::find_if(next, end, may_matter);
+  for (const PackedBlock& block : steps.blocks) {
+    if (const PackedAccess* const after = block.accesses + block.shape->access_count;
+        next < after) {
+      follow_accesses(process, block);
+      next = std::find_if(after, end, may_matter);
+    }
+    stepping.follow_calls(block);
+  }
+  stepping.take_results(steps.blocks);
 }
 
 // Once tracing has begun, only --function lets the program run unseen. Otherwise a thread's first

@@ -61,17 +61,7 @@ class Machine {
     thread.follow(step);
   }
   [[gnu::always_inline]] void advance(ThreadState& thread, const PackedBlock& block) {
-    if (follow_ != Follow::no_memory) {
-      ProcessState& process = *thread.process;
-      const PackedAccess* access = block.accesses;
-      for (const BlockShape::AccessValue value : block.shape->accesses) {
-        const AddressRange range{access->address, access->address + value.size};
-        const bool on_stack = access++->label.on_stack();
-        if (value.is_write ? follows_write(process, range, on_stack) : follows(range, on_stack))
-          learn(process, range.start, datum_at(block.words + value.at, value.size), value.size,
-                on_stack);
-      }
-    }
+    if (follow_ != Follow::no_memory) follow_accesses(*thread.process, block);
     thread.process->stepped = true;
     thread.follow(block);
   }
@@ -118,6 +108,17 @@ class Machine {
   // A write outside what is followed can still hit known bytes, such as another thread's stack.
   bool follows_write(const ProcessState& process, AddressRange range, bool on_stack) const {
     return follows(range, on_stack) || process.memory.may_know(range);
+  }
+  [[gnu::always_inline]] void follow_accesses(ProcessState& process,
+                                              const PackedBlock& block) const {
+    const PackedAccess* access = block.accesses;
+    for (const BlockShape::AccessValue value : block.shape->accesses) {
+      const AddressRange range{access->address, access->address + value.size};
+      const bool on_stack = access++->label.on_stack();
+      if (value.is_write ? follows_write(process, range, on_stack) : follows(range, on_stack))
+        learn(process, range.start, datum_at(block.words + value.at, value.size), value.size,
+              on_stack);
+    }
   }
   void start(ThreadState& thread, ThreadNumber number, ProcessState& process) const;
   bool is_chosen(AddressRange range) const;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <ranges>
 #include "x86/instruction.h"
 
 namespace ripwalk::analysis {
@@ -156,6 +157,27 @@ void ThreadState::take_calls_from(const State& state) {
     }
   }
   calls.restart(std::move(activations), state.depth);
+}
+
+// Going backwards, few blocks write a register that no later one has.
+void ThreadState::take_results(std::span<const PackedBlock> blocks) {
+  RegisterSet taken;
+  bool has_branch = false;
+  for (const PackedBlock& block : std::views::reverse(blocks)) {
+    const BlockShape& shape = *block.shape;
+    if (!has_branch && shape.flow != Flow::next) [[unlikely]] {
+      has_branch = true;
+      note_branch(block);
+    }
+    if ((shape.written & ~taken).none()) [[likely]]
+      continue;
+    for (const auto* results : {&shape.word_results, &shape.wide_results})
+      for (const auto [at, reg, size] : *results)
+        if (!taken[index_of(reg)])
+          registers.values.set({reg, size, datum_at(block.words + at, size)});
+    taken |= shape.written;
+  }
+  registers.present |= taken;
 }
 
 void ThreadState::follow(const State& state) {

@@ -96,10 +96,7 @@ struct ThreadState {
     const BlockShape& shape = *block.shape;
     follow_calls(block, [&] { shape.update(registers.values, block.words); });
     registers.present |= shape.written;
-    if (shape.flow != Flow::next) {
-      last_taken = block.taken;
-      last_loaded = shape.last_read_at ? block.words[*shape.last_read_at] : 0;
-    }
+    if (shape.flow != Flow::next) note_branch(block);
   }
   // In place of follow(), for a reader that needs no register but rsp.
   [[gnu::always_inline]] void follow_calls(const Step& step) {
@@ -113,11 +110,17 @@ struct ThreadState {
       if (block.shape->rbp_at) registers.values[Register::rbp] = block.words[*block.shape->rbp_at];
     });
   }
+  // Does the rest of follow() for blocks that follow_calls() has had.
+  void take_results(std::span<const PackedBlock> blocks);
   void follow(const State& state);
   void follow(const Folded& folded);
   void follow(const Signal& signal);
 
  private:
+  void note_branch(const PackedBlock& block) {
+    last_taken = block.taken;
+    last_loaded = block.shape->last_read_at ? block.words[*block.shape->last_read_at] : 0;
+  }
   [[gnu::always_inline]] void follow_calls(const Step& step, const auto& take_register) {
     arrive_at(step);
     const Address old_rsp = registers.values.rsp();

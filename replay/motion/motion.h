@@ -9,6 +9,7 @@
 
 #include "analysis/chunks/chunk_changes.h"
 #include "model/memory_reader.h"
+#include "replay/timeline/known_registers.h"
 #include "replay/timeline/time.h"
 
 namespace ripwalk::replay {
@@ -22,7 +23,7 @@ struct Motion {
   std::optional<ThreadNumber> alone;
 };
 
-using Condition = std::function<bool(const RegisterSubset&, const MemoryReader&)>;
+using Condition = std::function<bool(const KnownRegisters&, const MemoryReader&)>;
 
 struct Breakpoint {
   Address address;
@@ -38,6 +39,11 @@ struct Watchpoint {
   Kind kind = write;
 
   friend bool operator==(const Watchpoint&, const Watchpoint&) = default;
+};
+
+struct WatchpointHit {
+  Watchpoint watchpoint;
+  Address address;
 };
 
 // What ends a motion early.
@@ -69,9 +75,7 @@ struct Stop {
 
   Reason reason = Reason::stepped;
   Cursor cursor;
-  // For a watchpoint.
-  Watchpoint::Kind kind = Watchpoint::write;
-  Address address;
+  std::vector<WatchpointHit> hits;  // of one access; the first is the one that is reported
 };
 
 // The Timeline's `on_progress` throws this to end a motion.

@@ -66,15 +66,18 @@ Cursor Navigator::end() {
   const Cursor last =
       *timeline_.find_run(timeline_.whole(), backward, std::nullopt, &Run::has_steps);
   // The calls that other threads were waiting in are recorded after the crash.
-  const Time from{last.time.chunk - (last.time.chunk > 0 &&
-                                     timeline_.summary(last.time.chunk - 1).changes.has_crash),
-                  0};
-  const auto crash =
-      timeline_.find_run({from, timeline_.whole().end}, forward, std::nullopt, is_crash);
+  const size_t chunk = last.time.chunk;
+  const bool crashed_earlier = chunk > 0 && timeline_.summary(chunk - 1).changes.has_crash;
+  const auto crash = timeline_.find_run({{chunk - crashed_earlier, 0}, timeline_.whole().end},
+                                        forward, std::nullopt, is_crash);
   end_ = {last.time.after(), last.thread};
-  if (crash) end_ = {std::max(crash->time, end_->time), crash->thread};
-  if (std::ranges::count(program_.threads_at(end_->time), end_->thread) == 0)
-    end_ = {last.time.after(), last.thread};
+  if (crash) {
+    const Time time = std::max(crash->time, end_->time);
+    if (std::ranges::count(program_.threads_at(time), crash->thread) > 0)
+      end_ = {time, crash->thread};
+  }
+  // A trace may end with a jump whose target it doesn't tell.
+  if (!program_.registers_at(*end_).has_rip) end_ = last;
   return *end_;
 }
 
@@ -137,9 +140,8 @@ Stop Navigator::goal_ahead(Cursor now, const Motion& motion, const Traps& traps)
     return {Reason::stepped, *cursor};
   // The thread does nothing more.
   if (motion.alone) return {Reason::last_step, {now.time, *motion.alone}};
-  const auto other =
-      nearest_place(now.thread == motion.stepping && !first ? now.time : now.time.after(), forward,
-                    std::nullopt, traps);
+  const Time from = signal_at(now) && now.thread == motion.stepping ? now.time.after() : now.time;
+  const auto other = nearest_place(from, forward, std::nullopt, traps);
   return other ? Stop{Reason::moved, *other} : Stop{Reason::last_step, {timeline_.whole().end}};
 }
 
@@ -200,13 +202,18 @@ Stop Navigator::move(const Stop& from, const Motion& motion, const Traps& traps)
     else if (stop.cursor.thread == ThreadNumber{})
       stop.cursor = end();
   }
-  // Such a stop must be of that thread, which may not exist at that time.
-  if (motion.alone && stop.cursor.thread != *motion.alone) {
-    const bool exists =
-        std::ranges::count(program_.threads_at(stop.cursor.time), *motion.alone) > 0;
-    stop.cursor = {exists ? stop.cursor.time : now.time, *motion.alone};
-  }
   return stop;
+}
+
+Cursor Navigator::reportable(Cursor cursor, Time from, const Motion& motion, const Traps& traps) {
+  if (motion.alone && cursor.thread != *motion.alone) {
+    const bool exists = std::ranges::count(program_.threads_at(cursor.time), *motion.alone) > 0;
+    cursor = {exists ? cursor.time : from, *motion.alone};
+  }
+  if (program_.registers_at(cursor).has_rip) return cursor;
+  const auto later = nearest_place(cursor.time, forward, cursor.thread, traps);
+  return later ? *later
+               : nearest_place(cursor.time, backward, cursor.thread, traps).value_or(cursor);
 }
 
 }  // namespace ripwalk::replay

@@ -21,6 +21,9 @@ class Navigator {
   Cursor before_step(uint64_t step);
 
   Stop move(const Stop& from, const Motion& motion, const Traps& traps);
+  // The nearest cursor that GDB can take for the end of the motion. It must be of the thread that
+  // ran alone, and have a rip.
+  Cursor reportable(Cursor cursor, Time from, const Motion& motion, const Traps& traps);
   // The signal that the cursor's thread is about to get, or null. It lives as long as its chunk.
   const Signal* signal_at(Cursor cursor);
 

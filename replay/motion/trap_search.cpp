@@ -67,30 +67,41 @@ bool TrapSearch::may_stop_in(size_t chunk) {
          runs_breakpoint(chunk);
 }
 
-std::optional<Stop> TrapSearch::find_access(DecodedChunk& chunk, IndexSpan items) {
-  std::optional<Stop> nearest;
-  const auto look_at = [&](AddressRange range, Watchpoint::Kind kind) {
+std::optional<PageHistory::Hit> TrapSearch::find_access(DecodedChunk& chunk, IndexSpan items,
+                                                        const Watchpoint& watchpoint) {
+  std::optional<PageHistory::Hit> nearest;
+  const auto look_at = [&](AddressRange range) {
     const PageHistory& history = chunk.history(timeline_.process(), range.start);
-    for (IndexSpan rest = items;
-         const auto hit = history.find(range, kind, rest, motion_.direction);) {
-      const ThreadNumber thread = *chunk.run_at(hit->index).thread;
-      if (motion_.alone.value_or(thread) != thread) {
-        rest =
-            is_forward_ ? IndexSpan{hit->index + 1, rest.end} : IndexSpan{rest.first, hit->index};
-        continue;
+    for (IndexSpan rest = items; !rest.empty();) {
+      const auto hit = history.find(range, watchpoint.kind, rest, motion_.direction);
+      if (!hit) return;
+      if (!motion_.alone || motion_.alone == chunk.run_at(hit->index).thread) {
+        nearest = hit;
+        items =
+            is_forward_ ? IndexSpan{items.first, hit->index} : IndexSpan{hit->index + 1, items.end};
+        return;
       }
-      nearest = {
-          Stop::Reason::watchpoint, {{chunk.number(), hit->index}, thread}, kind, hit->address};
-      items =
-          is_forward_ ? IndexSpan{items.first, hit->index} : IndexSpan{hit->index + 1, items.end};
-      return;
+      rest = is_forward_ ? IndexSpan{hit->index + 1, rest.end} : IndexSpan{rest.first, hit->index};
     }
   };
-  for (const Watchpoint& watchpoint : traps_.watchpoints)
-    for (const AddressRange part : watched_in(chunk.number(), watchpoint))
-      for (Address at = part.start; at < part.end; at = at - at.value % page_size + page_size)
-        look_at({at, part.end}, watchpoint.kind);
+  for (const AddressRange part : watched_in(chunk.number(), watchpoint))
+    for (Address at = part.start; at < part.end; at = at - at.value % page_size + page_size)
+      look_at({at, part.end});
   return nearest;
+}
+
+std::optional<Stop> TrapSearch::find_access(DecodedChunk& chunk, IndexSpan items) {
+  std::optional<Stop> stop;
+  for (const Watchpoint& watchpoint : traps_.watchpoints) {
+    const auto hit = find_access(chunk, items, watchpoint);
+    if (!hit) continue;
+    if (!stop || stop->cursor.time.index != hit->index)
+      stop = {Stop::Reason::watchpoint,
+              {{chunk.number(), hit->index}, *chunk.run_at(hit->index).thread}};
+    stop->hits.push_back({watchpoint, hit->address});
+    items = is_forward_ ? IndexSpan{items.first, hit->index + 1} : IndexSpan{hit->index, items.end};
+  }
+  return stop;
 }
 
 bool TrapSearch::breaks(const Run& run, uint32_t index, Address rip) {
@@ -102,7 +113,7 @@ bool TrapSearch::breaks(const Run& run, uint32_t index, Address rip) {
     if (entry->second.empty()) return true;
     reached_.index = index;
     timeline_.note_progress();
-    const RegisterSubset registers = program_.registers_at(cursor);
+    const KnownRegisters registers = program_.registers_at(cursor);
     const Program::MemoryAt memory(program_, cursor);
     if (std::ranges::any_of(entry->second,
                             [&](const Condition& holds) { return holds(registers, memory); }))

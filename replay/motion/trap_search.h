@@ -24,6 +24,8 @@ class TrapSearch {
   bool runs_breakpoint(size_t chunk);
   std::vector<AddressRange> watched_in(size_t chunk, const Watchpoint& watchpoint);
   std::optional<Stop> find_in(DecodedChunk& chunk, IndexSpan items);
+  std::optional<PageHistory::Hit> find_access(DecodedChunk& chunk, IndexSpan items,
+                                              const Watchpoint& watchpoint);
   std::optional<Stop> find_access(DecodedChunk& chunk, IndexSpan items);
   std::optional<uint32_t> find_in(const Run& run, IndexSpan items);
   bool has_breakpoint(Address rip) const;

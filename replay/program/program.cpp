@@ -42,13 +42,13 @@ const RangeSet& Program::unsettled_at(Cursor cursor) {
   return unsettled_;
 }
 
-void Program::settle_from_files(Time time, Address start, std::span<Byte> bytes) {
+void Program::settle_from_files(Time time, Address start, std::span<Byte> bytes,
+                                Segments segments) {
   const size_t events = timeline_.chunk(time.chunk)->run_at(time.index).outlined;
   for (const MappedModule& mapped : stage_at(time).modules) {
     // GDB reads a function's code to set a breakpoint in it, also before its library is loaded.
-    if (!(mapped.is_mapped_after(events) ? mapped.module.range : mapped.module.code)
-             .contains(start))
-      continue;
+    const bool is_whole = segments == Segments::read_only && mapped.is_mapped_after(events);
+    if (!(is_whole ? mapped.module.range : mapped.module.code).contains(start)) continue;
     const auto& file = files_.find(mapped.module).file;
     if (!file) continue;
     const auto constant = file->read_constant({start.value - mapped.module.bias}, bytes.size());
@@ -62,10 +62,12 @@ size_t Program::read_in_page(Cursor cursor, Address start, std::span<uint8_t> in
   std::vector<Byte> bytes(into.size());
   traced_.recall(cursor.time, start, bytes);
   if (!std::ranges::all_of(bytes, is_known)) {
-    settle_from_files(cursor.time, start, bytes);
     for (Byte& byte : bytes)
       if (!is_known(byte)) byte = {};
+    // GDB reads code at each stop, and steps hardly ever do.
+    settle_from_files(cursor.time, start, bytes, Segments::code);
     traced_.foresee(cursor.time, start, bytes);
+    settle_from_files(cursor.time, start, bytes, Segments::read_only);
   }
   size_t count = std::ranges::find_if_not(bytes, is_known) - bytes.begin();
   for (const AddressRange part : unsettled_at(cursor).parts_of(range_at(start, count)))

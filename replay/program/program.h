@@ -20,8 +20,7 @@ class Program {
   std::vector<ThreadNumber> threads_at(Time time) {
     return timeline_.chunk(time.chunk)->threads_at(time.index, timeline_.process());
   }
-  // The rip is 0 if it is unknown.
-  RegisterSubset registers_at(Cursor cursor) {
+  KnownRegisters registers_at(Cursor cursor) {
     return timeline_.chunk(cursor.time.chunk)->registers_at(cursor.time.index, cursor.thread);
   }
 
@@ -37,8 +36,10 @@ class Program {
   };
 
  private:
+  enum class Segments : uint8_t { code, read_only };
+
   size_t read_in_page(Cursor cursor, Address start, std::span<uint8_t> into);
-  void settle_from_files(Time time, Address start, std::span<Byte> bytes);
+  void settle_from_files(Time time, Address start, std::span<Byte> bytes, Segments segments);
   const RangeSet& unsettled_at(Cursor cursor);
 
   Timeline& timeline_;

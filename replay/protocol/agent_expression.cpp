@@ -48,7 +48,7 @@ std::optional<uint64_t> combine(Opcode opcode, uint64_t a, uint64_t b) {
 class Evaluator {
  public:
   Evaluator(std::span<const uint8_t> code, const RegisterFile& file,
-            const RegisterSubset& registers, const MemoryReader& memory)
+            const KnownRegisters& registers, const MemoryReader& memory)
       : code_(code), file_(file), registers_(registers), memory_(memory) {}
 
   std::optional<uint64_t> run() {
@@ -150,7 +150,7 @@ class Evaluator {
 
   std::span<const uint8_t> code_;
   const RegisterFile& file_;
-  const RegisterSubset& registers_;
+  const KnownRegisters& registers_;
   const MemoryReader& memory_;
   size_t next_ = 0;
   std::vector<uint64_t> stack_;
@@ -160,7 +160,7 @@ class Evaluator {
 }  // namespace
 
 std::optional<uint64_t> evaluate(std::span<const uint8_t> code, const RegisterFile& file,
-                                 const RegisterSubset& registers, const MemoryReader& memory) {
+                                 const KnownRegisters& registers, const MemoryReader& memory) {
   return Evaluator(code, file, registers, memory).run();
 }
 

@@ -12,6 +12,6 @@ namespace ripwalk::replay {
 
 // Nothing if it needs a value that is unknown, or is beyond this evaluator. GDB must then decide.
 std::optional<uint64_t> evaluate(std::span<const uint8_t> code, const RegisterFile& file,
-                                 const RegisterSubset& registers, const MemoryReader& memory);
+                                 const KnownRegisters& registers, const MemoryReader& memory);
 
 }  // namespace ripwalk::replay

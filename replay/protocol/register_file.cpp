@@ -130,11 +130,11 @@ size_t RegisterFile::number_of(std::string_view name) const {
   return std::ranges::find(slots_, name, &Slot::name) - slots_.begin();
 }
 
-std::span<const uint8_t> RegisterFile::bytes(size_t number, const RegisterSubset& registers) const {
+std::span<const uint8_t> RegisterFile::bytes(size_t number, const KnownRegisters& registers) const {
   if (number >= slots_.size()) return {};
   const Slot& slot = slots_[number];
   const Address& rip = registers.values.rip;
-  if (slot.type == "code_ptr" && rip.value)
+  if (slot.type == "code_ptr" && registers.has_rip)
     return {reinterpret_cast<const uint8_t*>(&rip), slot.size};
   if (!slot.source || !registers.present[index_of(*slot.source)]) return {};
   const std::span<const uint8_t> whole = registers.values.bytes(*slot.source);
@@ -142,7 +142,7 @@ std::span<const uint8_t> RegisterFile::bytes(size_t number, const RegisterSubset
                                                  : whole.first(0);
 }
 
-std::string RegisterFile::hex(size_t number, const RegisterSubset& registers) const {
+std::string RegisterFile::hex(size_t number, const KnownRegisters& registers) const {
   if (number >= slots_.size()) Fields::fail();
   const std::span<const uint8_t> value = bytes(number, registers);
   return value.empty() ? std::string(size_t{2} * slots_[number].size, 'x') : to_hex(value);

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "model/registers.h"
+#include "replay/timeline/known_registers.h"
 
 namespace ripwalk::replay {
 
@@ -20,9 +20,9 @@ class RegisterFile {
   size_t number_of(std::string_view name) const;
 
   // Empty if the value is unknown.
-  std::span<const uint8_t> bytes(size_t number, const RegisterSubset& registers) const;
+  std::span<const uint8_t> bytes(size_t number, const KnownRegisters& registers) const;
   // With an x for each digit that is unknown.
-  std::string hex(size_t number, const RegisterSubset& registers) const;
+  std::string hex(size_t number, const KnownRegisters& registers) const;
 
  private:
   struct Slot {

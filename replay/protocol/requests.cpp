@@ -62,7 +62,7 @@ bool set_trap(Fields& fields, const std::shared_ptr<const RegisterFile>& file, T
   while (fields.take(";X") || fields.take("X")) {
     const uint64_t size = fields.number();
     conditions.emplace_back([file, code = fields.skip(",").bytes(size)](
-                                const RegisterSubset& registers, const MemoryReader& memory) {
+                                const KnownRegisters& registers, const MemoryReader& memory) {
       return evaluate(code, *file, registers, memory) != 0;
     });
   }

@@ -158,7 +158,7 @@ std::string Server::select_thread(Fields& fields) {
 }
 
 std::string Server::read_registers() {
-  const RegisterSubset registers = debuggee_->registers(inspected_);
+  const KnownRegisters registers = debuggee_->registers(inspected_);
   std::string hex;
   for (size_t number = 0; number < register_file_->size(); ++number)
     hex += register_file_->hex(number, registers);
@@ -199,6 +199,10 @@ std::string Server::resume(Motion motion) {
   is_running_ = false;
   if (stop.reason == Stop::Reason::exec) traps_ = {.passed_signals = traps_.passed_signals};
   if (stop.reason == Stop::Reason::libraries) forget_breakpoints_of_lost_libraries();
+  // GDB doesn't stop for every fatal signal, and no trace has SIGKILL as an event.
+  if (stop.reason == Stop::Reason::last_step && !debuggee_->fatal_signal().empty() &&
+      debuggee_->is_at_end())
+    spdlog::info("the program dies of {} here", debuggee_->fatal_signal());
   follow_stop();
   return stop_reply();
 }
@@ -216,16 +220,15 @@ std::string Server::stop_reply() {
   if (stop.reason == libraries) reply += "library:;";
   if (stop.reason == exec)
     reply += fmt::format("exec:{};", to_hex(executable_path(*debuggee_).value_or("(unavailable)")));
-  if (stop.reason == watchpoint)
-    reply += fmt::format("{}watch:{:x};",
-                         stop.kind == Watchpoint::write  ? ""
-                         : stop.kind == Watchpoint::read ? "r"
-                                                         : "a",
-                         stop.address.value);
+  if (stop.reason == watchpoint) {
+    const auto& [watched, address] = stop.hits.front();
+    constexpr std::array names = {"", "rwatch", "watch", "awatch"};
+    reply += fmt::format("{}:{:x};", names.at(watched.kind), address.value);
+  }
   reply += fmt::format("thread:{:x};", static_cast<uint32_t>(stop.cursor.thread));
   if (stop.reason == exec) return reply;
   // With these, most stops need no further packet.
-  const RegisterSubset registers = debuggee_->registers(stop.cursor.thread);
+  const KnownRegisters registers = debuggee_->registers(stop.cursor.thread);
   for (const char* name : {"rip", "rsp", "rbp", "eip", "esp", "ebp"})
     if (const size_t slot = register_file_->number_of(name);
         !register_file_->bytes(slot, registers).empty())

@@ -76,26 +76,26 @@ std::vector<ThreadNumber> ChunkThreads::live_at(uint32_t index, ProcessNumber pr
   return live;
 }
 
-RegisterSubset ChunkThreads::registers_at(std::span<const Run> runs, uint32_t index,
+KnownRegisters ChunkThreads::registers_at(std::span<const Run> runs, uint32_t index,
                                           ThreadNumber thread) const {
   const auto found = tracks_.find(thread);
   const Snapshot* snapshot = found == tracks_.end() ? nullptr : found->second.snapshot_at(index);
   if (!snapshot) return {};
   const Track& track = found->second;
-  RegisterSubset registers = snapshot->registers;
+  KnownRegisters registers{snapshot->registers};
   auto position = std::ranges::lower_bound(track.runs, snapshot->index, {},
                                            [&](size_t run) { return runs[run].items.first; });
   for (; position != track.runs.end() && runs[*position].items.end <= index; ++position)
     runs[*position].update(registers, index);
   const Run* const next = position == track.runs.end() ? nullptr : &runs[*position];
-  if (next && next->items.first <= index) {
-    if (next->items.first < index) next->update(registers, index);
-    registers.values.rip = next->rip_at(index);
-    return registers;
-  }
-  while (snapshot->is_live) ++snapshot;
-  const bool goes_on = next && next->items.first < snapshot->index;
-  registers.values.rip = goes_on ? next->rip_at(next->items.first) : snapshot->registers.values.rip;
+  if (next && next->items.first < index) next->update(registers, index);
+  const bool is_next = next && next->items.first <= index;
+  while (!is_next && snapshot->is_live) ++snapshot;
+  const bool goes_on = is_next || (next && next->items.first < snapshot->index);
+  registers.values.rip =
+      goes_on ? next->rip_at(std::max(index, next->items.first)) : snapshot->registers.values.rip;
+  // A program can crash at address 0.
+  registers.has_rip = registers.values.rip.value != 0 || (goes_on && next->event<Signal>());
   return registers;
 }
 

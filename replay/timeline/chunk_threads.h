@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "analysis/machine/machine.h"
+#include "replay/timeline/known_registers.h"
 #include "replay/timeline/run.h"
 
 namespace ripwalk::replay {
@@ -21,8 +22,8 @@ class ChunkThreads {
 
   // Those that have started and not ended before the item.
   std::vector<ThreadNumber> live_at(uint32_t index, ProcessNumber process) const;
-  // The rip is 0 if it is unknown. `runs` are all that it has followed.
-  RegisterSubset registers_at(std::span<const Run> runs, uint32_t index, ThreadNumber thread) const;
+  // `runs` are all that it has followed.
+  KnownRegisters registers_at(std::span<const Run> runs, uint32_t index, ThreadNumber thread) const;
 
  private:
   struct Snapshot {

@@ -28,7 +28,7 @@ class DecodedChunk {
   std::vector<ThreadNumber> threads_at(uint32_t index, ProcessNumber process) const {
     return threads_.live_at(index, process);
   }
-  RegisterSubset registers_at(uint32_t index, ThreadNumber thread) const {
+  KnownRegisters registers_at(uint32_t index, ThreadNumber thread) const {
     return threads_.registers_at(runs_, index, thread);
   }
   // Valid until the next call.

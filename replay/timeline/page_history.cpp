@@ -8,6 +8,16 @@
 #include "model/interval_map.h"
 
 namespace ripwalk::replay {
+namespace {
+
+// Those of the bytes that the mask has a bit for.
+uint64_t bits_of(uint8_t mask) {
+  uint64_t bits = 0;
+  for (int byte = 0; byte < 8; ++byte) bits |= (mask >> byte & 1 ? uint64_t{0xff} : 0) << 8 * byte;
+  return bits;
+}
+
+}  // namespace
 
 void PageHistory::for_each_word(AddressRange range, const auto& visit) const {
   range = intersection(range, range_at(start_, page_size));
@@ -79,6 +89,11 @@ std::optional<PageHistory::Hit> PageHistory::find(AddressRange range, uint8_t ki
   for_each_word(range, [&](size_t word, Address address, uint8_t mask) {
     scan(word, items, direction, [&](const Entry& entry) {
       if (!(entry.kind & kinds) || !(entry.mask & mask)) return false;
+      const uint64_t changed =
+          std::bit_cast<uint64_t>(entry.before) ^ std::bit_cast<uint64_t>(entry.after);
+      if (kinds == MemoryEffect::write && entry.state_before == Byte::known &&
+          entry.state_after == Byte::known && !(changed & bits_of(mask)))
+        return false;
       nearest = {entry.index, address + std::countr_zero<uint8_t>(entry.mask & mask)};
       if (direction == Direction::forward)
         items.end = entry.index;

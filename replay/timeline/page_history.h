@@ -55,7 +55,8 @@ class PageHistory {
     uint32_t index;
     Address address;
   };
-  // The first or the last item that has one of these kinds of effect on the range.
+  // The first or the last item that has one of these kinds of effect on the range. Where only
+  // writes are asked for, those that are known to change nothing don't count.
   std::optional<Hit> find(AddressRange range, uint8_t kinds, IndexSpan items,
                           Direction direction) const;
 

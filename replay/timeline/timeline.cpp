@@ -7,8 +7,8 @@
 namespace ripwalk::replay {
 namespace {
 
-// Each takes some 70 MB.
-constexpr size_t kept_chunks = 4;
+// Each takes some 70 MB, and the kernel takes longer to provide those than a chunk takes to decode.
+constexpr size_t kept_chunks = 2;
 
 }  // namespace
 

@@ -220,6 +220,14 @@ void StepEncoder::encode_singly(const PackedBlock& block) {
 void StepEncoder::encode(const PackedSteps& steps) {
   switch_to(steps.thread);
   for (const PackedBlock& block : steps.blocks) {
+    // A large program's shapes and nodes don't fit in the CPU's nearer caches.
+    if (&steps.blocks.back() - &block >= 12) {
+      __builtin_prefetch((&block)[12].shape);
+      __builtin_prefetch(&chains_[*(&block)[8].shape]);
+      const auto* const node = reinterpret_cast<const char*>(chains_[*(&block)[3].shape].first);
+      for (const size_t offset : {size_t{0}, size_t{64}, sizeof(Node), sizeof(Node) + 64})
+        __builtin_prefetch(node + offset);
+    }
     const BlockShape& shape = *block.shape;
     Chain& chain = chains_[shape];
     if ((chain.epoch != epoch_ && !link(shape, chain)) || chain.rip != cpu_.rip ||

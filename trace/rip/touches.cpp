@@ -54,8 +54,21 @@ void pack_touches(const ShadowMemory& memory, BySection<std::string>& sections) 
   sections[Section::pages] = pack(list.bytes());
 }
 
-Touches::Touches(const ContainerReader& file, size_t chunk) : file_(file), chunk_(chunk) {
-  const std::string bytes = file.section(chunk, Section::pages);
+Touches::Touches(const ContainerReader& file, size_t chunk)
+    : read_bits_([&file, chunk](uint64_t offset, uint64_t size) {
+        return file.read(chunk, Section::page_bits, offset, size);
+      }) {
+  read_list(file.section(chunk, Section::pages));
+}
+
+Touches::Touches(const PackedChunk& chunk)
+    : read_bits_([&chunk](uint64_t offset, uint64_t size) {
+        return chunk.sections[Section::page_bits].substr(offset, size);
+      }) {
+  read_list(unpack(chunk.sections[Section::pages]));
+}
+
+void Touches::read_list(std::string_view bytes) {
   ByteReader in(bytes);
   pages_.resize(in.count());
   for (uint64_t page = 0; ShadowMemory::Key & key : pages_)
@@ -76,8 +89,8 @@ std::string_view Touches::bits_of(size_t page) {
   if (bits_.size() >= most_kept_pages) bits_.clear();
   const size_t group = page / pages_per_group;
   if (group != unpacked_)
-    group_ = unpack(file_.read(chunk_, Section::page_bits, group_starts_[group],
-                               group_starts_[group + 1] - group_starts_[group]));
+    group_ =
+        unpack(read_bits_(group_starts_[group], group_starts_[group + 1] - group_starts_[group]));
   unpacked_ = group;
   ByteReader in(group_);
   in.raw(page % pages_per_group * bytes_per_page);

@@ -40,6 +40,7 @@ const Block* CodeCache::copy(Address rip, int lookahead) {
   has_x87_code_ |= std::ranges::any_of(plan_.relocations, &x86::Relocation::is_x87);
   const Block& block =
       *blocks_.emplace_back(std::make_unique<Block>(translator_.translate(plan_, blocks_.size())));
+  packed_sizes_.push_back(0);
   destination.block = &block;
   open(destination, block.entry);
   for (const Link& link : block.links) add_link(link);
@@ -98,6 +99,7 @@ void CodeCache::remove(Destination& destination) {
 void CodeCache::restart() {
   translator_.restart();
   blocks_.clear();
+  packed_sizes_.clear();
   destinations_.clear();
   has_x87_code_ = false;
 }

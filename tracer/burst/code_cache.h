@@ -28,6 +28,10 @@ class CodeCache {
     require(id < blocks_.size(), log_is_intact);
     return *blocks_[id];
   }
+  // That of a block's record, with its id, once the block is known to have only one. Otherwise 0.
+  uint16_t& packed_size(uint64_t id) const {
+    return packed_sizes_[id < packed_sizes_.size() ? id : 0];
+  }
   // The last block that starts at or before the offset.
   const Block* at_offset(CodeOffset offset) const;
   size_t code_size() const { return translator_.used(); }
@@ -52,6 +56,7 @@ class CodeCache {
   SiteFinder site_at_;
   Plan plan_;
   std::vector<std::unique_ptr<Block>> blocks_;  // by id, which is also their order in the code
+  mutable std::vector<uint16_t> packed_sizes_;  // by id
   std::map<Address, Destination> destinations_;
   bool has_x87_code_ = false;
 };

@@ -8,9 +8,11 @@ namespace ripwalk::tracer::burst {
 namespace {
 
 // Sites get their names as they first run, which takes Steps.
-[[gnu::noinline]] bool make_plan(const Block& block, const Thread& thread, Recorder& recorder) {
+[[gnu::noinline]] bool make_plan(const Block& block, const CodeCache& cache, const Thread& thread,
+                                 Recorder& recorder) {
   if ((block.copies.front().site->traits | block.later_traits) & trait::unnamed) return false;
   block.packing = plan_packing(block, thread.registers.vector_size, recorder.block_shapes());
+  if (block.packing->shape) cache.packed_size(block.id) = log_word + block.packing->record_size;
   return true;
 }
 
@@ -40,6 +42,35 @@ namespace {
   return !namer.drop_new_global();
 }
 
+// Runs a few records ahead of the packer, and fetches what that will need of their blocks. A large
+// program's don't fit in the CPU's nearer caches.
+class Scout {
+ public:
+  Scout(std::span<const uint8_t> log, const CodeCache& cache)
+      : record_(log.data()), end_(log.data() + log.size()), cache_(cache) {}
+
+  [[gnu::always_inline]] void advance() {
+    if (record_ >= end_) return;
+    const uint64_t id = word_at(record_);
+    const uint16_t size = cache_.packed_size(id);
+    record_ = size ? record_ + size : end_;
+    if (!size) return;
+    const Block* const block = &cache_.by_id(id);
+    __builtin_prefetch(block);
+    if (const Block* const nearer = std::exchange(recent_[count_++ % recent_.size()], block)) {
+      __builtin_prefetch(nearer->packing->shape);
+      __builtin_prefetch(nearer->packing->operands.data());
+    }
+  }
+
+ private:
+  const uint8_t* record_;
+  const uint8_t* end_;
+  const CodeCache& cache_;
+  std::array<const Block*, 4> recent_{};
+  size_t count_ = 0;
+};
+
 }  // namespace
 
 Packed pack_blocks(std::span<const uint8_t> log, const CodeCache& cache, AddressRange unreadable,
@@ -50,6 +81,8 @@ Packed pack_blocks(std::span<const uint8_t> log, const CodeCache& cache, Address
   const uint8_t* record = log.data();
   const uint8_t* const end = record + log.size();
   Packed packed;
+  Scout scout(log, cache);
+  for (int lead = 0; lead < 8; ++lead) scout.advance();
   // Each round goes up to a call or a return, after which the scope may be another.
   while (thread.scope.showing == Showing::steps) {
     PackedBatch& batch = recorder.packed_batch_for(thread);
@@ -59,7 +92,7 @@ Packed pack_blocks(std::span<const uint8_t> log, const CodeCache& cache, Address
     uint64_t steps = 0;
     while (record < end) {
       const Block& block = cache.by_id(word_at(record));
-      if (!block.packing && !make_plan(block, thread, recorder)) [[unlikely]]
+      if (!block.packing && !make_plan(block, cache, thread, recorder)) [[unlikely]]
         break;
       const PackingPlan& plan = *block.packing;
       if (plan.traits & eventful) [[unlikely]]
@@ -81,6 +114,7 @@ Packed pack_blocks(std::span<const uint8_t> log, const CodeCache& cache, Address
       thread.registers.rip = plan.has_target ? Address{words[shape.word_count]} : plan.next[taken];
       steps += shape.step_count;
       packed.last = &block;
+      scout.advance();
       record += log_word + plan.record_size;
       if (shape.flow >= Flow::indirect_jump || batch.full()) break;
     }

@@ -104,9 +104,10 @@ void MemoryImager::follow_call(const Thread& thread, const PendingCall& call,
   const bool is_mmap = call.name() == (call.request.abi == Architecture::x86_64 ? "mmap" : "mmap2");
   const uint64_t flags = call.request.args[3];
   // What is read again leaves half of the limit to the mappings that are still to come.
-  if (!is_mmap && left_ > limit_ / 2)
+  if (!is_mmap && call.name() != "munmap" && left_ > limit_ / 2)
     for (const AddressRange range : unlisted) {
       due_[process].ranges.add(range);
+      due_[process].is_again = true;
       due_[process].is_all_again |= range == whole_address_space;
     }
   if (!is_mmap || !result || (flags & MAP_TYPE) != MAP_PRIVATE) return;
@@ -131,6 +132,29 @@ bool MemoryImager::is_wanted(const Process& process, const attach::Mapping& mapp
                                : is_plain_file(mapping) && mapping.range.size() <= limit_ / 4;
 }
 
+// The smallest first.
+std::vector<attach::Mapping> MemoryImager::wanted_parts(const Thread& thread, const Due& due) {
+  const Process& process = *thread.process;
+  std::vector<attach::Mapping> parts;
+  const auto add = [&](const attach::Mapping& mapping) {
+    if (!is_wanted(process, mapping) || (due.is_all_again && is_large_constant(mapping))) return;
+    for (const AddressRange range : due.ranges.parts_of(mapping.range))
+      parts.push_back(mapping.part(range));
+  };
+  if (due.is_again) {
+    // The tracer's own list leaves out new anonymous mappings. Reading the kernel's counts too.
+    left_ -= std::min<uint64_t>(left_, 64 << 10);
+    std::ranges::for_each(process.memory.mappings(thread.tracee.tid()), add);
+  } else {
+    std::ranges::for_each(process.code.mappings().overlapping(
+                              {due.ranges.lowest().start, due.ranges.all().back().end}),
+                          add);
+  }
+  std::ranges::sort(
+      parts, {}, [](const auto& part) { return std::pair(part.range.size(), part.range.start); });
+  return parts;
+}
+
 void MemoryImager::read_due(const Thread& thread) {
   const Process& process = *thread.process;
   const auto due = due_.find(process.number);
@@ -139,15 +163,9 @@ void MemoryImager::read_due(const Thread& thread) {
   if (due->second.is_first && sees_all_writes_ && !std::ranges::all_of(process.threads, is_seen))
     return;
 
-  std::vector<attach::Mapping> parts;
-  for (const AddressRange range : due->second.ranges.all())
-    for (const attach::Mapping& mapping : process.code.mappings().overlapping(range))
-      if (is_wanted(process, mapping) && !(due->second.is_all_again && is_large_constant(mapping)))
-        parts.push_back(mapping.part(intersection(range, mapping.range)));
+  const std::vector<attach::Mapping> parts = wanted_parts(thread, due->second);
   due_.erase(due);
   if (parts.empty()) return;
-  std::ranges::sort(
-      parts, {}, [](const auto& part) { return std::pair(part.range.size(), part.range.start); });
   const Descriptor page_map = attach::open_thread_file(thread.tracee.tid(), "pagemap", O_RDONLY);
   for (const attach::Mapping& part : parts) read_mapping(process, part, page_map);
 }

@@ -36,12 +36,14 @@ class MemoryImager {
   struct Due {
     RangeSet ranges;
     bool is_first = false;
+    bool is_again = false;  // some of it is read again
     bool is_all_again = false;
     bool is_loading = false;  // the loader maps a whole library, and then maps over it
   };
 
   bool follows_changes(const Thread& thread) const;
   bool is_wanted(const Process& process, const attach::Mapping& mapping) const;
+  std::vector<attach::Mapping> wanted_parts(const Thread& thread, const Due& due);
   void read_due(const Thread& thread);
   void read_mapping(const Process& process, const attach::Mapping& mapping,
                     const Descriptor& page_map);

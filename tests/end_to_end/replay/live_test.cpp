@@ -87,7 +87,11 @@ TEST_P(AgainstLive, ShowsTheSameFramesRegistersAndValues) {
            Words{fmt::format("break *{:#x}", all[step].rip),
                  fmt::format("ignore $bpnum {}", earlier), "continue", "delete"} +
            looks();
-    replayed = replayed + Words{fmt::format("goto {}", step)} + looks();
+    // Only at a breakpoint does GDB show the inlined calls that start at an instruction.
+    replayed = replayed +
+               Words{fmt::format("goto {}", step + 1), fmt::format("break *{:#x}", all[step].rip),
+                     "reverse-continue", "delete"} +
+               looks();
   }
   const std::string truth =
       run(Words{"sh", "-c", R"(exec gdb "$@" 2>&1)", "gdb"} + batch(live) + Words{program}).out;

@@ -105,6 +105,39 @@ TEST_F(Moving, AWatchpointLeadsFromACrashToAWrite100MillionStepsEarlier) {
   EXPECT_GT(std::stoul(moments[0]) - std::stoul(moments[1]), 100'000'000U);
 }
 
+TEST_F(Moving, OneStoreStopsForEachWatchpointThatItChanges) {
+  record({fixture("replay/oddities")});
+  expect_in_order(
+      gdb({"tbreak main", "continue", "watch target.same", "watch target.first",
+           "watch target.second", "continue", "continue", "break mark", "continue", "p block[5]",
+           "reverse-continue", "reverse-continue"}),
+      {"New value = 7", "New value = 8", "mark ()", "$1 = 3", "Old value = 7", "Old value = 8"});
+}
+
+TEST_F(Moving, GoesBackFromACallOfNullAndNamesAKill) {
+  record({fixture("replay/oddities")});
+  expect_in_order(gdb({"continue", "bt", "reverse-stepi", "goto start"}),
+                  {"SIGSEGV", "0x0000000000000000 in ??", "in main", "nothing();", "Step 0"});
+  record({fixture("replay/oddities"), "kill"});
+  expect_in_order(gdb({"continue"}), {"dies of SIGKILL"});
+}
+
+TEST_F(Moving, ATraceMayEndAtAnyStep) {
+  record({fixture("replay/oddities")});
+  const size_t count = steps().size();
+  record({fixture("replay/oddities")}, {"--all", "--max-steps", std::to_string(count)});
+  expect_in_order(gdb({"goto end", "continue", "reverse-next", "bt"}),
+                  {"the end", "No more", "#0 "});
+}
+
+TEST_F(Moving, GotoLeavesAThreadThatIsLocked) {
+  record({fixture("replay/events")});
+  expect_in_order(gdb({"handle SIGUSR1 nostop noprint", "break mark if where == 100", "continue",
+                       "set scheduler-locking on", "goto end", "set scheduler-locking off",
+                       "reverse-continue"}),
+                  {"mark (where=100)", "the end", "mark (where=100)"});
+}
+
 TEST_F(Moving, SignalsStopAsGdbIsToldTo) {
   record({fixture("replay/events")});
   cut_into_chunks(500);

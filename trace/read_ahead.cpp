@@ -1,0 +1,87 @@
+#include "trace/read_ahead.h"
+
+#include "model/error.h"
+
+namespace ripwalk::trace {
+namespace {
+
+// Enough to be worth waking a thread, while the ring stays in the CPU's last cache.
+constexpr size_t batch_weight = 32 << 10;
+
+}  // namespace
+
+void ReadAhead::fill(Batch& batch) {
+  batch.events.clear();
+  batch.is_last = false;
+  batch.failure = nullptr;
+  try {
+    while (!batch.is_last && batch.events.weight() < batch_weight) {
+      const Event* const event = source_.next();
+      batch.is_last = event == nullptr;
+      if (event) batch.events.keep(*event);
+    }
+  } catch (...) {
+    batch.failure = std::current_exception();
+    batch.is_last = true;
+  }
+}
+
+void ReadAhead::fill_all() {
+  std::unique_lock lock(mutex_);
+  for (bool is_last = false; !is_last; ++filled_, changed_.notify_all()) {
+    changed_.wait(lock, [&] { return filled_ - spent_ < ring_.size() || is_stopping_; });
+    if (is_stopping_) return;
+    Batch& batch = ring_[filled_ % ring_.size()];
+    lock.unlock();
+    fill(batch);
+    is_last = batch.is_last;
+    lock.lock();
+  }
+}
+
+void ReadAhead::take_batch() {
+  if (!thread_.joinable()) thread_ = std::thread([this] { fill_all(); });
+  std::unique_lock lock(mutex_);
+  spent_ += current_ != nullptr;
+  changed_.notify_all();
+  changed_.wait(lock, [&] { return spent_ < filled_; });
+  current_ = &ring_[spent_ % ring_.size()];
+  taken_ = 0;
+}
+
+const Event* ReadAhead::next() {
+  while (!current_ || taken_ == current_->events.all().size()) {
+    if (current_ && current_->failure) std::rethrow_exception(current_->failure);
+    if (current_ && current_->is_last) return nullptr;
+    take_batch();
+  }
+  const HeldEvents::Held& held = current_->events.all()[taken_++];
+  if (const auto* packed = std::get_if<PackedSteps>(&held)) return &(event_ = *packed);
+  if (const auto* steps = std::get_if<Steps>(&held)) return &(event_ = *steps);
+  return std::get<const Event*>(held);
+}
+
+void ReadAhead::stop() {
+  if (!thread_.joinable()) return;
+  {
+    const std::lock_guard lock(mutex_);
+    is_stopping_ = true;
+  }
+  changed_.notify_all();
+  thread_.join();
+  is_stopping_ = false;
+  filled_ = spent_ = 0;
+  current_ = nullptr;
+}
+
+void ReadAhead::allow_packed(bool is_allowed) {
+  require(!thread_.joinable(), "the form of steps is chosen before any is read ahead");
+  source_.allow_packed(is_allowed);
+}
+
+void ReadAhead::rewind() {
+  stop();
+  source_.rewind();
+}
+
+}  // namespace ripwalk::trace
