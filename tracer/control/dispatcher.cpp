@@ -104,6 +104,11 @@ void Dispatcher::handle_system_call(Thread& thread) {
     thread.trap_flag.learn(thread.tracee);
     if (!Engines::postpones(thread, *request)) system_calls_.enter(thread, *request);
     if (thread.call) core_.hide_from(*thread.call);
+    // A server makes little but reads and writes, and most of its other threads wait on futexes.
+    constexpr uint32_t carries_data = abi::CallTraits::reads | abi::CallTraits::writes;
+    if (thread.process->controlled &&
+        !(thread.call && abi::traits_of(thread.call->name()).has(carries_data)))
+      scheduler_.note_woken(Scheduler::Woken::anybody);
     return placer_.send_into_kernel(thread);
   }
   const bool was_interrupted = thread.tracee.take_interrupt();

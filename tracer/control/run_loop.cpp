@@ -14,6 +14,9 @@ using Clock = std::chrono::steady_clock;
 
 // Processes that run natively wait at each system call until their stop is seen.
 constexpr uint64_t instructions_between_polls = 64;
+// While all other threads sleep, a burst may run this many more slices. One that is woken from
+// outside, as by a timer, waits that long.
+constexpr uint64_t unrivalled_slices = 32;
 // Asking /proc about more sleepers than this at every change of threads would outweigh the slice.
 constexpr size_t most_sleepers_to_check = 32;
 
@@ -70,7 +73,7 @@ void RunLoop::advance(Thread& thread) {
 
 void RunLoop::prepare_system_call(Thread& thread) {
   Process& process = *thread.process;
-  may_have_woken_ = true;
+  scheduler_.note_woken(Scheduler::Woken::all_but_futex_waiters);
   if (thread_table_.threads().size() == 1) scheduler_.renew();
   // Else a sleeper would spend its slice on a fast timer's handlers.
   scheduler_.spend(thread.mask.held() ? UINT64_MAX : 1);
@@ -91,11 +94,15 @@ void RunLoop::run_user_code(Thread& thread, KnownSite* site) {
   Process& process = *thread.process;
   const bool is_alone = thread_table_.threads().size() == 1;
   thread.mask.disguise(thread.tracee);
-  const uint64_t budget =
-      std::min(is_alone ? UINT64_MAX : scheduler_.left(), thread.mask.steady_for());
+  const bool runs_on = !is_alone && has_no_rival();
+  const uint64_t turn = scheduler_.left() + (runs_on ? unrivalled_slices * scheduler_.slice() : 0);
+  const uint64_t budget = std::min(is_alone ? UINT64_MAX : turn, thread.mask.steady_for());
   const Progress progress = engines_.run(thread, site, budget);
   thread.mask.count(progress.instructions);
-  if (!is_alone) scheduler_.spend(progress.instructions);
+  if (runs_on)
+    scheduler_.spend_slices(progress.instructions);
+  else if (!is_alone)
+    scheduler_.spend(progress.instructions);
   if (thread.rseq.is_inside(process.memory, thread.registers.rip)) scheduler_.extend();
 
   if (progress.is_asleep)
@@ -120,7 +127,7 @@ void RunLoop::change_threads() {
   // A system call that doesn't block keeps its thread's turn.
   await_rest(scheduler_.current());
   if (scheduler_.can_go_on()) return;
-  if (std::exchange(may_have_woken_, false)) await_all_woken();
+  if (scheduler_.woken() != Scheduler::Woken::nobody) await_all_woken();
   handle_ready_stops();
   if (scheduler_.has_ready())
     scheduler_.pass_turn();
@@ -151,11 +158,27 @@ void RunLoop::await_rest(ThreadNumber number) {
   }
 }
 
+bool RunLoop::may_be_woken(const Thread& thread) const {
+  return thread.activity == Activity::in_kernel && thread.process->controlled &&
+         (scheduler_.woken() == Scheduler::Woken::anybody || !thread.call ||
+          thread.call->name() != "futex");
+}
+
+// Whether the end of its slice would only give the running thread another.
+bool RunLoop::has_no_rival() {
+  if (!scheduler_.has_one_ready() || scheduler_.woken() == Scheduler::Woken::anybody) return false;
+  if (scheduler_.woken() == Scheduler::Woken::nobody) return true;
+  for (const auto& [number, thread] : thread_table_.threads())
+    if (may_be_woken(thread)) return false;
+  scheduler_.forget_woken();
+  return true;
+}
+
 void RunLoop::await_all_woken() {
   std::vector<ThreadNumber> sleepers;
   for (const auto& [number, thread] : thread_table_.threads())
-    if (thread.activity == Activity::in_kernel && thread.process->controlled)
-      sleepers.push_back(number);
+    if (may_be_woken(thread)) sleepers.push_back(number);
+  scheduler_.forget_woken();
   if (sleepers.size() > most_sleepers_to_check) return;
   for (const ThreadNumber number : sleepers) await_rest(number);
 }

@@ -39,6 +39,8 @@ class RunLoop {
   void run_user_code(Thread& thread, KnownSite* site);
   void change_threads();
   void await_any();
+  bool may_be_woken(const Thread& thread) const;
+  bool has_no_rival();
   void await_all_woken();
   void await_sleepers();
   void handle_ready_stops();
@@ -54,7 +56,6 @@ class RunLoop {
   Placer& placer_;
   Dispatcher& dispatcher_;
   bool was_active_ = false;
-  bool may_have_woken_ = false;  // a system call has run since the last change of threads
   uint64_t since_poll_ = 0;
 };
 

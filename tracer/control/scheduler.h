@@ -33,6 +33,13 @@ class Scheduler {
   uint64_t left() const { return left_; }
 
   void spend(uint64_t instructions) { left_ -= std::min(left_, instructions); }
+  // For a thread that has run on through the ends of slices, since no other could have had a turn.
+  void spend_slices(uint64_t instructions) {
+    left_ = instructions <= left_ ? left_ - instructions
+                                  : (slice_ - (instructions - left_) % slice_) % slice_;
+  }
+  uint64_t slice() const { return slice_; }
+  bool has_one_ready() const { return ready_.size() == 1 && sleepers_.empty(); }
   void extend() { left_ = std::max<uint64_t>(left_, 1); }
   void renew() { left_ = slice_; }
   void pass_turn() {
@@ -42,12 +49,19 @@ class Scheduler {
     renew();
   }
 
+  // Who may have been woken by the system calls since the last change of threads.
+  enum class Woken : uint8_t { nobody, all_but_futex_waiters, anybody };
+  void note_woken(Woken woken) { woken_ = std::max(woken_, woken); }
+  Woken woken() const { return woken_; }
+  void forget_woken() { woken_ = Woken::nobody; }
+
  private:
   uint64_t slice_;
   std::set<ThreadNumber> ready_;
   std::set<ThreadNumber> sleepers_;
   ThreadNumber current_{};
   uint64_t left_ = 0;
+  Woken woken_ = Woken::nobody;
 };
 
 }  // namespace ripwalk::tracer

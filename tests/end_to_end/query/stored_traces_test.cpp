@@ -22,6 +22,16 @@ TEST(Version1, TheStoreHoldsTheSame) {
   EXPECT_EQ(parse_jsonl(shown.out), Trace::read(version1()).records);
 }
 
+// A live recording of random instructions, in many chunks, so that it takes most of the predictor.
+TEST(Version1, ARecordingGivesTheSameSteps) {
+  const std::string path = source_path("fixtures/traces/version1_recorded.rip");
+  const Outcome digest = run_shell("ripwalk show " + path + R"( --format jsonl |
+      jq -c 'select(.type == "insn") | [.rip, .regs, .reads, .writes, .taken]' | sha256sum)");
+  EXPECT_EQ(digest.out, "7c9f5deedecbc1f9d4f990de84c48805ac48835a4d27517210d3329f307c7cd4  -\n");
+  EXPECT_EQ(run_ripwalk({"state", path, "end"}).status, 0);
+  EXPECT_EQ(run_ripwalk({"why", path, "end", "rbx"}).status, 0);
+}
+
 TEST(Version1, AnswersQuestions) {
   const Json stats = Json::parse(run_ripwalk({"stats", version1(), "--format", "json"}).out);
   EXPECT_EQ(stats["instructions"].number(), 75);
