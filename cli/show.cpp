@@ -71,7 +71,7 @@ struct Discard : EventSink {
 class BesideProgress : public EventSink {
  public:
   BesideProgress(EventOutput& out, trace::TraceReader& reader) : out_(out), progress_({&reader}) {
-    struct stat file {};
+    struct stat file{};
     is_file_ = ::fstat(out.file().descriptor(), &file) == 0 && S_ISREG(file.st_mode);
   }
 

@@ -13,7 +13,7 @@ namespace ripwalk::analysis {
 namespace {
 
 template <typename T>
-void sort_by(std::vector<T>& tallies, uint64_t T::*count) {
+void sort_by(std::vector<T>& tallies, uint64_t T::* count) {
   std::ranges::sort(tallies, [&](const T& a, const T& b) {
     return std::tie(b.*count, a.name) < std::tie(a.*count, b.name);
   });

@@ -15,7 +15,7 @@ enum class Section : uint8_t {
   // These give the steps, and the events of threads between them.
   script,
   sites_run,
-  gaps,  // the number of right guesses before each wrong one
+  gaps,  // where each wrong guess lies
   word_fixes,
   byte_fixes,
   first_values,

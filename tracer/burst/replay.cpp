@@ -23,7 +23,7 @@ namespace {
                                               AddressRange unreadable, Thread& thread,
                                               Recorder& recorder) {
   const TranslatedInstruction& copy = reader.copy;
-  const auto take = [&](uint32_t reads, uint32_t writes) __attribute__((always_inline))->Step& {
+  const auto take = [&](uint32_t reads, uint32_t writes) __attribute__((always_inline)) -> Step& {
     KnownSite& site = *copy.site;
     Access* const accesses = room.accesses;
     RegisterValue* const values = room.registers;

@@ -14,8 +14,8 @@ using Clock = std::chrono::steady_clock;
 
 // Processes that run natively wait at each system call until their stop is seen.
 constexpr uint64_t instructions_between_polls = 64;
-// While all other threads sleep, a burst may run this many more slices. One that is woken from
-// outside, as by a timer, waits that long.
+// While all other threads sleep, bursts pass the ends of about this many slices. A thread that is
+// woken from outside, as by a timer, waits that long.
 constexpr uint64_t unrivalled_slices = 32;
 // Asking /proc about more sleepers than this at every change of threads would outweigh the slice.
 constexpr size_t most_sleepers_to_check = 32;
@@ -85,6 +85,8 @@ void RunLoop::prepare_system_call(Thread& thread) {
 void RunLoop::follow_into_kernel(Thread& thread, const attach::Stop& entry) {
   thread.activity = Activity::in_kernel;
   waiter_.put_back(entry);
+  // It had no rival, so the end of its slice just before the call would have begun another.
+  if (scheduler_.left() == 0) scheduler_.renew();
   arrivals_.before_turn(thread);
   prepare_system_call(thread);
   scheduler_.remove(thread.number);
@@ -95,14 +97,16 @@ void RunLoop::run_user_code(Thread& thread, KnownSite* site) {
   const bool is_alone = thread_table_.threads().size() == 1;
   thread.mask.disguise(thread.tracee);
   const bool runs_on = !is_alone && has_no_rival();
-  const uint64_t turn = scheduler_.left() + (runs_on ? unrivalled_slices * scheduler_.slice() : 0);
-  const uint64_t budget = std::min(is_alone ? UINT64_MAX : turn, thread.mask.steady_for());
+  const uint64_t budget =
+      std::min(is_alone || runs_on ? UINT64_MAX : scheduler_.left(), thread.mask.steady_for());
   const Progress progress = engines_.run(thread, site, budget);
   thread.mask.count(progress.instructions);
-  if (runs_on)
+  if (runs_on) {
     scheduler_.spend_slices(progress.instructions);
-  else if (!is_alone)
+    unrivalled_ += progress.instructions;
+  } else if (!is_alone) {
     scheduler_.spend(progress.instructions);
+  }
   if (thread.rseq.is_inside(process.memory, thread.registers.rip)) scheduler_.extend();
 
   if (progress.is_asleep)
@@ -128,6 +132,7 @@ void RunLoop::change_threads() {
   await_rest(scheduler_.current());
   if (scheduler_.can_go_on()) return;
   if (scheduler_.woken() != Scheduler::Woken::nobody) await_all_woken();
+  unrivalled_ = 0;
   handle_ready_stops();
   if (scheduler_.has_ready())
     scheduler_.pass_turn();
@@ -166,6 +171,7 @@ bool RunLoop::may_be_woken(const Thread& thread) const {
 
 // Whether the end of its slice would only give the running thread another.
 bool RunLoop::has_no_rival() {
+  if (unrivalled_ >= unrivalled_slices * scheduler_.slice()) return false;
   if (!scheduler_.has_one_ready() || scheduler_.woken() == Scheduler::Woken::anybody) return false;
   if (scheduler_.woken() == Scheduler::Woken::nobody) return true;
   for (const auto& [number, thread] : thread_table_.threads())

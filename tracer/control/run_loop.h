@@ -57,6 +57,7 @@ class RunLoop {
   Dispatcher& dispatcher_;
   bool was_active_ = false;
   uint64_t since_poll_ = 0;
+  uint64_t unrivalled_ = 0;  // instructions, since the last change of threads
 };
 
 }  // namespace ripwalk::tracer

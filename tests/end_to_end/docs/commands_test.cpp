@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <filesystem>
+#include <regex>
 
 #include "tests/end_to_end/docs/example.h"
 #include "tests/support/expectations.h"
@@ -53,9 +54,11 @@ TEST_P(Page, HasCommandsThatPrintWhatItShows) {
     SCOPED_TRACE(fmt::format("$ {}\n{:.6000}", examples[i].command, output));
     EXPECT_EQ(std::stoi(read_file(folder / fmt::format(".status.{}", i))), examples[i].status());
     EXPECT_EQ(examples[i].first_line_missing_from(output), std::nullopt);
-    // A pipeline hides the status of its first commands, but not these.
+    // A pipeline hides the status of its first commands, but not these. GDB may lack the C
+    // library's sources.
+    const std::string rest = std::regex_replace(output, std::regex(R"(\d\t\S+: No such file)"), "");
     for (const char* complaint : {"--help'", "No such file", "command not found"})
-      EXPECT_EQ(output.find(complaint), output.npos) << complaint;
+      EXPECT_EQ(rest.find(complaint), rest.npos) << complaint;
   }
 }
 

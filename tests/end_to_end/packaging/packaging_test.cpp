@@ -9,7 +9,8 @@ namespace {
 
 using ::testing::UnorderedElementsAreArray;
 
-const Words commands = {"run", "record", "attach", "diff", "show", "state", "why", "stats"};
+const Words commands = {"run",   "record", "attach", "diff", "show",
+                        "state", "why",    "replay", "stats"};
 
 std::set<std::string> long_options_in(const std::string& text) {
   const Words found = lines_of(run({"grep", "-oE", "--", "--[a-z][a-z-]*"}, {.input = text}).out);
