@@ -88,7 +88,10 @@ def why(argument: str) -> None:
     step = re.findall(r"\d+", monitor("when"))[0]
     words = [os.environ["RIPWALK_PROGRAM"], "why", os.environ["RIPWALK_TRACE"], step, place]
     words += ["--thread", str(thread_number()), *(dashes + options).split()]
-    answer = subprocess.run(words, capture_output=True, text=True, errors="replace", check=False)
+    # A trace that was converted is an inherited descriptor.
+    answer = subprocess.run(
+        words, capture_output=True, text=True, errors="replace", close_fds=False
+    )
     gdb.write(answer.stdout)
     if answer.returncode != 0:
         raise gdb.GdbError(answer.stderr.removeprefix("ripwalk: ").strip())

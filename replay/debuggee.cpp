@@ -39,7 +39,9 @@ bool Debuggee::is_at_end() {
   return !has_step_ahead && now >= navigator_.end().time;
 }
 
-Stop Debuggee::find_stop(const Motion& motion, const Traps& traps) try {
+Stop Debuggee::find_stop(const Motion& motion, const Traps& traps) {
+  // GDB may resume thousands of times for one command, each time only for a moment.
+  timeline_.note_progress();
   // GDB steps a thread over its breakpoint before it resumes the others.
   const bool steps_over = motion.alone && motion.stepping && aim_ && aim_->thread != motion.alone;
   Stop stop = aim_ && !steps_over ? Stop{Stop::Reason::moved, *std::exchange(aim_, std::nullopt)}
@@ -50,9 +52,6 @@ Stop Debuggee::find_stop(const Motion& motion, const Traps& traps) try {
       (stop.reason == Stop::Reason::stepped || stop.reason == Stop::Reason::moved))
     stop.reason = Stop::Reason::signal;
   return stop;
-} catch (const Interrupt&) {
-  return {Stop::Reason::interrupted,
-          {stop_.cursor.time, motion.alone.value_or(stop_.cursor.thread)}};
 }
 
 // A stop names one watchpoint, so an access that meets several stops once for each.
@@ -74,7 +73,12 @@ const Stop& Debuggee::resume(const Motion& motion, const Traps& traps) {
   const bool has_turned = std::exchange(direction_, motion.direction) != motion.direction;
   if (!has_turned && !aim_ && takes_next_hit(motion, traps)) return stop_;
   const Stage& before = *stage_;
-  go_to(find_stop(motion, traps));
+  try {
+    go_to(find_stop(motion, traps));
+  } catch (const Interrupt&) {
+    stop_ = {Stop::Reason::interrupted, {stop_.cursor.time, motion.alone.value_or(stop_.cursor.thread)}};
+    aim_.reset();
+  }
   if (stage_ == &before) return stop_;
   // The debugger reads the new files and resumes, and after an exec it has forgotten what it was
   // at.

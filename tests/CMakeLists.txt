@@ -50,7 +50,7 @@ add_dependencies(end_to_end_attach_tests fixtures_engines fixtures_hazards fixtu
 add_dependencies(end_to_end_kernel_tests fixtures_hazards)
 add_dependencies(end_to_end_query_tests fixtures_run)
 target_link_libraries(end_to_end_stacks_tests PRIVATE ripwalk_analysis)
-target_link_libraries(end_to_end_store_tests PRIVATE ripwalk_analysis)
+target_link_libraries(end_to_end_store_tests PRIVATE ripwalk_replay)
 add_dependencies(end_to_end_store_tests fixtures)
 target_link_libraries(end_to_end_replay_tests PRIVATE ripwalk_analysis)
 add_dependencies(end_to_end_docs_tests fixtures)

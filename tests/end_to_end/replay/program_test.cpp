@@ -85,6 +85,7 @@ TEST_F(Replayed, WhatATraceLacksIsUnavailable) {
   expect_in_order(gdb(commands),
                   {"this trace lacks the steps of folded calls", "the memory that no step touched",
                    "$1 = 332833500", "$2 = 77", "Cannot access memory"});
+  expect_in_order(gdb({"break 18", "continue", "why total --limit 1"}), {"332833500", "lines.c:16"});
   record({fixture("replay/lines")});
   const std::string whole = gdb(commands);
   expect_in_order(whole, {"$2 = 77", "\"no step reads this\"", "_flags = "});

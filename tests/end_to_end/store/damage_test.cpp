@@ -11,6 +11,7 @@
 #include "tests/end_to_end/store/store.h"
 #include "tests/support/trace.h"
 #include "trace/trace_reader.h"
+#include "replay/debuggee.h"
 
 namespace ripwalk::testing {
 namespace {
@@ -115,6 +116,21 @@ std::string with_a_changed_section(const trace::ContainerReader& file, std::mt19
   return bytes + writer.close();
 }
 
+void replay_through(trace::RipReader& store) {
+  replay::Debuggee debuggee(store, {}, [] {});
+  const RegisterSubset start = debuggee.registers(debuggee.stop().cursor.thread);
+  const Address stack = start.values.rsp() - 512;
+  const replay::Traps traps{.breakpoints = {{{start.values.rip + 1}, {}}},
+                            .watchpoints = {{range_at(stack, 8), replay::Watchpoint::access}}};
+  std::array<uint8_t, 1024> bytes{};
+  for (const auto direction : {replay::Direction::forward, replay::Direction::backward})
+    for (int round = 0; round < 6; ++round) {
+      const ThreadNumber thread = debuggee.resume({direction}, round < 4 ? traps : replay::Traps{}).cursor.thread;
+      debuggee.resume({direction, thread}, traps);
+      debuggee.memory().read(stack, bytes);
+    }
+}
+
 // RIPWALK_SEEDS=100000 tries more of them.
 TEST_F(Damaged, NoSectionCanCrashAReader) {
   const trace::ContainerReader file(
@@ -131,6 +147,7 @@ TEST_F(Damaged, NoSectionCanCrashAReader) {
       analysis::find_origins(*reader, {moment, "rbx"});
       reader->rewind();
       analysis::count_trace(*reader);
+      replay_through(dynamic_cast<trace::RipReader&>(*reader));
     } catch (const Error&) {
       ++refused;
     }
