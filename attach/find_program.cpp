@@ -34,21 +34,20 @@ std::optional<Error> obstacle_to_running(const std::string& path) {
 
 }  // namespace
 
-std::string find_program(const std::string& name) {
+std::string find_program(const std::string& name, const char* path) {
   if (name.find('/') != std::string::npos) {
     if (const auto obstacle = obstacle_to_running(name)) throw Error(*obstacle);
     return name;
   }
-  const char* variable = std::getenv("PATH");
-  const std::string folders = variable ? variable : "/bin:/usr/bin";
+  const std::string folders = path ? path : "/bin:/usr/bin";
   std::optional<Error> nearest;
   for (size_t start = 0; start <= folders.size() && !name.empty();) {
     const std::string folder = folders.substr(start, folders.find(':', start) - start);
     start += folder.size() + 1;
-    std::string path = (folder.empty() ? "." : folder) + '/' + name;
-    const auto obstacle = obstacle_to_running(path);
-    if (!obstacle) return path;
-    if (!nearest && access(path.c_str(), F_OK) == 0) nearest = obstacle;
+    std::string file = (folder.empty() ? "." : folder) + '/' + name;
+    const auto obstacle = obstacle_to_running(file);
+    if (!obstacle) return file;
+    if (!nearest && access(file.c_str(), F_OK) == 0) nearest = obstacle;
   }
   if (nearest) throw Error(*nearest);
   const bool is_here = access(name.c_str(), F_OK) == 0;

@@ -11,6 +11,8 @@
 #include <csignal>
 #include <cstring>
 
+#include <algorithm>
+#include "attach/find_program.h"
 #include "attach/injection.h"
 #include "attach/pid_namespace.h"
 #include "attach/proc.h"
@@ -32,11 +34,10 @@ struct Readiness {
   int proc_error = 0;
 };
 
-std::vector<char*> pointers_to(const std::vector<std::string>& words, char** rest = nullptr) {
+std::vector<char*> pointers_to(const std::vector<std::string>& words) {
   std::vector<char*> pointers;
   pointers.reserve(words.size() + 1);
   for (const std::string& word : words) pointers.push_back(const_cast<char*>(word.c_str()));
-  for (; rest && *rest; ++rest) pointers.push_back(*rest);
   pointers.push_back(nullptr);
   return pointers;
 }
@@ -113,10 +114,30 @@ bool run_to_exec(pid_t pid, Waiter& waiter) {
 
 }  // namespace
 
+std::vector<std::string> LaunchOptions::environment() const {
+  std::vector<std::string> all = extra_environment;
+  for (char** inherited = environ; *inherited; ++inherited) {
+    const auto replaces_it = [variable = std::string_view(*inherited)](std::string_view extra) {
+      return variable.starts_with(extra.substr(0, extra.find('=') + 1));
+    };
+    if (std::ranges::none_of(extra_environment, replaces_it)) all.emplace_back(*inherited);
+  }
+  return all;
+}
+
+std::string LaunchOptions::program() const {
+  constexpr std::string_view name = "PATH=";
+  for (const std::string& variable : extra_environment)
+    if (variable.starts_with(name))
+      return find_program(argv.front(), variable.c_str() + name.size());
+  return find_program(argv.front());
+}
+
 Launched launch(const std::string& path, const LaunchOptions& options, Pids pids, Waiter& waiter) {
   warn_of_lost_privileges(path);
   std::vector<char*> argv = pointers_to(options.argv);
-  std::vector<char*> environment = pointers_to(options.extra_environment, environ);
+  const std::vector<std::string> variables = options.environment();
+  std::vector<char*> environment = pointers_to(variables);
   std::array<int, 2> ends{};
   if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0)
     throw_errno("can't start the program");

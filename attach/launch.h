@@ -14,7 +14,12 @@ struct LaunchOptions {
   std::vector<std::string> argv;
   bool aslr = false;
   std::array<int, 3> streams = {0, 1, 2};      // what become its stdin, stdout and stderr
-  std::vector<std::string> extra_environment;  // "NAME=value"; they come before the inherited ones
+  std::vector<std::string> extra_environment;  // "NAME=value"; they replace inherited ones
+
+  // The extra variables come first.
+  std::vector<std::string> environment() const;
+  // The program's file, found by the PATH that it will have. Throws as find_program() does.
+  std::string program() const;
 };
 
 enum class Pids : uint8_t { ordinary, repeatable };

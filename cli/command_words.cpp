@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <cctype>
+
 #include "model/error.h"
 #include "output/text/terminal.h"
 
@@ -18,6 +21,12 @@ class Splitter {
   CommandWords split() {
     CommandWords words;
     while (skip_blanks()) {
+      if (const std::string_view name = assigned_name(); !name.empty() && words.argv.empty()) {
+        std::erase_if(words.assignments,
+                      [&](const std::string& old) { return old.starts_with(name); });
+        words.assignments.push_back(word());
+        continue;
+      }
       if (rest_.front() != '<') {
         words.argv.push_back(word());
         continue;
@@ -34,6 +43,15 @@ class Splitter {
   bool skip_blanks() {
     rest_.remove_prefix(std::min(rest_.find_first_not_of(blanks), rest_.size()));
     return !rest_.empty();
+  }
+
+  // With its "=". Empty unless the next word is an assignment, whose name has no quotes.
+  std::string_view assigned_name() const {
+    const size_t end = std::ranges::find_if_not(
+                           rest_, [](unsigned char c) { return std::isalnum(c) || c == '_'; }) -
+                       rest_.begin();
+    const bool is_name = end > 0 && !std::isdigit(static_cast<unsigned char>(rest_.front()));
+    return is_name && rest_.substr(end).starts_with('=') ? rest_.substr(0, end + 1) : "";
   }
 
   char take() {

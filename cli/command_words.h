@@ -8,6 +8,7 @@
 namespace ripwalk::cli {
 
 struct CommandWords {
+  std::vector<std::string> assignments;  // "NAME=value", one for each name
   std::vector<std::string> argv;
   std::string input;  // the file after an unquoted <
 };

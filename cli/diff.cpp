@@ -10,6 +10,7 @@
 #include "cli/questions.h"
 #include "cli/scan_progress.h"
 #include "cli/scope_options.h"
+#include "cli/source_programs.h"
 #include "cli/twin_runs.h"
 #include "model/error.h"
 #include "output/answers/diff_report.h"
@@ -40,7 +41,7 @@ struct DiffOptions {
   TwinOptions twins;
 };
 
-TwinOptions twin_options(const DiffOptions& options) {
+TwinOptions twin_options(const DiffOptions& options, SourcePrograms& sources) {
   TwinOptions twins = options.twins;
   twins.trace = options.scope.trace_options();
   twins.max_size = options.scope.max_size;
@@ -48,6 +49,8 @@ TwinOptions twin_options(const DiffOptions& options) {
   twins.trace.syntax = options.syntax.chosen();
   for (size_t side = 0; side < 2; ++side) {
     CommandWords& command = twins.commands[side] = split_command(options.subjects[side]);
+    twins.named_programs[side] = command.argv.front();
+    command.argv.front() = sources.program_for(command.argv.front());
     if (command.input.empty())
       command.input = options.inputs[side].empty() ? options.input : options.inputs[side];
   }
@@ -152,7 +155,8 @@ void write_report(trace::OutputFile& file, const Report& report, const DiffOptio
 
 int diff(const DiffOptions& options) {
   if (!options.run) refuse_run_options(options);
-  const TwinOptions twins = options.run ? twin_options(options) : TwinOptions();
+  SourcePrograms sources;
+  const TwinOptions twins = options.run ? twin_options(options, sources) : TwinOptions();
   trace::OutputFile file(
       {.path = options.answer.path,
        .protected_paths =

@@ -2,10 +2,10 @@
 #include <filesystem>
 #include <memory>
 
-#include "attach/find_program.h"
 #include "cli/command.h"
 #include "cli/live_output.h"
 #include "cli/scope_options.h"
+#include "cli/source_programs.h"
 #include "output/text/terminal.h"
 #include "tracer/tracer.h"
 
@@ -24,21 +24,25 @@ int run(const RunOptions& options) {
   trace.deterministic = options.deterministic;
   const std::string command = output::shell_command(options.launch.argv);
 
+  SourcePrograms sources;
+  attach::LaunchOptions launch = options.launch;
+  launch.argv.front() = sources.program_for(launch.argv.front());
   // Any argument may name a file that the program is to read.
   std::vector<std::string> inputs = options.launch.argv;
-  inputs.front() = attach::find_program(inputs.front());
+  if (inputs.front() == launch.argv.front()) inputs.front() = launch.program();
   std::erase(inputs, "-");
   if (options.output.path != "-") inputs.emplace_back("-");
   LiveOutput output(options.output, options.scope,
                     {.default_stream = STDERR_FILENO, .protected_paths = inputs}, trace, command);
-  const tracer::TraceResult result = tracer::trace_program(options.launch, trace, output);
+  const tracer::TraceResult result = tracer::trace_program(launch, trace, output);
   output.summarize(result);
   return output.has_failed(result) ? run_failure_status : result.exit_status;
 }
 
 std::shared_ptr<RunOptions> declare_options(Command& command) {
   auto options = std::make_shared<RunOptions>();
-  command.rest("PROGRAM", options->launch.argv, "The program and its arguments");
+  command.rest("PROGRAM", options->launch.argv,
+               "The program, or its source file, and its arguments");
   options->output.declare(command);
   options->scope.declare(command);
   command.section("Run");
@@ -54,6 +58,7 @@ Action declare_run(Command& command) {
   const std::shared_ptr<RunOptions> options = declare_options(command);
   command.examples(
       "  ripwalk run ./prog                        main and its calls, as text\n"
+      "  ripwalk run prog.c                        the same, after building it\n"
       "  ripwalk run --stack --explain ./prog      with the stack and each encoding\n"
       "  ripwalk run --function parse ./prog in    only the calls of parse\n"
       "  ripwalk run --all -o ls.jsonl -- ls -l    every instruction, as JSON\n"

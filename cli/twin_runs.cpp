@@ -11,7 +11,6 @@
 
 #include "analysis/chunks/checkpointer.h"
 #include "analysis/diff/diff.h"
-#include "attach/find_program.h"
 #include "cli/patience.h"
 #include "model/error.h"
 #include "trace/file/size_limit.h"
@@ -23,18 +22,24 @@
 namespace ripwalk::cli {
 namespace {
 
+attach::LaunchOptions launch_of(const CommandWords& command) {
+  return {.argv = command.argv, .extra_environment = command.assignments};
+}
+
 // What a command's path and arguments take of the first stack. The kernel rounds the table of
 // argc, argv and envp to 16 bytes (create_elf_tables).
-size_t stack_need(const std::vector<std::string>& argv) {
-  size_t words = 3 + argv.size() + 1;  // with the variable that pads
-  for (char** variable = environ; *variable; ++variable) ++words;
-  size_t size = attach::find_program(argv.front()).size() + words / 2 * 16;
+size_t stack_need(const CommandWords& command) {
+  const attach::LaunchOptions launch = launch_of(command);
+  const std::vector<std::string>& argv = command.argv;
+  const size_t words =
+      3 + argv.size() + launch.environment().size() + 1;  // with the variable that pads
+  size_t size = launch.program().size() + words / 2 * 16;
   for (const std::string& argument : argv) size += argument.size() + 1;
   return size;
 }
 
 Both<std::vector<std::string>> paddings(const Both<CommandWords>& commands) {
-  const Both<size_t> needs = {stack_need(commands[0].argv), stack_need(commands[1].argv)};
+  const Both<size_t> needs = {stack_need(commands[0]), stack_need(commands[1])};
   if (needs[0] == needs[1]) return {};
   const auto padding = [&](size_t side) {
     return std::vector{"RIPWALK_PADDING=" +
@@ -123,15 +128,18 @@ std::optional<DifferingLine> first_differing_line(const std::string& a, const st
 // Any argument may name a file that the program is to read.
 std::vector<std::string> TwinOptions::files_used() const {
   std::vector<std::string> files;
-  for (const CommandWords& command : commands) {
-    files.insert(files.end(), {attach::find_program(command.argv.front()), command.input});
+  for (size_t side = 0; side < 2; ++side) {
+    const CommandWords& command = commands[side];
+    if (named_programs[side] != command.argv.front()) files.push_back(named_programs[side]);
+    files.insert(files.end(), {launch_of(command).program(), command.input});
     files.insert(files.end(), command.argv.begin() + 1, command.argv.end());
   }
   return files;
 }
 
 bool TwinOptions::have_same_input() const {
-  return !first_differing_line(commands[0].input, commands[1].input);
+  return commands[0].assignments == commands[1].assignments &&
+         !first_differing_line(commands[0].input, commands[1].input);
 }
 
 // No run starts unless all can be written.
@@ -183,12 +191,12 @@ TwinRuns::TwinRuns(const TwinOptions& options) {
     const Run& run = runs_[side];
     const Descriptor out = open_stream(run.out.path, O_WRONLY);
     const Descriptor err = open_stream(run.err.path, O_WRONLY);
-    const End end = trace_into(run.trace.path, run.trace.kept.has_value(),
-                               {options.commands[side].argv,
-                                options.aslr,
-                                {inputs[side].get(), out.get(), err.get()},
-                                padding[side]},
-                               trace, options.max_size);
+    attach::LaunchOptions launch = launch_of(options.commands[side]);
+    launch.aslr = options.aslr;
+    launch.streams = {inputs[side].get(), out.get(), err.get()};
+    std::ranges::copy(padding[side], std::back_inserter(launch.extra_environment));
+    const End end =
+        trace_into(run.trace.path, run.trace.kept.has_value(), launch, trace, options.max_size);
     has_steps |= end.steps > 0;
     was_interrupted = end.reason == End::Reason::interrupted;
   }

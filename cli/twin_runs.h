@@ -15,6 +15,7 @@ using analysis::diff::Both;
 
 struct TwinOptions {
   Both<CommandWords> commands;
+  Both<std::string> named_programs;  // the sources, where the programs were built from those
   tracer::TraceOptions trace;
   std::optional<uint64_t> max_size;  // of each trace
   bool aslr = false;

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "attach/find_program.h"
 #include "model/error.h"
 #include "symbols/program_file.h"
 #include "tracer/control/session.h"
@@ -24,7 +23,7 @@ void refuse_other_architecture(const std::string& path) {
 
 TraceResult trace_program(const attach::LaunchOptions& launch, const TraceOptions& options,
                           EventSink& sink) {
-  const std::string path = attach::find_program(launch.argv.front());
+  const std::string path = launch.program();
   refuse_other_architecture(path);
   Session session(options, sink, Session::Origin::launched);
   session.launch(path, launch);

@@ -151,7 +151,7 @@ std::optional<uint32_t> TrapSearch::find_in(const Run& run, IndexSpan items) {
 
 std::optional<Stop> TrapSearch::find_in(DecodedChunk& chunk, IndexSpan items) {
   // An instruction is reached before it accesses memory.
-  const std::optional<Stop> access = find_access(chunk, items);
+  std::optional<Stop> access = find_access(chunk, items);
   if (access) (is_forward_ ? items.end : items.first) = access->cursor.time.index + 1;
   const auto index =
       Timeline::scan_runs(chunk, items, motion_.direction,

@@ -8,6 +8,7 @@ namespace ripwalk::replay {
 namespace {
 
 constexpr size_t most_entries = 2 << 20;
+constexpr size_t entries_of_a_page = 512;  // an empty history takes the room of so many
 
 MemoryEffect::Contents contents_of(bool is_known, std::span<const uint8_t> bytes) {
   return is_known ? MemoryEffect::Contents{Byte::known, bytes.data()} : MemoryEffect::Contents{};
@@ -144,7 +145,7 @@ const PageHistory& ChunkMemory::history(std::span<const Run> runs, ProcessNumber
   for (const Run& run : runs)
     if (run.process == process) for_steps_near(run, page.start, add_step);
   add_effects_up_to(UINT32_MAX);
-  entries_ += history.size() + sizeof history / sizeof(MemoryEffect);
+  entries_ += history.size() + entries_of_a_page;
   return history;
 }
 

@@ -26,7 +26,7 @@ std::optional<StepShape> shape_of(const TranslatedInstruction& copy, uint32_t ve
 class Sources {
  public:
   Sources() {
-    for (uint16_t i = 0; i < sources_.size(); ++i) sources_[i] = {Source::registers, i};
+    for (uint16_t i = 0; Source & source : sources_) source = {Source::registers, i++};
   }
 
   void add(const TranslatedInstruction& copy, std::vector<PackingPlan::Operand>& operands) {
