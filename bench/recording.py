@@ -24,6 +24,9 @@ def store(setting: Setting) -> None:
         measured = f"{short.megabytes:.0f} MB at a tenth"
         return [measured, *at_most(500, " MB").judge(long.megabytes)]
 
+    def memory_of(name: str) -> list[str]:
+        return ["", *at_most(500, " MB").judge(recorded(setting, name).cost.megabytes)]
+
     def ask(question: str, name: str) -> float:
         run = recorded(setting, name)
         step = run.steps * 2 // 3
@@ -66,6 +69,7 @@ def store(setting: Setting) -> None:
         table.measured_row(f"Recording {name}", speed, name, 750 if name == "cc1plus" else 1500)
         table.measured_row("Its size a step", size, name, 2 if name == "floating point" else 0.25)
     table.measured_row("Memory while recording Python", memory)
+    table.measured_row("Memory while recording cc1plus", memory_of, "cc1plus")
     table.measured_row("`state`", answer, "state", 0.2)
     table.measured_row("`show` of 100 steps", answer, "range", 0.2)
     table.measured_row("`state` with a word from the first steps", answer, "memory", 0.2)

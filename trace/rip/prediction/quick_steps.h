@@ -22,11 +22,11 @@ class QuickSteps {
     static const Table table = all_handlers();
     const StepShape& shape = op.shape;
     const uint32_t access_size = std::max(shape.read_size, shape.write_size);
-    if (is_wide(op.verb) || (shape.access_count() == 2 && shape.read_size != shape.write_size))
-      return Base::run_in_full;
+    if (shape.access_count() == 2 && shape.read_size != shape.write_size) return Base::run_in_full;
     if (!is_simple(op.read) || !is_simple(op.write)) return Base::run_in_full;
     const Form form =
         shape.is_update ? update : Form((shape.read_size != 0) + 2 * (shape.write_size != 0));
+    if (is_wide(op.verb)) return wide_handler_for(shape, form, access_size);
     for (const Kind kind :
          {Kind{op.verb, form, is_plain(op) ? op.size : 0U, access_size, shape.word_count},
           Kind{op.verb, form, 0, access_size, any_count}})
@@ -54,6 +54,26 @@ class QuickSteps {
 
   static bool is_simple(const AddressForm& form) {
     return form.segment == slot::zero && form.unused_bits == 0;
+  }
+
+  // For the steps that make at most one vector register, or else only write memory.
+  static Handler wide_handler_for(const StepShape& shape, Form form, uint32_t access_size) {
+    constexpr uint64_t first_vector = uint64_t{1}
+                                      << (slot_of(Register::vector0) - slot::first_wide);
+    const bool makes_vector =
+        std::has_single_bit(shape.wide_registers) && shape.wide_registers >= first_vector;
+    if (form == write ? shape.register_total > 0 : shape.wide_registers && !makes_vector)
+      return Base::run_in_full;
+    if (form == no_access) return run_wide<no_access, 0>;
+    Handler found = Base::run_in_full;
+    [&]<uint32_t... sizes>(std::integer_sequence<uint32_t, sizes...>) {
+      ((found = access_size != sizes ? found
+                : form == read       ? run_wide<read, sizes>
+                : form == write      ? run_wide<write, sizes>
+                                     : found),
+       ...);
+    }(std::integer_sequence<uint32_t, 4, 8, 16, 32, 64>());
+    return found;
   }
 
   template <Kind kind>
@@ -139,6 +159,69 @@ class QuickSteps {
     const bool is_right = Side::settle(access.label, by_address.on_stack() ? local : by_address) &&
                           Side::settle(value, page->load<size>(offset));
     return is_right ? page : nullptr;
+  }
+
+  // Settles whole words with the bytes that they are guessed to hold.
+  [[gnu::always_inline]] static bool settle_all(uint64_t* words, const uint8_t* guess,
+                                                size_t count) {
+    bool is_right = true;
+    for (size_t i = 0; i < count; ++i) {
+      uint64_t word = 0;
+      std::memcpy(&word, guess + i * sizeof word, sizeof word);
+      is_right &= Side::settle(words[i], word);
+    }
+    return is_right;
+  }
+
+  template <Form form, uint32_t size>
+  static void run_wide(Base& self, Node* node, uint64_t* words, PackedAccess* accesses,
+                       size_t count) {
+    constexpr uint32_t piece = std::min<uint32_t>(size, sizeof *words);
+    constexpr size_t operand_words = words_for(size);
+    const Operation& op = node->op;
+    Cpu& cpu = self.cpu_;
+    Vector& operand = cpu.vector(slot::memory);
+    uint64_t* const found = words + (form == read ? op.shape.read_at : 0);
+    ShadowPage* page = nullptr;
+    size_t offset = 0;
+    if constexpr (form != no_access) {
+      page = recall<piece>(self, form == read ? op.read : op.write,
+                           node->locals[1 - (form == read)], accesses[0], found[0]);
+      offset = accesses[0].address.value % page_size;
+      for (size_t i = 1; i < operand_words && page; ++i)
+        if (!page->knows<piece>(offset + i * piece) ||
+            !Side::settle(found[i], page->load<piece>(offset + i * piece)))
+          page = nullptr;
+      if (!page) [[unlikely]]
+        return Base::run_in_full(self, node, words, accesses, count);
+    }
+    if constexpr (form == read) std::memcpy((operand = {}).data(), found, size);
+    cpu.words[slot::immediate] = op.immediate;
+    run_vector_verb(cpu, op);
+
+    bool is_right = true;
+    if constexpr (form == write) {
+      std::array<uint64_t, operand_words> value{};
+      std::memcpy(value.data(), operand.data(), size);
+      is_right = settle_all(found + operand_words, reinterpret_cast<const uint8_t*>(value.data()),
+                            operand_words);
+      for (size_t i = 0; i < operand_words && is_right; ++i)
+        page->store<piece>(offset + i * piece, value[i]);
+    } else {
+      const StepShape& shape = op.shape;
+      for (size_t i = 0; i < shape.word_count; ++i)
+        is_right &= Side::settle(words[i], cpu[shape.words[i]]);
+      if (shape.wide_registers) {
+        const Slot made = slot::first_wide + std::countr_zero(shape.wide_registers);
+        is_right &= settle_all(words + shape.word_count, cpu.vector(made).data(),
+                               words_for(shape.vector_size));
+      }
+    }
+    if (!is_right) [[unlikely]]
+      return Base::finish_in_full(self, node, words, accesses, count);
+    if (--count > 0)
+      node->next->run(self, node->next, words + op.shape.size, accesses + (form != no_access),
+                      count);
   }
 
   template <Kind kind>
