@@ -105,16 +105,24 @@ void Command::choice(const char* names, const std::vector<std::string>& choices,
 }
 
 void Command::rest(const char* name, std::vector<std::string>& into, const char* help) {
-  after_dashes(name, into, help);
+  take_last_words(name, into, help, {});
   app_->get_option(name)->required();
   app_->positionals_at_end();
 }
 
 void Command::after_dashes(const char* name, std::vector<std::string>& into, const char* help) {
+  take_last_words(name, into, help, "--");
+}
+
+// CLI11 splits an argument such as "[a,b]" in two, so the words are taken as they were given.
+void Command::take_last_words(const char* name, std::vector<std::string>& into, const char* help,
+                              std::string_view marker) {
   CLI::Option* option = app_->add_option(name, into, help)->option_text("[ARG...]");
-  // CLI11 splits an argument such as "[a,b]" in two, so the words are taken as they were given.
-  app_->final_callback([app = app_, words = words_, option, &into] {
-    const auto given = words.last(std::ranges::count(app->parse_order(), option));
+  app_->final_callback([app = app_, words = words_, option, &into, name, marker] {
+    const size_t count = std::ranges::count(app->parse_order(), option);
+    if (count > 0 && !marker.empty() && words.last(count + 1).front() != marker)
+      throw CLI::ValidationError(name, "must follow " + std::string(marker));
+    const auto given = words.last(count);
     into.assign(given.begin(), given.end());
   });
 }

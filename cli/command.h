@@ -39,6 +39,9 @@ class Command {
   void examples(const char* text);
 
  private:
+  void take_last_words(const char* name, std::vector<std::string>& into, const char* help,
+                       std::string_view marker);
+
   CLI::App* app_;
   std::span<char*> words_;  // the whole command line
 };

@@ -23,7 +23,7 @@ void become_gdb(const std::string& gdb, const std::string& trace,
     if (::setenv(name.c_str(), value.c_str(), 1) != 0) throw_errno("can't start gdb");
     return fmt::format(R"( "${}")", name);
   };
-  std::string target = "target remote | exec" +
+  std::string target = "with print symbol-loading off -- target remote | exec" +
                        by_name("RIPWALK_PROGRAM", std::filesystem::read_symlink("/proc/self/exe")) +
                        " replay --stdio";
   for (size_t i = 0; i < options.size(); ++i)

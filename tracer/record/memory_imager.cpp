@@ -142,7 +142,8 @@ std::vector<attach::Mapping> MemoryImager::wanted_parts(const Thread& thread, co
       parts.push_back(mapping.part(range));
   };
   if (due.is_again) {
-    // The tracer's own list leaves out new anonymous mappings. Reading the kernel's counts too.
+    // The tracer's own list lacks new anonymous mappings. Asking the kernel counts toward the
+    // limit.
     left_ -= std::min<uint64_t>(left_, 64 << 10);
     std::ranges::for_each(process.memory.mappings(thread.tracee.tid()), add);
   } else {

@@ -85,7 +85,8 @@ TEST_F(Replayed, WhatATraceLacksIsUnavailable) {
   expect_in_order(gdb(commands),
                   {"this trace lacks the steps of folded calls", "the memory that no step touched",
                    "$1 = 332833500", "$2 = 77", "Cannot access memory"});
-  expect_in_order(gdb({"break 18", "continue", "why total --limit 1"}), {"332833500", "lines.c:16"});
+  expect_in_order(gdb({"break 18", "continue", "why total --limit 1"}),
+                  {"332833500", "lines.c:16"});
   record({fixture("replay/lines")});
   const std::string whole = gdb(commands);
   expect_in_order(whole, {"$2 = 77", "\"no step reads this\"", "_flags = "});
@@ -144,6 +145,8 @@ TEST_F(Replayed, ABinaryThatHasChangedIsNotUsed) {
 TEST_F(Replayed, TheStatusIsGdbsAndItsAbsenceGetsOneLine) {
   record({fixture("replay/lines")});
   EXPECT_EQ(run_ripwalk(Words{"replay", trace_, "--"} + batch({"quit 7"})).status, 7);
+  EXPECT_THAT(run_ripwalk({"replay", trace_, "program", "--process", "1"}).err,
+              HasSubstr("must follow --"));
   const Outcome outcome = run_ripwalk({"replay", trace_}, {.environment = Words{"PATH=/nowhere"}});
   EXPECT_EQ(outcome.status, 2);
   EXPECT_THAT(lines_of(outcome.err), ElementsAre(HasSubstr("apt install gdb")));
