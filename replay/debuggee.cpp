@@ -76,7 +76,8 @@ const Stop& Debuggee::resume(const Motion& motion, const Traps& traps) {
   try {
     go_to(find_stop(motion, traps));
   } catch (const Interrupt&) {
-    stop_ = {Stop::Reason::interrupted, {stop_.cursor.time, motion.alone.value_or(stop_.cursor.thread)}};
+    stop_ = {Stop::Reason::interrupted,
+             {stop_.cursor.time, motion.alone.value_or(stop_.cursor.thread)}};
     aim_.reset();
   }
   if (stage_ == &before) return stop_;

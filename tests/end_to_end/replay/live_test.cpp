@@ -21,8 +21,9 @@ struct Sample {
 class AgainstLive : public ReplayTest, public WithParamInterface<Sample> {
  protected:
   static Words looks() {
-    Words all = {"echo <<\\n", "bt full",  "info registers", "p $st0",  "p $st7", "p/x $fctrl",
-                 "p/x $fstat", "p $mxcsr", "p $xmm0",        "p $xmm1", "p/x $ymm1", "p/x $ymm15", "p/x $zmm16", "p/x $k1", "p errno"};
+    Words all = {"echo <<\\n", "bt full",    "info registers", "p $st0",  "p $st7",
+                 "p/x $fctrl", "p/x $fstat", "p $mxcsr",       "p $xmm0", "p $xmm1",
+                 "p/x $ymm1",  "p/x $ymm15", "p/x $zmm16",     "p/x $k1", "p errno"};
     // In code without debug information, GDB keeps the language of whichever frame it showed last.
     all.emplace_back("set language c++");
     for (const std::string& name : GetParam().printed) all.push_back("p " + name);

@@ -8,10 +8,10 @@
 #include "analysis/moment/snapshot.h"
 #include "analysis/origins/origins.h"
 #include "analysis/profile/statistics.h"
+#include "replay/debuggee.h"
 #include "tests/end_to_end/store/store.h"
 #include "tests/support/trace.h"
 #include "trace/trace_reader.h"
-#include "replay/debuggee.h"
 
 namespace ripwalk::testing {
 namespace {
@@ -125,7 +125,8 @@ void replay_through(trace::RipReader& store) {
   std::array<uint8_t, 1024> bytes{};
   for (const auto direction : {replay::Direction::forward, replay::Direction::backward})
     for (int round = 0; round < 6; ++round) {
-      const ThreadNumber thread = debuggee.resume({direction}, round < 4 ? traps : replay::Traps{}).cursor.thread;
+      const ThreadNumber thread =
+          debuggee.resume({direction}, round < 4 ? traps : replay::Traps{}).cursor.thread;
       debuggee.resume({direction, thread}, traps);
       debuggee.memory().read(stack, bytes);
     }
