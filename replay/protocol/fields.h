@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "model/error.h"
+#include "trace/json/hex.h"
 
 namespace ripwalk::replay {
 
@@ -53,12 +54,8 @@ class Fields {
   std::vector<uint8_t> bytes(uint64_t count) {
     if (count > rest_.size() / 2) fail();
     std::vector<uint8_t> all(count);
-    for (uint8_t& byte : all) {
-      Fields digits(rest_.substr(0, 2));
-      byte = digits.number();
-      digits.end();
-      rest_.remove_prefix(2);
-    }
+    if (!trace::read_hex_bytes(rest_, all)) fail();
+    rest_.remove_prefix(2 * count);
     return all;
   }
   std::string text() {
