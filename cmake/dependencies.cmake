@@ -22,6 +22,7 @@ find_at_least(simdjson 3.0)
 find_at_least(spdlog 1.10)
 find_at_least(zydis 4.0)
 pkg_check_modules(elfutils REQUIRED IMPORTED_TARGET libdw>=0.188 libelf>=0.188)
+pkg_check_modules(lzma REQUIRED IMPORTED_TARGET liblzma>=5.4)
 pkg_check_modules(zlib REQUIRED IMPORTED_TARGET zlib>=1.2.9)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd>=1.4)
 pkg_check_modules(unwind REQUIRED libunwind-generic>=1.6)
@@ -32,6 +33,13 @@ string(REGEX REPLACE ".*VERSION = 0x(.)(..).*" "\\1.\\2" xbyak_version "${xbyak_
 require_version(Xbyak "${xbyak_version}" 6.68)
 add_library(xbyak INTERFACE)
 target_include_directories(xbyak SYSTEM INTERFACE ${XBYAK_INCLUDE_DIR})
+
+# libiberty has no version and no pkg-config file.
+find_path(IBERTY_INCLUDE_DIR libiberty/demangle.h REQUIRED)
+find_library(IBERTY_LIBRARY iberty REQUIRED)
+add_library(iberty INTERFACE)
+target_include_directories(iberty SYSTEM INTERFACE ${IBERTY_INCLUDE_DIR})
+target_link_libraries(iberty INTERFACE ${IBERTY_LIBRARY})
 
 # Plain -lunwind would take over ripwalk's own C++ exceptions, so only the remote unwinder is linked.
 list(REMOVE_ITEM unwind_LIBRARIES unwind)
