@@ -39,7 +39,7 @@ class Query {
   // gcc records no linkage name, and so no scopes, for a function with internal linkage.
   bool may_be(const Die& function) const {
     return match(function.symbol()) != abi::Match::none ||
-           (!function.symbol().starts_with("_Z") &&
+           (!is_mangled(function.symbol()) &&
             abi::FunctionName(function.name()).last_parts(1) == name_.last_parts(1));
   }
 
@@ -126,7 +126,7 @@ bool matches_glob(const LoadedFile& file, const Routine& routine, const std::str
     if (matches(whole) || matches(from_name)) return true;
   }
   return matches(name.qualified_name()) || matches(name.last_parts(name.part_count())) ||
-         (!original.starts_with("_Z") && matches(whole));
+         (!is_mangled(original) && matches(whole));
 }
 
 Location parse_location(std::string_view text) {

@@ -32,6 +32,29 @@ size_t opening_bracket(std::string_view text, size_t end, char open) {
   return npos;
 }
 
+// How a character changes the depth of brackets. The end of "->" closes none.
+int nesting_at(std::string_view text, size_t at) {
+  if (std::string_view("<([{").find(text[at]) != npos) return 1;
+  if (at > 0 && text.substr(at - 1, 2) == "->") return 0;
+  return std::string_view(">)]}").find(text[at]) != npos ? -1 : 0;
+}
+
+// Rust's "f::<T>" becomes "f<T>", "<Type>::f" "Type::f", and "<Type as Trait>::f"
+// "Type<as Trait>::f", so that a method is in the scope of its type.
+std::string in_cxx_spelling(std::string_view text) {
+  std::string spelled(text);
+  int depth = 0;
+  for (size_t at = 0; text.starts_with('<') && at < text.size(); ++at) {
+    depth += nesting_at(text, at);
+    if (depth == 0 || (depth == 1 && text.substr(at).starts_with(" as "))) {
+      spelled.replace(at, 1, depth == 0 ? "" : "<").erase(0, 1);
+      break;
+    }
+  }
+  for (size_t at = 0; (at = spelled.find("::<", at)) != npos;) spelled.erase(at, 2);
+  return spelled;
+}
+
 }  // namespace
 
 FunctionName::FunctionName(std::string_view text) {
@@ -46,7 +69,9 @@ FunctionName::FunctionName(std::string_view text) {
   }
   text = text.substr(0, text.find_last_not_of(' ') + 1);
   is_rooted_ = text.starts_with("::");
-  qualified_name_ = text.substr(split_scopes(text));
+  const std::string spelled = in_cxx_spelling(text);
+  const size_t result_size = split_scopes(spelled);
+  qualified_name_ = spelled == text ? text.substr(result_size) : text;  // Rust's show no result
 }
 
 size_t FunctionName::split_scopes(std::string_view text) {
@@ -69,8 +94,7 @@ size_t FunctionName::split_scopes(std::string_view text) {
       add_part(rest.substr(0, name_end), name_end == npos ? "" : rest.substr(name_end));
       return name_start;
     }
-    if (std::string_view("<([{").find(text[at]) != npos) ++depth;
-    if (std::string_view(">)]}").find(text[at]) != npos) --depth;
+    depth += nesting_at(text, at);
     if (depth != 0) continue;
     if (rest.starts_with("::")) {
       end_part(at);

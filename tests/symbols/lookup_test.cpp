@@ -75,6 +75,22 @@ TEST(FindFunctions, MatchesAwkwardCppNames) {
     EXPECT_EQ(match(typed, full), abi::Match::none) << full;
 }
 
+TEST(FindFunctions, MatchesRustsPaths) {
+  const char* const method = "<app::Square<u8> as app::Shape>::area";
+  for (const auto& [typed, full] : std::initializer_list<std::pair<const char*, const char*>>{
+           {"largest", "app::largest::<i32>"},
+           {"largest::<i32>", "app::largest::<i32>"},
+           {"app::apply", "app::apply::<fn(i32) -> app::Square>"},
+           {"Square::new", "<app::Square>::new"},
+           {"area", method},
+           {"app::Square::area", method},
+           {method, method}})
+    EXPECT_NE(match(typed, full), abi::Match::none) << typed;
+  EXPECT_EQ(match("largest::<u8>", "app::largest::<i32>"), abi::Match::none);
+  EXPECT_EQ(match("<app::Square<u8> as app::Field>::area", method), abi::Match::none);
+  EXPECT_EQ(match("classify", "app::classify::{closure#0}"), abi::Match::none);
+}
+
 TEST(FindFunctions, TakesTypesAsTheSourceSpellsThem) {
   using Pairs = std::initializer_list<std::pair<const char*, const char*>>;
   for (const auto& [typed, full] :
