@@ -1,5 +1,7 @@
 #include "symbols/dwarf/unit.h"
 
+#include <unordered_set>
+
 #include "symbols/demangle.h"
 
 namespace ripwalk::symbols {
@@ -25,18 +27,20 @@ std::optional<ElfAddress> static_address(const Die& variable) {
 // Linkage names in C are internal aliases, such as glibc's __GI_strlen.
 std::string function_name(const Die& function) {
   const std::string_view symbol = function.symbol();
-  return symbol.starts_with("_Z") ? demangle(symbol) : std::string(function.name());
+  return is_mangled(symbol) ? demangle(symbol) : std::string(function.name());
 }
 
 }  // namespace
 
-// One walk over all of a unit's entries.
+// One walk over all of a unit's entries, with those that it imports.
 class Unit::Collector {
  public:
   static Contents collect(const Die& root) {
     Collector collector;
     collector.visit_children(root, Level::global, 0);
     collector.contents_.functions = RangeIndex<Die>(collector.functions_);
+    // Prototypes that lack their types would be taken for ones without parameters or results.
+    if (collector.misses_import_) collector.contents_.has_types = false;
     return std::move(collector.contents_);
   }
 
@@ -55,6 +59,9 @@ class Unit::Collector {
             visit_children(die, Level::local, depth + 1);
           break;
         case DW_TAG_variable: add_variable(die, level); break;
+        case DW_TAG_imported_unit:
+          visit_import(die.reference(DW_AT_import), level, depth + 1);
+          break;
         case DW_TAG_namespace:
         case DW_TAG_module:
         case DW_TAG_lexical_block: visit_children(die, level, depth + 1); break;
@@ -62,6 +69,14 @@ class Unit::Collector {
           if (die.is_aggregate()) visit_children(die, Level::member, depth + 1);
       }
     }
+  }
+
+  // dwz moves the entries that units have in common to partial units, which import each other.
+  void visit_import(const Die& unit, Level level, int depth) {
+    if (unit.tag() != DW_TAG_partial_unit && unit.tag() != DW_TAG_compile_unit)
+      misses_import_ = true;
+    else if (imported_.insert(unit.identity()).second)
+      visit_children(unit, level, depth);
   }
 
   void add_function(const Die& die) {
@@ -80,6 +95,8 @@ class Unit::Collector {
 
   Contents contents_;
   std::vector<RangeIndex<Die>::Entry> functions_;
+  std::unordered_set<const void*> imported_;
+  bool misses_import_ = false;
 };
 
 // With split DWARF the root is a skeleton, and the entries are in a .dwo file.
