@@ -10,7 +10,7 @@
 namespace ripwalk::symbols {
 
 Elf_Data* Section::data() const {
-  Elf_Data* const data = elf_getdata(handle, nullptr);
+  Elf_Data* const data = handle ? elf_getdata(handle, nullptr) : contents;
   return data && data->d_buf ? data : nullptr;
 }
 
@@ -18,6 +18,12 @@ std::span<const uint8_t> Section::bytes() const {
   const Elf_Data* const found = data();
   if (!found) return {};
   return {static_cast<const uint8_t*>(found->d_buf), found->d_size};
+}
+
+std::string build_id_text(const void* id, ssize_t size) {
+  if (size <= 0) return {};
+  const auto* const bytes = static_cast<const uint8_t*>(id);
+  return fmt::format("{:02x}", fmt::join(bytes, bytes + size, ""));
 }
 
 std::unique_ptr<ElfFile> ElfFile::open(Descriptor file) {
@@ -42,20 +48,19 @@ bool ElfFile::read_headers(Elf* elf) {
   if (elf_kind(elf) != ELF_K_ELF || !gelf_getehdr(elf, &header_)) return false;
 
   GElf_Phdr segment;
-  for (int index = 0; gelf_getphdr(elf, index, &segment); ++index) {
-    if (segment.p_type == PT_LOAD) segments_.push_back(segment);
-    if (segment.p_type == PT_TLS) thread_locals_ = segment;
-    if (segment.p_type == PT_GNU_EH_FRAME) has_eh_frame_segment_ = true;
-  }
+  for (int index = 0; gelf_getphdr(elf, index, &segment); ++index)
+    (segment.p_type == PT_LOAD ? segments_ : other_segments_).push_back(segment);
 
   size_t names = 0;
   elf_getshdrstrndx(elf, &names);
   for (size_t index = 0; Elf_Scn* const handle = elf_getscn(elf, index); ++index) {
     Section section{.handle = handle};
     if (!gelf_getshdr(handle, &section.header)) break;
-    section.name = string(names, section.header.sh_name);
     sections_.push_back(section);
   }
+  // A table of nothing but the null section is as good as none.
+  if (sections_.size() == 1) sections_.clear();
+  for (Section& section : sections_) section.name = string(names, section.header.sh_name);
   return true;
 }
 
@@ -69,9 +74,17 @@ std::optional<Architecture> ElfFile::architecture() const {
 std::string ElfFile::build_id() const {
   const void* id = nullptr;
   const ssize_t size = dwelf_elf_gnu_build_id(handle(), &id);
-  if (size <= 0) return {};
-  const auto* const bytes = static_cast<const uint8_t*>(id);
-  return fmt::format("{:02x}", fmt::join(bytes, bytes + size, ""));
+  return build_id_text(id, size);
+}
+
+uint32_t ElfFile::add_inferred_section(std::string_view name, GElf_Shdr header, Elf_Type entries) {
+  Section section{name, header};
+  const FilePart part = part_at({header.sh_addr}, header.sh_size);
+  if (header.sh_type != SHT_NOBITS && part.size != 0)
+    section.contents =
+        elf_getdata_rawchunk(handle(), static_cast<int64_t>(part.offset), part.size, entries);
+  sections_.push_back(section);
+  return sections_.size() - 1;
 }
 
 const Section* ElfFile::section(size_t index) const {
@@ -89,6 +102,13 @@ const Section* ElfFile::section_of_type(uint32_t type) const {
   return found == sections_.end() ? nullptr : &*found;
 }
 
+const Section* ElfFile::last_section_at(ElfAddress address) const {
+  const auto found = std::find_if(sections_.rbegin(), sections_.rend(), [&](const Section& each) {
+    return each.range().contains(address);
+  });
+  return found == sections_.rend() ? nullptr : &*found;
+}
+
 const Section* ElfFile::debug_section(std::string_view suffix) const {
   const std::string name = "debug_" + std::string(suffix);
   const Section* const usual = section("." + name);
@@ -96,8 +116,19 @@ const Section* ElfFile::debug_section(std::string_view suffix) const {
 }
 
 std::string_view ElfFile::string(size_t table, size_t offset) const {
-  const char* const text = elf_strptr(handle(), table, offset);
-  return text ? text : "";
+  if (has_section_headers()) {
+    const char* const text = elf_strptr(handle(), table, offset);
+    return text ? text : "";
+  }
+  const auto bytes = section(table) ? section(table)->bytes() : std::span<const uint8_t>();
+  if (offset >= bytes.size()) return {};
+  const auto* const text = reinterpret_cast<const char*>(&bytes[offset]);
+  return {text, ::strnlen(text, bytes.size() - offset)};
+}
+
+const GElf_Phdr* ElfFile::segment_of_type(uint32_t type) const {
+  const auto found = std::ranges::find(other_segments_, type, &GElf_Phdr::p_type);
+  return found == other_segments_.end() ? nullptr : &*found;
 }
 
 ElfRange ElfFile::extent(uint32_t flags) const {
@@ -116,13 +147,18 @@ bool ElfFile::has_code_at(ElfAddress address) const {
   });
 }
 
-std::vector<uint8_t> ElfFile::read(ElfAddress address, size_t size) const {
+ElfFile::FilePart ElfFile::part_at(ElfAddress address, size_t most) const {
   for (const GElf_Phdr& segment : segments_) {
     const uint64_t skipped = address.value - segment.p_vaddr;
     if (skipped < segment.p_filesz)
-      return read_file(segment.p_offset + skipped, std::min(size, segment.p_filesz - skipped));
+      return {segment.p_offset + skipped, std::min(most, segment.p_filesz - skipped)};
   }
   return {};
+}
+
+std::vector<uint8_t> ElfFile::read(ElfAddress address, size_t size) const {
+  const FilePart part = part_at(address, size);
+  return read_file(part.offset, part.size);
 }
 
 std::optional<uint64_t> ElfFile::read_word(ElfAddress address) const {

@@ -11,6 +11,7 @@ static_assert(R_386_GLOB_DAT == R_X86_64_GLOB_DAT && R_386_JMP_SLOT == R_X86_64_
 // Stubs take 8 or 16 bytes. A section's entry size doesn't tell which: linkers leave it 0 or 4.
 constexpr size_t short_stub = 8;
 constexpr size_t long_stub = 16;
+constexpr size_t max_shared_code = 48;  // lld's, with retpolines
 
 struct Relocation {
   const Section& table;
@@ -56,6 +57,19 @@ std::string_view ifunc_name(const SymbolTable& symbols, ElfAddress resolver) {
   const std::span<const Symbol> aliases = symbols.starting_at(resolver);
   const auto found = std::ranges::find_if(aliases, &Symbol::is_ifunc);
   return found == aliases.end() ? std::string_view() : found->name;
+}
+
+// Until it is bound, a slot points to `push INDEX; jmp` to the code that all stubs share, or with
+// mold to that code itself.
+ElfAddress shared_code_of_plt(const ElfFile& file, ElfAddress lazy_slot) {
+  const ElfAddress unbound{file.read_word(lazy_slot).value_or(0)};
+  const std::vector<uint8_t> code = file.read(unbound, long_stub);
+  ByteCursor bytes(code);
+  bytes.take_endbr();
+  if (!bytes.take_with<uint32_t>({0x68})) return unbound;
+  bytes.take({0xf2});  // bnd
+  const auto offset = bytes.take_with<int32_t>({0xe9});
+  return offset ? unbound + bytes.position() + *offset : unbound;
 }
 
 bool is_linked_by_mold(const ElfFile& file) {
@@ -133,6 +147,32 @@ std::string_view Linkage::symbol_of_stub(const ElfFile& file, ElfAddress start,
   if (const auto operand = bytes.take_with<int32_t>({0xff, 0xa3}))  // jmp [ebx+N]
     return slot_symbol(got_base(file) + *operand);
   return {};
+}
+
+// lld and mold put variables between the lazy slots and the others.
+std::array<ElfRange, 2> Linkage::find_got(const ElfFile& file) const {
+  const ElfAddress first_lazy = lazy_slots_.empty() ? ElfAddress{} : lazy_slots_.front();
+  const ElfAddress last_lazy = lazy_slots_.empty() ? ElfAddress{} : lazy_slots_.back();
+  std::array<ElfRange, 2> parts{};
+  for (const auto& [address, slot] : slots_) {
+    if (slot.resolver) continue;  // may be any pointer variable
+    ElfRange& part = parts[first_lazy <= address && address <= last_lazy];
+    part = {part.empty() ? address : part.start, address + word_size(*file.architecture())};
+  }
+  return parts;
+}
+
+// The shared code comes first. Each lazy slot has a stub after it, and more stubs may follow those.
+ElfRange Linkage::find_plt(const ElfFile& file) const {
+  if (lazy_slots_.empty()) return {};
+  const ElfAddress start = shared_code_of_plt(file, lazy_slots_.front());
+  if (!file.has_code_at(start)) return {};
+  const ElfAddress latest_lazy_stub = start + max_shared_code + lazy_slots_.size() * long_stub;
+  ElfAddress end = start;
+  for (ElfAddress at = start; at <= std::max(end, latest_lazy_stub); at = at + short_stub)
+    if (!symbol_of_stub(file, at, file.read(at, long_stub)).empty())
+      end = at - (at - start) % long_stub + long_stub;
+  return {start, end};
 }
 
 std::string_view Linkage::slot_symbol(ElfAddress slot) const {

@@ -1,6 +1,7 @@
 // PLT stubs and GOT slots. They have no symbols, and are named after their relocations.
 #pragma once
 
+#include <array>
 #include <map>
 
 #include "symbols/elf/symbol_table.h"
@@ -26,6 +27,10 @@ class Linkage {
   std::string_view slot_symbol(ElfAddress slot) const;
   std::optional<ElfAddress> slot_of(std::string_view symbol) const;
   std::vector<ElfAddress> slots_resolved_by(ElfAddress resolver) const;
+
+  // Where the GOT and the PLT are, for a file whose section headers don't tell.
+  std::array<ElfRange, 2> find_got(const ElfFile& file) const;
+  ElfRange find_plt(const ElfFile& file) const;
 
  private:
   struct Slot {

@@ -10,6 +10,7 @@ struct Symbol {
   ElfRange range;         // with no size of its own, up to the end of its section
   bool has_size = false;
   bool is_code = false;
+  bool is_label = false;  // may name data, though it has no size
   bool is_ifunc = false;
   bool is_local = false;
   bool is_weak = false;
@@ -27,7 +28,7 @@ class SymbolTable {
   std::span<const Symbol> all() const { return symbols_; }
   // The aliases of an address, the best-known name first.
   std::span<const Symbol> starting_at(ElfAddress address) const;
-  // Code without a size, as assemblers leave it, reaches to the next symbol.
+  // A symbol without a size, as assemblers leave it, reaches to the next symbol.
   const RangeIndex<const Symbol*>& code() const { return code_; }
   const RangeIndex<const Symbol*>& data() const { return data_; }
 

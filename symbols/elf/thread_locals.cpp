@@ -3,7 +3,7 @@
 namespace ripwalk::symbols {
 
 uint64_t thread_local_block_size(const ElfFile& file) {
-  const std::optional<GElf_Phdr>& block = file.thread_local_segment();
+  const GElf_Phdr* const block = file.segment_of_type(PT_TLS);
   if (!block) return 0;
   return block->p_memsz +
          -(block->p_vaddr + block->p_memsz) % std::max<uint64_t>(block->p_align, 1);

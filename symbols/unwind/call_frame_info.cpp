@@ -64,7 +64,8 @@ std::optional<FrameRule> to_rule(Dwarf_Frame* frame, int return_column, Architec
 // Without the section, libdw has libelf load the whole file to find the segment, and libelf then
 // never frees the sections that it had read. A file that is in memory from the start loses none.
 std::unique_ptr<ElfFile> copy_for_libdw(const ElfFile& file) {
-  return !file.section(".eh_frame") && file.has_eh_frame_segment() ? file.in_memory() : nullptr;
+  const bool has_section = file.has_section_headers() && file.section(".eh_frame");
+  return !has_section && file.segment_of_type(PT_GNU_EH_FRAME) ? file.in_memory() : nullptr;
 }
 
 }  // namespace

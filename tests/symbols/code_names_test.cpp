@@ -143,6 +143,33 @@ TEST(CodeNames, ThePublicAliasIsPreferred) {
     EXPECT_EQ(sample->name_at(sample.address_of(name)), name);
 }
 
+TEST(CodeNames, TheBoundsOfSectionsAreNoVariables) {
+  const Sample sample("calls");
+  for (const char* const name : {"data_start", "__dso_handle", "_DYNAMIC", "__GNU_EH_FRAME_HDR"})
+    EXPECT_EQ(sample->global_at(sample.address_of(name), {}, Detail::names).global, nullptr)
+        << name;
+}
+
+TEST(Demangle, TakesRustsV0Scheme) {
+  EXPECT_EQ(symbols::demangle("_RINvCs1234_3app7largestlEB2_"), "app::largest::<i32>");
+  EXPECT_EQ(symbols::demangle("_RNvCs1234_3app4work.llvm.42"), "app::work [clone .llvm.42]");
+  EXPECT_EQ(symbols::demangle("_Restore"), "_Restore");
+}
+
+TEST(Demangle, GivesUpOnANameThatKeepsDoubling) {
+  // Each tuple holds the next one and a reference back to it, by its offset in one base-62 digit.
+  const auto nested_tuples = [](size_t depth) {
+    constexpr std::string_view digits =
+        "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
+    std::string path = "IC1f" + std::string(depth, 'T') + 'u';
+    for (size_t inner = path.size() - 1; depth-- > 0; --inner)
+      path += fmt::format("B{}_E", digits[inner - 1]);
+    return "_R" + path + 'E';
+  };
+  EXPECT_EQ(symbols::demangle(nested_tuples(2)), "f::<(((), ()), ((), ()))>");
+  EXPECT_EQ(symbols::demangle(nested_tuples(50)), nested_tuples(50));
+}
+
 TEST(Demangle, LeavesOtherNamesAlone) {
   EXPECT_EQ(symbols::demangle("_Z11return_zerov"), "return_zero()");
   EXPECT_EQ(symbols::demangle("i"), "i");

@@ -54,6 +54,20 @@ TEST(Names, CoverEachThreadsOwnVariables) {
         << name;
 }
 
+TEST(Names, CoverRustsV0Symbols) {
+  for (const std::string function : {"classify", "app::classify"}) {
+    const TracedRun run = trace({"--function", function}, {fixture("symbols/rust_names")});
+    EXPECT_THAT(functions_in(run.steps), IsSupersetOf({"app::classify", "<app::Square>::area"}));
+    EXPECT_THAT(named_writes(run.steps), Contains("app::TOTAL=0x9"));
+  }
+}
+
+TEST(Names, CoverTheDataLabelsOfAssembly) {
+  const TracedRun run = trace({}, {fixture("symbols/labels")});
+  EXPECT_EQ(run.steps.at(0)["reads"][0]["var"].text(), "seven");
+  EXPECT_THAT(named_writes(run.steps), ElementsAre("count=0x7", "pair=0x7", "buffer=0x7"));
+}
+
 TEST(Names, ComeFromASeparateDebugFileUnlessItIsDamaged) {
   const TempFolder folder;
   const std::string program = folder / "a program";
