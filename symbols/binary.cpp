@@ -2,6 +2,8 @@
 
 #include "symbols/demangle.h"
 #include "symbols/elf/debug_file.h"
+#include "symbols/elf/inferred_sections.h"
+#include "symbols/elf/mini_debug_info.h"
 #include "symbols/elf/start_up.h"
 
 namespace ripwalk::symbols {
@@ -19,6 +21,7 @@ std::string Binary::Code::name() const {
 
 Binary::Binary(std::unique_ptr<ElfFile> file, std::string path, std::string root)
     : file_(std::move(file)), path_(std::move(path)), root_(std::move(root)), sources_(root_) {
+  if (!file_->has_section_headers()) infer_sections(*file_);
   for (const Section& section : file_->sections()) {
     if (is_plt(section)) plt_sections_.push_back(section.range());
     if (is_got(section)) got_sections_.push_back(section.range());
@@ -40,6 +43,9 @@ const SymbolTable& Binary::symbols() {
   read_symbols(*file_, SHT_SYMTAB, found);
   if (found.empty() && debug_file()) read_symbols(*debug_file(), SHT_SYMTAB, found);
   const bool is_stripped = found.empty();
+  // It has only some symbols, so the file still counts as stripped.
+  if (is_stripped) mini_debug_info_ = open_mini_debug_info(*file_);
+  if (mini_debug_info_) read_symbols(*mini_debug_info_, SHT_SYMTAB, found);
   read_symbols(*file_, SHT_DYNSYM, found);
   if (is_stripped) complete_stripped(found);
   return symbols_.emplace(std::move(found));
@@ -78,7 +84,7 @@ const CallFrameInfo& Binary::frames() {
 }
 
 DebugInfo& Binary::debug_info() {
-  if (!debug_info_) debug_info_.emplace(dwarf_file());
+  if (!debug_info_) debug_info_.emplace(dwarf_file(), root_);
   return *debug_info_;
 }
 

@@ -44,6 +44,7 @@ class Binary {
   std::vector<ElfRange> plt_sections_;
   std::vector<ElfRange> got_sections_;
   std::optional<std::unique_ptr<ElfFile>> debug_file_;
+  std::unique_ptr<ElfFile> mini_debug_info_;
   std::optional<SymbolTable> symbols_;
   std::optional<Linkage> linkage_;
   std::optional<ThreadLocals> thread_locals_;

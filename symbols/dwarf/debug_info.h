@@ -11,7 +11,8 @@ namespace ripwalk::symbols {
 class DebugInfo {
  public:
   // Reads and unpacks all debug sections. With none, or damaged ones, it has no units.
-  explicit DebugInfo(const ElfFile& file);
+  // `root` leads to the file that dwz has made it share with others.
+  DebugInfo(const ElfFile& file, const std::string& root);
 
   Dwarf* handle() const { return dwarf_.get(); }
   std::deque<Unit>& units() { return units_; }
@@ -21,7 +22,14 @@ class DebugInfo {
                                                     ElfAddress user);
 
  private:
-  std::unique_ptr<Dwarf, int (*)(Dwarf*)> dwarf_;
+  using Handle = std::unique_ptr<Dwarf, int (*)(Dwarf*)>;
+
+  static Handle open(const ElfFile* file);
+  void open_shared(const ElfFile& file, const std::string& root);
+
+  std::unique_ptr<ElfFile> shared_file_;
+  Handle shared_{nullptr, dwarf_end};
+  Handle dwarf_;
   MappedFiles mapped_files_;
   std::deque<Unit> units_;
   RangeIndex<Unit*> code_;

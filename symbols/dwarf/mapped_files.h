@@ -1,5 +1,5 @@
-// libdw maps the files that it opens by itself: split units' .dwo files, and what dwz shares
-// between programs. Truncating one, as a rebuild may, would kill ripwalk with SIGBUS.
+// libdw maps the files that it opens by itself: split units' .dwo files. Truncating one, as a
+// rebuild may, would kill ripwalk with SIGBUS.
 #pragma once
 
 #include <elfutils/libdw.h>

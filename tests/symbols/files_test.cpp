@@ -211,6 +211,31 @@ TEST(DamagedFile, CostsNamesAndNothingElse) {
   }
 }
 
+TEST(DamagedFile, WithoutSectionsCostsNamesAndNothingElse) {
+  const TempFolder folder;
+  std::mt19937 random(UnitTest::GetInstance()->random_seed() * GTEST_FLAG_GET(shuffle));
+  const Sample sample("names_O2");
+  const std::vector<Address> code = sample.instructions();
+  const ElfFile& elf = sample->binary().file();
+  const std::string original = read_file(sample.path()).substr(0, elf.header().e_shoff);
+  size_t named = 0;
+  constexpr size_t rounds = 200;
+  for (size_t round = 0; round < rounds; ++round) {
+    // The first segment has the program headers, the dynamic symbols and the relocations.
+    const GElf_Phdr& part = round % 2 ? elf.segments()[0] : *elf.segment_of_type(PT_DYNAMIC);
+    std::string bytes = original;
+    for (size_t count = 1 << random() % 6; count > 0; --count)
+      bytes[part.p_offset + random() % part.p_filesz] = static_cast<char>(random());
+    write_file(folder / "damaged", bytes);
+    BinaryCache library;
+    if (const LoadedFile* const file = load(library, folder / "damaged", Sample::bias)) {
+      ask_everything(*file, code);
+      named += file->binary().linkage().slot_of("printf").has_value();
+    }
+  }
+  EXPECT_THAT(named, AllOf(Gt(0), Lt(rounds)));
+}
+
 // libdw would fill 1.6 GB for it.
 TEST(DamagedFile, LosesAFrameRuleThatNamesAWildRegister) {
   for (const char* const name : {"wild_cfi", "wild_debug_frame"}) {
