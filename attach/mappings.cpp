@@ -73,6 +73,10 @@ Descriptor open_mapped_file(pid_t tid, const Mapping& mapping) {
   return {};
 }
 
+Descriptor open_executable(pid_t tid) {
+  return Descriptor(open(proc_path(tid, "exe").c_str(), O_RDONLY | O_CLOEXEC));
+}
+
 bool is_remote_device(pid_t tid, dev_t device) {
   constexpr std::array<std::string_view, 8> remote_types = {"fuse", "virtiofs", "nfs",  "cifs",
                                                             "smb3", "9p",       "ceph", "afs"};

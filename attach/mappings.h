@@ -41,6 +41,7 @@ std::optional<Mapping> mapping_of_descriptor(pid_t tid, int descriptor);
 
 // The very file that is mapped, even if it was deleted or replaced since.
 Descriptor open_mapped_file(pid_t tid, const Mapping& mapping);
+Descriptor open_executable(pid_t tid);
 
 // Whether a server provides the device's files, as with FUSE and NFS.
 bool is_remote_device(pid_t tid, dev_t device);

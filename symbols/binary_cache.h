@@ -8,13 +8,14 @@
 #include <vector>
 
 #include "model/descriptor.h"
+#include "model/memory_reader.h"
 #include "model/program.h"
 
 namespace ripwalk::symbols {
 
 class LoadedFile;
 
-// One executable mapping of a file.
+// One mapping of a file.
 struct Mapping {
   Descriptor file;
   std::string path;  // as the process sees it
@@ -28,9 +29,15 @@ class BinaryCache {
   BinaryCache();
   ~BinaryCache();
 
-  // Null if it isn't an x86 ELF file, or no segment has that offset. The same file at the same
-  // place gives the same object. Only the ELF headers are read here.
+  // Takes an executable mapping. Null if it isn't an x86 ELF file, or no segment has that offset.
+  // The same file at the same place gives the same object. Only the ELF headers are read here.
   const LoadedFile* load(Mapping mapping);
+  // For a program that has put a copy in place of a file's code, as to have it on huge pages. Null
+  // unless `copy` starts with the code that the file has there, going by another of its mappings,
+  const LoadedFile* load_copied(Mapping other, AddressRange copy, const MemoryReader& memory);
+  // or by its entry point, which is given as the mapping's start.
+  const LoadedFile* load_copied_by_entry(Mapping entry, AddressRange copy,
+                                         const MemoryReader& memory);
   // An image that has no file: the vDSO.
   const LoadedFile* load(const std::string& name, std::vector<uint8_t> image, Address start);
 

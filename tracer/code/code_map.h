@@ -23,8 +23,9 @@ class CodeMap {
     bool has_new_alias = false;  // an ELF file has got a shared mapping
   };
 
-  CodeMap(symbols::BinaryCache& binaries, symbols::DebugInfoUse use)
-      : binaries_(&binaries), names_(use) {}
+  // `entry` is the executable's entry point.
+  CodeMap(symbols::BinaryCache& binaries, symbols::DebugInfoUse use, Address entry = {})
+      : binaries_(&binaries), entry_(entry), names_(use) {}
 
   // Reads all the mappings again, which takes time in proportion to their number.
   Change refresh(pid_t tid, attach::ProcessMemory& memory);
@@ -50,8 +51,11 @@ class CodeMap {
 
   const symbols::LoadedFile* load(pid_t tid, const attach::Mapping& mapping,
                                   const attach::ProcessMemory& memory) const;
+  const symbols::LoadedFile* load_original(pid_t tid, const attach::Mapping& copy,
+                                           const attach::ProcessMemory& memory) const;
 
   symbols::BinaryCache* binaries_;
+  Address entry_;
   symbols::AddressSpace names_;
   IntervalMap<attach::Mapping> mappings_;
   std::vector<Loaded> code_;  // the executable mappings as of the last refresh
