@@ -25,6 +25,8 @@ class Places {
   Places(const Scope& scope, NameSearch& search, EntryPoints image)
       : scope_(&scope), search_(&search), image_(image) {}
 
+  // For a program that the loader starts. Its entry is 0 until it is mapped; update() must follow.
+  void set_entry_points(EntryPoints image) { image_ = image; }
   // After files have come or gone. Gives the code whose traits have changed.
   std::vector<AddressRange> update(symbols::AddressSpace& space, const MemoryReader& memory);
   // An IFUNC's resolver has returned; update() must follow.
