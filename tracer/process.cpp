@@ -1,6 +1,7 @@
 #include "tracer/process.h"
 
 #include "attach/debug_registers.h"
+#include "symbols/file_role.h"
 #include "tracer/burst/engine.h"
 #include "tracer/thread.h"
 
@@ -25,6 +26,18 @@ pid_t Process::live_tid() const {
   for (const Thread* thread : threads)
     if (thread->activity != Thread::Activity::dying) return thread->tracee.tid();
   return pid;
+}
+
+void Process::find_executable(const symbols::AddressSpace& files) {
+  executable = files.file_at(entry);
+  is_started_by_loader = executable && symbols::is_dynamic_loader(*executable);
+  if (is_started_by_loader) {
+    const auto program = std::ranges::find_if(
+        files.files(), [](const symbols::LoadedFile* file) { return symbols::is_program(*file); });
+    executable = program == files.files().end() ? nullptr : *program;
+    places.set_entry_points({executable ? symbols::entry_point(*executable) : Address{}, entry});
+  }
+  expects_own_tracer = executable && OwnTracer::is_expected_in(*executable);
 }
 
 void Process::forget_code(AddressRange range) {

@@ -30,6 +30,8 @@ struct Process {
 
   // For /proc, which says little about a leader that has ended.
   pid_t live_tid() const;
+  // Learns which of the files is the executable. Under `ld.so prog` none is at first.
+  void find_executable(const symbols::AddressSpace& files);
   // The code in this range, or its place in the scope, has changed.
   void forget_code(AddressRange range);
   void forget_all_code();
@@ -47,6 +49,8 @@ struct Process {
   Architecture architecture = Architecture::x86_64;
   SuspendedStacks stacks;
   CodeMap code;
+  Address entry;                      // at which the kernel started it
+  bool is_started_by_loader = false;  // as `ld.so prog`
   const symbols::LoadedFile* executable = nullptr;
   SiteCache sites;
   std::unique_ptr<burst::Engine> bursts;  // from the first burst on

@@ -3,13 +3,42 @@
 #include <elf.h>
 #include <fmt/format.h>
 
+#include <filesystem>
+
 #include "attach/seize.h"
 #include "model/error.h"
+#include "symbols/module_file.h"
 #include "x86/cpu.h"
 
 namespace ripwalk::tracer {
+namespace {
 
 using attach::Stop;
+
+// ld.so(8): of the options with which it goes on to run a program, all but one take a value.
+std::string program_among(const std::vector<std::string>& loader_argv) {
+  size_t index = 1;
+  while (index < loader_argv.size() && loader_argv[index].starts_with("--"))
+    index += loader_argv[index] == "--inhibit-cache" || loader_argv[index] == "--" ? 1 : 2;
+  return index < loader_argv.size() ? loader_argv[index] : "";
+}
+
+void name_loaded_program(Header& header, const Process& process) {
+  if (process.executable) {
+    header.program = process.executable->module().path;
+    return;
+  }
+  // At a launch the header is due before the loader has mapped the program.
+  std::error_code missing;
+  const std::string path =
+      std::filesystem::canonical(program_among(attach::arguments_of(process.pid)), missing);
+  if (const auto file = symbols::ModuleFile::open(path)) {
+    header.program = path;
+    header.build_id = file->build_id();
+  }
+}
+
+}  // namespace
 
 Process& ImageLoader::new_image(ProcessNumber number, pid_t pid, pid_t tid,
                                 Architecture architecture) {
@@ -20,7 +49,7 @@ Process& ImageLoader::new_image(ProcessNumber number, pid_t pid, pid_t tid,
   const auto use = scope.reach == Scope::Reach::executable ? symbols::DebugInfoUse::executable
                                                            : symbols::DebugInfoUse::everywhere;
   Process& process = thread_table_.processes().emplace_back(
-      number, pid, tid, CodeMap(binaries_, use),
+      number, pid, tid, CodeMap(binaries_, use, auxiliary(AT_ENTRY)),
       Places(scope, names_, {auxiliary(AT_ENTRY), auxiliary(AT_BASE)}), sites_);
   process.architecture = architecture;
   if (const Address random = auxiliary(AT_RANDOM); random.value)
@@ -28,8 +57,8 @@ Process& ImageLoader::new_image(ProcessNumber number, pid_t pid, pid_t tid,
   // A copy, so that the files are still news to the process afterwards.
   CodeMap files = process.code;
   files.refresh(tid, process.memory);
-  process.executable = files.names().file_at(auxiliary(AT_ENTRY));
-  process.expects_own_tracer = process.executable && OwnTracer::is_expected_in(*process.executable);
+  process.entry = auxiliary(AT_ENTRY);
+  process.find_executable(files.names());
   imager_.begin(process);
   return process;
 }
@@ -38,6 +67,7 @@ void ImageLoader::send_header(Header header, const Process& process, pid_t tid) 
   if (process.executable) header.build_id = process.executable->module().build_id;
   header.architecture = process.architecture;
   header.program = attach::executable_of(tid);
+  if (process.is_started_by_loader) name_loaded_program(header, process);
   header.scope = options_.scope;
   header.cpu = x86::this_cpu().model;
   header.vector_size = x86::this_cpu().vector_size;

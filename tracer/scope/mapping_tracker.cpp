@@ -98,6 +98,7 @@ void MappingTracker::refresh(Process& process) {
   };
   for (const symbols::LoadedFile* file : change.removed) report(*file, true);
   for (const symbols::LoadedFile* file : change.added) report(*file, false);
+  if (!process.executable && !change.added.empty()) process.find_executable(process.code.names());
   if (change.has_new_alias) process.forget_all_code();
   if (!change.removed.empty() || !change.added.empty()) update_places(process);
 }
