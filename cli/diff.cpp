@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "analysis/chunks/temporary_store.h"
+#include "analysis/diff/lines/first_line.h"
 #include "analysis/filters/restyler.h"
 #include "cli/patience.h"
 #include "cli/questions.h"
@@ -165,6 +166,7 @@ int diff(const DiffOptions& options) {
   const std::unique_ptr<Comparison> comparison =
       options.run ? compare_commands(twins, options.level) : compare_saved(options);
   auto& [a, b, report] = *comparison;
+  name_first_line(*a, *b, report);
   if (options.answer.wants_page()) {
     a->rewind();
     b->rewind();

@@ -94,6 +94,12 @@ struct Origin {
   std::vector<ValuePair> values;
 };
 
+// The source line at which the runs of two builds first part.
+struct PartingLine {
+  bool is_edited = false;
+  Both<std::optional<std::string>> texts;  // none if the build lacks the line; empty if unknown
+};
+
 // All that differed in one way at one place. The details are those of the first time.
 struct Difference {
   // For Level::calls: a call that only one side makes, or its arguments or result.
@@ -111,6 +117,7 @@ struct Difference {
   std::optional<Both<Detour>> detours;
   std::optional<Both<StepLocation>> meeting;
 
+  std::optional<PartingLine> line;
   std::optional<Origin> origin;
   std::optional<Noise> noise;  // its cause, if that is noise
   bool follows = false;        // it only passes on a value that differed before
@@ -172,7 +179,8 @@ struct Report {
   Both<TraceSummary> traces;
   uint64_t compared = 0;  // pairs of steps, or of calls
 
-  // Paths first, then addresses, then values; each in the order of their first occurrence.
+  // Paths first, then addresses, then values; each in the order of their first occurrence. For
+  // two builds, the line where they part comes before their calls.
   std::vector<Difference> differences;
   std::vector<DifferingEnd> endings;
   std::vector<DifferingOutput> outputs;

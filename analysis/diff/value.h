@@ -89,6 +89,7 @@ struct ValuePair {
   enum class Role : uint8_t {
     operand, flags, instruction, read, written, read_address, written_address,  // of a step
     argument, result, text, data, input, output, argv,                          // of a call
+    value,                                                                      // of a line
   };
   // clang-format on
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "analysis/diff/own_path.h"
 #include "analysis/diff/pairing/trace_cursor.h"
 #include "model/error.h"
 
@@ -56,7 +57,7 @@ bool starts_late(const Header& header) {
 bool may_be_unseen_noise(const Report& report) {
   const Header& a = report.traces[0].header;
   const Header& b = report.traces[1].header;
-  return starts_late(a) && a.argv == b.argv && !are_different_builds({a, b}) &&
+  return starts_late(a) && have_same_arguments({a, b}) && !are_different_builds({a, b}) &&
          !(a.deterministic && b.deterministic) && !report.differences.empty();
 }
 

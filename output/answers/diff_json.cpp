@@ -49,6 +49,12 @@ void write_difference(trace::JsonText& json, const Difference& difference) {
     json.key("kind").string(name_of(difference.kind));
     json.key("thread").number(static_cast<uint32_t>(difference.thread));
     write_sides(json, difference.at, location);
+    if (const auto& line = difference.line)
+      json.key("line").object([&] {
+        json.flag_if_set("edited", line->is_edited);
+        if (line->texts[0]) json.key("a").string(*line->texts[0]);
+        if (line->texts[1]) json.key("b").string(*line->texts[1]);
+      });
     json.string_if_any("call", difference.arguments
                                    ? spelled_call(difference.call, *difference.arguments)
                                    : difference.call);

@@ -159,7 +159,7 @@ SpelledPair spelled(const ValuePair& pair) {
   // By role. They stand in for a missing name, and {} is the number.
   constexpr std::array words = {"memory", "flags",  "instruction", "read",    "written",
                                 "reads",  "writes", "argument {}", "result",  "text",
-                                "data",   "input",  "output",      "argv[{}]"};
+                                "data",   "input",  "output",      "argv[{}]", "value"};
   const char* const word = words.at(static_cast<size_t>(pair.role));
   return {pair.name.empty() ? fmt::format(fmt::runtime(word), pair.number) : pair.name,
           {spelled(pair.values[0]), spelled(pair.values[1])}};

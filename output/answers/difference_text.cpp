@@ -63,6 +63,7 @@ class Wording {
       : difference_(difference), terminal_(terminal) {}
 
   std::string in_full() {
+    if (difference_.line) return parting_line(*difference_.line);
     line(0, terminal_.paint(Style::bold, headline()) + " at " + line_of(difference_.at[0]));
     add_evidence();
     for (size_t side = 0; side < 2 && difference_.detours; ++side) add_detour(side);
@@ -110,9 +111,37 @@ class Wording {
     return difference_.call.empty() ? "values differ" : call_of(difference_) + " differs";
   }
 
+  std::string parting_line(const PartingLine& parting) {
+    const auto& [a, b] = difference_.at;
+    const auto label = [&](size_t side) {
+      return terminal_.paint(Style::bold, side == 0 ? "A" : "B") + "  ";
+    };
+    const auto line_in = [&](size_t side) {
+      const std::optional<std::string>& text = parting.texts[side];
+      return text ? line_of(difference_.at[side], *text) : "has no such line";
+    };
+    // A is taken for the older build, so the user has B's lines at hand.
+    const size_t shown = parting.texts[1].has_value();
+    line(0, terminal_.paint(Style::bold, "the builds part") + " at " +
+                (parting.is_edited ? line_of(difference_.at[shown], "") + ", which was edited"
+                                   : line_in(shown)));
+    for (size_t side = 0; side < 2 && parting.is_edited; ++side) line(2, label(side) + line_in(side));
+    if (instruction_of(a) != instruction_of(b))
+      for (size_t side = 0; side < 2; ++side)
+        if (const StepLocation& at = difference_.at[side]; at.site)
+          line(4, label(side) + terminal_.paint(Style::mnemonic, instruction_of(at)));
+    if (!difference_.values.empty()) line(4, values_text(difference_.values, terminal_));
+    line(2, terminal_.paint(Style::faint, circumstances()));
+    return text_;
+  }
+
   std::string line_of(const StepLocation& location) const {
-    const std::string source =
-        location.site && location.site->source ? safe_text(location.site->source->text) : "";
+    const SourceLine* const source = location.site ? location.site->source : nullptr;
+    return line_of(location, source ? source->text : "");
+  }
+
+  std::string line_of(const StepLocation& location, const std::string& text) const {
+    const std::string source = safe_text(text);
     const size_t start = source.find_first_not_of(' ');
     std::string place = terminal_.paint(Style::function, place_of(location));
     if (start == std::string::npos) return place;
