@@ -11,6 +11,7 @@
 
 #include "analysis/chunks/checkpointer.h"
 #include "analysis/diff/diff.h"
+#include "analysis/diff/own_path.h"
 #include "cli/patience.h"
 #include "model/error.h"
 #include "trace/file/size_limit.h"
@@ -123,6 +124,18 @@ std::optional<DifferingLine> first_differing_line(const std::string& a, const st
   return line;
 }
 
+bool only_name_programs(const Both<std::string>& paths, const analysis::diff::Report& report) {
+  constexpr size_t most_bytes = 16 << 20;
+  Both<std::string> texts;
+  for (size_t side = 0; side < 2; ++side) {
+    if (std::filesystem::file_size(paths[side]) > most_bytes) return false;
+    std::ifstream file(paths[side]);
+    texts[side].assign(std::istreambuf_iterator(file), {});
+  }
+  return analysis::diff::differ_only_in_own_path(
+      {texts[0], texts[1]}, {&report.traces[0].header, &report.traces[1].header});
+}
+
 }  // namespace
 
 // Any argument may name a file that the program is to read.
@@ -207,8 +220,9 @@ TwinRuns::TwinRuns(const TwinOptions& options) {
 void TwinRuns::compare_output(analysis::diff::Report& report) const {
   for (const auto& [stream, descriptor] : {std::pair{&Run::out, 1U}, {&Run::err, 2U}}) {
     const File& a = runs_[0].*stream;
-    const auto line = first_differing_line(a.path, (runs_[1].*stream).path);
-    if (line)
+    const File& b = runs_[1].*stream;
+    const auto line = first_differing_line(a.path, b.path);
+    if (line && !only_name_programs({a.path, b.path}, report))
       add_captured_output({descriptor, line->number, static_cast<bool>(a.kept)},
                           {line->texts[0], line->texts[1]}, report);
   }

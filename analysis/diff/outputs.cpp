@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "analysis/diff/evidence.h"
+#include "analysis/diff/own_path.h"
 
 namespace ripwalk::analysis::diff {
 namespace {
@@ -10,6 +11,12 @@ namespace {
 // One has fewer bytes, and as far as they are known those are the other's first.
 bool one_may_lag(const ByteStream& a, const ByteStream& b) {
   return a.size != b.size && (a.start.starts_with(b.start) || b.start.starts_with(a.start));
+}
+
+bool only_name_programs(const ByteStream& a, const ByteStream& b, const Report& report) {
+  return a.size == a.start.size() && b.size == b.start.size() &&
+         differ_only_in_own_path({a.start, b.start},
+                                 {&report.traces[0].header, &report.traces[1].header});
 }
 
 bool may_lack_output(const TraceCursor& trace, const Report& report) {
@@ -51,7 +58,7 @@ void compare_streams(const Both<const TraceCursor*>& traces, Report& report) {
         report.was_run && (descriptor == STDOUT_FILENO || descriptor == STDERR_FILENO);
     if (a.is_partial || b.is_partial || (!are_flushed && one_may_lag(a.bytes, b.bytes)))
       report.output_is_unseen |= !is_captured;
-    else if (a.bytes != b.bytes)
+    else if (a.bytes != b.bytes && !only_name_programs(a.bytes, b.bytes, report))
       report.outputs.push_back({process, descriptor, stream_values({&a.bytes, &b.bytes})});
   }
 }

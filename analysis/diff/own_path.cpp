@@ -29,9 +29,9 @@ bool have_same_arguments(const Both<Header>& headers) {
                             headers[1].argv | std::views::drop(1));
 }
 
-bool differ_only_in_own_path(Both<std::string_view> texts, const Both<Header>& headers) {
-  const auto in_a = spellings_of_path(headers[0]);
-  const auto in_b = spellings_of_path(headers[1]);
+bool differ_only_in_own_path(Both<std::string_view> texts, const Both<const Header*>& headers) {
+  const auto in_a = spellings_of_path(*headers[0]);
+  const auto in_b = spellings_of_path(*headers[1]);
   Both<size_t> at{};
   while (at[0] < texts[0].size() && at[1] < texts[1].size()) {
     size_t i = 0;
@@ -44,6 +44,18 @@ bool differ_only_in_own_path(Both<std::string_view> texts, const Both<Header>& h
       return false;
   }
   return at[0] == texts[0].size() && at[1] == texts[1].size();
+}
+
+bool pass_own_path(const Both<const Call*>& calls, const Both<const Header*>& headers) {
+  bool any = false;
+  for (size_t i = 0; i < std::min(calls[0]->args.size(), calls[1]->args.size()); ++i) {
+    const std::optional<std::string>& a = calls[0]->args[i].text;
+    const std::optional<std::string>& b = calls[1]->args[i].text;
+    if (!a || !b || a == b) continue;
+    if (!differ_only_in_own_path({*a, *b}, headers)) return false;
+    any = true;
+  }
+  return any;
 }
 
 }  // namespace ripwalk::analysis::diff

@@ -80,7 +80,7 @@ void judge_folded_calls(Report& report, std::optional<bool> have_same_input) {
   const auto& [a, b] = report.traces;
   const bool code_differs = a.build_ids != b.build_ids;
   // Calls alone don't show whether the data behind their pointers is equal.
-  report.inputs_differ |= code_differs || a.header.argv != b.header.argv ||
+  report.inputs_differ |= code_differs || !have_same_arguments({a.header, b.header}) ||
                           have_same_input == false || report.level == Level::calls;
   // What was read before the scope began is in neither trace.
   const bool inputs_may_differ =

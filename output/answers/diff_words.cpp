@@ -157,8 +157,8 @@ std::string loc_of(const StepLocation& location) {
 
 SpelledPair spelled(const ValuePair& pair) {
   // By role. They stand in for a missing name, and {} is the number.
-  constexpr std::array words = {"memory", "flags",  "instruction", "read",    "written",
-                                "reads",  "writes", "argument {}", "result",  "text",
+  constexpr std::array words = {"memory", "flags",  "instruction", "read",     "written",
+                                "reads",  "writes", "argument {}", "result",   "text",
                                 "data",   "input",  "output",      "argv[{}]", "value"};
   const char* const word = words.at(static_cast<size_t>(pair.role));
   return {pair.name.empty() ? fmt::format(fmt::runtime(word), pair.number) : pair.name,

@@ -125,7 +125,8 @@ class Wording {
     line(0, terminal_.paint(Style::bold, "the builds part") + " at " +
                 (parting.is_edited ? line_of(difference_.at[shown], "") + ", which was edited"
                                    : line_in(shown)));
-    for (size_t side = 0; side < 2 && parting.is_edited; ++side) line(2, label(side) + line_in(side));
+    for (size_t side = 0; side < 2 && parting.is_edited; ++side)
+      line(2, label(side) + line_in(side));
     if (instruction_of(a) != instruction_of(b))
       for (size_t side = 0; side < 2; ++side)
         if (const StepLocation& at = difference_.at[side]; at.site)

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "analysis/diff/evidence.h"
+#include "analysis/diff/own_path.h"
 
 namespace ripwalk::analysis::diff {
 namespace {
@@ -142,7 +143,13 @@ Label CallComparison::cause_of(const std::vector<DifferingValue>& values) const 
       noise && values[0].shown.role == Role::result)
     return label_of(*noise);
   Cause cause;
+  const bool takes_own_path =
+      pass_own_path({&heads()[0]->call, &heads()[1]->call}, headers_of(lanes_));
   for (const DifferingValue& value : values) {
+    if (takes_own_path && std::holds_alternative<Excerpt>(value.shown.values[0])) {
+      cause.add(moved);
+      continue;
+    }
     const auto known = causes_.find(low_halves(value.bits));
     // A result follows from the arguments before it.
     if (known != causes_.end() || !cause.any() || value.shown.role != Role::result)

@@ -20,9 +20,11 @@ std::optional<Value> pointee(uint64_t address, const ProcessState& process) {
 bool differ(const Argument& a, const Argument& b, const Lanes& lanes) {
   if (strings_differ(a, b)) return true;
   const auto is_address = [&](const Argument& argument, size_t side) {
+    const AddressKind kind = lanes[side]->process().kind_of({argument.value});
+    // An address on the stack may also come as a number, as from getauxval().
     return argument.type == ArgumentType::pointer || argument.type == ArgumentType::string ||
-           (argument.type == ArgumentType::unknown &&
-            lanes[side]->process().kind_of({argument.value}) != AddressKind::unknown);
+           kind == AddressKind::stack ||
+           (argument.type == ArgumentType::unknown && kind != AddressKind::unknown);
   };
   if (is_address(a, 0) && is_address(b, 1)) {
     const std::optional<Value> in_a = pointee(a.value, lanes[0]->process());

@@ -1,6 +1,7 @@
 #include "analysis/diff/lines/acts.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "abi/call_traits.h"
 #include "analysis/diff/values/call_inquiry.h"
@@ -26,7 +27,8 @@ std::span<const uint8_t> bytes_of(const Operand& operand, std::span<const uint8_
 Register holder_of(const Argument& argument, const Registers& registers) {
   using enum Register;
   for (const Register reg : {rdi, rsi, rdx, rcx, r8, r9, vector0, vector0 + 1, vector0 + 2})
-    if (x86::truncate(number_in(registers.bytes(reg)) ^ argument.value, size_of(argument.type)) == 0)
+    if (x86::truncate(number_in(registers.bytes(reg)) ^ argument.value, size_of(argument.type)) ==
+        0)
       return reg;
   return end;
 }
@@ -70,6 +72,7 @@ void ActQueue::add(const Step& step) {
     act.written = {step.writes().front().address, step.writes().back().range().end};
     act.writes_stack = step.writes().front().on_stack;
   }
+  if (step.site->flow == Flow::indirect_jump) blur_jump_table();
   if (act.is(Kind::call))
     act.value = digest_of(abi::plain_name(step.site->target));
   else if (act.code->operation.is_work() && !act.is(Kind::branch))
@@ -92,8 +95,21 @@ void ActQueue::add(const Folded& folded) {
     act.value = mix(act.value, value);
     add_input(act, {holder_of(argument, lane_.registers()), {}, value});
     if (!argument.text) continue;
-    add_input(act, {.range = range_at({argument.value}, argument.text->size() + 1), .value = value});
+    add_input(act,
+              {.range = range_at({argument.value}, argument.text->size() + 1), .value = value});
     act.reads_static_data |= lane_.process().module_at({argument.value}) != nullptr;
+  }
+}
+
+// The entries of a switch's table are distances in the code, which change with each build.
+void ActQueue::blur_jump_table() {
+  constexpr size_t most_steps = 6;
+  for (Act& act : acts | std::views::reverse | std::views::drop(1) | std::views::take(most_steps)) {
+    if (act.is(Kind::branch)) return;
+    if (!act.is(Kind::load) || !act.reads_static_data) continue;
+    act.value = some_address;
+    act.is_vague = true;
+    return;
   }
 }
 
@@ -134,6 +150,7 @@ void ActQueue::add_result(Act& act, const Step& step) const {
     if (write.has_value) add_value(act, write.bytes());
   if (act.is(Kind::store)) {
     act.value = mix(act.value, digest_of_place(act.written.start));
+    act.is_vague |= act.writes_stack;
     return;
   }
   for (const Operand& operand : operands)

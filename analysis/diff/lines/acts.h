@@ -17,8 +17,8 @@ struct Code {
 
   const Site* site;
   Operation operation;
-  const ListedLine* line;     // null without debug information
-  Digest place = 0;           // its line, the same in both builds
+  const ListedLine* line;      // null without debug information
+  Digest place = 0;            // its line, the same in both builds
   bool is_recompiled = false;  // its function is
   bool is_new = false;         // the other build runs the line, but with no such instruction
 
@@ -69,6 +69,7 @@ class ActQueue {
  private:
   void add(const Step& step);
   void add(const Folded& folded);
+  void blur_jump_table();
   void add_inputs(Act& act, const Step& step) const;
   void add_result(Act& act, const Step& step) const;
   void add_value(Act& act, std::span<const uint8_t> bytes) const;

@@ -59,6 +59,11 @@ Finding finding_of(const LineContext& context) {
       return {passed->second->code->line->edit, *passed->second, context.thread};
     if (const std::optional<Finding> ahead = first_edit(context.listings, function))
       return {ahead->line, {.at = culprit.at}, context.thread};
+    // An edit also changes the code around the calls of its function.
+    constexpr uint64_t nearby_steps = 128;
+    for (const Blame& passed : std::views::values(context.passed_edits))
+      if (passed->time + nearby_steps >= culprit.time)
+        return {passed->code->line->edit, *passed, context.thread};
   }
   return {code.line, culprit, context.thread};
 }
@@ -76,16 +81,22 @@ std::optional<Finding> find_line(const Sources& sources, const Both<Listing>& li
     Pairing(sources, Follow::no_memory, Options().budget).run([&](const Lanes& lanes) {
       return std::make_unique<LineComparison>(context, lanes);
     });
-  if (context.outcome == Outcome::other_value) return finding_of(context);
   // Only another value is proof enough to settle a verdict.
-  if (report.verdict != Verdict::different) return std::nullopt;
-  if (context.outcome == Outcome::other_path) return finding_of(context);
-  if (!have_same_arguments({report.traces[0].header, report.traces[1].header})) return std::nullopt;
+  if (report.verdict != Verdict::different && context.outcome != Outcome::other_value)
+    return std::nullopt;
+  const std::optional<Finding> found = context.culprit && context.culprit->code->line
+                                           ? std::optional(finding_of(context))
+                                           : std::nullopt;
+  const bool is_proven = context.outcome >= Outcome::other_path;
+  if (is_proven && (found->line->is_edited || !context.has_strayed)) return found;
+
+  // Where the runs couldn't be followed, the text is the best guide.
+  const bool is_adrift = context.has_strayed || context.outcome == Outcome::lost;
+  if (!have_same_arguments({report.traces[0].header, report.traces[1].header}))
+    return is_proven ? found : std::nullopt;
   const std::optional<Finding> edit = first_edit(listings);
-  if (edit && (context.outcome == Outcome::lost || comes_before_calls(*edit, report))) return edit;
-  if (context.culprit && context.culprit->code->line && report.differences.empty())
-    return finding_of(context);
-  return std::nullopt;
+  if (edit && (is_adrift || comes_before_calls(*edit, report))) return edit;
+  return is_adrift || report.differences.empty() ? found : std::nullopt;
 }
 
 // A run whose step lies on another line has no instruction to show.
@@ -164,8 +175,12 @@ void name_first_line(EventSource& a, EventSource& b, Report& report) {
     return;
   Both<Listing> listings = {Listing(a, 0), Listing(b, 1)};
   match_lines(listings);
-  const std::optional<Finding> finding = find_line({&a, &b}, listings, report);
+  std::optional<Finding> finding = find_line({&a, &b}, listings, report);
   if (!finding) return;
+  // A run that never came there is shown at its end.
+  for (size_t side = 0; side < 2; ++side)
+    if (StepLocation& at = finding->suspect.at[side]; !at.site)
+      at.step = std::max<uint64_t>(report.traces[side].steps, 1) - 1;
   report.differences.insert(report.differences.begin(), describe(*finding, {&a, &b}));
   report.verdict = verdict_of(report);
 }

@@ -20,7 +20,8 @@ std::unordered_map<Digest, size_t> runs_in(const ActQueue& queue, size_t reach, 
   for (size_t i = 0; i < size; ++i)
     if (const Act& act = queue.acts[i]; act.awaits_match())
       work.emplace_back(mix(act.key, likeness == Likeness::same_values ? act.value : 0), i);
-  if (queue.has_ended() && size == queue.acts.size()) work.insert(work.end(), run_length, {0, size});
+  if (queue.has_ended() && size == queue.acts.size())
+    work.insert(work.end(), run_length, {0, size});
   std::unordered_map<Digest, size_t> starts;
   for (size_t first = 0; first + run_length <= work.size(); ++first) {
     Digest run = 0;

@@ -14,6 +14,7 @@ using Outcome = LineContext::Outcome;
 using Rank = Suspect::Rank;
 
 constexpr size_t near = 64;  // acts; a compiler seldom moves one further
+constexpr size_t far = 256;
 constexpr size_t furthest = 16384;
 
 // No compiler makes these on a path where the source doesn't.
@@ -77,10 +78,7 @@ void LineComparison::take_pair() {
   const Acts pair = heads();
   const Act& a = *pair[0];
   const bool differs = a.value != pair[1]->value;
-  Blame blame;
-  if (differs || a.is(Kind::branch))
-    blame = likelier(suspects_[0].blame_for_differing(pair), suspects_[1].blame_for_differing(pair));
-  if (!blame && (differs || a.is(Kind::branch))) blame = noise_blame();
+  const Blame blame = differs || a.is(Kind::branch) ? blame_for(pair) : nullptr;
   decision_ = a.is(Kind::branch) ? blame : nullptr;
   decision_is_recompiled_ = a.code->is_recompiled;
   if (differs && (a.folded || a.is(Kind::store) || a.is(Kind::call)))
@@ -93,6 +91,14 @@ void LineComparison::take_pair() {
       suspects_[side].take_equal(pair);
   }
   for (ActQueue& queue : queues_) queue.acts.pop_front();
+}
+
+Blame LineComparison::blame_for(const Acts& pair) const {
+  const auto& [a, b] = suspects_;
+  const Blame input = likelier(a.differing_input(pair), b.differing_input(pair));
+  const Blame blame =
+      likelier(a.blame_for_differing(pair, input), b.blame_for_differing(pair, input));
+  return blame ? blame : noise_blame();
 }
 
 bool LineComparison::match_in_block() {
@@ -125,6 +131,7 @@ bool LineComparison::cross_gap() {
 void LineComparison::take_gap(Both<size_t> sizes) {
   const Blame parting = cause_of_gap(sizes);
   const bool is_sure = (parting && parting == decision_ && !decision_is_recompiled_) ||
+                       (parting && sizes[0] + sizes[1] > far) ||
                        sizes[0] == queues_[0].acts.size() || has_lone_effect(0, sizes) ||
                        has_lone_effect(1, sizes);
   // What one of them has done up to here may have ended it.
@@ -133,6 +140,7 @@ void LineComparison::take_gap(Both<size_t> sizes) {
                                            suspects_[1].likeliest_in_registers()));
   if (is_sure) conclude(Outcome::other_path, parting);
   if (context_.outcome != Outcome::none) return;
+  context_.has_strayed |= parting == noise_blame();
 
   for (Act& act : queues_[0].acts | std::views::take(std::min(sizes[0], near)))
     match_out_of_order(act, queues_[1].acts, std::min(sizes[1], near));
@@ -189,18 +197,19 @@ bool LineComparison::is_dropped_statement(size_t side, Both<size_t> sizes) const
   const ListedLine* const other = line->counterpart;
   const bool is_in_other = other && other->first_run && !line->is_lone;
   return !is_in_other && !reaches(decision_, Rank::new_code) && decision_ != noise_blame() &&
-         std::ranges::all_of(queues_[side].acts | std::views::take(sizes[side]), [&](const Act& act) {
-           return !act.awaits_match() || act.code->line == line || act.depth > head.depth ||
-                  act.code->site->inlined != head.code->site->inlined;
-         });
+         std::ranges::all_of(
+             queues_[side].acts | std::views::take(sizes[side]), [&](const Act& act) {
+               return !act.awaits_match() || act.code->line == line || act.depth > head.depth ||
+                      act.code->site->inlined != head.code->site->inlined;
+             });
 }
 
 bool LineComparison::has_lone_effect(size_t side, Both<size_t> sizes) const {
-  return std::ranges::any_of(
-      queues_[side].acts | std::views::take(std::min(sizes[side], 4 * near)), [&](const Act& act) {
-        return act.awaits_match() && has_effect(act) &&
-               !runs_line(1 - side, act, sizes[1 - side] + near / 4);
-      });
+  return std::ranges::any_of(queues_[side].acts | std::views::take(std::min(sizes[side], far)),
+                             [&](const Act& act) {
+                               return act.awaits_match() && has_effect(act) &&
+                                      !runs_line(1 - side, act, sizes[1 - side] + near / 4);
+                             });
 }
 
 bool LineComparison::runs_line(size_t side, const Act& act, size_t reach) const {
@@ -217,6 +226,8 @@ void LineComparison::note_edit(size_t side) {
 
 void LineComparison::conclude(Outcome outcome, const Blame& culprit) {
   if (!is_real(culprit) || !culprit->code->line || context_.outcome != Outcome::none) return;
+  // Pairs may be wrong by now, so it takes changed code to accuse.
+  if (context_.has_strayed && culprit->rank == Rank::computed) return;
   context_.outcome = outcome;
   context_.culprit = culprit;
   context_.thread = lanes_[0]->thread().number;

@@ -17,7 +17,8 @@ struct LineContext {
 
   enum class Outcome : uint8_t { none, lost, other_path, other_value };
   Outcome outcome = Outcome::none;
-  Blame culprit;  // without an outcome, it is the best guess
+  Blame culprit;             // without an outcome, it is the best guess
+  bool has_strayed = false;  // noise has led the runs along different paths
   ThreadNumber thread{1};
   // By function, the last time that it passed an edit.
   std::map<std::string_view, Blame> passed_edits;
@@ -34,6 +35,7 @@ class LineComparison : public ThreadComparison {
   void note_arguments();
   void take_equal(size_t side);
   void take_pair();
+  Blame blame_for(const Acts& pair) const;
   bool match_in_block();
   bool cross_gap();
   void take_gap(Both<size_t> sizes);

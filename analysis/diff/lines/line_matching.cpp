@@ -24,19 +24,21 @@ std::optional<std::string> other_file(const std::string& file, const Listing& ow
 }
 
 void match_file(ListedFile& own, Listing& other, const std::string& name) {
-  const LineShifts shifts(own, other.files[name]);
+  const ListedFile& twins = other.files[name];
+  const LineShifts shifts(other.side == 1 ? own : twins, other.side == 1 ? twins : own);
   for (auto& [number, line] : own) {
     if (!line.source && !line.first_run) continue;
-    const auto [target, is_missing] = shifts.target_of(number);
+    const auto [target, is_missing] = shifts.target_of(line.side, number);
     const ListedLine& twin = other.line(name, target);
     line.counterpart = &twin;
     line.is_lone = is_missing;
     if (shifts.goes_by_text())
-      line.is_edited = !line.words.empty() && (is_missing || (twin.source && twin.words != line.words));
+      line.is_edited =
+          !line.words.empty() && (is_missing || (twin.source && twin.words != line.words));
     else
-      line.is_edited = is_missing && line.first_run;
-    // A is taken for the older build.
-    line.has_stale_text = line.side == 0 && !shifts.goes_by_text() && (is_missing || target != number);
+      line.is_edited = is_missing && !line.shapes.empty();
+    line.has_stale_text =
+        line.side == 0 && !shifts.goes_by_text() && (is_missing || target != number);
   }
 }
 
@@ -44,7 +46,8 @@ using Renaming = std::pair<std::string_view, std::string_view>;
 
 // Empty unless the line differs from its counterpart in nothing but names.
 std::set<Renaming> renamings_in(const ListedLine& line) {
-  if (!line.is_edited || line.is_lone || line.words.size() != line.counterpart->words.size()) return {};
+  if (!line.is_edited || line.is_lone || line.words.size() != line.counterpart->words.size())
+    return {};
   std::set<Renaming> renamings;
   for (size_t i = 0; i < line.words.size(); ++i) {
     const Renaming words = {line.words[i], line.counterpart->words[i]};
@@ -95,6 +98,14 @@ bool have_same_code(const ListedFunction& a, const ListedFunction& b) {
          });
 }
 
+// The other build runs it under another name, or has inlined it.
+bool runs_elsewhere(const ListedFunction& function) {
+  const auto count = std::ranges::count_if(function.lines, [](const ListedLine* line) {
+    return line->counterpart && line->counterpart->first_run;
+  });
+  return 2 * static_cast<size_t>(count) >= function.lines.size() && count != 0;
+}
+
 }  // namespace
 
 void match_lines(Both<Listing>& listings) {
@@ -107,8 +118,9 @@ void match_lines(Both<Listing>& listings) {
     }
     for (auto& [name, function] : own.functions) {
       const auto twin = other.functions.find(name);
-      function.is_recompiled =
-          twin == other.functions.end() || !have_same_code(function, twin->second);
+      function.is_recompiled = twin == other.functions.end()
+                                   ? runs_elsewhere(function)
+                                   : !have_same_code(function, twin->second);
     }
   }
 }

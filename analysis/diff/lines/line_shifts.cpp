@@ -14,16 +14,20 @@ bool texts_differ(const ListedFile& own, const ListedFile& other) {
   });
 }
 
+bool is_bare(const ListedLine& line) {
+  return line.source && (line.words.empty() || line.words == SourceWords{"{"});
+}
+
 bool has_code(const ListedFile& file, int64_t first, int64_t count) {
   return count > 0 && std::any_of(file.lower_bound(first), file.lower_bound(first + count),
-                                  [](const auto& entry) { return entry.second.first_run.has_value(); });
+                                  [](const auto& entry) { return !entry.second.shapes.empty(); });
 }
 
 }  // namespace
 
-LineShifts::LineShifts(const ListedFile& own, const ListedFile& other)
-    : own_(own), other_(other), goes_by_text_(texts_differ(own, other)) {
-  stretches_[INT64_MIN] = {};
+LineShifts::LineShifts(const ListedFile& in_a, const ListedFile& in_b)
+    : a_(in_a), b_(in_b), goes_by_text_(texts_differ(in_a, in_b)) {
+  for (auto& stretches : stretches_) stretches[INT64_MIN] = {};
   Anchor last = {0, 0};
   for (const Anchor& anchor : find_anchors()) {
     if (anchor.second != last.second) add_change(last, anchor);
@@ -31,13 +35,14 @@ LineShifts::LineShifts(const ListedFile& own, const ListedFile& other)
   }
 }
 
-LineShifts::Target LineShifts::target_of(int64_t number) const {
-  const Target& stretch = std::prev(stretches_.upper_bound(number))->second;
+LineShifts::Target LineShifts::target_of(size_t side, int64_t number) const {
+  const Target& stretch = std::prev(stretches_[side].upper_bound(number))->second;
   return {number + stretch.number, stretch.is_missing};
 }
 
 // 0 if the trace doesn't show enough of the line.
 Digest LineShifts::signature_of(const ListedLine& line) const {
+  if (!goes_by_text_ && !line.defines.empty()) return digest_of(line.defines);
   if (goes_by_text_ ? !line.source : line.shapes.empty()) return 0;
   Digest signature = 1;
   if (goes_by_text_) {
@@ -53,8 +58,8 @@ Digest LineShifts::signature_of(const ListedLine& line) const {
 // chance likeness.
 std::vector<LineShifts::Anchor> LineShifts::find_anchors() const {
   std::map<Digest, Both<std::vector<int64_t>>> places;
-  for (const auto& [number, line] : own_) places[signature_of(line)][0].push_back(number);
-  for (const auto& [number, line] : other_) places[signature_of(line)][1].push_back(number);
+  for (const auto& [number, line] : a_) places[signature_of(line)][0].push_back(number);
+  for (const auto& [number, line] : b_) places[signature_of(line)][1].push_back(number);
   places.erase(0);
   std::vector<Anchor> unique;
   for (const auto& [here, there] : std::views::values(places))
@@ -63,18 +68,23 @@ std::vector<LineShifts::Anchor> LineShifts::find_anchors() const {
   std::vector<Anchor> anchors;
   for (size_t i = 0; i < unique.size(); ++i) {
     const int64_t shift = unique[i].second;
-    const bool is_last = i + 1 == unique.size();
-    if (shift == (i == 0 ? 0 : unique[i - 1].second) ||
-        (is_last ? goes_by_text_ : shift == unique[i + 1].second))
+    if (shift == (i == 0 ? 0 : unique[i - 1].second) || i + 1 == unique.size() ||
+        shift == unique[i + 1].second)
       anchors.push_back(unique[i]);
   }
   return anchors;
 }
 
 int LineShifts::likeness(int64_t number, int64_t shift) const {
-  const auto twin = other_.find(number + shift);
-  if (twin == other_.end()) return 0;
-  const Both<const ListedLine*> lines = {&own_.at(number), &twin->second};
+  // Both traces have B's text, where work can't stand on a line that is empty or only a brace.
+  for (const ListedFile* file : {&a_, &b_})
+    if (const auto text = file->find(number + shift); !goes_by_text_ &&
+                                                      !a_.at(number).shapes.empty() &&
+                                                      text != file->end() && is_bare(text->second))
+      return -2;
+  const auto twin = b_.find(number + shift);
+  if (twin == b_.end()) return 0;
+  const Both<const ListedLine*> lines = {&a_.at(number), &twin->second};
   const Digest signature = signature_of(*lines[0]);
   if (signature != 0 && signature == signature_of(*lines[1])) return 3;
   if (goes_by_text_ || !lines[0]->first_run || !lines[1]->first_run) return 0;
@@ -83,31 +93,36 @@ int LineShifts::likeness(int64_t number, int64_t shift) const {
 }
 
 // Lines were removed or added between the anchors. The place is the one that leaves the others most
-// alike, and among equals one where a line ran.
+// alike, and among equals one where a line ran. No line is called missing on a guess.
 void LineShifts::add_change(Anchor before, Anchor after) {
   const int64_t removed = std::max<int64_t>(before.second - after.second, 0);
   const int64_t added = std::max<int64_t>(after.second - before.second, 0);
   std::set<int64_t> places = {before.first + 1};
-  for (const int64_t number : std::views::keys(own_)) places.insert(number);
-  for (const int64_t number : std::views::keys(other_)) places.insert(number - before.second);
+  for (const int64_t number : std::views::keys(a_)) places.insert(number);
+  for (const int64_t number : std::views::keys(b_)) places.insert(number - before.second);
 
   int64_t best = before.first + 1;
   std::pair best_score(INT32_MIN, false);
+  bool is_unsure = false;
   int gain = 0;  // over a change right after the first anchor
-  auto early = own_.upper_bound(before.first);
-  auto late = own_.upper_bound(before.first + removed);
+  auto early = a_.upper_bound(before.first);
+  auto late = a_.upper_bound(before.first + removed);
   for (const int64_t place : places) {
     if (place <= before.first || place + removed > after.first) continue;
     for (; early->first < place; ++early) gain += likeness(early->first, before.second);
     for (; late->first < place + removed; ++late) gain -= likeness(late->first, after.second);
     const std::pair score(
-        gain, has_code(own_, place, removed) || has_code(other_, place + before.second, added));
+        gain, has_code(a_, place, removed) || has_code(b_, place + before.second, added));
+    is_unsure |= score == best_score && !goes_by_text_;
     if (score <= best_score) continue;
+    is_unsure = false;
     best_score = score;
     best = place;
   }
-  stretches_[best] = {before.second, /*is_missing=*/true};
-  stretches_[std::min(best + removed, after.first)] = {after.second};
+  stretches_[0][best] = {before.second, !is_unsure};
+  stretches_[0][best + removed] = {after.second};
+  stretches_[1][best + before.second] = {-before.second, !is_unsure};
+  stretches_[1][best + before.second + added] = {-after.second};
 }
 
 }  // namespace ripwalk::analysis::diff

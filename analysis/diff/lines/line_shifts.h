@@ -7,7 +7,8 @@ namespace ripwalk::analysis::diff {
 
 class LineShifts {
  public:
-  LineShifts(const ListedFile& own, const ListedFile& other);
+  // A is taken for the older build.
+  LineShifts(const ListedFile& in_a, const ListedFile& in_b);
 
   // After an edit in place both traces have the new text, and lines are known by their code.
   bool goes_by_text() const { return goes_by_text_; }
@@ -16,20 +17,20 @@ class LineShifts {
     int64_t number = 0;
     bool is_missing = false;  // the other file lacks the line, which would stand there
   };
-  Target target_of(int64_t number) const;
+  Target target_of(size_t side, int64_t number) const;
 
  private:
-  using Anchor = std::pair<int64_t, int64_t>;  // a line, and how far it has moved
+  using Anchor = std::pair<int64_t, int64_t>;  // a line of A, and how far it has moved
 
   Digest signature_of(const ListedLine& line) const;
   std::vector<Anchor> find_anchors() const;
   int likeness(int64_t number, int64_t shift) const;
   void add_change(Anchor before, Anchor after);
 
-  const ListedFile& own_;
-  const ListedFile& other_;
+  const ListedFile& a_;
+  const ListedFile& b_;
   bool goes_by_text_;
-  std::map<int64_t, Target> stretches_;  // by their first line; the numbers are shifts
+  Both<std::map<int64_t, Target>> stretches_;  // by their first line; the numbers are shifts
 };
 
 }  // namespace ripwalk::analysis::diff

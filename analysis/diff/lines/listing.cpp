@@ -4,6 +4,7 @@
 
 #include <charconv>
 
+#include "abi/call_traits.h"
 #include "analysis/diff/evidence.h"
 
 namespace ripwalk::analysis::diff {
@@ -58,7 +59,9 @@ void Listing::add(const Site& site, uint64_t step) {
   const Operation operation(site, modules);
   if (site.function) {
     ListedFunction& function = functions[site.function->name];
-    function.file = split_src(site.function->src).first;
+    const auto [file, number] = split_src(site.function->src);
+    if (!file.empty()) line(file, number).defines = abi::plain_name(site.function->name);
+    function.file = file;
     function.size = site.function->range.size();
     function.forms[site.rip - site.function->range.start] = operation.form;
   }

@@ -16,7 +16,8 @@ struct ListedLine {
   std::string src;
   const SourceLine* source = nullptr;
   SourceWords words;
-  std::set<Digest> shapes;  // of its work
+  std::string_view defines;  // the function that starts here
+  std::set<Digest> shapes;   // of its work
   std::optional<StepLocation> first_run;
 
   // match_lines() fills in the rest.
@@ -37,7 +38,7 @@ struct ListedFunction {
   uint64_t size = 0;
   std::map<uint64_t, Digest> forms;  // by offset
   std::set<const ListedLine*> lines;
-  bool is_recompiled = false;        // the other build has other instructions for it, or none
+  bool is_recompiled = false;  // the other build has other instructions for it
 };
 
 struct Listing {

@@ -44,10 +44,9 @@ Kind kind_of(const x86::DecodedSite& decoded) {
         return one.kind == Operand::Kind::address && is_in_frame(one);
       }))
     return Kind::move;
-  if (semantics.is_constant || (semantics.value_inputs.empty() && semantics.flags_read == 0 &&
-                                !any([](const Operand& one) {
-                                  return one.kind == Operand::Kind::memory && one.read;
-                                })))
+  if (semantics.is_constant ||
+      (semantics.value_inputs.empty() && semantics.flags_read == 0 &&
+       !any([](const Operand& one) { return one.kind == Operand::Kind::memory && one.read; })))
     return Kind::constant;
   if (!semantics.is_copy) return Kind::computation;
   return accesses(&Operand::read) ? Kind::load : Kind::move;

@@ -30,6 +30,18 @@ Blame convicted(const Blame& mover) {
 
 bool is_vague(const Act::Input& input) { return input.value == some_address; }
 
+bool has_input(const Act& act, const Act::Input& input) {
+  return std::ranges::count(act.inputs(), input.value, &Act::Input::value) != 0;
+}
+
+// Such as a table or a string that was edited.
+bool reads_changed_data(const Acts& pair) {
+  return pair[0]->reads_static_data && pair[1]->reads_static_data &&
+         std::ranges::all_of(pair[0]->inputs(), [&](const Act::Input& input) {
+           return !input.is_address || has_input(*pair[1], input);
+         });
+}
+
 // Such as a hash of a pointer. The distance between two pointers is an ordinary number.
 bool is_made_from_address(const Act& act) {
   return act.is(Kind::computation) && !act.is_vague &&
@@ -51,13 +63,14 @@ const Blame& noise_blame() {
   return blame;
 }
 
-Blame Suspects::blame_for_differing(const Acts& pair) const {
+Blame Suspects::differing_input(const Acts& pair) const {
+  return likeliest_input(*pair[side_],
+                         [&](const Act::Input& one) { return !has_input(*pair[1 - side_], one); });
+}
+
+Blame Suspects::blame_for_differing(const Acts& pair, const Blame& input) const {
   const Act& act = *pair[side_];
   const Code& code = *act.code;
-  const Blame input = likeliest_input(act, [&](const Act::Input& one) {
-    const auto others = pair[1 - side_]->inputs();
-    return std::ranges::find(others, one.value, &Act::Input::value) == others.end();
-  });
   if (reaches(input, Rank::noise)) return input;
   if (input == outside_blame() && rank_of(code) == Rank::computed) return noise_blame();
   if (is_made_from_address(act)) return noise_blame();
@@ -65,7 +78,7 @@ Blame Suspects::blame_for_differing(const Acts& pair) const {
   const Blame mover = likelier(input, likeliest_input(act, is_vague));
   if (rank_of(code) == Rank::computed && reaches(mover, Rank::moved_by_change))
     return convicted(mover);
-  if (code.is_recompiled || code.is_edited() || (act.reads_static_data && !input)) {
+  if (code.is_recompiled || code.is_edited() || (!input && reads_changed_data(pair))) {
     const std::shared_ptr<Suspect> own = suspect(pair, rank_of(code));
     own->is_paired = true;
     return own;
@@ -117,7 +130,8 @@ Blame Suspects::likeliest_input(const Act& act, const auto& counts) const {
 Blame Suspects::passed_on(const Acts& heads) const {
   const Act& act = *heads[side_];
   const Code& code = *act.code;
-  Blame input = likeliest_input(act, [](const Act::Input& one) { return !one.is_address; });
+  Blame input =
+      likeliest_input(act, [](const Act::Input& one) { return !one.is_address || !is_vague(one); });
   if (act.is(Kind::upkeep) || reaches(input, Rank::moved_by_change)) return input;
   if (rank_of(code) != Rank::computed) return suspect(heads, Rank::moved_by_change);
   return code.is_recompiled && input != outside_blame() ? suspect(heads, Rank::moved) : input;
@@ -149,8 +163,9 @@ void Suspects::take_folded(const Folded& folded, const Blame& blame) {
       abi::traits_of(folded.call.name).has(abi::CallTraits::copies) && arguments.size() >= 3;
   const Blame& made = blame ? blame : outside_blame();
   const Blame written =
-      copies ? likelier(blame, held_by({.range = range_at({arguments[1].value}, arguments[2].value)}))
-             : made;
+      copies
+          ? likelier(blame, held_by({.range = range_at({arguments[1].value}, arguments[2].value)}))
+          : made;
   for (const AddressRange range : folded.writes) set(range, written);
   for (size_t i = 0; i < register_count; ++i)
     if (folded.registers.present[i]) registers_[i] = made;

@@ -27,9 +27,9 @@ struct Suspect {
   Rank rank = Rank::noise;
   uint64_t time = 0;
   const Code* code = nullptr;
-  Both<StepLocation> at;      // only their steps and sites
-  Both<Number> values{};      // of size 0 where there is none
-  bool is_paired = false;     // both runs have the act
+  Both<StepLocation> at;   // only their steps and sites
+  Both<Number> values{};   // of size 0 where there is none
+  bool is_paired = false;  // both runs have the act
 };
 
 // Null where nothing is to blame.
@@ -45,8 +45,9 @@ class Suspects {
  public:
   explicit Suspects(size_t side) : side_(side) {}
 
-  // These take the act of this side. The first two may give null.
-  Blame blame_for_differing(const Acts& pair) const;
+  // These take the act of this side. All but the last may give null.
+  Blame differing_input(const Acts& pair) const;
+  Blame blame_for_differing(const Acts& pair, const Blame& input) const;
   Blame blame_for_lone(const Acts& heads) const;
   Blame accuse(const Acts& acts, Suspect::Rank least = Suspect::Rank::computed) const;
 

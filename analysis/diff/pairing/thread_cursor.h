@@ -62,6 +62,7 @@ class ThreadCursor {
   const Site* last_site() const { return last_site_; }
   uint64_t last_number() const { return last_number_; }
 
+  const Header& header() const { return machine_.header(); }
   int tid() const { return tid_; }
 
   // As the head finds them.
@@ -117,5 +118,9 @@ class ThreadCursor {
 };
 
 using Lanes = Both<ThreadCursor*>;
+
+inline Both<const Header*> headers_of(const Lanes& lanes) {
+  return {&lanes[0]->header(), &lanes[1]->header()};
+}
 
 }  // namespace ripwalk::analysis::diff

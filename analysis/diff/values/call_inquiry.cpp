@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/diff/evidence.h"
+#include "analysis/diff/own_path.h"
 #include "x86/bits.h"
 
 namespace ripwalk::analysis::diff {
@@ -39,7 +40,9 @@ void CallInquiry::compare_arguments() {
     if (a.value != b.value) label = argument_label({a.value, b.value}, a.type);
     const bool is_same_place = !label || (*label == moved && may_be_pointer(a.type));
     if (is_same_place && strings_differ(a, b)) {
-      label = labels_.process().memory.highest(range_at({a.value}, a.text->size() + 1));
+      label = differ_only_in_own_path({*a.text, *b.text}, headers_of(lanes_))
+                  ? moved
+                  : labels_.process().memory.highest(range_at({a.value}, a.text->size() + 1));
     } else if (!label || (is_same_place && !prints_pointer(*calls_[0]))) {
       seen_.add(label);
       continue;
