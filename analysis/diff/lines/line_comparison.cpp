@@ -174,8 +174,12 @@ Blame LineComparison::cause_of_gap(Both<size_t> sizes) const {
     if (is_dropped_statement(side, sizes)) return suspects_[side].accuse(heads(), Rank::new_code);
     leaves_path |= !runs_line(1 - side, *heads()[side], block_size(queues_[1 - side].acts));
   }
-  if (!decision_ || !decision_is_recompiled_) return decision_;
-  if (!leaves_path) return nullptr;
+  // After a branch in equal code, both may have returned to code that isn't.
+  const bool are_in_recompiled_code =
+      std::ranges::all_of(heads(), [](const Act* act) { return act && act->code->is_recompiled; });
+  if (!decision_is_recompiled_)
+    return are_in_recompiled_code && !is_real(decision_) ? nullptr : decision_;
+  if (!decision_ || !leaves_path) return nullptr;
   // The branch may have gone the same way, to code that has changed.
   Blame cause = decision_;
   for (size_t side = 0; side < 2 && is_real(cause); ++side) {

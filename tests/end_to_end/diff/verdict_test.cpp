@@ -31,10 +31,16 @@ TEST_F(Verdict, BytesWrittenToAStreamOrAFileCount) {
 }
 
 TEST_F(Verdict, OutputThatSavedTracesLackComesWithTheCommandThatSettlesIt) {
-  const Comparison result = compare_saved({}, {"./ledger"}, {"./ledger_dearer"});
+  const Comparison result = compare_saved({}, {"./ledger"}, {"./ledger_dearer_without_debug"});
   ASSERT_EQ(result.status, 2);
   const std::string advice = result.report["gaps"].items().back().text();
   EXPECT_EQ(run_shell(advice, {.folder = fixture("diff")}).status, 1);
+}
+
+TEST_F(Verdict, ALineThatStoresAnotherValueSettlesSavedTraces) {
+  const Comparison result = compare_saved({}, {"./ledger"}, {"./ledger_dearer"});
+  EXPECT_EQ(result.status, 1);
+  EXPECT_THAT(result.first()["line"]["a"].text(), ::testing::HasSubstr("-= FEE"));
 }
 
 TEST_F(Verdict, OutputAndTheEndingCountAtEveryLevel) {
