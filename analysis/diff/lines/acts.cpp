@@ -62,8 +62,11 @@ bool ActQueue::fill(size_t count) {
 
 void ActQueue::add(const Step& step) {
   last_code_ = &codes_.get(*step.site, [&](const Site& site) { return Code(site, listing_); });
+  if (last_code_->line || !last_named_ || !step.site->function || step.site->function->src.empty())
+    last_named_ = last_code_;
   Act& act = acts.emplace_back();
   act.code = last_code_;
+  act.named = last_named_;
   act.step = lane_.number();
   act.depth = step.depth;
   act.key = mix(act.code->place, act.code->operation.family);
@@ -82,6 +85,7 @@ void ActQueue::add(const Step& step) {
 void ActQueue::add(const Folded& folded) {
   Act& act = acts.emplace_back();
   act.code = last_code_;
+  act.named = last_named_;
   act.step = lane_.last_number();
   act.depth = folded.depth;
   act.folded = std::make_shared<Folded>(folded);

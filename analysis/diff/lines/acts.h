@@ -34,7 +34,8 @@ struct Act {
     bool is_address = false;  // it only says where memory is accessed
   };
 
-  const Code* code = nullptr;  // for a folded call, that of the step before it
+  const Code* code = nullptr;   // for a folded call, that of the step before it
+  const Code* named = nullptr;  // that, or the last with a line: clang gives none to merged code
   uint64_t step = 0;
   int32_t depth = 0;
   Digest key = 0;    // what it does, and on which line
@@ -81,6 +82,7 @@ class ActQueue {
   const Listing& listing_;
   SiteTable<Code>& codes_;
   const Code* last_code_ = nullptr;
+  const Code* last_named_ = nullptr;
   bool has_ended_ = false;
 };
 

@@ -148,9 +148,7 @@ Difference describe(const Finding& finding, const Sources& sources) {
   Both<const ListedLine*> lines{};
   lines[finding.line->side] = finding.line;
   lines[1 - finding.line->side] = finding.line->counterpart;
-  const bool is_value =
-      suspect.is_paired && suspect.code->operation.kind != Operation::Kind::branch;
-  Difference difference{.kind = is_value ? Level::data : Level::control,
+  Difference difference{.kind = suspect.is_value ? Level::data : Level::control,
                         .thread = finding.thread,
                         .line = PartingLine{finding.line->is_edited},
                         .count = 1,

@@ -98,8 +98,9 @@ bool have_same_code(const ListedFunction& a, const ListedFunction& b) {
          });
 }
 
-// The other build runs it under another name, or has inlined it.
+// For a function that the other build never enters: it may be inlined there, or have another name.
 bool runs_elsewhere(const ListedFunction& function) {
+  if (std::ranges::any_of(function.lines, &ListedLine::is_edited)) return true;
   const auto count = std::ranges::count_if(function.lines, [](const ListedLine* line) {
     return line->counterpart && line->counterpart->first_run;
   });

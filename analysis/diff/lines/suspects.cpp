@@ -72,15 +72,16 @@ Blame Suspects::blame_for_differing(const Acts& pair, const Blame& input) const 
   const Act& act = *pair[side_];
   const Code& code = *act.code;
   if (reaches(input, Rank::noise)) return input;
-  if (input == outside_blame() && rank_of(code) == Rank::computed) return noise_blame();
   if (is_made_from_address(act)) return noise_blame();
 
   const Blame mover = likelier(input, likeliest_input(act, is_vague));
   if (rank_of(code) == Rank::computed && reaches(mover, Rank::moved_by_change))
     return convicted(mover);
+  const bool is_same_work = pair[0]->code->operation.shape == pair[1]->code->operation.shape;
+  if (input == outside_blame() && is_same_work && !code.is_edited()) return noise_blame();
   if (code.is_recompiled || code.is_edited() || (!input && reads_changed_data(pair))) {
     const std::shared_ptr<Suspect> own = suspect(pair, rank_of(code));
-    own->is_paired = true;
+    own->is_value = !act.is(Kind::branch);
     return own;
   }
   return reaches(mover, Rank::moved) ? convicted(mover) : nullptr;
@@ -100,7 +101,7 @@ Blame Suspects::accuse(const Acts& acts, Rank least) const {
 }
 
 std::shared_ptr<Suspect> Suspects::suspect(const Acts& acts, Rank rank) const {
-  auto made = std::make_shared<Suspect>(Suspect{rank, 0, acts[side_]->code});
+  auto made = std::make_shared<Suspect>(Suspect{rank, 0, acts[side_]->named});
   for (size_t side = 0; side < 2; ++side) {
     made->values[side].size = 0;
     if (!acts[side]) continue;

@@ -27,9 +27,9 @@ struct Suspect {
   Rank rank = Rank::noise;
   uint64_t time = 0;
   const Code* code = nullptr;
-  Both<StepLocation> at;   // only their steps and sites
-  Both<Number> values{};   // of size 0 where there is none
-  bool is_paired = false;  // both runs have the act
+  Both<StepLocation> at;  // only their steps and sites
+  Both<Number> values{};  // of size 0 where there is none
+  bool is_value = false;  // both runs do the same there, with other values
 };
 
 // Null where nothing is to blame.
