@@ -84,9 +84,9 @@ std::optional<Finding> find_line(const Sources& sources, const Both<Listing>& li
   // Only another value is proof enough to settle a verdict.
   if (report.verdict != Verdict::different && context.outcome != Outcome::other_value)
     return std::nullopt;
-  const std::optional<Finding> found = context.culprit && context.culprit->code->line
-                                           ? std::optional(finding_of(context))
-                                           : std::nullopt;
+  std::optional<Finding> found = context.culprit && context.culprit->code->line
+                                     ? std::optional(finding_of(context))
+                                     : std::nullopt;
   const bool is_proven = context.outcome >= Outcome::other_path;
   if (is_proven && (found->line->is_edited || !context.has_strayed)) return found;
 
@@ -94,7 +94,7 @@ std::optional<Finding> find_line(const Sources& sources, const Both<Listing>& li
   const bool is_adrift = context.has_strayed || context.outcome == Outcome::lost;
   if (!have_same_arguments({report.traces[0].header, report.traces[1].header}))
     return is_proven ? found : std::nullopt;
-  const std::optional<Finding> edit = first_edit(listings);
+  std::optional<Finding> edit = first_edit(listings);
   if (edit && (is_adrift || comes_before_calls(*edit, report))) return edit;
   return is_adrift || report.differences.empty() ? found : std::nullopt;
 }

@@ -39,13 +39,11 @@ bool LineComparison::advance() {
       take_equal(0);
     } else if (b && !b->awaits_match()) {
       take_equal(1);
-    } else if (!a && !b) {
-      break;
     } else if (a && b && (a->key != b->key || a->value != b->value) && match_in_block()) {
       continue;
     } else if (a && b && a->key == b->key) {
       take_pair();
-    } else if (!cross_gap()) {
+    } else if ((!a && !b) || !cross_gap()) {
       break;
     }
   }
