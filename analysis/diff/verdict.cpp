@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "analysis/diff/own_path.h"
 #include "analysis/diff/pairing/trace_cursor.h"
 #include "model/error.h"
 
@@ -56,7 +57,7 @@ bool starts_late(const Header& header) {
 bool may_be_unseen_noise(const Report& report) {
   const Header& a = report.traces[0].header;
   const Header& b = report.traces[1].header;
-  return starts_late(a) && a.argv == b.argv && !are_different_builds({a, b}) &&
+  return starts_late(a) && have_same_arguments({a, b}) && !are_different_builds({a, b}) &&
          !(a.deterministic && b.deterministic) && !report.differences.empty();
 }
 
@@ -79,7 +80,7 @@ void judge_folded_calls(Report& report, std::optional<bool> have_same_input) {
   const auto& [a, b] = report.traces;
   const bool code_differs = a.build_ids != b.build_ids;
   // Calls alone don't show whether the data behind their pointers is equal.
-  report.inputs_differ |= code_differs || a.header.argv != b.header.argv ||
+  report.inputs_differ |= code_differs || !have_same_arguments({a.header, b.header}) ||
                           have_same_input == false || report.level == Level::calls;
   // What was read before the scope began is in neither trace.
   const bool inputs_may_differ =
