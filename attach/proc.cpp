@@ -74,6 +74,13 @@ pid_t inner_id_of(pid_t tid) {
   return id ? id : tid;
 }
 
+std::string own_name_of(pid_t tid) {
+  std::string name = read_text(proc_path(tid, "comm"));
+  if (name.empty() || name == read_text(proc_path(status_of(tid).process, "comm"))) return {};
+  name.pop_back();  // a newline
+  return name;
+}
+
 char state_of(pid_t tid) {
   const ProcFile stat(tid, "stat");
   const std::string_view state = stat_field(stat.text(), 3);

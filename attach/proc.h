@@ -44,6 +44,9 @@ bool has_own_filter(pid_t tid);
 char state_of(pid_t tid);
 // The id that the thread knows itself by, in its own pid namespace.
 pid_t inner_id_of(pid_t tid);
+// What a thread has named itself; empty if it has the name of its process's first thread.
+std::string own_name_of(pid_t tid);
+
 // Where a thread that sleeps in a page fault is going to go on.
 std::optional<Address> rip_of_sleeper(pid_t tid);
 // A thread that never runs user code: one of the kernel's own, or a worker that io_uring or vhost

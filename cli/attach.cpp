@@ -13,6 +13,8 @@
 #include "cli/scope_options.h"
 #include "model/error.h"
 #include "output/text/backtrace_text.h"
+#include "output/text/names.h"
+#include "output/text/wait_text.h"
 #include "tracer/tracer.h"
 
 namespace ripwalk::cli {
@@ -34,11 +36,27 @@ pid_t as_pid(uint64_t number) {
   return static_cast<pid_t>(number);
 }
 
-void print_position(ThreadNumber thread, int tid, const Backtrace& frames) {
-  constexpr size_t most_frames = 12;
-  spdlog::info("thread {} (tid {}) stands in", static_cast<uint32_t>(thread), tid);
-  say(output::backtrace_text(frames, output::Terminal::at(STDERR_FILENO), "  ", most_frames));
-}
+// Says where each thread stands as it is met, and what it waits for.
+class Positions {
+ public:
+  void operator()(const Event& event) {
+    constexpr size_t most_frames = 12;
+    machine_.apply(event);
+    if (const auto* start = std::get_if<ThreadStart>(&event))
+      spdlog::info("{} (tid {}{}) stands in", output::named(start->thread), start->tid,
+                   start->name.empty() ? "" : ", " + output::quoted(start->name));
+    const auto* const state = std::get_if<State>(&event);
+    if (!state) return;
+    say(output::backtrace_text(state->backtrace, output::Terminal::at(STDERR_FILENO), "  ",
+                               most_frames));
+    for (const std::string& line : {output::wait_text(machine_, state->thread),
+                                    output::deadlock_text(machine_, state->thread)})
+      if (!line.empty()) spdlog::info("{}", line);
+  }
+
+ private:
+  analysis::Machine machine_{analysis::Follow::no_memory};
+};
 
 int attach_to(const AttachOptions& options) {
   const pid_t pid = as_pid(options.pid);
@@ -53,7 +71,8 @@ int attach_to(const AttachOptions& options) {
   // Where tracing starts at once, the text itself opens with each thread's backtrace.
   const bool starts_at_once =
       trace.scope.functions.empty() && trace.scope.from.empty() && !trace.scope.last;
-  if (!output.is_on_screen() || !starts_at_once) trace.on_attached = print_position;
+  Positions positions;
+  if (!output.is_on_screen() || !starts_at_once) trace.on_attached = std::ref(positions);
   set_hold(Hold::holding);
   return tracer::trace_process(pid, only, trace, output, [&](const tracer::TraceResult& result) {
     output.summarize(result);

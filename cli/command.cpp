@@ -127,6 +127,8 @@ void Command::take_last_words(const char* name, std::vector<std::string>& into, 
   });
 }
 
+void Command::allow_without(const char* name) { app_->get_option(name)->required(false); }
+
 void Command::section(const char* heading) { app_->option_defaults()->group(heading); }
 
 void Command::examples(const char* text) { app_->footer(std::string("Examples:\n") + text); }

@@ -30,6 +30,8 @@ class Command {
   void size(const char* names, std::optional<uint64_t>& into, const char* help);
   void choice(const char* names, const std::vector<std::string>& choices, std::string& into,
               const char* help);
+  // For a positional argument that has been declared.
+  void allow_without(const char* name);
   // The first positional argument and all after it, options or not.
   void rest(const char* name, std::vector<std::string>& into, const char* help);
   // The arguments that follow "--", if there are any.

@@ -3,17 +3,23 @@
 #include <algorithm>
 #include <charconv>
 
+#include "analysis/moment/source_line.h"
 #include "model/error.h"
 
 namespace ripwalk::cli {
 
 void MomentOptions::declare(Command& command) {
   command.option("TRACE", "", trace, "A .rip, .jsonl or .jsonl.zst trace; - is stdin");
-  command.option("STEP", "", step, "The moment just before this step, counted from 0, or 'end'");
+  command.option(
+      "STEP", "", step,
+      "The moment just before this step, counted from 0; 'end'; or FILE:LINE, the last time there");
   command.option("--thread", "N", thread, "Ask about this thread, not the one that runs the step");
 }
 
-analysis::Moment MomentOptions::moment() const { return {parse_step(step), chosen_thread(thread)}; }
+analysis::Moment MomentOptions::moment() const {
+  if (analysis::is_source_line(step)) return {std::nullopt, chosen_thread(thread), step};
+  return {parse_step(step), chosen_thread(thread)};
+}
 
 std::optional<uint64_t> parse_step(std::string_view text) {
   if (text == "end") return std::nullopt;

@@ -10,18 +10,18 @@ struct StateOptions {
   MomentOptions when;
   std::vector<std::string> memory;
   uint64_t frames = 0;
+  uint64_t blocks = analysis::HeapLimits().blocks;
   AnswerOptions answer;
 };
 
 std::string answer(const StateOptions& options, const output::Terminal& terminal) {
-  const analysis::Moment moment = options.when.moment();
-  const auto reader = trace::open_trace(
-      options.when.trace,
-      analysis::names_variables(options.memory) ? trace::Passes::several : trace::Passes::one);
-  const analysis::Snapshot snapshot = analysis::take_snapshot(*reader, moment, options.memory);
+  const analysis::StateQuestion question{
+      options.when.moment(), options.memory, options.frames, {.blocks = options.blocks}};
+  const auto reader = trace::open_trace(options.when.trace);
+  const analysis::StateAnswer state = analysis::find_state(*reader, question);
   reader->warn_unless_whole();
-  if (options.answer.wants_json()) return output::state_json(snapshot);
-  return output::state_text(snapshot, options.frames, terminal);
+  return options.answer.wants_json() ? output::state_json(state)
+                                     : output::state_text(state, terminal);
 }
 
 }  // namespace
@@ -30,13 +30,14 @@ Action declare_state(Command& command) {
   auto options = std::make_shared<StateOptions>();
   options->when.declare(command);
   command.option("--memory", "ADDRESS[+SIZE]", options->memory,
-                 "Show this memory too, 64 bytes by default, or a variable");
+                 "Show this memory too, 64 bytes by default, or an expression");
   command.option("--frames", "N", options->frames,
                  "Frames to draw; by default up to main, and 16 at most");
+  command.option("--blocks", "N", options->blocks, "Heap blocks to draw: 32 by default");
   options->answer.declare(command);
   command.examples(
       "  ripwalk state t.rip 1200\n"
-      "  ripwalk state t.rip end --memory 0x404020+32 --memory table");
+      "  ripwalk state t.rip end --memory 0x404020+32 --memory 'root->left'");
   return [options] {
     return give_answer(options->answer, options->when.trace,
                        [&](const auto& terminal) { return answer(*options, terminal); });

@@ -11,6 +11,8 @@ BlockShape::BlockShape(uint32_t number, std::span<const Member> all)
       step_count(all.size()),
       flow(all.back().site->flow),
       loads_rsp(all.back().site->loads_rsp),
+      enters_allocator(all.front().site->enters_allocator()),
+      may_leave_function(all.back().site->may_leave_function()),
       first(all.front().site),
       last(all.back().site),
       members(all.begin(), all.end()) {

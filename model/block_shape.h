@@ -49,6 +49,8 @@ struct alignas(64) BlockShape {
   bool writes_wide = false;
   Flow flow;  // of the last step
   bool loads_rsp;
+  bool enters_allocator;    // as its first step does
+  bool may_leave_function;  // as its last step may
   // The results that the call stack depends on.
   std::optional<uint16_t> rsp_at;
   std::optional<uint16_t> rbp_at;

@@ -12,6 +12,7 @@
 #include "model/packed_steps.h"
 #include "model/scope.h"
 #include "model/step.h"
+#include "model/wait.h"
 
 namespace ripwalk {
 
@@ -95,6 +96,7 @@ struct State {
   Backtrace backtrace;
   std::optional<uint64_t> dropped;  // the steps before this one that were left out
   std::optional<Delta> delta;
+  std::optional<Wait> wait;
 };
 
 // A stretch of folded instructions ended. A call that makes callbacks has several stretches.
@@ -116,6 +118,25 @@ struct Folded {
   RegisterSubset registers;  // those that it changed
   Address cfa;               // its own frames lie below this, and it may have changed all of them
   std::vector<AddressRange> writes;  // elsewhere; sorted and merged
+  // What the first bytes of each of those hold in the end: how many are known, and then all of them
+  // in a row. Both are empty if none is known.
+  std::vector<uint32_t> value_sizes;
+  std::vector<uint8_t> values;
+
+  // The heap blocks that it freed, and those that it then left allocated.
+  std::vector<Address> freed;
+  std::vector<AddressRange> allocated;
+  std::optional<Address> unfinished_allocator;  // it was cut inside one, which was given this block
+
+  // Calls visit(range, known bytes) for each of its writes.
+  void for_each_write(const auto& visit) const {
+    std::span rest(values);
+    for (size_t i = 0; i < writes.size(); ++i) {
+      const size_t known = value_sizes.empty() ? 0 : value_sizes[i];
+      visit(writes[i], rest.first(known));
+      rest = rest.subspan(known);
+    }
+  }
 };
 
 // A system call inside a folded stretch.
@@ -145,6 +166,7 @@ struct ThreadStart {
   ThreadNumber thread{};
   ProcessNumber process{};
   int tid = 0;
+  std::string name;  // of a thread that was found running, unless it is its process's
 };
 
 // The child starts with its parent's modules, regions and memory. Its ThreadStart follows.

@@ -55,6 +55,13 @@ struct Site {
   std::string target;    // the name, outside this function, that a branch or operand points to
 
   Address next_rip() const { return rip + bytes.size; }
+  bool enters_allocator() const {
+    return function && function->allocator != Allocator::none && rip == function->range.start;
+  }
+  // A call, a return, or a jump that may be a tail call.
+  bool may_leave_function() const {
+    return flow >= Flow::indirect_jump || (flow != Flow::next && !target.empty());
+  }
 };
 
 // "main" for "main+0x4".

@@ -2,12 +2,15 @@
 
 #include <fmt/format.h>
 
+#include "abi/allocators.h"
 #include "abi/names/clones.h"
 #include "symbols/binary.h"
 #include "symbols/demangle.h"
 #include "symbols/dwarf/frame_variables.h"
+#include "symbols/dwarf/lexical_blocks.h"
 #include "symbols/dwarf/signature.h"
 #include "symbols/dwarf/types.h"
+#include "symbols/system_code.h"
 
 namespace ripwalk::symbols {
 namespace {
@@ -23,9 +26,10 @@ std::string variable_name(std::string_view symbol) {
   return demangle(abi::without_clone_suffix(symbol));
 }
 
-Convention convention_of(Unit& unit, std::string_view symbol) {
-  const bool is_clone = abi::without_clone_suffix(symbol) != symbol;
-  return unit.is_c_family() && !is_clone ? Convention::standard : Convention::custom;
+Convention convention_of(Unit& unit, const Die& function, std::string_view symbol) {
+  if (abi::without_clone_suffix(symbol) != symbol) return Convention::custom;
+  if (function.language() == DW_LANG_Rust) return Convention::rust;
+  return unit.is_c_family() ? Convention::standard : Convention::custom;
 }
 
 }  // namespace
@@ -36,6 +40,9 @@ struct LoadedFile::Cache {
   std::map<std::pair<const Routine*, Detail>, Function> functions;
   std::map<std::pair<const Symbol*, Detail>, Global> globals;
   std::unordered_map<const void*, Signature> declarations;
+  std::optional<std::map<ElfAddress, Allocator>> allocators;
+  std::unordered_map<const Routine*, bool> from_system_header;
+  TypeReader types;
 };
 
 LoadedFile::LoadedFile(Binary& binary, const std::string& path, uint64_t bias)
@@ -124,7 +131,7 @@ std::vector<const SourceLine*> LoadedFile::lines_leading_to(Address address) con
   constexpr uint64_t most_lines = 200;
   std::vector<const SourceLine*> lines;
   Unit* const unit = binary_.debug_info().unit_at(to_elf(address));
-  const Die function = unit ? unit->function_at(to_elf(address)) : Die();
+  const Die function = unit ? unit->instance_at(to_elf(address)) : Die();
   if (!function) return lines;
   const SourcePosition first = unit->definition_of(function);
   const SourcePosition last = unit->position_at(to_elf(address));
@@ -140,6 +147,7 @@ const Function* LoadedFile::function_of(const Routine& routine, Detail detail) c
   Function& function = entry->second;
   if (!is_new) return &function;
   function = {routine.name, name_, routine.range};
+  function.allocator = allocator_at(routine.range.start);
 
   const ElfRange code{to_elf(routine.range.start), to_elf(routine.range.end)};
   Unit* const unit = detail == Detail::full ? binary_.debug_info().unit_at(code.start) : nullptr;
@@ -147,12 +155,21 @@ const Function* LoadedFile::function_of(const Routine& routine, Detail detail) c
   if (!die) return &function;
   const SourcePosition definition = unit->definition_of(die);
   function.src = (definition.is_known() ? definition : unit->position_at(code.start)).text();
-  function.variables = read_frame_variables(die, code, binary_.frames());
+  function.is_system =
+      is_system_library(module_.path) || symbols::is_from_system_header(die, *unit);
+  FrameLayout frame = read_frame_layout(die, code, binary_.frames(), cache_->types);
+  const LocationContext context{architecture(), module_.bias, frame.base};
+  function.variables = std::move(frame.variables);
+  function.blocks = read_lexical_blocks(die, code, *unit, context, cache_->types);
+  if (is_system_library(module_.path))
+    for (LexicalBlock& block : function.blocks) block.is_system = true;
   // Entries from an assembler or -g1 have neither types nor parameters.
   if (!unit->has_types()) return &function;
-  Signature signature =
-      read_signature(die, code.start, architecture(), convention_of(*unit, routine.symbol));
+
+  Signature signature = read_signature(die, code.start, convention_of(*unit, die, routine.symbol),
+                                       context, cache_->types);
   function.result = std::move(signature.result);
+  function.result_pieces = std::move(signature.result_pieces);
   if (!routine.is_fragment) function.parameters = std::move(signature.parameters);
   return &function;
 }
@@ -173,12 +190,58 @@ GlobalSpan LoadedFile::global_at(Address address, Address user, Detail detail) c
   if (detail == Detail::full) {
     if (const auto variable =
             binary_.debug_info().find_variable(symbol.range.start, symbol.name, to_elf(user))) {
-      if (variable->die.type()) global.type = read_type(variable->die.type());
+      if (variable->die.type()) global.type = cache_->types.read(variable->die.type());
       if (variable->is_local && !variable->die.name().empty()) global.name = variable->die.name();
     }
   }
   global.type.size = symbol.range.size();
   return {&global, range};
+}
+
+std::vector<Address> LoadedFile::globals() const {
+  std::vector<Address> starts;
+  for (const auto& piece : binary_.symbols().data().pieces())
+    starts.push_back(to_runtime(piece.range.start));
+  return starts;
+}
+
+// The cache owns both, and hands them out as const.
+void LoadedFile::add_pointees(const Function& function) const {
+  const auto add = [&](const Type& type) {
+    cache_->types.add_new_pointees(type, const_cast<Function&>(function).pointees);
+  };
+  add(function.result);
+  for (const Parameter& parameter : function.parameters) add(parameter.type);
+  for (const Variable& variable : function.variables) add(variable.type);
+  for (const LexicalBlock& block : function.blocks)
+    for (const Local& local : block.locals) add(local.type);
+}
+
+void LoadedFile::add_pointees(const Global& global) const {
+  cache_->types.add_new_pointees(global.type, const_cast<Global&>(global).pointees);
+}
+
+Allocator LoadedFile::allocator_at(Address address) const {
+  if (!cache_->allocators) {
+    cache_->allocators.emplace();
+    for (const Symbol& symbol : binary_.symbols().all())
+      if (const Allocator kind = abi::allocator_of(symbol.name);
+          kind != Allocator::none && symbol.is_code && !symbol.is_ifunc)
+        cache_->allocators->emplace(symbol.range.start, kind);
+  }
+  const auto found = cache_->allocators->find(to_elf(address));
+  return found == cache_->allocators->end() ? Allocator::none : found->second;
+}
+
+bool LoadedFile::is_from_system_header(const Routine& routine) const {
+  const auto [answer, is_new] = cache_->from_system_header.try_emplace(&routine);
+  if (!is_new) return answer->second;
+  const ElfAddress start = to_elf(routine.range.start);
+  Unit* const unit = binary_.debug_info().unit_at(start);
+  const Die die = unit ? unit->function_at(start) : Die();
+  return answer->second = die ? symbols::is_from_system_header(die, *unit) &&
+                                    inlines_only_system_code(die, *unit)
+                              : is_standard_template(routine.symbol);
 }
 
 std::optional<ThreadLocal> LoadedFile::thread_local_at(Address address,
@@ -195,7 +258,8 @@ const Signature* LoadedFile::declaration(std::string_view symbol, Address caller
   if (die.tag() != DW_TAG_subprogram) return nullptr;
   const auto [entry, is_new] = cache_->declarations.try_emplace(die.identity());
   if (is_new)
-    entry->second = read_signature(die, std::nullopt, architecture(), convention_of(*unit, symbol));
+    entry->second = read_signature(die, std::nullopt, convention_of(*unit, die, symbol),
+                                   {architecture()}, cache_->types);
   return &entry->second;
 }
 

@@ -55,6 +55,7 @@ struct ThreadLocal {
 struct Signature {
   Type result;
   std::vector<Parameter> parameters;
+  std::vector<Storage> result_pieces;
 };
 
 class LoadedFile {
@@ -89,6 +90,18 @@ class LoadedFile {
   GlobalSpan global_at(Address address, Address user, Detail detail) const;
   // Only for the executable: a library's variables are wherever the loader put them.
   std::optional<ThreadLocal> thread_local_at(Address address, Address thread_pointer) const;
+  // The addresses of its globals.
+  std::vector<Address> globals() const;
+
+  // Gives one of its functions or globals the types that none before it has brought.
+  void add_pointees(const Function& function) const;
+  void add_pointees(const Global& global) const;
+
+  // The one that starts at this address. It reads no DWARF.
+  Allocator allocator_at(Address address) const;
+  // Whether it is defined in a system header, and has none of the program's own code inlined.
+  bool is_from_system_header(const Routine& routine) const;
+
   // The function with this Routine::symbol, as the unit that holds `caller` declares it.
   const Signature* declaration(std::string_view symbol, Address caller) const;
 

@@ -77,7 +77,7 @@ std::vector<Address> find_line(const LoadedFile& file, const std::string& source
       // A function's cold piece may lie before it.
       const auto code = file.binary().code_at(row.code.start);
       const auto [entry, is_new] =
-          firsts.try_emplace(unit.instance_at(row.code.start), row.code.start);
+          firsts.try_emplace(unit.instance_at(row.code.start).identity(), row.code.start);
       const auto chosen = file.binary().code_at(entry->second);
       if (code && chosen && abi::is_cold_piece(chosen->symbol) && !abi::is_cold_piece(code->symbol))
         entry->second = row.code.start;

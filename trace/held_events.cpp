@@ -35,6 +35,7 @@ uint64_t footprint_of(const Event& event) {
     for (const MemoryBlock& block : blocks) total += sizeof block + block.bytes.size();
   };
   if (const auto* state = std::get_if<State>(&event)) add(state->stack);
+  if (const auto* folded = std::get_if<Folded>(&event)) total += folded->values.size();
   if (const auto* image = std::get_if<MemoryImage>(&event)) total += image->bytes.size();
   if (const auto* syscall = std::get_if<Syscall>(&event)) {
     add(syscall->reads);

@@ -24,8 +24,9 @@ struct TraceOptions {
   std::optional<uint64_t> random_seed;
   // Called many times a second with the number of steps recorded so far.
   std::function<void(uint64_t)> on_progress;
-  // Called for each thread that was found in a running process.
-  std::function<void(ThreadNumber, int tid, const Backtrace&)> on_attached;
+  // Called for each thread that was found in a running process, in scope or not: with the Global
+  // that it waits for, if any, its ThreadStart, and a State with only its backtrace and its wait.
+  std::function<void(const Event&)> on_attached;
   // Gives the sites that the sink still points to, so that others can be freed. Without it, none
   // is.
   std::function<std::unordered_set<const Site*>()> sites_held_by_sink;

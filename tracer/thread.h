@@ -82,6 +82,7 @@ struct Thread {
 
   Backtrace next_backtrace;  // under --backtrace, for the step that is about to run
 
+  std::optional<Wait> wait;  // while it is being met, for its first State
   std::optional<PendingCall> call;
   std::optional<CutTransfer> cut_transfer;  // the rest of that call
   std::optional<StartedStep> step;

@@ -37,18 +37,38 @@ Widening widening_of(const Type& type) {
   return {static_cast<uint8_t>(type.size), type.kind == TypeKind::signed_integer};
 }
 
+// A structure counts as the words that it travels in. False unless they are all in registers.
+bool add_structure(const Parameter& parameter, std::vector<ArgumentType>& into) {
+  if (parameter.reg) into.push_back(is_vector(*parameter.reg) ? float64 : unknown);
+  for (const Storage& piece : parameter.pieces) {
+    if (piece.kind == Storage::Kind::reg) into.push_back(is_vector(piece.reg) ? float64 : unknown);
+    if (piece.kind == Storage::Kind::memory) into.push_back(pointer);
+  }
+  return parameter.reg || !parameter.pieces.empty();
+}
+
 }  // namespace
 
 std::optional<Prototype> declared_prototype(const Type& result,
                                             const std::vector<Parameter>& parameters,
-                                            Architecture architecture) {
+                                            Architecture architecture,
+                                            std::span<const Storage> result_pieces) {
   Prototype prototype{.result = argument_type(result, architecture),
                       .result_widening = widening_of(result)};
+  if (result.kind == TypeKind::structure && result_pieces.size() == 1) {
+    const bool is_in_memory = result_pieces[0].kind == Storage::Kind::memory;
+    if (is_in_memory) prototype.parameters.push_back(pointer);
+    if (is_in_memory || result_pieces[0].reg == Register::rax)
+      prototype.result = is_in_memory ? pointer : unknown;
+  }
   if (result.kind != TypeKind::none && !prototype.result) return std::nullopt;
+
   for (const Parameter& parameter : parameters) {
-    const auto type = argument_type(parameter.type, architecture);
-    if (!type) return std::nullopt;
-    prototype.parameters.push_back(*type);
+    if (const auto type = argument_type(parameter.type, architecture))
+      prototype.parameters.push_back(*type);
+    else if (parameter.type.kind != TypeKind::structure ||
+             !add_structure(parameter, prototype.parameters))
+      return std::nullopt;
   }
   return prototype;
 }

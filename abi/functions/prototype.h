@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include <span>
 #include "model/address.h"
 #include "model/call.h"
 #include "model/program.h"
@@ -50,11 +51,12 @@ struct CalledFunction {
 // `name` is demangled, and may end in "@plt" or a symbol version.
 std::optional<Prototype> find_prototype(std::string_view name, Architecture architecture);
 
-// From debug information. Nothing if a structure or another type that no ArgumentType stands for is
-// passed or returned, since that moves the other arguments.
+// From debug information. Nothing if a structure on the stack, or another type that no ArgumentType
+// stands for, is passed or returned, since that moves the other arguments.
 std::optional<Prototype> declared_prototype(const Type& result,
                                             const std::vector<Parameter>& parameters,
-                                            Architecture architecture);
+                                            Architecture architecture,
+                                            std::span<const Storage> result_pieces = {});
 
 // The arguments that a format asks for, as far as their types are sure. A "%.5s" is a plain
 // pointer, since its text needn't end.

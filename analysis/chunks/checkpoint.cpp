@@ -24,6 +24,18 @@ void transfer(auto& io, MachineStack& stack) {
 void transfer(auto& io, SuspendedStacks& stacks) { stacks.for_each_field(std::ref(io)); }
 void transfer(auto& io, CallStack& calls) { calls.for_each_field(std::ref(io)); }
 void transfer(auto& io, Interruption& one) { io(one.event, one.resumes_with, one.registers); }
+void transfer(auto& io, FileSpot& file) { io(file.path, file.offset); }
+void transfer(auto& io, OpenFiles& files) { files.for_each_field(std::ref(io)); }
+void transfer(auto& io, CallStep& call) { io(call.site, call.step); }
+void transfer(auto& io, Wait& wait) {
+  io(wait.kind, wait.address, wait.bytes, wait.holder, wait.holder_tid, wait.has_time_limit);
+}
+void transfer(auto& io, OpenAllocation& open) {
+  AllocatorCall& call = open.call;
+  io(call.kind, call.cfa, call.old_block, call.size, call.result_slot, call.stored_result,
+     open.open_calls, open.step);
+  for (CallStep& one : open.path) io(one);
+}
 void transfer(auto& io, Machine::Progress& all) {
   io(all.events, all.last_thread, all.crash, all.crashed_later);
 }
@@ -38,16 +50,34 @@ void transfer(auto& io, RegisterSubset& registers) {
   }
 }
 
+// Those of the innermost calls, which are the ones that a question shows.
+void transfer_entries(auto& io, ThreadState& thread) {
+  constexpr size_t most_entries = 64;
+  const size_t count = thread.calls.size();
+  for (size_t i = count - std::min(count, most_entries); i < count; ++i) {
+    bool is_there = thread.entries.of(thread.calls, i);
+    io(is_there);
+    if (!is_there) continue;
+    CallEntry* entry = thread.entries.of(thread.calls, i);
+    if (!entry) entry = &thread.entries.begin(thread.calls, i, 0);
+    io(entry->call.step, entry->is_passed_on, entry->tail_call, entry->known);
+    for (size_t reg = 0; reg < entry->registers.size(); ++reg)
+      if (entry->known >> reg & 1) io(entry->registers[reg]);
+  }
+}
+
 void transfer(auto& io, ThreadState& thread) {
   io(thread.registers, thread.calls, thread.last_site, thread.last_flow, thread.last_taken,
      thread.last_loaded, thread.returned_to, thread.position, thread.unfinished_call,
-     thread.has_jumped_out, thread.started, thread.ended, thread.interruptions);
+     thread.has_jumped_out, thread.started, thread.ended, thread.interruptions, thread.allocation,
+     thread.wait);
+  transfer_entries(io, thread);
 }
 
-// `memory` stands for its own, since a reader merges that with what it knows already.
+// `memory` stands for its own, which a reader may not want.
 void transfer(auto& io, ProcessState& process, std::vector<MemoryBlock>& memory) {
   io(process.architecture, process.mappings, process.shared, process.stacks, process.stepped,
-     memory);
+     process.files, memory);
 }
 
 template <typename T>
@@ -81,6 +111,13 @@ struct Writer {
   void put(std::map<Address, MachineStack>& stacks) {
     out.number(stacks.size());
     for (auto& [address, stack] : stacks) put(stack);
+  }
+  void put(std::map<uint32_t, FileSpot>& files) {
+    out.number(files.size());
+    for (auto& [descriptor, file] : files) {
+      out.number(descriptor);
+      put(file);
+    }
   }
   void put(RangeSet& set) { write_ranges(out, set); }
   void put(Signal& signal) {
@@ -116,6 +153,9 @@ struct Reader {
   void get(Via& via) {
     via = static_cast<Via>(in.number_below(static_cast<uint64_t>(Via::call) + 1));
   }
+  void get(Wait::Kind& kind) {
+    kind = static_cast<Wait::Kind>(in.number_below(static_cast<uint64_t>(Wait::Kind::join) + 1));
+  }
   void get(Interruption& one) {
     one.registers.values.vector_size = thread->registers.values.vector_size;
     transfer(*this, one);
@@ -141,6 +181,10 @@ struct Reader {
     stacks.clear();
     for (const MachineStack& stack : all) stacks[stack.used().start] = stack;
   }
+  void get(std::map<uint32_t, FileSpot>& files) {
+    files.clear();
+    for (size_t left = in.count(); left > 0; --left) get(files[in.number()]);
+  }
   void get(RangeSet& set) { set = read_ranges(in); }
   void get(Signal& signal) {
     const Event event = trace::RecordParser().read_event(in.text(), max_vector_size);
@@ -161,30 +205,24 @@ struct Reader {
   ThreadState* thread = nullptr;
 };
 
-void restore_memory(KnownMemory& memory, std::vector<MemoryBlock> stacks, const Machine& machine) {
-  if (machine.follow() == Follow::no_memory) return;
-  std::vector<MemoryBlock> kept;
-  for (const AddressRange range : machine.ranges())
-    std::ranges::move(memory.blocks_in(range), std::back_inserter(kept));
-  memory.forget_all();
-  for (const auto* blocks : {&kept, &stacks})
-    for (const MemoryBlock& block : *blocks) memory.learn(block.address, block.bytes);
-}
-
 void restore(trace::RipReader& store, size_t chunk, Machine& machine) {
   const std::string bytes = store.file().section(chunk, trace::Section::checkpoint);
   Reader io{trace::ByteReader(bytes), store};
   io(machine.progress());
+  machine.progress().steps = store.chunks()[chunk].first_step;
   std::set<ProcessState*> restored;
   while (!io.in.empty()) {
     ThreadState& thread = machine.find_thread(static_cast<ThreadNumber>(io.in.number()));
     io.thread = &thread;
+    thread.entries.clear();
     io(thread);
     ProcessState& process = *thread.process;
     if (!restored.insert(&process).second) continue;
     std::vector<MemoryBlock> stacks;
     transfer(io, process, stacks);
-    restore_memory(process.memory, std::move(stacks), machine);
+    if (machine.follow() == Follow::no_memory) continue;
+    process.memory.forget_all();
+    for (const MemoryBlock& block : stacks) process.memory.learn(block.address, block.bytes);
   }
 }
 

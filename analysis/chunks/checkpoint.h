@@ -11,7 +11,7 @@ namespace ripwalk::analysis {
 void write_checkpoint(trace::ByteWriter& out, Machine& machine,
                       const trace::Checkpointer::SiteNumbers& number_of);
 
-// The machine has had the descriptions before the chunk. It keeps what it knows of its ranges().
+// The machine has had the descriptions before the chunk.
 void restore_checkpoint(trace::RipReader& store, size_t chunk, Machine& machine);
 
 }  // namespace ripwalk::analysis

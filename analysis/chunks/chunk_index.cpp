@@ -29,37 +29,4 @@ std::vector<AddressRange> ChunkIndex::affected(size_t chunk, const ChunkChanges&
   return parts;
 }
 
-std::set<size_t> ChunkIndex::last_to_affect(const WantedMemory& wanted, size_t end) const {
-  std::set<size_t> found;
-  WantedMemory untouched = wanted;
-  WantedMemory unaffected = wanted;  // a part of that
-  for (size_t chunk = end; chunk-- > 0 && !untouched.empty();) {
-    const ChunkChanges changes = changes_of(chunk);
-    for (auto& entry : untouched) {
-      const auto changed = changes.memory.find(entry.first);
-      if (changed == changes.memory.end()) continue;
-      RangeSet& left = unaffected[entry.first];
-      for (const AddressRange part : affected(chunk, changes, entry, Effect::touch)) {
-        entry.second.remove(part);
-        left.remove(part);
-        found.insert(chunk);
-      }
-      for (const AddressRange range : changed->second.forgotten.all()) {
-        if (left.overlaps(range)) found.insert(chunk);
-        left.remove(range);
-      }
-    }
-    std::erase_if(untouched, [](const auto& entry) { return entry.second.range_count() == 0; });
-    // Children have higher numbers than their parents.
-    for (const auto& [child, parent] : std::views::reverse(changes.children))
-      for (WantedMemory* memory : {&untouched, &unaffected}) {
-        const auto inherited = memory->extract(child);
-        if (!inherited) continue;
-        for (const AddressRange range : inherited.mapped().all()) (*memory)[parent].add(range);
-        found.insert(chunk);
-      }
-  }
-  return found;
-}
-
 }  // namespace ripwalk::analysis

@@ -26,9 +26,6 @@ class ChunkIndex {
   // The parts of `wanted` that the chunk has such an effect on.
   std::vector<AddressRange> affected(size_t chunk, const ChunkChanges& changes,
                                      const WantedMemory::value_type& wanted, Effect effect) const;
-  // For each byte, the last chunk before `end` that touches it, and the last that makes it unknown
-  // after that. What a child hasn't touched is its parent's.
-  std::set<size_t> last_to_affect(const WantedMemory& wanted, size_t end) const;
 
  private:
   trace::RipReader& store_;

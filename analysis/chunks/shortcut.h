@@ -1,12 +1,13 @@
-// The shortest way through a trace that brings a Machine to a moment. In a .rip file it leads
-// through the chunks that matter, and restores a checkpoint after each gap. Any other trace is read
-// from its start.
+// The shortest way through a .rip file that brings a Machine to a moment. It leads through the
+// chunks that matter, and restores a checkpoint after each gap.
 #pragma once
 
 #include <set>
 
 #include "analysis/chunks/chunk_walk.h"
+#include "analysis/machine/machine.h"
 #include "analysis/moment/replay.h"
+#include "trace/rip/rip_reader.h"
 
 namespace ripwalk::analysis {
 
@@ -18,12 +19,12 @@ inline trace::RipReader* store_of(EventSource& source) {
 class Shortcut {
  public:
   // The machine is new, and the caller gives it each event. `stops` are further chunks to read.
-  Shortcut(EventSource& source, Machine& machine, const Moment& moment,
+  Shortcut(trace::RipReader& store, Machine& machine, const Moment& moment,
            std::set<size_t> stops = {});
 
   // Gives the machine all that lies before the chunk of the moment, without the caller.
   void skip_to_goal();
-
+  void allow_packed(bool is_allowed) { store_.allow_packed(is_allowed); }
   // It goes on past the moment, to the end of the trace.
   const Event* next();
 
@@ -31,11 +32,10 @@ class Shortcut {
   void plan(const Moment& moment);
   void go_to_next_stop();
 
-  EventSource& source_;
-  trace::RipReader* store_;
+  trace::RipReader& store_;
   Machine& machine_;
   std::set<size_t> stops_;  // that are still to come
-  std::optional<ChunkWalk> walk_;
+  ChunkWalk walk_;
 };
 
 }  // namespace ripwalk::analysis

@@ -8,6 +8,7 @@
 
 #include "abi/names/function_name.h"
 #include "analysis/moment/place.h"
+#include "model/event.h"
 #include "model/open_calls.h"
 
 namespace ripwalk::analysis {

@@ -42,10 +42,17 @@ const Global* Image::global_at(Address address) const {
                                                                                         : nullptr;
 }
 
-const Global* Image::global_named(std::string_view name) const {
+const Global* Image::global_named(std::string_view name, AddressRange preferred) const {
+  const auto rank = [&](const Global& global) {
+    return 2 * preferred.contains(global.address) + (global.name == name);
+  };
+  const std::string last_part = "::" + std::string(name);
+  const Global* best = nullptr;
   for (const auto& [address, global] : globals_)
-    if (global->name == name) return global;
-  return nullptr;
+    if ((global->name == name || global->name.ends_with(last_part)) &&
+        (!best || rank(*global) > rank(*best)))
+      best = global;
+  return best;
 }
 
 const Site& Image::stand_in(const Frame& caller) {

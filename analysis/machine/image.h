@@ -22,7 +22,9 @@ class Image {
   }
   const Function* function_at(Address address) const;
   const Global* global_at(Address address) const;
-  const Global* global_named(std::string_view name) const;
+  // Its namespaces may be left out. Of several, the one in the `preferred` range.
+  const Global* global_named(std::string_view name, AddressRange preferred) const;
+  const std::map<Address, const Global*>& globals() const { return globals_; }
 
   // A site in place of a call that the trace didn't show, such as one made before it began. It has
   // the frame's function and `src`, and its next_rip() is the frame's rip. It has no instruction

@@ -46,6 +46,7 @@ ProcessState& Machine::process(ProcessNumber number) {
   if (added) {
     entry->second.number = number;
     entry->second.architecture = header_.architecture;
+    entry->second.types = types_;
   }
   return entry->second;
 }
@@ -69,28 +70,37 @@ void Machine::forget_writes_of(const Folded& folded) {
   if (folded.call.unlisted_writes) memory.forget_all();
 }
 
-bool Machine::is_chosen(AddressRange range) const {
-  return std::ranges::any_of(ranges_, [&](AddressRange chosen) { return chosen.overlaps(range); });
-}
-
-void Machine::learn(ThreadState& thread, const MemoryBlock& block) {
-  const AddressRange range = range_at(block.address, block.bytes.size());
+void Machine::learn(ThreadState& thread, Address address, std::span<const uint8_t> bytes) {
+  const AddressRange range = range_at(address, bytes.size());
   KnownMemory& memory = thread.process->memory;
   if (follow_ == Follow::no_memory) return;
-  if (follow_ == Follow::all_memory || thread.calls.home().overlaps(range) || is_chosen(range) ||
+  if (follow_ == Follow::all_memory || thread.calls.home().overlaps(range) ||
       memory.may_know(range)) {
-    memory.learn(block.address, block.bytes);
+    memory.learn(address, bytes);
     if (thread.process->shared.overlaps(range)) memory.forget(range);
   }
 }
 
 void Machine::on(const Header& header) {
   header_ = header;
+  ProcessState& first = process(ProcessNumber{1});
+  first.program = header.program;
+  first.argv = header.argv;
+  if (!header.attached && header.scope.functions.empty() && header.scope.from.empty() &&
+      header.scope.last == 0)
+    first.files.begin();
   // Untraced threads change memory at any time.
-  if (header.scope.one_thread) {
-    follow_ = std::min(follow_, Follow::stacks);
-    ranges_.clear();
-  }
+  if (header.scope.one_thread) follow_ = std::min(follow_, Follow::stacks);
+}
+
+void Machine::on(const Function* function) {
+  new_functions_.push_back(function);
+  types_->add(function->pointees);
+}
+
+void Machine::on(const Global* global) {
+  new_globals_.push_back(global);
+  types_->add(global->pointees);
 }
 
 void Machine::on(const Region& region) {
@@ -104,30 +114,6 @@ void Machine::on(const Region& region) {
 void Machine::on(const Steps& steps) {
   ThreadState& stepping = stepping_thread(steps.thread);
   for (const Step& step : steps.steps) advance(stepping, step);
-}
-
-void Machine::on(const PackedSteps& steps) {
-  ThreadState& stepping = stepping_thread(steps.thread);
-  ProcessState& process = *stepping.process;
-  process.stepped = true;
-  // Most accesses are far from any stack, and passing over those spares a look at their shapes.
-  const auto may_matter = [&](const PackedAccess& access) {
-    return follows_more_ || access.label.on_stack() ||
-           process.memory.may_know({access.address, access.address + max_vector_size});
-  };
-  const PackedAccess* next =
-      follow_ == Follow::no_memory ? std::to_address(steps.accesses.end()) : steps.accesses.data();
-  const PackedAccess* const end = std::to_address(steps.accesses.end());
-  next = std::find_if(next, end, may_matter);
-  for (const PackedBlock& block : steps.blocks) {
-    if (const PackedAccess* const after = block.accesses + block.shape->access_count;
-        next < after) {
-      follow_accesses(process, block);
-      next = std::find_if(after, end, may_matter);
-    }
-    stepping.follow_calls(block);
-  }
-  stepping.take_results(steps.blocks);
 }
 
 // Once tracing has begun, only --function lets the program run unseen. Otherwise a thread's first
@@ -151,25 +137,45 @@ void Machine::on(const State& state) {
     memory.forget_all();
     for (const MemoryBlock& block : kept) memory.learn(block.address, block.bytes);
     stated.process->stepped = false;
+    stated.process->files = {};
+    tell({.kind = HeapChange::Kind::unseen,
+          .process = stated.process->number,
+          .step = progress_.steps});
   }
   if (state.reason == State::Reason::signal_handler) memory.forget(stated.signal_frame(state));
   if (state.reason == State::Reason::gap)
     memory.forget(stated.stack_below(state.registers.values.rsp()));
   if (follow_ != Follow::no_memory)
     for (const MemoryBlock& block : state.stack) memory.learn(block.address, block.bytes);
+  if (state.wait) learn(stated, state.wait->address, state.wait->bytes);
   stated.follow(state);
+
+  if (state.reason == State::Reason::start) {
+    stated.entries.clear();
+    stated.allocation.reset();
+  }
+  if (stated.position.loc.ends_with("+0x0") && state.reason <= State::Reason::signal_handler)
+    note_entry(stated);
 }
 
 void Machine::on(const Folded& folded) {
+  ThreadState& folding = thread(folded.thread);
   forget_writes_of(folded);
-  thread(folded.thread).follow(folded);
+  folded.for_each_write([&](AddressRange range, std::span<const uint8_t> known) {
+    if (!known.empty()) learn(folding, range.start, known);
+  });
+  follow_heap(folding, folded);
+  folding.follow(folded);
+  if (folded.ending == Folded::Ending::callback) note_entry(folding);
+  if (has_left_allocator(folding))
+    leave_allocator(folding, folded.ending == Folded::Ending::returned);
 }
 
 void Machine::on(const Syscall& syscall) {
   ThreadState& calling = thread(syscall.thread);
   calling.process->apply(syscall.call);
-  for (const MemoryBlock& block : syscall.reads) learn(calling, block);
-  for (const MemoryBlock& block : syscall.writes) learn(calling, block);
+  for (const MemoryBlock& block : syscall.reads) learn(calling, block.address, block.bytes);
+  for (const MemoryBlock& block : syscall.writes) learn(calling, block.address, block.bytes);
 }
 
 // A crash is reported out of scope too, but then the trace's registers are not those of the crash.
@@ -191,6 +197,7 @@ void Machine::on(const Signal& signal) {
 
 void Machine::on(const ThreadStart& born) {
   start(threads_[born.thread], born.thread, process(born.process));
+  threads_[born.thread].name = born.name;
 }
 
 void Machine::on(const Fork& fork) {
@@ -198,29 +205,26 @@ void Machine::on(const Fork& fork) {
   old_images_.push_back(child.image);
   child = process(fork.parent);
   child.number = fork.process;
+  child.files.forget_offsets();
+  tell({HeapChange::Kind::fork, fork.process, fork.parent, fork.thread, progress_.steps});
 }
 
 void Machine::on(const Exec& exec) {
   ThreadState& survivor = thread(exec.thread);
   ProcessState& replaced = process(exec.process);
   old_images_.push_back(replaced.image);
-  replaced = {.number = exec.process, .architecture = exec.architecture};
+  replaced = {.number = exec.process,
+              .architecture = exec.architecture,
+              .types = types_,
+              .program = exec.program,
+              .argv = exec.argv,
+              .files = std::move(replaced.files)};
+  replaced.files.keep_standard_input();
+  tell({.kind = HeapChange::Kind::unseen, .process = exec.process, .step = progress_.steps});
   for (auto& [number, other] : threads_) {
     if (other.process != &replaced && &other != &survivor) continue;
     start(other, number, replaced);
     other.ended = &other != &survivor;
-  }
-}
-
-void Machine::on(const MemoryImage& image) {
-  ProcessState& pictured = process(image.process);
-  for (const AddressRange chosen : ranges_) {
-    if (!chosen.overlaps(image.range)) continue;
-    const AddressRange part = intersection(chosen, image.range);
-    std::vector<uint8_t> bytes(part.size());
-    if (!image.bytes.empty())
-      std::copy_n(&image.bytes[part.start - image.range.start], part.size(), bytes.begin());
-    pictured.memory.learn(part.start, bytes);
   }
 }
 

@@ -15,6 +15,7 @@
 #include <map>
 #include <vector>
 
+#include <functional>
 #include "analysis/machine/thread_state.h"
 #include "model/event.h"
 
@@ -30,24 +31,25 @@ class Machine {
  public:
   static constexpr size_t usual_frames = 1024;
 
-  // `ranges` are followed besides the stacks.
-  explicit Machine(Follow follow = Follow::stacks, std::vector<AddressRange> ranges = {})
-      : follow_(follow),
-        ranges_(std::move(ranges)),
-        follows_more_(follow == Follow::all_memory || !ranges_.empty()) {}
+  explicit Machine(Follow follow = Follow::stacks) : follow_(follow) {}
   Machine(Machine&&) = default;
   Machine& operator=(Machine&&) = default;
+
+  using HeapListener = std::function<void(const HeapChange&)>;
+  void tell_heap_changes_to(HeapListener listener) { heap_listener_ = std::move(listener); }
 
   // Takes any event, steps too.
   void apply(const Event& event);
 
   [[gnu::always_inline]] void advance(ThreadState& thread, const Step& step) {
+    if (step.site->enters_allocator()) [[unlikely]]
+      enter_allocator(thread, *step.site);
     if (step.detail && step.detail->syscall) [[unlikely]]
       thread.process->apply(*step.detail->syscall);
     if (follow_ != Follow::no_memory) {
       ProcessState& process = *thread.process;
       for (const Access& read : step.reads())
-        if (read.has_value && follows(read.range(), read.on_stack))
+        if (read.has_value && follows(read.on_stack))
           learn(process, read.address, read.value, read.size, read.on_stack);
       for (const Access& write : step.writes()) {
         if (!follows_write(process, write.range(), write.has_value && write.on_stack)) continue;
@@ -59,11 +61,22 @@ class Machine {
     }
     thread.process->stepped = true;
     thread.follow(step);
+    ++progress_.steps;
+    if (thread.allocation) [[unlikely]]
+      see_allocator_writes(thread, step);
+    if (step.site->may_leave_function()) follow_branch(thread, *step.site, step.taken);
   }
   [[gnu::always_inline]] void advance(ThreadState& thread, const PackedBlock& block) {
+    const BlockShape& shape = *block.shape;
+    if (shape.enters_allocator) [[unlikely]]
+      enter_allocator(thread, *shape.first);
     if (follow_ != Follow::no_memory) follow_accesses(*thread.process, block);
     thread.process->stepped = true;
     thread.follow(block);
+    progress_.steps += shape.step_count;
+    if (thread.allocation) [[unlikely]]
+      see_allocator_writes(thread, block);
+    if (shape.may_leave_function) follow_branch(thread, *shape.last, block.taken);
   }
 
   // Both make what they don't find, since a filtered trace may lack the record that introduced it.
@@ -80,9 +93,9 @@ class Machine {
   const std::map<ThreadNumber, ThreadState>& threads() const { return threads_; }
   const Header& header() const { return header_; }
   Follow follow() const { return follow_; }
-  const std::vector<AddressRange>& ranges() const { return ranges_; }
 
   struct Progress {
+    uint64_t steps = 0;
     uint64_t events = 0;                      // other than Steps
     std::optional<ThreadNumber> last_thread;  // to step, or else the first to do anything
     std::optional<Signal> crash;              // the latest that the steps lead to
@@ -102,12 +115,10 @@ class Machine {
   bool ran_unseen_before(const ThreadState& thread, const State& state) const;
 
  private:
-  bool follows(AddressRange range, bool on_stack) const {
-    return on_stack || (follows_more_ && (follow_ == Follow::all_memory || is_chosen(range)));
-  }
+  bool follows(bool on_stack) const { return on_stack || follow_ == Follow::all_memory; }
   // A write outside what is followed can still hit known bytes, such as another thread's stack.
   bool follows_write(const ProcessState& process, AddressRange range, bool on_stack) const {
-    return follows(range, on_stack) || process.memory.may_know(range);
+    return follows(on_stack) || process.memory.may_know(range);
   }
   [[gnu::always_inline]] void follow_accesses(ProcessState& process,
                                               const PackedBlock& block) const {
@@ -115,26 +126,41 @@ class Machine {
     for (const BlockShape::AccessValue value : block.shape->accesses) {
       const AddressRange range{access->address, access->address + value.size};
       const bool on_stack = access++->label.on_stack();
-      if (value.is_write ? follows_write(process, range, on_stack) : follows(range, on_stack))
+      if (value.is_write ? follows_write(process, range, on_stack) : follows(on_stack))
         learn(process, range.start, datum_at(block.words + value.at, value.size), value.size,
               on_stack);
     }
   }
   void start(ThreadState& thread, ThreadNumber number, ProcessState& process) const;
-  bool is_chosen(AddressRange range) const;
   [[gnu::always_inline]] static void learn(ProcessState& process, Address address,
                                            const Datum& value, uint32_t size, bool on_stack) {
     process.memory.learn(address, value, size);
     if (!on_stack && process.shared.overlaps({address, address + size})) [[unlikely]]
       process.memory.forget({address, address + size});
   }
-  void learn(ThreadState& thread, const MemoryBlock& block);
+  void learn(ThreadState& thread, Address address, std::span<const uint8_t> bytes);
+
+  // These are in machine_calls.cpp. The registers may lag behind for note_branch() alone.
+  void follow_branch(ThreadState& thread, const Site& site, bool taken);
+  CallEntry* note_branch(ThreadState& thread, const Site& site, bool taken) const;
+  void note_entry(ThreadState& thread) const;
+  void enter_allocator(ThreadState& thread, const Site& site) const;
+  static void see_allocator_writes(ThreadState& thread, const Step& step);
+  static void see_allocator_writes(ThreadState& thread, const PackedBlock& block);
+  static bool has_left_allocator(const ThreadState& thread) {
+    return thread.allocation && thread.calls.size() < thread.allocation->open_calls;
+  }
+  void leave_allocator(ThreadState& thread, bool has_returned);
+  void follow_heap(ThreadState& thread, const Folded& folded);
+  void tell(const HeapChange& change) const {
+    if (heap_listener_) heap_listener_(change);
+  }
 
   void on(const Header& header);
   void on(const Module& module) { process(module.process).apply(module); }
   void on(const Region& region);
-  void on(const Function* function) { new_functions_.push_back(function); }
-  void on(const Global* global) { new_globals_.push_back(global); }
+  void on(const Function* function);
+  void on(const Global* global);
   void on(const SourceLine*) {}
   void on(const Steps& steps);
   void on(const PackedSteps& steps);
@@ -147,11 +173,11 @@ class Machine {
   void on(const Exec& exec);
   void on(const Exit& exit);
   void on(const End&) {}
-  void on(const MemoryImage& image);
+  void on(const MemoryImage&) {}
 
   Follow follow_;
-  std::vector<AddressRange> ranges_;
-  bool follows_more_;  // than stacks; it may also be true where that has ended
+  HeapListener heap_listener_;
+  std::shared_ptr<PointeeTable> types_ = std::make_shared<PointeeTable>();
   Header header_;
   Progress progress_;
   std::map<ThreadNumber, ThreadState> threads_;

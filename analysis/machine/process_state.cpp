@@ -10,6 +10,11 @@
 
 namespace ripwalk::analysis {
 
+const Module* ProcessState::executable() const {
+  const auto found = std::ranges::find(modules, program, &Module::path);
+  return found == modules.end() ? nullptr : &*found;
+}
+
 const Module* ProcessState::module_at(Address address) const {
   const auto found = std::ranges::find_if(
       modules, [&](const Module& module) { return module.range.contains(address); });
@@ -71,6 +76,7 @@ void ProcessState::apply(const Region& region) {
 }
 
 void ProcessState::apply(const Call& system_call) {
+  files.apply(system_call);
   for (const AddressRange range : abi::unlisted_changes(system_call)) memory.forget(range);
 
   const AddressRange unmapped = abi::unmapped_by(system_call);

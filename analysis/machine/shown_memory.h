@@ -13,7 +13,10 @@ void for_each_shown_range(const Event& event, const auto& visit) {
   const auto visit_all = [&](const std::vector<MemoryBlock>& blocks) {
     for (const MemoryBlock& block : blocks) visit(range_at(block.address, block.bytes.size()));
   };
-  if (const auto* state = std::get_if<State>(&event)) visit_all(state->stack);
+  if (const auto* state = std::get_if<State>(&event)) {
+    visit_all(state->stack);
+    if (state->wait) visit(range_at(state->wait->address, state->wait->bytes.size()));
+  }
   if (const auto* syscall = std::get_if<Syscall>(&event)) {
     visit_all(syscall->reads);
     visit_all(syscall->writes);

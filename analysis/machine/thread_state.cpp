@@ -197,12 +197,14 @@ void ThreadState::follow(const State& state) {
       state.backtrace.empty() ? Frame{.rip = state.registers.values.rip} : state.backtrace[0];
   last_site = nullptr;
   unfinished_call.clear();
+  wait = state.wait;
   started = true;
   ended = false;
 }
 
 void ThreadState::follow(const Folded& folded) {
   const Address old_rsp = registers.values.rsp();
+  wait.reset();
   overlay(registers, folded.registers);
   has_jumped_out = folded.ending == Folded::Ending::jumped;
   if (has_jumped_out) calls.follow_load(old_rsp, registers.values.rsp(), {});
@@ -221,6 +223,7 @@ void ThreadState::follow(const Folded& folded) {
 }
 
 void ThreadState::follow(const Signal& signal) {
+  if (last_site) wait.reset();
   position = {.rip = signal.rip, .loc = signal.loc, .src = signal.src, .via = Via::call};
   last_site = nullptr;
 }

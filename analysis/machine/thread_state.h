@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "analysis/machine/heap_change.h"
 #include "analysis/machine/process_state.h"
 #include "model/block_shape.h"
 #include "model/call_stack.h"
@@ -22,11 +23,14 @@ struct Interruption {
 
 struct ThreadState {
   ThreadNumber number{};
+  std::string name;
   ProcessState* process = nullptr;
   RegisterSubset registers;  // `present` are the known ones; rip is not kept here
   // Calls that weren't seen have a stand-in for their site (Image::stand_in), or none. Folded code
   // is one frame however many calls it nests, so a step's `depth` may be more than the frames tell.
   CallStack calls;
+  CallEntries entries;
+  std::optional<OpenAllocation> allocation;
   // The last step's site, if no other event has moved the thread since.
   const Site* last_site = nullptr;
   Flow last_flow = Flow::next;        // what it did, as CallStack::follow() tells
@@ -37,6 +41,7 @@ struct ThreadState {
   Frame position;
   // The folded function that it was in when it or the trace ended, however deep inside.
   std::string unfinished_call;
+  std::optional<Wait> wait;     // as of its last State; see waiting_for()
   bool has_jumped_out = false;  // the last Folded did, as longjmp does
   bool started = false;         // it has had a State
   bool ended = false;
@@ -45,6 +50,9 @@ struct ThreadState {
   std::optional<uint64_t> value_of(Register reg) const {
     return registers.present[index_of(reg)] ? std::optional(registers.values[reg]) : std::nullopt;
   }
+
+  // Null unless it was found asleep, and has done nothing since.
+  const Wait* waiting_for() const { return wait && !last_site && !ended ? &*wait : nullptr; }
 
   // Where the thread goes next, as far as its past tells. The rip is 0 if that is unknown.
   Frame next_frame() const;

@@ -15,7 +15,7 @@ bool descend(VariablePart& part, uint64_t& offset, uint64_t size) {
   if (part.type->kind == TypeKind::array) {
     const Type& element = fields.front().type;
     if (element.size == 0 || !holds(element.size, offset % element.size, size)) return false;
-    part.name.append("[").append(std::to_string(offset / element.size)).append("]");
+    part.name = subscripted(std::move(part.name), *part.type, offset / element.size);
     part.type = &element;
     offset %= element.size;
     return true;
@@ -47,6 +47,23 @@ Whole global_at(Address address, const ThreadState& thread) {
 }
 
 }  // namespace
+
+// Fortran's last subscript is known first, so those before it are ":" meanwhile.
+std::string subscripted(std::string name, const Type& array, uint64_t position) {
+  const std::string index = std::to_string(static_cast<int64_t>(array.first_index + position));
+  if (!array.is_column_major) {
+    name.append("[").append(index).append("]");
+  } else if (const size_t open = name.rfind(":,"); open != std::string::npos) {
+    name.replace(open, 1, index);
+  } else {
+    name += '(';
+    for (const Type* inner = &array.fields[0].type;
+         inner->is_column_major && !inner->fields.empty(); inner = &inner->fields[0].type)
+      name += ":,";
+    name.append(index).append(")");
+  }
+  return name;
+}
 
 VariablePart part_of(std::string name, const Type& type, uint64_t offset, uint64_t size) {
   VariablePart part{std::move(name), &type};

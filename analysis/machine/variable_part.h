@@ -15,6 +15,9 @@ struct VariablePart {
   explicit operator bool() const { return !name.empty(); }
 };
 
+// The name of an array's element, by its position from 0.
+std::string subscripted(std::string name, const Type& array, uint64_t position);
+
 // The innermost part that holds all `size` bytes. With size 0, the outermost that starts there.
 VariablePart part_of(std::string name, const Type& type, uint64_t offset, uint64_t size);
 

@@ -1,12 +1,12 @@
 #include "analysis/moment/place.h"
 
-#include <fmt/ranges.h>
 #include <strings.h>
 
 #include <algorithm>
 #include <bit>
 #include <charconv>
 
+#include <fmt/format.h>
 #include "model/error.h"
 #include "x86/flags.h"
 
@@ -28,41 +28,6 @@ bool take(std::string_view& text, char wanted) {
   if (!text.starts_with(wanted)) return false;
   text.remove_prefix(1);
   return true;
-}
-
-std::string_view take_name(std::string_view& text) {
-  const std::string_view name = text.substr(0, text.find_first_of(".["));
-  text.remove_prefix(name.size());
-  return name;
-}
-
-// Follows ".member" and "[3]" into a variable.
-std::optional<AddressRange> follow_path(const Type& type, Address address, std::string_view path) {
-  if (path.empty()) return range_at(address, std::max<uint64_t>(type.size, 1));
-  if (type.kind == TypeKind::structure && take(path, '.')) {
-    const auto field = std::ranges::find(type.fields, take_name(path), &Field::name);
-    if (field != type.fields.end()) return follow_path(field->type, address + field->offset, path);
-  } else if (type.kind == TypeKind::array && !type.fields.empty() && take(path, '[')) {
-    const Type& element = type.fields[0].type;
-    const std::optional<uint64_t> index = take_number(path);
-    if (index && take(path, ']') && element.size > 0 && *index < type.size / element.size)
-      return follow_path(element, address + *index * element.size, path);
-  }
-  return std::nullopt;
-}
-
-// Calls `visit` with each local that is in scope, innermost frame first, until it returns true.
-void visit_locals(const Position& position, const auto& visit) {
-  const ThreadState& thread = *position.thread;
-  const Site& innermost = position.site();
-  for (size_t i = thread.calls.size(); i-- > 0;) {
-    const FramePosition frame = i + 1 == thread.calls.size()
-                                    ? thread.calls.innermost(innermost, thread.registers.values)
-                                    : thread.calls.outer(i);
-    if (!frame.site || !frame.site->function) continue;
-    for (const Variable& variable : frame.site->function->variables)
-      if (frame.is_live(variable) && visit(variable, frame.range_of(variable).start)) return;
-  }
 }
 
 }  // namespace
@@ -104,29 +69,6 @@ std::optional<AddressRange> parse_range(std::string_view text, uint64_t size) {
         "'{}' is no address; write one as 0x404028, or with a number of bytes as 0x404028+16",
         text));
   return range_at({*start}, *length);
-}
-
-std::optional<Place> find_variable(const Position& position, std::string_view text) {
-  std::string_view path = text;
-  const std::string_view name = take_name(path);
-  std::optional<AddressRange> range;
-  visit_locals(position, [&](const Variable& variable, Address address) {
-    if (variable.name == name) range = follow_path(variable.type, address, path);
-    return range.has_value();
-  });
-  if (const Global* global = position.thread->process->image->global_named(name); global && !range)
-    range = follow_path(global->type, global->address, path);
-  return range ? std::optional(Place{.memory = *range, .name = std::string(text)}) : std::nullopt;
-}
-
-std::string variable_examples(const Position& position) {
-  constexpr size_t most_names = 12;
-  std::vector<std::string_view> names;
-  visit_locals(position, [&](const Variable& variable, Address) {
-    if (std::ranges::count(names, variable.name) == 0) names.push_back(variable.name);
-    return names.size() == most_names;
-  });
-  return fmt::format("a variable{}{}", names.empty() ? "" : " such as ", fmt::join(names, ", "));
 }
 
 }  // namespace ripwalk::analysis

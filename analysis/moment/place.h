@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "analysis/moment/replay.h"
+#include "model/address.h"
 #include "x86/operands.h"
 
 namespace ripwalk::analysis {
@@ -29,12 +29,6 @@ std::optional<Place> parse_register(std::string_view text);
 // Takes "0x404028" for `size` bytes and "0x404028+16" for 16. Nothing if the text doesn't begin
 // with a digit; an Error if it does and is no such range.
 std::optional<AddressRange> parse_range(std::string_view text, uint64_t size);
-// A local of the innermost frame that has one of this name, else a global, with any ".member" and
-// "[3]" after it.
-std::optional<Place> find_variable(const Position& position, std::string_view text);
-// For messages: "a variable, such as a, b, x".
-std::string variable_examples(const Position& position);
-
 constexpr std::string_view register_examples =
     "rax to r15 or a part such as eax or al, xmm0 to xmm31, st0 to st7, k0 to k7, flags or one "
     "such as zf";

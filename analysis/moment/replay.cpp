@@ -7,6 +7,7 @@
 #include "analysis/chunks/shortcut.h"
 #include "model/error.h"
 #include "model/event_kinds.h"
+#include "model/step_batch.h"
 
 namespace ripwalk::analysis {
 namespace {
@@ -45,23 +46,31 @@ Position position_before(Machine& machine, const Moment& moment, ThreadNumber st
   return position;
 }
 
-// Nothing if the trace ends first. `count` is then the number of the step after its last.
+// Nothing if the trace ends first.
 std::optional<Position> replay_until(Shortcut& way, Machine& machine, const Moment& moment,
-                                     ReplayObserver* observer, uint64_t& count) {
+                                     ReplayObserver* observer) {
+  way.allow_packed(!observer);
+  StepBatch unpacked;
   while (const Event* event = way.next()) {
     if (observer) observer->on_event(*event);
-    const auto* steps = std::get_if<Steps>(event);
-    if (!steps) {
+    Steps steps;
+    if (const auto* plain = std::get_if<Steps>(event)) {
+      steps = *plain;
+    } else if (const auto* packed = std::get_if<PackedSteps>(event);
+               packed && moment.step.value_or(UINT64_MAX) < packed->first + packed->count) {
+      for (const PackedBlock& block : packed->blocks) unpack(block, unpacked);
+      steps = {packed->thread, packed->first, unpacked.steps()};
+    } else {
       machine.apply(*event);
       continue;
     }
-    count = steps->first;
-    ThreadState& thread = machine.stepping_thread(steps->thread);
-    for (const Step& step : steps->steps) {
-      if (count == moment.step) return position_before(machine, moment, steps->thread, step);
-      if (observer) observer->on_step(thread, step, count);
+
+    ThreadState& thread = machine.stepping_thread(steps.thread);
+    for (uint64_t number = steps.first; const Step& step : steps.steps) {
+      if (number == moment.step) return position_before(machine, moment, steps.thread, step);
+      if (observer) observer->on_step(thread, step, number);
       machine.advance(thread, step);
-      ++count;
+      ++number;
     }
   }
   return std::nullopt;
@@ -74,14 +83,13 @@ bool may_be_in_fold(const ThreadState& thread) {
 }  // namespace
 
 Position replay(Shortcut& way, Machine& machine, const Moment& moment, ReplayObserver* observer) {
-  uint64_t count = 0;
-  if (std::optional<Position> reached = replay_until(way, machine, moment, observer, count))
+  if (std::optional<Position> reached = replay_until(way, machine, moment, observer))
     return *reached;
+  const auto& [count, events, last, crash, crashed_later] = machine.progress();
   if (moment.step > count)
     throw Error(
         fmt::format("there is no step {}: the trace has {} steps, so give 0 to {}, or 'end'",
                     *moment.step, count, count));
-  const auto& [events, last, crash, crashed_later] = machine.progress();
   Position position = position_of(machine,
                                   moment.thread ? moment.thread
                                   : crash       ? crash->thread
@@ -96,26 +104,31 @@ Position replay(Shortcut& way, Machine& machine, const Moment& moment, ReplayObs
   return position;
 }
 
-void forget_unfinished_folds(Shortcut& way, Machine& machine, const Position& position) {
-  if (!folds_calls(machine.header().scope)) return;
+RangeSet forget_unfinished_folds(Shortcut& way, Machine& machine, const Position& position) {
+  RangeSet forgotten;
+  if (!folds_calls(machine.header().scope)) return forgotten;
   std::set<ThreadNumber> awaited;
   for (const auto& [number, thread] : machine.threads())
     if (thread.process == position.thread->process && may_be_in_fold(thread))
       awaited.insert(number);
   if (position.next) awaited.erase(position.thread->number);
+  KnownMemory& memory = position.thread->process->memory;
+  memory.note_forgotten_in(&forgotten);
   while (!position.at_end && !awaited.empty()) {
     const Event* const event = way.next();
-    if (!event) return;
+    if (!event) break;
     const std::optional<ThreadNumber> thread = acting_thread(*event);
     if (!thread || !awaited.contains(*thread)) continue;
     if (const auto* syscall = std::get_if<Syscall>(event)) {
       for (const MemoryBlock& block : syscall->writes)
-        position.thread->process->memory.forget(range_at(block.address, block.bytes.size()));
+        memory.forget(range_at(block.address, block.bytes.size()));
     } else if (!std::holds_alternative<Signal>(*event)) {
       if (const auto* folded = std::get_if<Folded>(event)) machine.forget_writes_of(*folded);
       awaited.erase(*thread);
     }
   }
+  memory.note_forgotten_in(nullptr);
+  return forgotten;
 }
 
 }  // namespace ripwalk::analysis

@@ -14,6 +14,7 @@ struct Moment {
   std::optional<uint64_t> step;  // their count means the end too
   // By default the step's thread; at the end, the one that crashed or else ran last.
   std::optional<ThreadNumber> thread;
+  std::string line;  // "file:line", in place of a step: the last time that it begins
 };
 
 struct Position {
@@ -50,7 +51,7 @@ inline bool folds_calls(const Scope& scope) {
 }
 
 // A folded call is reported when it ends, so one that another thread is in at `position` may have
-// written already. This reads on, and makes unknown what those calls wrote.
-void forget_unfinished_folds(Shortcut& way, Machine& machine, const Position& position);
+// written already. This reads on, and makes unknown what those calls wrote, and gives that.
+RangeSet forget_unfinished_folds(Shortcut& way, Machine& machine, const Position& position);
 
 }  // namespace ripwalk::analysis

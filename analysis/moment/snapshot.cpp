@@ -1,71 +1,40 @@
 #include "analysis/moment/snapshot.h"
 
-#include <fmt/format.h>
-
-#include <algorithm>
-
 #include "analysis/chunks/shortcut.h"
-#include "analysis/moment/touch_watch.h"
-#include "model/error.h"
+#include "analysis/chunks/temporary_store.h"
+#include "analysis/heap/heap_picture.h"
+#include "analysis/moment/source_line.h"
 
 namespace ripwalk::analysis {
-namespace {
 
-constexpr uint64_t usual_size = 64;
-constexpr uint64_t largest_size = 1 << 20;
+AskedTrace::AskedTrace(EventSource& source, const Moment& moment)
+    : copy_(store_of(source) ? nullptr : store_up_to(source, moment.step)),
+      store_(copy_ ? *copy_ : *store_of(source)) {}
 
-Place resolve(const std::string& text, const std::optional<Position>& position) {
-  const std::optional<AddressRange> range = parse_range(text, usual_size);
-  const std::optional<Place> place =
-      range ? Place{.memory = *range} : find_variable(*position, text);
-  if (!place)
-    throw Error(
-        fmt::format("'{}' is no variable at step {}; give an address such as 0x404028+16, or {}",
-                    text, position->step, variable_examples(*position)));
-  if (place->memory.size() > largest_size)
-    throw Error(fmt::format("{} is more than 1 MiB; ask for a part of it, as {:#x}+256", text,
-                            place->memory.start.value));
-  return *place;
+Snapshot::Snapshot(AskedTrace& trace, const Moment& moment, ReplayObserver* observer)
+    : memory(trace.store(), position), heap(trace.heap()) {
+  const Moment settled =
+      moment.line.empty() ? moment : Moment{arrivals_at(moment, trace.store())[0], moment.thread};
+  Shortcut way(trace.store(), machine, settled);
+  position = replay(way, machine, settled, observer);
+  memory.leave_unknown(forget_unfinished_folds(way, machine, position));
 }
 
-std::vector<Place> resolve_all(EventSource& source, const Moment& moment,
-                               const std::vector<std::string>& texts) {
-  Machine machine(Follow::no_memory);
-  std::optional<Position> position;
-  if (names_variables(texts)) {
-    Shortcut way(source, machine, moment);
-    position = replay(way, machine, moment);
-    source.rewind();
-  }
-  std::vector<Place> places;
-  places.reserve(texts.size());
-  for (const std::string& text : texts) places.push_back(resolve(text, position));
-  return places;
+const Type* Snapshot::type_of(const HeapBlock& block) const {
+  constexpr size_t most_frames = 16;
+  for (const DrawnBlock& drawn :
+       paint_heap(own_variables(most_frames), *thread().process, memory, blocks()).blocks)
+    if (drawn.block.is(block)) return drawn.type;
+  return nullptr;
 }
 
-}  // namespace
-
-bool names_variables(const std::vector<std::string>& memory) {
-  return std::ranges::any_of(
-      memory, [](const std::string& text) { return !parse_range(text, usual_size); });
-}
-
-Snapshot take_snapshot(EventSource& source, const Moment& moment,
-                       const std::vector<std::string>& memory) {
-  const std::vector<Place> places = resolve_all(source, moment, memory);
-  std::vector<AddressRange> followed;
-  std::vector<AddressRange> nameless;
-  for (const Place& place : places) {
-    followed.push_back(place.memory);
-    if (place.name.empty()) nameless.push_back(place.memory);
-  }
-  Snapshot snapshot{.machine = Machine(Follow::stacks, followed), .memory = places};
-  TouchWatch watch(nameless);
-  Shortcut way(source, snapshot.machine, moment);
-  snapshot.position = replay(way, snapshot.machine, moment, &watch);
-  watch.require_touched(snapshot.position);
-  forget_unfinished_folds(way, snapshot.machine, snapshot.position);
-  return snapshot;
+std::vector<Value> Snapshot::own_variables(size_t most_frames) const {
+  std::vector<Value> variables;
+  for (const FrameView& frame : frames(most_frames))
+    for (LocalValue& local : frame.locals())
+      if (!local.is_system) variables.push_back(std::move(local.value));
+  for (Value& global : own_globals(*thread().process)) variables.push_back(std::move(global));
+  return variables;
 }
 
 }  // namespace ripwalk::analysis

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "analysis/chunks/chunk_index.h"
 #include "analysis/machine/shown_memory.h"
 #include "model/error.h"
 
@@ -21,7 +22,17 @@ void TouchWatch::on_step(const ThreadState& /*thread*/, const Step& step, uint64
   for (const Access& access : step.accesses()) note(access.range());
 }
 
-void TouchWatch::require_touched(const Position& position) const {
+void TouchWatch::require_touched(const Position& position, trace::RipReader& store) {
+  const ChunkIndex index(store);
+  for (size_t chunk = store.chunk_of(position.step); chunk-- > 0 && !untouched_.empty();) {
+    const ChunkChanges changes = index.changes_of(chunk);
+    RangeSet wanted;
+    for (const AddressRange range : untouched_) wanted.add(range);
+    for (const auto& [process, changed] : changes.memory)
+      for (const AddressRange range :
+           index.affected(chunk, changes, {process, wanted}, Effect::touch))
+        note(range);
+  }
   if (untouched_.empty()) return;
   throw Error(
       fmt::format("nothing touches {:#x} before step {}; give an address that the trace has read "

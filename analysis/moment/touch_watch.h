@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "analysis/moment/replay.h"
+#include "trace/rip/rip_reader.h"
 
 namespace ripwalk::analysis {
 
@@ -15,8 +16,9 @@ class TouchWatch : public ReplayObserver {
   void on_event(const Event& event) override;
   void on_step(const ThreadState& thread, const Step& step, uint64_t number) override;
 
-  // Throws an Error, which names an address that would do, unless each range was touched.
-  void require_touched(const Position& position) const;
+  // Throws an Error, which names an address that would do, unless each range was touched. It must
+  // have seen the position's chunk.
+  void require_touched(const Position& position, trace::RipReader& store);
 
  private:
   void note(AddressRange range);

@@ -8,48 +8,14 @@
 #include "abi/names/clones.h"
 #include "analysis/machine/variable_part.h"
 #include "analysis/origins/history.h"
+#include "analysis/origins/inputs.h"
+#include "analysis/origins/reaches.h"
 #include "x86/decoded_site.h"
 
 namespace ripwalk::analysis {
 namespace {
 
 constexpr uint64_t longest_shown_value = 64;
-
-void take_value(PlaceValue& holding, const RegisterSubset& registers) {
-  const Place& place = holding.place;
-  if (!registers.present[index_of(*place.reg)]) return;
-  std::span<const uint8_t> bytes = registers.values.bytes(*place.reg);
-  const std::optional<x86::RegisterPart> part = x86::find_register_part(place.name);
-  if (!is_vector(*place.reg) && !place.is_flags() && part) {
-    bytes = bytes.subspan(part->offset, part->size);
-  } else if (is_vector(*place.reg)) {
-    const size_t first = std::min<size_t>(std::countr_zero(place.mask), bytes.size());
-    bytes =
-        bytes.subspan(first, std::min<size_t>(std::bit_width(place.mask), bytes.size()) - first);
-  }
-  holding.value.assign(bytes.begin(), bytes.end());
-}
-
-// Finds the access that holds the place. Up to a word is taken whole, however little was asked for.
-bool take_value(PlaceValue& holding, std::span<const Access> accesses, const ThreadState& before,
-                const Site& site) {
-  AddressRange& range = holding.place.memory;
-  const auto access = std::ranges::find_if(
-      accesses, [&](const Access& one) { return one.range().contains(range.start); });
-  if (access == accesses.end()) return false;
-  const bool holds_all = range.end - access->address <= access->size;
-  if (holds_all && access->size <= 8) range = access->range();
-  const VariablePart part = range == access->range()
-                                ? variable_of(*access, before, site)
-                                : variable_at(range.start, range.size(), before, &site);
-  holding.place.name = part.name;
-  holding.type = part.type;
-  if (holds_all && access->has_value && range.size() <= longest_shown_value) {
-    const auto bytes = access->bytes().subspan(range.start - access->address, range.size());
-    holding.value.assign(bytes.begin(), bytes.end());
-  }
-  return true;
-}
 
 bool is_floating(const Site& site, size_t size) {
   const std::vector<x86::Operand> operands = x86::DecodedSite(site).semantics.operands;
@@ -58,9 +24,14 @@ bool is_floating(const Site& site, size_t size) {
          result->size == size;
 }
 
-std::vector<AddressRange> nameless_memory(const Place& place) {
-  if (!place.name.empty() || place.memory.empty()) return {};
-  return {place.memory};
+void take_written_value(PlaceValue& holding, const Folded& folded) {
+  const AddressRange wanted = holding.place.memory;
+  folded.for_each_write([&](AddressRange range, std::span<const uint8_t> known) {
+    if (!wanted.empty() && wanted.size() <= longest_shown_value && range.start <= wanted.start &&
+        wanted.end <= range.start + known.size())
+      holding.value.assign(&known[wanted.start - range.start],
+                           &known[wanted.start - range.start] + wanted.size());
+  });
 }
 
 std::string parameter_in(Register reg, const Site& entry) {
@@ -77,12 +48,47 @@ std::string parameter_in(Register reg, const Site& entry) {
 
 }  // namespace
 
-Annotator::Annotator(Machine& machine, std::vector<Link>& links, PlaceValue& subject)
-    : machine_(machine),
-      links_(links),
-      subject_(subject),
-      touches_(nameless_memory(subject.place)) {
+void take_register(PlaceValue& holding, const RegisterSubset& registers) {
+  const Place& place = holding.place;
+  if (!registers.present[index_of(*place.reg)]) return;
+  std::span<const uint8_t> bytes = registers.values.bytes(*place.reg);
+  const std::optional<x86::RegisterPart> part = x86::find_register_part(place.name);
+  if (!is_vector(*place.reg) && !place.is_flags() && part) {
+    bytes = bytes.subspan(part->offset, part->size);
+  } else if (is_vector(*place.reg)) {
+    const size_t first = std::min<size_t>(std::countr_zero(place.mask), bytes.size());
+    bytes =
+        bytes.subspan(first, std::min<size_t>(std::bit_width(place.mask), bytes.size()) - first);
+  }
+  holding.value.assign(bytes.begin(), bytes.end());
+}
+
+// Finds the access that holds the place. Up to a word is taken whole, however little was asked for.
+bool Annotator::take_value(PlaceValue& holding, std::span<const Access> accesses,
+                           const NamedAccess& first, const ThreadState& before, const Site& site) {
+  AddressRange& range = holding.place.memory;
+  const auto access = std::ranges::find_if(
+      accesses, [&](const Access& one) { return one.range().contains(range.start); });
+  if (access == accesses.end()) return false;
+  const bool holds_all = range.end - access->address <= access->size;
+  if (holds_all && access->size <= 8) range = access->range();
+  const VariablePart part = range != access->range()
+                                ? variable_at(range.start, range.size(), before, &site)
+                            : access == accesses.begin() ? first.variable
+                                                         : variable_of(*access, before, site);
+  holding.place.name = part.name;
+  holding.type = part.type;
+  if (holds_all && access->has_value && range.size() <= longest_shown_value) {
+    const auto bytes = access->bytes().subspan(range.start - access->address, range.size());
+    holding.value.assign(bytes.begin(), bytes.end());
+  }
+  return true;
+}
+
+Annotator::Annotator(Machine& machine, std::vector<Link>& links, AddressRange asked)
+    : machine_(machine), links_(links), asked_(asked) {
   for (Link& link : links) {
+    if (link.kind == Link::Kind::allocation) continue;
     if (link.event)
       by_event_.emplace(*link.event, &link);
     else if (link.site)
@@ -90,23 +96,29 @@ Annotator::Annotator(Machine& machine, std::vector<Link>& links, PlaceValue& sub
     else
       unread_.push_back(&link);
   }
+  std::ranges::sort(by_step_, std::greater(), &Link::step);
 }
 
 void Annotator::on_event(const Event& event) {
   if (std::holds_alternative<Steps>(event)) return;
-  touches_.on_event(event);
+  names_.forget();
   for (auto [entry, end] = by_event_.equal_range(machine_.progress().events); entry != end; ++entry)
     annotate(*entry->second, event);
 }
 
 void Annotator::on_step(const ThreadState& thread, const Step& step, uint64_t number) {
+  // A pointer is named by the steps that loaded it, which come shortly before.
+  constexpr uint64_t lead = 64;
   if (!entering_.empty()) greet_entering(thread, *step.site);
+  if (!by_step_.empty() && by_step_.back()->step - number < lead)
+    names_.follow(step, thread);
+  else
+    names_.forget();
   for (; !by_step_.empty() && by_step_.back()->step == number; by_step_.pop_back())
     annotate(*by_step_.back(), thread, step);
   if (step.site->flow != Flow::next) note_call(thread, *step.site, number);
   for (const Access& access : step.accesses())
-    if (access.range().overlaps(subject_.place.memory)) subject_access_ = access.range();
-  touches_.on_step(thread, step, number);
+    if (access.range().overlaps(asked_)) asked_access_ = access.range();
 }
 
 // Jumps to other functions count too, except those of stubs.
@@ -114,27 +126,40 @@ void Annotator::note_call(const ThreadState& thread, const Site& site, uint64_t 
   const bool is_call = site.flow == Flow::call;
   if (!is_call && (site.target.empty() || abi::is_stub(function_of(site.loc)))) return;
   const Address cfa = thread.registers.values.rsp() + (is_call ? 0 : word_size(site.architecture));
-  calls_[thread.number][cfa.value] = {number, &site};
+  calls_[thread.number][cfa.value] = {&site, number};
 }
 
 void Annotator::annotate(Link& link, const ThreadState& before, const Step& step) {
-  if (const Call* call = step.syscall()) link.call = *call;
+  if (const Call* call = step.syscall()) {
+    link.call = *call;
+    link.input = file_input(link, *call, *before.process);
+  }
+  if (!own_place_of(*step.site)) link.caller = own_call_of(before);
   if (link.made.place.reg) {
     RegisterSubset after = before.registers;
     for (const RegisterValue& value : step.registers()) {
       after.values.set(value);
       after.present.set(index_of(value.reg));
     }
-    take_value(link.made, after);
+    take_register(link.made, after);
+    if (const VariablePart* const held = names_.held_after(*link.made.place.reg)) {
+      link.made.variable = held->name;
+      if (held->type && held->type->size == link.made.value.size()) link.made.type = held->type;
+    }
   } else if (!link.made.place.memory.empty()) {
-    take_value(link.made, step.writes(), before, *step.site);
+    take_value(link.made, step.writes(), names_.first_write(), before, *step.site);
+    add_reach(link, step, Touch::write, names_.first_write(), before);
   }
   link.made.floating = is_floating(*step.site, link.made.value.size());
   for (Place& source : link.from) {
     if (source.reg) continue;
     PlaceValue read{source};
-    take_value(read, step.reads(), before, *step.site);
+    take_value(read, step.reads(), names_.first_read(), before, *step.site);
+    add_reach(link, step, Touch::read, names_.first_read(), before);
     source = read.place;
+    if (link.kind == Link::Kind::copy && link.made.place.reg && !link.made.type && read.type &&
+        read.type->size == link.made.value.size() && read.type->kind < TypeKind::floating)
+      link.made.type = read.type;
     link.made.floating |= link.kind == Link::Kind::copy && read.type &&
                           read.type->kind == TypeKind::floating &&
                           read.type->size == link.made.value.size() && read.type->size <= 8;
@@ -144,7 +169,8 @@ void Annotator::annotate(Link& link, const ThreadState& before, const Step& step
 
 void Annotator::learn_unread(const ThreadState& thread, const Step& step) {
   std::erase_if(unread_, [&](Link* link) {
-    if (!take_value(link->made, step.reads(), thread, *step.site)) return false;
+    if (!take_value(link->made, step.reads(), names_.first_read(), thread, *step.site))
+      return false;
     const Function* const function = step.site->function;
     const std::string& name = link->made.place.name;
     if (link->kind == Link::Kind::earlier && function &&
@@ -163,7 +189,7 @@ void Annotator::attribute_to_call(Link& link, const Call& call, Address cfa) {
   const auto& calls = calls_[link.thread];
   const auto found = calls.find(cfa.value);
   if (found == calls.end()) return;
-  link.step = found->second.number;
+  link.step = found->second.step;
   link.site = found->second.site;
 }
 
@@ -177,12 +203,16 @@ void Annotator::annotate(Link& link, const Event& event) {
   } else if (const auto* folded = std::get_if<Folded>(&event)) {
     overlay(after, folded->registers);
     attribute_to_call(link, folded->call, folded->cfa);
+    add_reach(link, *folded, thread);
+    take_written_value(link.made, *folded);
     enters = folded->ending == Folded::Ending::callback;
   } else if (const auto* syscall = std::get_if<Syscall>(&event)) {
     attribute_to_call(link, syscall->call, thread.calls.innermost_cfa());
+    link.input = file_input(link, syscall->call, *thread.process);
   }
+  if (link.site && !own_place_of(*link.site)) link.caller = own_call_of(thread);
   if (!link.made.place.reg) return unread_.push_back(&link);
-  take_value(link.made, after);
+  take_register(link.made, after);
   if (enters) entering_.push_back(&link);
 }
 
@@ -198,32 +228,15 @@ void Annotator::greet_entering(const ThreadState& thread, const Site& site) {
 }
 
 void Annotator::finish(const Position& position) {
-  touches_.require_touched(position);
-  const ThreadState& thread = *position.thread;
-  if (position.next) greet_entering(thread, *position.next);
-
-  Place& place = subject_.place;
-  if (place.reg) {
-    take_value(subject_, thread.registers);
-  } else if (place.memory.empty()) {
-    const Datum rip{.word = position.frame.rip.value};
-    subject_.value.assign(rip.bytes(8).begin(), rip.bytes(8).end());
-  } else {
-    if (subject_access_ && place.name.empty() && place.memory.size() == 1 &&
-        subject_access_->size() <= 8)
-      place.memory = *subject_access_;
-    const VariablePart part =
-        variable_at(place.memory.start, place.memory.size(), thread, &position.site());
-    if (place.name.empty()) place.name = part.name;
-    subject_.type = part.type;
-    subject_.value.resize(place.memory.size() <= longest_shown_value ? place.memory.size() : 0);
-    if (thread.process->memory.read(place.memory.start, subject_.value) < subject_.value.size())
-      subject_.value.clear();
-    subject_.lies_in = thread.process->kind_of(place.memory.start);
+  if (position.next) greet_entering(*position.thread, *position.next);
+  for (Link& link : links_) {
+    if (link.made.place.reg) continue;
+    const ProcessState& process = machine_.process(link.process);
+    link.made.lies_in = process.kind_of(link.made.place.memory.start);
+    if (link.kind == Link::Kind::earlier)
+      link.input = start_up_input(link.made.place.memory.start, process);
   }
-  for (Link& link : links_)
-    if (!link.made.place.reg)
-      link.made.lies_in = machine_.process(link.process).kind_of(link.made.place.memory.start);
+
   // A folded call counts from the step that called it, which its callbacks come after.
   for (auto link = links_.begin(); link != links_.end(); ++link)
     std::rotate(

@@ -5,45 +5,48 @@
 #include <unordered_map>
 #include <vector>
 
-#include "analysis/moment/touch_watch.h"
+#include "analysis/moment/replay.h"
 #include "analysis/origins/link.h"
+#include "analysis/values/step_namer.h"
 
 namespace ripwalk::analysis {
 
+// Fills in what a register place holds, if it is known.
+void take_register(PlaceValue& holding, const RegisterSubset& registers);
+
 class Annotator : public ReplayObserver {
  public:
-  // The links are newest first. `subject` is the place that was asked about.
-  Annotator(Machine& machine, std::vector<Link>& links, PlaceValue& subject);
+  // It notes the last access of the `asked` memory too.
+  Annotator(Machine& machine, std::vector<Link>& links, AddressRange asked);
 
   void on_event(const Event& event) override;
   void on_step(const ThreadState& thread, const Step& step, uint64_t number) override;
-  // Throws an Error if the subject is an address that nothing has touched.
+  // It leaves the links newest first.
   void finish(const Position& position);
 
- private:
-  struct CallStep {
-    uint64_t number = 0;
-    const Site* site = nullptr;
-  };
+  std::optional<AddressRange> last_asked_access() const { return asked_access_; }
 
+ private:
   void note_call(const ThreadState& thread, const Site& site, uint64_t number);
   void annotate(Link& link, const ThreadState& before, const Step& step);
   void annotate(Link& link, const Event& event);
   void attribute_to_call(Link& link, const Call& call, Address cfa);
   void greet_entering(const ThreadState& thread, const Site& site);
+  static bool take_value(PlaceValue& holding, std::span<const Access> accesses,
+                         const NamedAccess& first, const ThreadState& before, const Site& site);
   void learn_unread(const ThreadState& thread, const Step& step);
 
   Machine& machine_;
   std::vector<Link>& links_;
-  PlaceValue& subject_;
+  AddressRange asked_;
+  StepNamer names_;
   std::vector<Link*> by_step_;  // those still to come, newest first
   std::multimap<uint64_t, Link*> by_event_;
   std::vector<Link*> entering_;  // registers that wait for their thread's next step
   std::vector<Link*> unread_;    // memory whose value a later link's read will show
   // The latest call with each CFA.
   std::map<ThreadNumber, std::unordered_map<uint64_t, CallStep>> calls_;
-  std::optional<AddressRange> subject_access_;  // the last
-  TouchWatch touches_;
+  std::optional<AddressRange> asked_access_;
 };
 
 }  // namespace ripwalk::analysis

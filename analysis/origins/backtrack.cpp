@@ -30,6 +30,7 @@ Link::Kind kind_of(HistoryEntry::Kind kind) {
     case HistoryEntry::Kind::folded_call: return Link::Kind::folded_call;
     case HistoryEntry::Kind::system_call: return Link::Kind::system_call;
     case HistoryEntry::Kind::kernel: return Link::Kind::kernel;
+    case HistoryEntry::Kind::allocation: return Link::Kind::allocation;
     default: return Link::Kind::earlier;
   }
 }
@@ -44,11 +45,12 @@ Place place_of(const Port& port, std::span<const AddressRange> ranges, Piece pie
 
 class Search {
  public:
-  Search(const SearchTarget& target, size_t most_links)
-      : target_(target), most_links_(most_links), step_(target.step) {
-    if (!target.place) return;
-    if (target.place->reg) registers_[target.thread].add(*target.place->reg, target.place->mask);
-    memory_[target.process].add(target.place->memory);
+  Search(const SearchTarget& target, const SearchLimits& limits)
+      : target_(target), limits_(limits), step_(target.step) {
+    for (const Place& place : target.places.value_or(std::vector<Place>())) {
+      if (place.reg) registers_[target.thread].add(*place.reg, place.mask);
+      if (!place.memory.empty()) memory_[target.process].add(place.memory);
+    }
   }
 
   Chain run(History& latest, const Refill& refill) {
@@ -69,7 +71,7 @@ class Search {
       drop_what_is_settled(wanted);
     }
     chain_.stopped_early = is_full();
-    if (chain_.stopped_early) return std::move(chain_);
+    if (chain_.stopped_early || has_enough_ || limits_.only_makers) return std::move(chain_);
     for (auto& [process, memory] : memory_) {
       entry_ = {.thread = target_.thread, .process = process};
       for (const AddressRange part : memory.parts_of(whole_address_space))
@@ -90,16 +92,17 @@ class Search {
 
   // Nothing but the counts can change any more.
   bool is_full() const {
-    return origins_ == most_links_ && others_ == most_links_ && chain_.left_out > 0;
+    return origins_ == limits_.links && others_ == limits_.links && chain_.left_out > 0;
   }
   bool is_done() const {
-    return is_full() || (target_.place && registers_.empty() && memory_.empty() && saved_.empty());
+    return is_full() || has_enough_ ||
+           (target_.places && registers_.empty() && memory_.empty() && saved_.empty());
   }
 
   Needs needs() const {
     Needs needs{.memory = memory_};
     for (const auto& [thread, wanted] : registers_) needs.registers[thread] = wanted.any();
-    if (!target_.place) needs.branching = target_.thread;
+    if (!target_.places) needs.branching = target_.thread;
     if (!saved_.empty()) needs.event = saved_.rbegin()->first;
     return needs;
   }
@@ -109,24 +112,39 @@ class Search {
     if (wanted.memory.range_count() == 0) memory_.erase(entry_.process);
   }
 
-  // Null if the chain has no room for it. Links of steps are grouped by their `site`.
-  Link* add(Link::Kind kind, const Place& place, const Site* site = nullptr) {
+  Link link_of(Link::Kind kind, const Place& place, const Site* site) const {
     Link link{kind, entry_.thread, entry_.process, step_, site};
+    if (entry_.kind != HistoryEntry::Kind::steps && kind != Link::Kind::allocation)
+      link.event = entry_.event;
+    link.call_event = entry_.call_event;
+    link.made.place = place;
+    return link;
+  }
+
+  // Null if the chain has no room for it.
+  Link* add(Link::Kind kind, const Place& place, const Site* site = nullptr) {
+    // What was popped turns out not to be what was pushed.
+    for (auto pop = pops_.lower_bound(place.memory.start - 7);
+         pop != pops_.end() && pop->first < place.memory.end; pop = pops_.erase(pop))
+      keep(std::move(pop->second));
+    return keep(link_of(kind, place, site));
+  }
+
+  // Links of steps are grouped by their site.
+  Link* keep(Link link) {
+    const Site* const site = link.site;
     Seen* const seen = site ? &seen_[site->id] : nullptr;
     if (seen && ++seen->count > most_links_of_a_site && seen->last_link) {
       ++chain_.links[*seen->last_link].repeats;
       return nullptr;
     }
     size_t& count = link.is_origin() ? origins_ : others_;
-    if (count == most_links_) {
+    if (count == limits_.links) {
       ++chain_.left_out;
       return nullptr;
     }
     ++count;
     if (seen) seen->last_link = chain_.links.size();
-    if (entry_.kind != HistoryEntry::Kind::steps) link.event = entry_.event;
-    link.call_event = entry_.call_event;
-    link.made.place = place;
     return &chain_.links.emplace_back(std::move(link));
   }
 
@@ -136,9 +154,9 @@ class Search {
   }
 
   void follow_destination(const Wanted& wanted) {
-    target_.place = Place{.name = "rip"};
+    target_.places.emplace();
     const Transfer& transfer = past_.flow->destination;
-    Link* const link = add(kind_of(transfer.kind), *target_.place, past_.site);
+    Link* const link = add(kind_of(transfer.kind), {.name = "rip"}, past_.site);
     for (const Port& source : transfer.from) {
       const Piece address{0, past_.flow->destination_size};
       wanted.add(source, past_.reads, address);
@@ -160,7 +178,7 @@ class Search {
     return ranges_of(port, past_.writes);
   }
 
-  bool wants_branch() const { return !target_.place && entry_.thread == target_.thread; }
+  bool wants_branch() const { return !target_.places && entry_.thread == target_.thread; }
 
   void undo_steps(const Wanted& wanted, History& history) {
     for (const uint64_t first = step_ - entry_.steps; step_ > first && !is_full();) {
@@ -192,7 +210,7 @@ class Search {
     const Hit* shown = nullptr;
     bool goes_on = false;
     for (const Hit& hit : std::span(hits_).first(count)) {
-      const bool has_sources = want_sources(wanted, hit);
+      const bool has_sources = !limits_.only_makers && want_sources(wanted, hit);
       if (hit.transfer->incidental && (has_sources || count > 1)) continue;
       goes_on |= has_sources;
       if (!shown) shown = &hit;
@@ -240,18 +258,34 @@ class Search {
     Link::Kind kind = kind_of(transfer.kind);
     if (kind == Link::Kind::copy && !goes_on) kind = Link::Kind::constant;
     if (goes_on && kind >= Link::Kind::constant) kind = Link::Kind::computation;
-    Link* const link = add(kind, {}, past_.site);
-    if (!link) return;
-    link->made.place = place_of(transfer.to, written_to(transfer.to), hull);
-    if (goes_on)
+    const Place made = place_of(transfer.to, written_to(transfer.to), hull);
+    Link* const link =
+        kind == Link::Kind::copy ? add_copy(made, transfer.from[0]) : add(kind, made, past_.site);
+    if (link && goes_on)
       for (const Port& source : transfer.from)
         link->from.push_back(place_of(source, read_from(source)));
+  }
+
+  // A register that is saved and then restored has not changed, so neither step is shown.
+  Link* add_copy(const Place& made, const Port& source) {
+    using Keeping = FollowedFlow::Keeping;
+    const Keeping keeping = past_.flow->keeping;
+    if (keeping == Keeping::by_loader) return nullptr;
+    if (keeping == Keeping::restores && made.reg && past_.reads.size() == 1)
+      return &(pops_[past_.reads[0].start] = link_of(Link::Kind::copy, made, past_.site));
+    if (keeping == Keeping::saves && past_.writes.size() == 1)
+      if (const auto pop = pops_.find(past_.writes[0].start);
+          pop != pops_.end() && source.is(*pop->second.made.place.reg)) {
+        pops_.erase(pop);
+        return nullptr;
+      }
+    return add(Link::Kind::copy, made, past_.site);
   }
 
   void undo_episode(const Wanted& wanted, std::span<const AddressRange> writes) {
     if (entry_.kind == HistoryEntry::Kind::fork) return undo_fork(wanted);
     undo_registers(wanted);
-    if (!entry_.copied.empty())
+    if (!entry_.copied.empty() && !limits_.only_makers)
       undo_copy(wanted);
     else
       for (const AddressRange range : writes) {
@@ -274,6 +308,10 @@ class Search {
       if (made[reg] == 0) continue;
       Link* const link = add(has_suspects ? Link::Kind::computation : kind_of(entry_.kind),
                              register_place(reg, made[reg]));
+      if (link && reg == Register::rax && entry_.allocated.value) {
+        link->allocated = entry_.allocated;
+        has_enough_ |= limits_.is_enough && limits_.is_enough(*link);
+      }
       for (const Register argument : argument_registers) {
         if (!entry_.suspects[index_of(argument)]) continue;
         wanted.registers.add(argument, 0xff);
@@ -303,7 +341,7 @@ class Search {
   }
 
   SearchTarget target_;
-  size_t most_links_;
+  const SearchLimits& limits_;
   std::map<ThreadNumber, WantedRegisters> registers_;
   std::map<ProcessNumber, RangeSet> memory_;
   std::map<uint64_t, WantedRegisters> saved_;  // by the event before which they are wanted again
@@ -316,15 +354,17 @@ class Search {
 
   Chain chain_;
   std::unordered_map<uint32_t, Seen> seen_;  // by site
+  std::map<Address, Link> pops_;             // by the slot, until it is known who wrote that
+  bool has_enough_ = false;
   size_t origins_ = 0;
   size_t others_ = 0;
 };
 
 }  // namespace
 
-Chain backtrack(History& history, const SearchTarget& target, size_t most_links,
+Chain backtrack(History& history, const SearchTarget& target, const SearchLimits& limits,
                 const Refill& refill) {
-  return Search(target, most_links).run(history, refill);
+  return Search(target, limits).run(history, refill);
 }
 
 }  // namespace ripwalk::analysis

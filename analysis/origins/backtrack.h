@@ -14,14 +14,20 @@ struct Chain {
   std::vector<Link> links;     // newest first
   uint64_t left_out = 0;       // links past the limit
   bool stopped_early = false;  // there was no room for any more, so the counts may be too low
-  bool gave_up = false;        // on part of the memory that the value was made from
+  bool gave_up = false;        // on part of what the value was made from
 };
 
 struct SearchTarget {
   ThreadNumber thread{};
   ProcessNumber process{};
-  uint64_t step = 0;           // how many the history holds
-  std::optional<Place> place;  // none for rip: the destination of the thread's last branch
+  uint64_t step = 0;                         // how many the history holds
+  std::optional<std::vector<Place>> places;  // none for rip: where the thread's last branch led
+};
+
+struct SearchLimits {
+  size_t links = 100;        // there are at most so many origins, and as many other links
+  bool only_makers = false;  // it finds who wrote the places, and not from what
+  std::function<bool(const Link&)> is_enough;  // is asked about each new block that it comes to
 };
 
 // What a search is still looking for.
@@ -41,9 +47,9 @@ struct Stretch {
 // For when a history has run out: the latest earlier part that can matter, if there is one.
 using Refill = std::function<std::optional<Stretch>(const Needs&)>;
 
-// The links have places, but no values, calls or variables' names. There are at most `most_links`
-// origins, and as many other links. Their sites are those of whichever history they come from.
-Chain backtrack(History& history, const SearchTarget& target, size_t most_links,
+// The links have places, but no values, calls or variables' names. Their sites are those of
+// whichever history they come from.
+Chain backtrack(History& history, const SearchTarget& target, const SearchLimits& limits,
                 const Refill& refill);
 
 }  // namespace ripwalk::analysis

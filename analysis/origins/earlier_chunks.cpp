@@ -19,6 +19,7 @@ constexpr size_t most_threads = 3;
 void replay_chunk(trace::RipReader& store, size_t chunk, Machine& machine, History& history) {
   const size_t start = store.start_for(chunk);
   restore_checkpoint(store, start, machine);
+  store.allow_packed(false);
   store.seek(start, chunk);
   while (const Event* event = store.next()) machine.apply(*event);
   store.seek(chunk, chunk + 1);

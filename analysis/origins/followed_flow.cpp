@@ -1,5 +1,6 @@
 #include "analysis/origins/followed_flow.h"
 
+#include "analysis/words.h"
 #include "x86/decoded_site.h"
 
 namespace ripwalk::analysis {
@@ -26,6 +27,9 @@ FollowedFlow FollowedFlow::of(const Site& site) {
   if (!decoded.is_valid()) return {};
   FollowedFlow flow(decoded.instruction, decoded.semantics);
   for (const Register reg : decoded.instruction.written) flow.outputs_.set(index_of(reg));
+  if (decoded.instruction.mnemonic == "push") flow.keeping = Keeping::saves;
+  if (is_any(decoded.instruction.mnemonic, {"pop", "leave"})) flow.keeping = Keeping::restores;
+  if (site.loc.starts_with("_dl_runtime_resolve")) flow.keeping = Keeping::by_loader;
   stop_at(Register::rsp, flow.variants[0]);
   if (flow.choice == Choice::none && decoded.instruction.mnemonic != "push")
     if (x86::Transfers framed = flow.variants[0]; stop_at(Register::rbp, framed))

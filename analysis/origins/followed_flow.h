@@ -2,6 +2,7 @@
 // history is every call and push so far and explains no address.
 #pragma once
 
+#include "analysis/machine/thread_state.h"
 #include "analysis/moment/place.h"
 #include "x86/data_flow.h"
 
@@ -19,6 +20,10 @@ class FollowedFlow : public x86::DataFlow {
     return variants.size() == 1 ? 0 : choose_variant(before, step);
   }
   const RegisterSet& outputs() const { return outputs_; }
+
+  // A register is pushed and popped, or the loader keeps it while it binds a function.
+  enum class Keeping : uint8_t { none, saves, restores, by_loader };
+  Keeping keeping = Keeping::none;
 
  private:
   using DataFlow::DataFlow;

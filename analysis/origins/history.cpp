@@ -100,6 +100,21 @@ uint32_t History::summary_of(const RegisterSet& registers) {
       ranges_.push_back(range_at(access.address, access.size));
   }
   steps_.push_back(brief);
+  if (thread.allocation && step.site->flow == Flow::ret) [[unlikely]]
+    note_return(thread);
+}
+
+// How an allocator came by an address explains nothing about the program.
+void History::note_return(const ThreadState& thread) {
+  const Address result{thread.registers.values[Register::rax]};
+  if (thread.calls.size() != thread.allocation->open_calls || result.value == 0 ||
+      thread.allocation->call.effect(thread.registers.values).allocated.start != result)
+    return;
+  HistoryEntry entry = episode_of(HistoryEntry::Kind::allocation, thread.number);
+  entry.registers.set(index_of(Register::rax));
+  entry.allocated = result;
+  add(entry, {});
+  begin_run(thread);
 }
 
 void History::add_unusual(const ThreadState& thread, const Step& step, const FollowedFlow& flow) {
@@ -219,6 +234,9 @@ void History::add(const Folded& folded, const Interruption* ended) {
   entry.registers |= registers_made_by(folded);
   entry.restored &= ~entry.registers;
   entry.unlisted_writes = call.unlisted_writes;
+  if (call.result &&
+      std::ranges::count(folded.allocated, Address{call.result->value}, &AddressRange::start))
+    entry.allocated = {call.result->value};
   if (const auto copy = copy_made_by(call); copy && folded.ending == Folded::Ending::returned) {
     entry.copied = copy->from;
     entry.copied_to = copy->to;

@@ -34,6 +34,7 @@ struct HistoryEntry {
     unseen,       // the program ran untraced, or is a new one
     kernel,
     fork,
+    allocation,  // the step before it returned from an allocator
   };
 
   Kind kind = Kind::steps;
@@ -52,6 +53,7 @@ struct HistoryEntry {
   // A library call that only copies: it moved these bytes to `copied_to`.
   AddressRange copied;
   Address copied_to;
+  Address allocated;  // the new block that it leaves in rax
   // A call that crashed, and the registers of the null pointers that it was given.
   RegisterSet suspects;
 };
@@ -101,6 +103,7 @@ class History final : public ReplayObserver {
   void begin_run(const ThreadState& thread);
   void close_run();
   void add(const ThreadState& thread, const Step& step);
+  void note_return(const ThreadState& thread);
   void add_unusual(const ThreadState& thread, const Step& step, const FollowedFlow& flow);
   HistoryEntry episode_of(HistoryEntry::Kind kind, ThreadNumber thread);
   void add(const HistoryEntry& entry, std::span<const AddressRange> writes);

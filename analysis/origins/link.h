@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "analysis/heap/block.h"
+#include "analysis/machine/process_state.h"
 #include "analysis/moment/place.h"
 
 namespace ripwalk::analysis {
@@ -16,6 +18,27 @@ struct PlaceValue {
   const Type* type = nullptr;
   bool floating = false;
   AddressKind lies_in = AddressKind::unknown;
+  std::string variable;  // that a register holds
+};
+
+// What came into the program from outside.
+struct Input {
+  enum class Kind : uint8_t { argument, environment, file };
+
+  Kind kind = Kind::file;
+  std::string text;  // the argument, or the file's path: empty for standard input
+  size_t index = 0;  // in argv
+  std::optional<uint64_t> offset;
+};
+
+// Memory off the stack that a link's step or call read or wrote.
+struct Reach {
+  AddressRange range;
+  bool is_write = false;
+  bool may_be_heap = false;
+  std::vector<Register> pointers;  // that its address was made from
+  std::string name;
+  const Type* pointee = nullptr;
 };
 
 struct Link {
@@ -28,8 +51,9 @@ struct Link {
     stack_address,
     system_call,
     folded_call,
-    processor,  // rdtsc, cpuid, rdrand
-    kernel,     // for a signal handler
+    processor,   // rdtsc, cpuid, rdrand
+    kernel,      // for a signal handler
+    allocation,  // by an allocator whose steps the trace has
     // From here on no step of the trace made it.
     argument,
     earlier,
@@ -48,6 +72,11 @@ struct Link {
   std::optional<Call> call;  // the system call or folded call
   std::string parameter;     // that the value is passed as, where it enters traced code
   uint64_t repeats = 0;      // older links by the same instruction that are left out
+  std::optional<Input> input;
+  Address allocated;  // it is this new block's address
+  std::optional<HeapBlock> block;
+  CallStep caller;             // the program's own call, if the step is a library's
+  std::vector<Reach> reaches;  // none inside an allocator
 
   bool is_origin() const { return kind >= Kind::constant; }
   bool is_in_trace() const { return kind < Kind::argument; }

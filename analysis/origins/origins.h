@@ -1,31 +1,40 @@
 // Where a value came from: back through copies, arithmetic and memory to where it was made.
 #pragma once
 
+#include <memory>
 #include <string>
 
-#include "analysis/origins/backtrack.h"
-#include "trace/rip/rip_reader.h"
+#include "analysis/origins/heap_fault.h"
 
 namespace ripwalk::analysis {
 
 struct Question {
   Moment moment;
-  // A register, a flag, rip, an address or a variable, as in moment/place.h; or faulting_operand.
+  // A register, a flag, rip, an address or an expression; or faulting_operand.
   std::string place;
   size_t most_links = 100;
+  std::string printed;  // in place of the moment and the place: text that the program printed
 };
 
 struct Explanation {
-  std::unique_ptr<trace::RipReader> copy;  // of a source that is no .rip file
-  Machine machine;
-  Position position;  // it points into `machine`
+  std::unique_ptr<AskedTrace> trace;
+  std::unique_ptr<Snapshot> at;
   PlaceValue subject;
-  Chain chain;  // it points to the sites of the source or its copy
+  std::optional<Value> variable;  // if the subject is an expression
+  Chain chain;
+
+  // The heap block that the subject lies in or, failing that, points to.
+  std::optional<HeapBlock> block;
+  const Type* block_type = nullptr;
+  Address in_block;
+
+  std::optional<HeapFault> fault;
+  // Of the index, if the value was merely looked up in a table.
+  std::optional<Chain> index_chain;
 };
 
-// It follows what values are made from, not the addresses that they were loaded by or the branches
-// that led to them. A source that is no .rip file is read once, into a temporary one. Throws an
-// Error for a step or place that the trace doesn't have.
+// It follows what values are made from, and not the branches that led to them. An address is
+// followed where it is to blame. Throws an Error for a step or place that the trace doesn't have.
 Explanation find_origins(EventSource& source, const Question& question);
 
 }  // namespace ripwalk::analysis

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <csignal>
 
+#include "abi/allocators.h"
 #include "x86/locate.h"
 #include "x86/operands.h"
 
@@ -26,6 +27,12 @@ Suspect first_source(const Instruction& instruction, const Registers* registers)
   const std::vector<x86::Operand> operands = x86::describe(instruction).operands;
   if (operands.empty() || operands[0].kind != x86::Operand::Kind::reg) return std::nullopt;
   return parse_register(operands[0].part.name);
+}
+
+bool checks_for_damage(const Frame& frame) {
+  const std::string_view function = function_of(frame.loc);
+  return checks_canary(function) || function == "malloc_printerr" || function == "cfree" ||
+         abi::allocator_of(function) != Allocator::none;
 }
 
 // At such a fault the stack is full, and no one value is to blame.
@@ -73,6 +80,9 @@ Suspect bad_pointer(const Instruction& instruction, const Signal& signal,
 std::optional<Place> suspect_of(const Signal& signal, Architecture architecture,
                                 const Registers* registers) {
   const bool is_bad_access = signal.number == SIGSEGV || signal.number == SIGBUS;
+  if (signal.number == SIGABRT && !registers &&
+      std::ranges::any_of(signal.backtrace, checks_for_damage))
+    return undecided();
   if (signal.code <= 0) return std::nullopt;  // a process sent it
   if (is_bad_access && signal.fault_address == signal.rip) return Place{.name = "rip"};
   const auto instruction = x86::decode(signal.bytes.span(), signal.rip, architecture);

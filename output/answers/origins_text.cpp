@@ -2,11 +2,15 @@
 
 #include <algorithm>
 
+#include "analysis/origins/inputs.h"
+#include "output/answers/fault_text.h"
 #include "output/answers/moment_text.h"
 #include "output/answers/origins_report.h"
 #include "output/text/calls.h"
+#include "output/text/heap_text.h"
 #include "output/text/instruction_text.h"
 #include "output/text/names.h"
+#include "output/text/value_text.h"
 
 namespace ripwalk::output {
 namespace {
@@ -22,7 +26,7 @@ std::string name_text(const Place& place, const Terminal& terminal) {
                                              : brief_name(place.name, name_width));
 }
 
-std::string value_text(const PlaceValue& holding) {
+std::string held_text(const PlaceValue& holding) {
   if (holding.place.is_flags()) return flags_text(number_in(holding.value), holding.place.mask);
   std::string text;
   const bool is_integer_register = holding.place.reg && !is_vector(*holding.place.reg);
@@ -41,9 +45,13 @@ std::string value_text(const PlaceValue& holding) {
 
 // "x = 5"; only the name if the value is unknown.
 std::string holding_text(const PlaceValue& holding, const Terminal& terminal) {
-  if (holding.value.empty()) return name_text(holding.place, terminal);
-  const std::string value = terminal.paint(Style::value, value_text(holding));
-  return holding.place.is_flags() ? value : name_text(holding.place, terminal) + " = " + value;
+  std::string name = name_text(holding.place, terminal);
+  if (!holding.variable.empty())
+    name +=
+        " (" + terminal.paint(Style::variable, brief_variable(holding.variable, name_width)) + ')';
+  if (holding.value.empty()) return name;
+  const std::string value = terminal.paint(Style::value, held_text(holding));
+  return holding.place.is_flags() ? value : name + " = " + value;
 }
 
 std::string function_text(const Site& site) {
@@ -55,7 +63,19 @@ std::string where_text(const Link& link) {
   if (!link.site) return "";
   const std::string function = function_text(*link.site);
   return (function.empty() ? "" : " in " + function) +
-         (link.site->src.empty() ? "" : ", " + brief_src(link.site->src));
+         (link.site->src.empty() ? "" : ", " + brief_src(link.site->src)) +
+         (link.caller.site ? ", called " + call_place_text(*link.caller.site) : "");
+}
+
+std::string input_text(const Input& input) {
+  constexpr size_t longest_text = 60;
+  const std::string text = quoted(std::string_view(input.text).substr(0, longest_text));
+  const std::string at = input.offset ? fmt::format("offset {} of ", *input.offset) : "";
+  switch (input.kind) {
+    case Input::Kind::argument: return fmt::format("{}argv[{}], {}", at, input.index, text);
+    case Input::Kind::environment: return "the environment";
+    default: return at + (input.text.empty() ? "standard input" : "the file " + text);
+  }
 }
 
 std::string maker_text(const Link& link, const Terminal& terminal) {
@@ -67,6 +87,8 @@ std::string maker_text(const Link& link, const Terminal& terminal) {
     case Kind::stack_address: return "an address on the stack";
     case Kind::processor: return "given by the CPU";
     case Kind::kernel: return "set by the kernel";
+    case Kind::allocation:
+      return link.block ? "a new " + block_name(*link.block, nullptr) : "a new block";
     case Kind::system_call:
       return (is_result ? "the result of the system call " : "written by the system call ") + call;
     case Kind::folded_call:
@@ -93,29 +115,35 @@ std::string maker_text(const Link& link, const Terminal& terminal) {
 
 // "the result of atoi("12") = 12, in main, a.c:10".
 std::string origin_summary(const Link& link, const Terminal& terminal) {
-  const std::string maker = maker_text(link, terminal);
+  std::string maker = maker_text(link, terminal);
+  if (link.input) maker = input_text(*link.input) + (link.is_in_trace() ? ", " + maker : "");
   if (link.kind == Kind::argument && link.site) return maker + " of " + function_text(*link.site);
   return link.is_in_trace() ? maker + (link.site ? "," : "") + where_text(link) : maker;
 }
 
-std::string chain_text(const Explanation& explanation, const Terminal& terminal) {
-  const size_t number_width = std::to_string(explanation.position.step).size() + 2;
+// A library's own source line would say less than the program's does.
+std::string called_by(const Link& link, const std::string& heading, const Terminal& terminal) {
+  const std::string function = heading.substr(0, heading.find("  "));
+  return function + terminal.paint(Style::faint, ", called " + call_place_text(*link.caller.site));
+}
+
+std::string links_text(const Chain& chain, const Snapshot& at, const Terminal& terminal) {
+  const size_t number_width = std::to_string(at.position.step).size() + 2;
   const size_t instruction_width = terminal.width < 100 ? 32 : 40;
   const std::string margin(number_width + 4, ' ');
   std::string text;
   std::string heading;
-  for (const Link& link : explanation.chain.links) {
+  for (const Link& link : chain.links) {
     if (!link.is_in_trace()) continue;
     std::string line =
         terminal.paint(Style::faint, right_aligned(std::to_string(link.step), number_width)) + "  ";
     if (link.site) {
       std::string place = terminal.paint(Style::function, function_text(*link.site));
-      if (link.thread != explanation.position.thread->number)
-        place += " (" + named(link.thread) + ')';
+      if (link.thread != at.thread().number) place += " (" + named(link.thread) + ')';
       if (!link.site->src.empty()) place += "  " + source_text(*link.site, terminal);
+      if (link.caller.site) place = called_by(link, place, terminal);
       if (place != std::exchange(heading, place)) text += shortened(place, terminal.width) + '\n';
-      line += assembly_text(x86::DecodedSite(*link.site), explanation.machine.header().syntax,
-                            terminal);
+      line += assembly_text(x86::DecodedSite(*link.site), at.machine.header().syntax, terminal);
     }
     line = padded(line, number_width + 2 + instruction_width) + "  " +
            holding_text(link.made, terminal) + "  " + maker_text(link, terminal);
@@ -137,32 +165,88 @@ std::string notes_text(const Explanation& explanation) {
             " left out; --limit shows more\n";
   if (chain.gave_up) text += "it was made from too many scattered places to follow them all\n";
   const bool begins_late = std::ranges::count(chain.links, Kind::earlier, &Link::kind) > 0;
-  const uint64_t last = explanation.machine.header().scope.last;
-  const bool has_room_left = explanation.position.at_end && explanation.position.step < last;
+  const uint64_t last = explanation.at->machine.header().scope.last;
+  const bool has_room_left =
+      explanation.at->position.at_end && explanation.at->position.step < last;
   if (begins_late && last != 0 && !has_room_left)
     text += "a larger --last may reach further back\n";
   return text;
 }
 
-}  // namespace
-
-std::string origins_text(const Explanation& explanation, const Terminal& terminal) {
-  std::string text = holding_text(explanation.subject, terminal) +
-                     (explanation.subject.value.empty() ? " is unknown " : " ") +
-                     moment_text(explanation.machine, explanation.position) + '\n';
-  if (const std::string chain = chain_text(explanation, terminal); !chain.empty())
-    text += '\n' + chain;
-  text += '\n' + terminal.paint(Style::bold, "It came from") + '\n';
-  for (const Link& link : explanation.chain.links) {
-    if (!link.is_origin()) continue;
-    text += "  ";
-    append_wrapped(text,
-                   holding_text(link.made, terminal) + ": " + origin_summary(link, terminal) +
-                       (link.is_in_trace() ? fmt::format(" (step {})", link.step) : ""),
+std::string origins_list(const Chain& chain, const Terminal& terminal) {
+  std::string text;
+  for (const Link* link : ranked_origins(chain.links)) {
+    append_wrapped(text += "  ",
+                   holding_text(link->made, terminal) + ": " + origin_summary(*link, terminal) +
+                       (link->is_in_trace() ? fmt::format(" (step {})", link->step) : ""),
                    terminal.width - 4, "    ");
     text += '\n';
   }
-  return text + notes_text(explanation);
+  return text;
+}
+
+std::string chain_text(const Chain& chain, std::string_view title, const Snapshot& at,
+                       const Terminal& terminal) {
+  const std::string links = links_text(chain, at, terminal);
+  return (links.empty() ? "" : '\n' + links) + '\n' + terminal.paint(Style::bold, title) + '\n' +
+         origins_list(chain, terminal);
+}
+
+std::string subject_text(const Explanation& explanation, const Terminal& terminal) {
+  const Snapshot& at = *explanation.at;
+  const PlaceValue& subject = explanation.subject;
+  std::string text = holding_text(subject, terminal) + (subject.value.empty() ? " is unknown" : "");
+  if (const std::optional<Value>& variable = explanation.variable) {
+    const std::string name = name_text(subject.place, terminal);
+    const std::string value = value_text(*variable, at.memory, {&at.thread()});
+    text = variable->is_optimised_out() ? name + " is optimised out"
+           : value == "?"               ? name + " is unknown"
+                                        : name + " = " + terminal.paint(Style::value, value);
+    if (!variable->address() && !variable->is_optimised_out() && value != "?")
+      text += ", " + home_text(*variable) + ',';
+  }
+  text += ' ' + moment_text(at.machine, at.position) + '\n';
+  if (!explanation.block) return text;
+
+  const bool lies_there = explanation.in_block == subject.place.memory.start;
+  append_wrapped(text += "  ",
+                 (lies_there ? "it is " : "it points ") +
+                     spot_text(explanation.in_block, *explanation.block, explanation.block_type) +
+                     ", " + lifetime_text(*explanation.block),
+                 terminal.width - 4, "    ");
+  return text + '\n';
+}
+
+}  // namespace
+
+std::string origins_text(const Explanation& explanation, const Terminal& terminal) {
+  const Snapshot& at = *explanation.at;
+  std::string text = subject_text(explanation, terminal);
+  if (explanation.variable && explanation.chain.links.empty()) {
+    const auto is_computed = [](const Value::Part& part) {
+      return part.kind == Storage::Kind::value;
+    };
+    if (std::ranges::any_of(explanation.variable->parts, is_computed))
+      text += "  the compiler has worked it out, and no step made it\n";
+    return text;
+  }
+
+  text += chain_text(explanation.chain, "It came from", at, terminal) + notes_text(explanation);
+  const auto add_address_chain = [&](const Chain& chain, std::string_view heading,
+                                     std::string_view title) {
+    if (!chain.links.empty())
+      text += '\n' + terminal.paint(Style::bold, heading) + chain_text(chain, title, at, terminal);
+  };
+  if (explanation.index_chain)
+    add_address_chain(*explanation.index_chain, "It was read at this address",
+                      "The address came from");
+  if (const std::optional<HeapFault>& fault = explanation.fault) {
+    add_address_chain(fault->pointer,
+                      fmt::format("The pointer of step {} is to blame", fault->culprit.step),
+                      "The pointer came from");
+    text += '\n' + fault_text(*fault, terminal);
+  }
+  return text;
 }
 
 }  // namespace ripwalk::output

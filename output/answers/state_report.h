@@ -3,14 +3,13 @@
 
 #include <string>
 
-#include "analysis/moment/snapshot.h"
+#include "analysis/moment/state.h"
 #include "output/text/terminal.h"
 
 namespace ripwalk::output {
 
-// Registers, flags, the call stack, the innermost `frames` of the stack, and the chosen memory.
-// With 0 frames it chooses how many.
-std::string state_text(const analysis::Snapshot& snapshot, size_t frames, const Terminal& terminal);
-std::string state_json(const analysis::Snapshot& snapshot);
+// Registers, flags, the call stack, the innermost frames, the heap and the chosen memory.
+std::string state_text(const analysis::StateAnswer& answer, const Terminal& terminal);
+std::string state_json(const analysis::StateAnswer& answer);
 
 }  // namespace ripwalk::output

@@ -2,12 +2,18 @@
 
 #include <algorithm>
 
+#include "analysis/values/containers.h"
 #include "output/answers/moment_text.h"
 #include "output/answers/state_report.h"
 #include "output/text/backtrace_text.h"
+#include "output/text/heap_drawing.h"
+#include "output/text/heap_text.h"
 #include "output/text/instruction_text.h"
+#include "output/text/names.h"
 #include "output/text/stack_text.h"
+#include "output/text/value_text.h"
 #include "output/text/values.h"
+#include "output/text/wait_text.h"
 
 namespace ripwalk::output {
 namespace {
@@ -83,43 +89,97 @@ std::string wide_registers(const ThreadState& thread, const Terminal& terminal) 
   return text;
 }
 
-// The frames that start a C program teach little.
-size_t usual_frames(const Position& position) {
-  constexpr size_t most = 16;
-  const Backtrace frames = position.thread->backtrace(position.frame, most);
-  const auto main = std::ranges::find_if(
-      frames, [](const Frame& frame) { return function_of(frame.loc) == "main"; });
-  return main == frames.end() ? most : main - frames.begin() + 1;
+// The stack's picture shows the rest.
+bool is_worth_listing(const LocalValue& local, const FrameView& frame, bool is_innermost) {
+  if (local.is_system && !is_innermost) return false;
+  return !frame.site()->function->blocks.empty() || is_container(*local.value.type);
 }
 
-std::string hex_dump(const KnownMemory& memory, AddressRange range, const Terminal& terminal) {
-  const uint64_t row_size = terminal.width >= 86 ? 16 : 8;
+std::string variables_text(const StateAnswer& answer, const Terminal& terminal) {
+  constexpr size_t name_width = 40;
+  constexpr size_t home_column = 46;
+  const Snapshot& at = *answer.at;
+  const std::vector<FrameView> frames = at.frames(answer.frames);
   std::string text;
-  for (uint64_t row = 0; row < range.size(); row += row_size) {
-    std::string digits;
-    std::string letters;
-    for (uint64_t at = row; at < std::min(row + row_size, range.size()); ++at) {
-      const std::optional<uint8_t> byte = memory.read_value<uint8_t>(range.start + at);
-      digits += byte ? fmt::format("{:02x} ", *byte) : "?? ";
-      letters += !byte ? ' ' : *byte >= ' ' && *byte <= '~' ? static_cast<char>(*byte) : '.';
+  for (const FrameView& frame : frames) {
+    std::optional<std::string_view> function;
+    for (const LocalValue& local : frame.locals()) {
+      if (!is_worth_listing(local, frame, &frame == frames.data())) continue;
+      if (std::exchange(function, local.function) != local.function)
+        text += fmt::format(
+            "  #{} {}\n", &frame - frames.data(),
+            terminal.paint(Style::function, brief_name(local.function, 2 * name_width)));
+      std::string line =
+          "     " + terminal.paint(Style::variable, brief_variable(local.value.name, name_width)) +
+          " = " + value_text(local.value, at.memory, {&at.thread(), &at.position.site()});
+      if (const std::string home = home_text(local.value); !home.empty())
+        line = padded(line, home_column) + "  " + terminal.paint(Style::faint, home);
+      text += shortened(line, terminal.width) + '\n';
     }
-    text += fmt::format("  {}  {} |{}|\n",
-                        terminal.paint(Style::faint, fmt::format("{:#x}", range.start.value + row)),
-                        padded(digits, 3 * row_size), letters);
   }
   return text;
 }
 
-std::string memory_heading(const Place& place, const ProcessState& process) {
-  const std::string_view kind = name_of(process.kind_of(place.memory.start));
-  return fmt::format("{}{} at {:#x}{}{}", place.name.empty() ? "" : safe_text(place.name) + ": ",
-                     counted(place.memory.size(), "byte"), place.memory.start.value,
-                     kind.empty() ? "" : ", ", kind);
+std::string waits_text(const Machine& machine, const Terminal& terminal) {
+  std::string waits;
+  std::string cycles;
+  for (const auto& [number, thread] : machine.threads()) {
+    if (thread.waiting_for()) waits += "  " + wait_text(machine, number) + '\n';
+    if (const std::string cycle = deadlock_text(machine, number); !cycle.empty())
+      cycles += "  " + terminal.paint(Style::bad, cycle) + '\n';
+  }
+  return waits + cycles;
+}
+
+std::string hex_dump(const ShownMemory& shown, const Terminal& terminal) {
+  const uint64_t row_size = terminal.width >= 86 ? 16 : 8;
+  std::string text;
+  for (uint64_t row = 0; row < shown.bytes.size(); row += row_size) {
+    std::string digits;
+    std::string letters;
+    for (uint64_t at = row; at < std::min(row + row_size, shown.bytes.size()); ++at) {
+      const std::optional<uint8_t> byte = shown.bytes[at];
+      digits += byte ? fmt::format("{:02x} ", *byte) : "?? ";
+      letters += !byte ? ' ' : *byte >= ' ' && *byte <= '~' ? static_cast<char>(*byte) : '.';
+    }
+    text += fmt::format(
+        "  {}  {} |{}|\n",
+        terminal.paint(Style::faint, fmt::format("{:#x}", shown.range.start.value + row)),
+        padded(digits, 3 * row_size), letters);
+  }
+  return text;
+}
+
+std::string memory_heading(const ShownMemory& shown, const ProcessState& process) {
+  std::string text = shown.name.empty() ? "" : safe_text(shown.name) + ": ";
+  if (shown.value && shown.value->is_optimised_out()) return text + "optimised out";
+  text += counted(shown.bytes.size(), "byte");
+  if (shown.range.empty()) return text + ' ' + home_text(*shown.value);
+  const std::string_view kind = name_of(process.kind_of(shown.range.start));
+  return fmt::format("{} at {:#x}{}{}", text, shown.range.start.value, kind.empty() ? "" : ", ",
+                     kind);
+}
+
+std::string memory_text(const ShownMemory& shown, const Snapshot& at, const Terminal& terminal) {
+  if (shown.value && shown.value->is_optimised_out()) return {};
+  std::string text;
+  const auto add_line = [&](const std::string& line) {
+    append_wrapped(text += "  ", line, terminal.width - 4, "    ");
+    text += '\n';
+  };
+  if (shown.value && shown.value->type->kind != TypeKind::unknown)
+    add_line(safe_text(shown.name) + " = " +
+             terminal.paint(Style::value, value_text(*shown.value, at.memory, {&at.thread()})));
+  if (shown.block)
+    add_line(spot_text(shown.range.start, *shown.block, shown.block_type) + ", " +
+             lifetime_text(*shown.block));
+  return text + hex_dump(shown, terminal);
 }
 
 }  // namespace
 
-std::string state_text(const Snapshot& snapshot, size_t frames, const Terminal& terminal) {
+std::string state_text(const StateAnswer& answer, const Terminal& terminal) {
+  const Snapshot& snapshot = *answer.at;
   const Position& position = snapshot.position;
   const ThreadState& thread = *position.thread;
   const auto heading = [&](std::string_view title) {
@@ -141,13 +201,18 @@ std::string state_text(const Snapshot& snapshot, size_t frames, const Terminal& 
   text += heading("registers") + general_registers(position, terminal) +
           wide_registers(thread, terminal);
   text += heading("call stack") + backtrace_text(position.backtrace(), terminal);
-  text += heading("stack");
-  const StackLimits limits = {.frames = frames ? frames : usual_frames(position),
-                              .red_zone_bytes = red_zone_size / 4};
-  text += StackText(terminal).draw(thread, &position.site(), {limits, terminal.width});
-  for (const Place& place : snapshot.memory)
-    text += heading(memory_heading(place, *thread.process)) +
-            hex_dump(thread.process->memory, place.memory, terminal);
+  const auto add_section = [&](std::string_view title, const std::string& lines) {
+    if (!lines.empty()) text += heading(title) + lines;
+  };
+  add_section("locks", waits_text(snapshot.machine, terminal));
+  add_section("variables", variables_text(answer, terminal));
+  const StackLimits limits = {.frames = answer.frames, .red_zone_bytes = red_zone_size / 4};
+  add_section("stack",
+              StackText(terminal).draw(thread, &position.site(), {limits, terminal.width}));
+  add_section("heap", heap_drawing(answer.heap, snapshot.memory, thread, terminal));
+  for (const ShownMemory& shown : answer.memory)
+    text +=
+        heading(memory_heading(shown, *thread.process)) + memory_text(shown, snapshot, terminal);
   return text;
 }
 

@@ -3,7 +3,10 @@
 #include <algorithm>
 
 #include "abi/call_traits.h"
+#include "analysis/machine/variable_part.h"
+#include "analysis/values/frame_view.h"
 #include "output/text/names.h"
+#include "output/text/value_text.h"
 #include "x86/bits.h"
 
 namespace ripwalk::output {
@@ -11,17 +14,48 @@ namespace {
 
 using analysis::ThreadState;
 
+// A callee's own variables don't exist yet, but a pointer may lead to its caller's.
+const Site nowhere;
+
 std::span<const uint8_t> known_bytes(const ThreadState& thread, Register reg) {
   return thread.registers.present[index_of(reg)] ? thread.registers.values.bytes(reg)
                                                  : std::span<const uint8_t>();
 }
 
+void append_pieces(std::string& out, const Type& type, std::span<const Storage> pieces,
+                   NamingContext viewpoint) {
+  const MemoryReader& memory = viewpoint.thread->process->memory;
+  const analysis::FrameView frame(*viewpoint.thread, nowhere, memory);
+  out += value_text(frame.value_of("", type, pieces), memory, viewpoint);
+}
+
+// "  buf="hello"", for the first variables of the program's that it has given values.
+std::string written_text(const Folded& folded, const Terminal& terminal,
+                         const ThreadState& thread) {
+  constexpr size_t most_variables = 2;
+  constexpr size_t name_width = 40;
+  std::string text;
+  size_t count = 0;
+  folded.for_each_write([&](AddressRange range, std::span<const uint8_t> known) {
+    if (known.empty() || count == most_variables) return;
+    const analysis::VariablePart variable = analysis::variable_at(range.start, 0, thread, &nowhere);
+    // The members of a library's class, whose names are reserved, tell a reader nothing.
+    if (!variable.type || variable.type->kind == TypeKind::structure ||
+        variable.type->kind == TypeKind::unknown || variable.name.find("._") != std::string::npos)
+      return;
+    ++count;
+    text += "  " + terminal.paint(Style::variable, brief_variable(variable.name, name_width)) +
+            '=' + terminal.paint(Style::value, typed_text(*variable.type, known, {&thread}));
+  });
+  return text;
+}
+
 void append_parameter(std::string& out, const Parameter& parameter, const ThreadState& thread) {
-  // The callee's own variables don't exist yet, but a pointer may lead to its caller's.
-  static const Site nowhere;
   const NamingContext viewpoint{&thread, &nowhere};
   if (parameter.reg)
     return append_typed(out, parameter.type, known_bytes(thread, *parameter.reg), viewpoint);
+  if (!parameter.pieces.empty())
+    return append_pieces(out, parameter.type, parameter.pieces, viewpoint);
   if (!parameter.cfa_offset) return out.push_back('?');
   const Address cfa = thread.registers.values.rsp() + word_size(thread.process->architecture);
   std::array<uint8_t, 64> bytes;
@@ -107,6 +141,8 @@ std::string folded_text(const Folded& folded, const Terminal& terminal, NamingCo
                                                                  : name + " goes on";
   if (folded.resumed && folded.call.result)
     text += ' ' + terminal.paint(Style::value, argument_text(*folded.call.result, viewpoint));
+  if (viewpoint.thread) text += written_text(folded, terminal, *viewpoint.thread);
+
   constexpr std::array<std::string_view, 4> endings = {
       "", ", then traced code is called", ", then it jumps out", ", and it hasn't returned"};
   std::string note = safe_text(folded.module);
@@ -134,9 +170,13 @@ void append_arguments(std::string& out, const Function& function, const Terminal
   out += ')';
 }
 
-// System V psABI, "Returning of Values". Where a structure goes depends on more than its layout.
+// System V psABI, "Returning of Values".
 bool append_result(std::string& out, const Function& function, const ThreadState& thread) {
   const Type& type = function.result;
+  if (!function.result_pieces.empty()) {
+    append_pieces(out, type, function.result_pieces, {&thread});
+    return true;
+  }
   if (type.kind <= TypeKind::none || type.kind >= TypeKind::array) return false;
   const uint32_t word = word_size(thread.process->architecture);
   const bool floating = type.kind == TypeKind::floating;

@@ -22,7 +22,7 @@ std::string folded_text(const Folded& folded, const Terminal& terminal = {},
 // "(value=12)", for a thread at the function's first instruction; empty without debug information.
 void append_arguments(std::string& out, const Function& function, const Terminal& terminal,
                       const analysis::ThreadState& thread);
-// For a thread at the function's `ret`. False if there is no result, or it isn't in a register.
+// For a thread at the function's `ret`. False if there is no result, or its place isn't known.
 bool append_result(std::string& out, const Function& function, const analysis::ThreadState& thread);
 
 }  // namespace ripwalk::output

@@ -63,8 +63,8 @@ std::string notice(const Signal& signal) {
 }
 
 std::string notice(const ThreadStart& start) {
-  return fmt::format("{} starts in {} (tid {})", named(start.thread), named(start.process),
-                     start.tid);
+  return fmt::format("{} starts in {} (tid {}{})", named(start.thread), named(start.process),
+                     start.tid, start.name.empty() ? "" : ", " + quoted(start.name));
 }
 
 std::string notice(const Fork& fork) {

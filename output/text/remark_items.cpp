@@ -41,13 +41,30 @@ void RemarkItems::add_change(Bytes old, Bytes now, const AppendValue& append_val
   styled(Style::value, [&] { append_value(now); });
 }
 
+const VariablePart& RemarkItems::variable_of(const Access& access) {
+  if (step_.write_count > 0 && &access == step_.writes().data())
+    return names_.first_write().variable;
+  if (&access == step_.reads().data()) return names_.first_read().variable;
+  return other_variable_ = analysis::variable_of(access, before_, *step_.site);
+}
+
+void RemarkItems::add_variable(const VariablePart& variable) {
+  styled(Style::variable, [&] { append_brief_variable(out_, variable.name, name_width); });
+}
+
 void RemarkItems::add_register(const ShownRegister& shown, const VariablePart& source) {
-  const Type* const type = known_type(source);
   const x86::RegisterPart& part = shown.part;
+  const VariablePart* const held = names_.held_after(part.reg);
+  const Type* const type = known_type(held && !source.type ? *held : source);
   const RegisterValue* const value = written_value(step_, part.reg);
   if (!value) return;
   start_item();
   out_ += part.name;
+  if (held) {
+    out_ += " (";
+    add_variable(*held);
+    out_ += ')';
+  }
   const bool is_pointer = part.reg == Register::rsp || part.reg == Register::rbp;
   const bool restores_rbp = part.reg == Register::rbp && plan_.registers.size() == 2;
   const Radix radix = part.reg == Register::rsp || restores_rbp ? Radix::address : plan_.radix;
@@ -84,8 +101,7 @@ void RemarkItems::add_whole_registers() {
 }
 
 void RemarkItems::add_place(const Access& access, const VariablePart& variable) {
-  if (variable)
-    return styled(Style::variable, [&] { append_brief_variable(out_, variable.name, name_width); });
+  if (variable) return add_variable(variable);
   out_ += '[';
   if (access.on_stack)
     append_stack_address(out_, access.address, before_);
@@ -109,7 +125,7 @@ void RemarkItems::add_reads() {
   for (const Access& read :
        step_.reads().first(std::min<size_t>(step_.read_count, most_accesses))) {
     if (step_.write_count > 0 && step_.writes()[0].address == read.address) continue;
-    const VariablePart variable = variable_of(read, before_, *step_.site);
+    const VariablePart& variable = variable_of(read);
     start_item();
     if (plan_.note.empty())
       add_place(read, variable);
@@ -127,7 +143,7 @@ void RemarkItems::add_writes() {
     const bool continues = total > 0 && (&write - 1)->range().end == write.address;
     total += write.size;
     if (continues || &write - step_.writes().data() >= std::ptrdiff_t{most_accesses}) continue;
-    const VariablePart variable = variable_of(write, before_, *step_.site);
+    const VariablePart& variable = variable_of(write);
     const bool updates = step_.read_count > 0 && step_.reads()[0].address == write.address;
     const bool shows_old = write.has_old && write.size <= 8 && (updates || !write.on_stack);
     start_item();
@@ -136,6 +152,22 @@ void RemarkItems::add_writes() {
                [&](Bytes bytes) { add_memory_value(bytes, variable); });
   }
   if (total > 8) styled_text(Style::faint, " (" + counted(total, "byte") + ')');
+}
+
+// A library reads past the ends of strings, and its allocator writes between the blocks.
+void RemarkItems::add_heap_warning(const analysis::LiveHeap& heap) {
+  const bool writes = step_.write_count > 0;
+  if (!(writes ? names_.first_write() : names_.first_read()).pointee || before_.allocation) return;
+  const Access& access = writes ? step_.writes()[0] : step_.reads()[0];
+  const analysis::HeapBlock* const holder = heap.find(access.address);
+  if (holder && !holder->freed && (access.range().end <= holder->range.end || access.size > 8))
+    return;
+  if (step_.site->function->is_system || !before_.process->may_be_heap(access.address)) return;
+
+  const std::optional<analysis::HeapBlock> block = heap.block_near(access.address);
+  if (!block || (block->freed && !holder)) return;
+  start_item();
+  styled_text(Style::bad, block->freed ? "in a freed block" : "past the end of its block");
 }
 
 void RemarkItems::add_set_flags() {

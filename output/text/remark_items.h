@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/machine/variable_part.h"
+#include "analysis/values/step_namer.h"
 #include "output/text/remark_plan.h"
 #include "output/text/terminal.h"
 
@@ -11,13 +12,17 @@ class RemarkItems {
  public:
   RemarkItems(std::string& out, const RemarkPlan& plan, const Step& step,
               const analysis::ThreadState& before, const Comparison& comparison,
-              const Terminal& terminal)
+              const analysis::StepNamer& names, const Terminal& terminal)
       : out_(out),
         plan_(plan),
         step_(step),
         before_(before),
         comparison_(comparison),
+        names_(names),
         terminal_(terminal) {}
+
+  // Says so if the step touched a freed block, or memory just outside one.
+  void add_heap_warning(const analysis::LiveHeap& heap);
 
   // What a write of eax, ax or al made of rax.
   void add_whole_registers();
@@ -36,6 +41,10 @@ class RemarkItems {
     styled(style, [&] { out_ += text; });
   }
 
+  // Valid until the next call.
+  const analysis::VariablePart& variable_of(const Access& access);
+  void add_variable(const analysis::VariablePart& variable);
+
   // `source` is the variable that it was loaded from, if any.
   void add_register(const ShownRegister& shown, const analysis::VariablePart& source);
   void add_registers();
@@ -51,6 +60,7 @@ class RemarkItems {
   const Step& step_;
   const analysis::ThreadState& before_;
   const Comparison& comparison_;
+  const analysis::StepNamer& names_;
   const Terminal& terminal_;
 
  private:
@@ -58,6 +68,8 @@ class RemarkItems {
   template <typename AppendValue>
   void add_change(std::span<const uint8_t> old, std::span<const uint8_t> now,
                   const AppendValue& append_value);
+
+  analysis::VariablePart other_variable_;
 };
 
 }  // namespace ripwalk::output

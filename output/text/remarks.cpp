@@ -32,6 +32,7 @@ class Remark : public RemarkItems {
   void general();
   void load();
   void conditional_move();
+  void add_operand_name(size_t index);
   void compare();
   void push();
   void ret();
@@ -73,7 +74,7 @@ void Remark::general() {
 }
 
 void Remark::load() {
-  const VariablePart variable = variable_of(step_.reads()[0], before_, *step_.site);
+  const VariablePart& variable = variable_of(step_.reads()[0]);
   add_register(plan_.registers[0], variable);
   out_ += " from ";
   if (plan_.note.empty()) return add_place(step_.reads()[0], variable);
@@ -89,15 +90,27 @@ void Remark::conditional_move() {
   add_reason();
 }
 
+// The assembly doesn't tell which variable a register holds, or what a pointer leads to.
+void Remark::add_operand_name(size_t index) {
+  if (index >= plan_.operands.size()) return;
+  const x86::Operand& operand = plan_.operands[index];
+  const VariablePart* variable = nullptr;
+  if (operand.kind == x86::Operand::Kind::reg) variable = names_.held_before(operand.part.reg);
+  if (operand.kind == x86::Operand::Kind::memory && names_.first_read().pointee)
+    variable = &names_.first_read().variable;
+  if (!variable || !*variable) return;
+  add_variable(*variable);
+  out_ += '=';
+}
+
 void Remark::compare() {
   using Kind = Comparison::Kind;
   if (comparison_.kind == Kind::none) {
     add_reads();
     start_item();
   } else {
-    const VariablePart variable = step_.read_count == 1
-                                      ? variable_of(step_.reads()[0], before_, *step_.site)
-                                      : VariablePart{};
+    static const VariablePart nameless;
+    const VariablePart& variable = step_.read_count == 1 ? variable_of(step_.reads()[0]) : nameless;
     const auto add_side = [&](uint64_t value) {
       const Datum datum{value};
       if (comparison_.kind == Kind::floats)
@@ -107,8 +120,10 @@ void Remark::compare() {
         return append_typed(out_, *variable.type, datum.bytes(comparison_.size), {&before_});
       append_number(out_, value, comparison_.size, Radix::by_size, {&before_});
     };
+    add_operand_name(0);
     styled(Style::value, [&] { add_side(comparison_.left); });
     out_ += comparison_.kind == Kind::bits ? " & " : " vs ";
+    add_operand_name(1);
     styled(Style::value, [&] { add_side(comparison_.right); });
     out_ += ": ";
   }
@@ -187,12 +202,15 @@ const std::string& ReturnPlaces::after(const Site& call, const analysis::Image& 
 }
 
 void Remarks::write(std::string& out, const RemarkPlan& plan, const Step& step,
-                    const ThreadState& before) {
+                    const ThreadState& before, const analysis::LiveHeap& heap) {
+  if (std::exchange(thread_, before.number) != before.number) names_.forget();
+  names_.follow(step, before, &heap);
   Comparison& comparison = comparisons_[before.number];
   if (plan.flags_written) comparison = comparison_by(plan, step, before);
   out.clear();
-  Remark remark({out, plan, step, before, comparison, terminal_}, return_places_);
+  Remark remark({out, plan, step, before, comparison, names_, terminal_}, return_places_);
   remark.write();
+  remark.add_heap_warning(heap);
   if (whole_ == WholeRegisters::shown) remark.add_whole_registers();
 }
 

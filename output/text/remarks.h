@@ -5,6 +5,7 @@
 #include <string>
 #include <unordered_map>
 
+#include "analysis/values/step_namer.h"
 #include "output/text/remark_plan.h"
 #include "output/text/terminal.h"
 
@@ -30,15 +31,23 @@ class Remarks {
   // Replaces `out`. Two spaces part its items. A branch is explained by the comparison before it,
   // so steps must come in order.
   void write(std::string& out, const RemarkPlan& plan, const Step& step,
-             const analysis::ThreadState& before);
+             const analysis::ThreadState& before, const analysis::LiveHeap& heap);
   // The thread has run instructions that did not pass through here.
-  void forget(ThreadNumber thread) { comparisons_.erase(thread); }
-  void release_sites() { return_places_ = {}; }
+  void forget(ThreadNumber thread) {
+    comparisons_.erase(thread);
+    names_.forget();
+  }
+  void release_sites() {
+    return_places_ = {};
+    names_.release_sites();
+  }
 
  private:
   Terminal terminal_;
   WholeRegisters whole_;
   ReturnPlaces return_places_;
+  analysis::StepNamer names_;
+  ThreadNumber thread_{};  // of the last step
   std::map<ThreadNumber, Comparison> comparisons_;
 };
 

@@ -8,6 +8,7 @@
 #include "analysis/machine/held_sites.h"
 #include "model/event_kinds.h"
 #include "output/text/backtrace_text.h"
+#include "output/text/callee_first.h"
 #include "output/text/calls.h"
 #include "output/text/column_layout.h"
 #include "output/text/headings.h"
@@ -17,6 +18,7 @@
 #include "output/text/remarks.h"
 #include "output/text/stack_text.h"
 #include "output/text/stack_watch.h"
+#include "output/text/wait_text.h"
 #include "x86/operands.h"
 
 namespace ripwalk::output {
@@ -72,6 +74,7 @@ class View final : public TextView {
   void show_explanation(const Site& site, SiteText& text);
   void show_stack(const Site* next);
   void switch_to(ThreadNumber thread);
+  void show_wait(ThreadNumber thread);
   void show_switch(StackNumber& shown, const ThreadState& thread);
 
   void show(const Header& header) { page_.notice(notice(header), Style::bold); }
@@ -95,6 +98,8 @@ class View final : public TextView {
   Headings headings_;
   Remarks remarks_;
   analysis::Machine machine_;
+  analysis::LiveHeaps heaps_{machine_};
+  const analysis::LiveHeap* heap_ = nullptr;  // of the thread that steps
   StackWatch stack_watch_;
   StackText stack_;
   const size_t remark_column_;
@@ -131,7 +136,7 @@ void View::show_step(uint64_t number, const Step& step, const ThreadState& threa
       sites_.get(site, [&](const Site&) { return describe(site, *thread.process->image); });
   page_.make_room_for(number);
   page_.move_to(step.depth);
-  remarks_.write(remark_, text.plan, step, thread);
+  remarks_.write(remark_, text.plan, step, thread, *heap_);
   headings_.show(site, text.place, thread, remark_, std::max(remark_column_, text.head_width + 2));
   page_.step(number, text.head, text.head_width, remark_column_, remark_);
   if (step.detail && !step.detail->backtrace.empty())
@@ -152,7 +157,7 @@ void View::show_explanation(const Site& site, SiteText& text) {
 void View::switch_to(ThreadNumber thread) {
   if (thread == thread_) return;
   thread_ = thread;
-  page_.notice(named(thread), Style::notice);
+  page_.notice(thread_text(machine_, thread), Style::notice);
   headings_.forget();
 }
 
@@ -167,6 +172,7 @@ void View::show(const Steps& steps) {
   ThreadState& thread = machine_.thread(steps.thread);
   switch_to(steps.thread);
   StackNumber& stack = stacks_.try_emplace(steps.thread, thread.calls.stack()).first->second;
+  heap_ = &heaps_.of(thread.process->number);
   uint64_t number = steps.first;
   for (const Step& step : steps.steps) {
     thread.arrive_at(step);
@@ -198,6 +204,12 @@ void View::show(const State& state) {
   page_.notice(notice(state), Style::notice);
   if (state.backtrace.size() > 1)
     page_.raw(backtrace_text(state.backtrace, terminal_, "      ", most_frames));
+}
+
+void View::show_wait(ThreadNumber thread) {
+  page_.notice(wait_text(machine_, thread), Style::notice);
+  if (const std::string cycle = deadlock_text(machine_, thread); !cycle.empty())
+    page_.notice(cycle, Style::bad);
 }
 
 void View::show(const Folded& folded) {
@@ -248,7 +260,9 @@ std::unordered_set<const Site*> View::release_sites() {
   headings_.release_sites();
   remarks_.release_sites();
   stack_ = StackText(terminal_);
-  return analysis::sites_held_by(machine_);
+  std::unordered_set<const Site*> held = analysis::sites_held_by(machine_);
+  heaps_.add_held_sites(held);
+  return held;
 }
 
 void View::accept(const Event& event) {
@@ -261,12 +275,32 @@ void View::accept(const Event& event) {
   if (const auto* exec = std::get_if<Exec>(&event)) stacks_.erase(exec->thread);
   std::visit([this](const auto& alternative) { show(alternative); }, event);
   if (!steps) machine_.apply(event);
+  if (const auto* state = std::get_if<State>(&event); state && state->wait)
+    show_wait(state->thread);
 }
+
+class CalleeFirstView final : public TextView {
+ public:
+  CalleeFirstView(trace::OutputFile& file, TextOptions options) : view_(file, options) {}
+
+  void accept(const Event& event) override { order_.accept(event); }
+  void flush() override { order_.flush(); }
+  void finish() override { order_.finish(); }
+  std::unordered_set<const Site*> release_sites() override {
+    std::unordered_set<const Site*> held = view_.release_sites();
+    held.insert(order_.held_site());
+    return held;
+  }
+
+ private:
+  View view_;
+  CalleeFirst order_{view_};
+};
 
 }  // namespace
 
 std::unique_ptr<TextView> make_text_view(trace::OutputFile& file, TextOptions options) {
-  return std::make_unique<View>(file, options);
+  return std::make_unique<CalleeFirstView>(file, options);
 }
 
 }  // namespace ripwalk::output

@@ -9,8 +9,7 @@
 
 #include "analysis/chunks/chunk_changes.h"
 #include "model/memory_reader.h"
-#include "replay/timeline/known_registers.h"
-#include "replay/timeline/time.h"
+#include "replay/timeline_names.h"
 
 namespace ripwalk::replay {
 

@@ -88,14 +88,13 @@ Cursor Navigator::before_step(uint64_t step) {
     throw Error(
         fmt::format("there is no step {}: the trace has {} steps, so give 0 to {}, or 'end'", step,
                     count, count));
-  const std::shared_ptr<DecodedChunk> chunk = timeline_.chunk(timeline_.store().chunk_of(step));
-  const Run& run = std::ranges::upper_bound(chunk->runs(), step, {}, &Run::first_step)[-1];
+  const Time time = timeline_.time_of(step);
+  const Run& run = timeline_.chunk(time.chunk)->run_at(time.index);
   if (run.process != timeline_.process())
     throw Error(
         fmt::format("step {} is one of process {}, which 'ripwalk replay --process {}' shows", step,
                     static_cast<uint32_t>(run.process), static_cast<uint32_t>(run.process)));
-  return {{chunk->number(), static_cast<uint32_t>(run.items.first + (step - run.first_step))},
-          *run.thread};
+  return {time, *run.thread};
 }
 
 const Signal* Navigator::signal_at(Cursor cursor) {

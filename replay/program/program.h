@@ -5,7 +5,7 @@
 
 #include "replay/program/module_files.h"
 #include "replay/program/stages.h"
-#include "replay/timeline/traced_memory.h"
+#include "replay/timeline_names.h"
 
 namespace ripwalk::replay {
 

@@ -5,8 +5,7 @@
 #include <deque>
 #include <string>
 #include <vector>
-
-#include "replay/timeline/outline.h"
+#include "replay/timeline_names.h"
 
 namespace ripwalk::replay {
 

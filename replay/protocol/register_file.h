@@ -6,8 +6,7 @@
 #include <span>
 #include <string>
 #include <vector>
-
-#include "replay/timeline/known_registers.h"
+#include "replay/timeline_names.h"
 
 namespace ripwalk::replay {
 

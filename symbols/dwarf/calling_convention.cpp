@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include <fmt/format.h>
+#include <utility>
 #include "abi/functions/prototype.h"
 #include "symbols/dwarf/types.h"
 
@@ -72,6 +74,24 @@ class Layout {
     return widest_vector == size && size > (architecture == Architecture::x86_64 ? 16 : 0);
   }
   size_t count(Class wanted) const { return std::ranges::count(classes_, wanted); }
+
+  // For one that fits registers. Each eightbyte takes the next of its class.
+  std::vector<Storage> pieces_in(std::span<const Register> integers, Register vector) const {
+    std::vector<Storage> pieces;
+    for (uint64_t at = 0; at < size; at += eightbyte) {
+      const Class kind = classes_[at / eightbyte];
+      Storage piece{Storage::Kind::reg, std::min(size - at, eightbyte)};
+      if (kind == Class::sse_up) {
+        pieces.back().size += piece.size;
+        continue;
+      }
+      if (kind == Class::none) piece.kind = Storage::Kind::optimised_out;
+      if (kind == Class::sse) piece.reg = std::exchange(vector, vector + 1);
+      if (kind == Class::integer) piece.reg = std::exchange(integers, integers.subspan(1)).front();
+      pieces.push_back(piece);
+    }
+    return pieces;
+  }
 
   uint64_t size;
   uint64_t alignment = 1;
@@ -159,19 +179,25 @@ bool is_returned_in_memory(const Die& type, const Layout& layout, Architecture a
 CallingConvention::CallingConvention(Architecture architecture, const Die& result_type)
     : architecture_(architecture) {
   const Layout layout(result_type);
-  if (layout.depends_on_options(architecture) && !layout.by_reference)
+  const bool is_aggregate = underlying_type(result_type).is_aggregate();
+  if (layout.depends_on_options(architecture) && !layout.by_reference) {
     lost_ = true;
-  else if (is_returned_in_memory(result_type, layout, architecture))
+  } else if (is_returned_in_memory(result_type, layout, architecture)) {
     pass_address();
-  else
-    lost_ = layout.is_incomplete && underlying_type(result_type).is_aggregate();
+    result_pieces_ = {{.kind = Storage::Kind::memory, .size = layout.size, .formula = "rax"}};
+  } else if (layout.is_incomplete) {
+    lost_ = is_aggregate;
+  } else if (architecture == Architecture::x86_64 && layout.fits_registers() &&
+             (is_aggregate || layout.size > eightbyte)) {
+    result_pieces_ = layout.pieces_in(std::array{Register::rax, Register::rdx}, Register::vector0);
+  }
 }
 
-void CallingConvention::pass_address() {
+std::string CallingConvention::pass_address() {
   if (architecture_ == Architecture::x86_64 && integers_ < abi::argument_registers.size())
-    ++integers_;
-  else
-    stack_ += word_size(architecture_);
+    return std::string(register_name(abi::argument_registers[integers_++], 16));
+  const uint32_t word = word_size(architecture_);
+  return fmt::format("cfa {} + load{}", std::exchange(stack_, stack_ + word), word);
 }
 
 void CallingConvention::place(const Die& type, Parameter& parameter) {
@@ -180,7 +206,9 @@ void CallingConvention::place(const Die& type, Parameter& parameter) {
   lost_ |=
       !layout.by_reference && (layout.is_incomplete || layout.depends_on_options(architecture_));
   if (lost_) return;
-  if (layout.by_reference) return pass_address();
+  if (layout.by_reference)
+    return parameter.pieces.push_back(
+        {.kind = Storage::Kind::memory, .size = layout.size, .formula = pass_address()});
   if (architecture_ == Architecture::x86_32)
     return place_on_stack(layout.size, layout.alignment >= 16 ? layout.alignment : word, parameter);
 
@@ -192,6 +220,9 @@ void CallingConvention::place(const Die& type, Parameter& parameter) {
                           parameter);
   if (integers + vectors == 1)
     parameter.reg = integers ? abi::argument_registers[integers_] : Register::vector0 + vectors_;
+  else
+    parameter.pieces = layout.pieces_in(std::span(abi::argument_registers).subspan(integers_),
+                                        Register::vector0 + vectors_);
   integers_ += integers;
   vectors_ += vectors;
 }

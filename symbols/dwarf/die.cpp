@@ -73,6 +73,11 @@ Die Die::type() const {
   return found.has_own(DW_AT_signature) ? found.reference(DW_AT_signature) : found;
 }
 
+int Die::language() const {
+  Dwarf_Die unit;
+  return *this && dwarf_diecu(&die_, &unit, nullptr, nullptr) ? dwarf_srclang(&unit) : 0;
+}
+
 std::vector<LocationEntry> locations(const Die& die, unsigned attribute) {
   std::vector<LocationEntry> found;
   auto list = die.attribute(attribute);
@@ -83,21 +88,31 @@ std::vector<LocationEntry> locations(const Die& die, unsigned attribute) {
   for (ptrdiff_t next = 0;
        (next = dwarf_getlocations(&*list, next, &base, &start, &end, &operations, &count)) > 0;) {
     const bool everywhere = start == 0 && end == ~Dwarf_Addr{0};
-    found.push_back(
-        {everywhere ? std::nullopt : std::optional(ElfRange{{start}, {end}}), {operations, count}});
+    found.push_back({everywhere ? std::nullopt : std::optional(ElfRange{{start}, {end}}),
+                     {operations, count},
+                     *list});
   }
   return found;
 }
 
 std::optional<Register> dwarf_register(uint64_t number, Architecture architecture) {
-  if (architecture == Architecture::x86_32)
+  if (architecture == Architecture::x86_32) {
+    constexpr uint64_t first_x87 = 11;
+    constexpr uint64_t xmm0 = 21;
+    if (number - first_x87 < 8) return Register::st0 + (number - first_x87);
+    if (number - xmm0 < 8) return Register::vector0 + (number - xmm0);
     return number < 8 ? std::optional(Register::rax + number) : std::nullopt;
+  }
   using enum Register;
   constexpr Register first_eight[] = {rax, rdx, rcx, rbx, rsi, rdi, rbp, rsp};
   constexpr uint64_t xmm0 = 17;
+  constexpr uint64_t first_x87 = 33;
+  constexpr uint64_t xmm16 = 67;
   if (number < 8) return first_eight[number];
   if (number < 16) return rax + number;
   if (number - xmm0 < 16) return vector0 + (number - xmm0);
+  if (number - first_x87 < 8) return st0 + (number - first_x87);
+  if (number - xmm16 < 16) return vector0 + (16 + number - xmm16);
   return std::nullopt;
 }
 

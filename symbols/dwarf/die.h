@@ -42,6 +42,7 @@ class Die {
   std::string_view name() const { return text(DW_AT_name); }
   std::string_view symbol() const;  // the linkage name, else the name
   Die type() const;
+  int language() const;  // of its unit: a DW_LANG_ value
 
   bool has_own(unsigned name) const { return *this && dwarf_hasattr(&die_, name); }
 
@@ -53,10 +54,11 @@ class Die {
 struct LocationEntry {
   std::optional<ElfRange> range;
   std::span<const Dwarf_Op> expression;
+  mutable Dwarf_Attribute attribute;  // libdw needs it to find what an operation refers to
 };
 std::vector<LocationEntry> locations(const Die& die, unsigned attribute);
 
-// By the psABI's DWARF numbers; only general registers and xmm0 to xmm15.
+// By the psABI's DWARF numbers; only general, x87 and vector registers.
 std::optional<Register> dwarf_register(uint64_t number, Architecture architecture);
 
 }  // namespace ripwalk::symbols

@@ -2,19 +2,12 @@
 
 #include <map>
 
-#include "symbols/dwarf/types.h"
-
 namespace ripwalk::symbols {
 namespace {
 
 constexpr size_t max_variables = 4096;
 
-struct Slot {
-  FrameBase base = FrameBase::cfa;
-  int64_t offset = 0;
-
-  friend auto operator<=>(const Slot&, const Slot&) = default;
-};
+using Slot = FrameSlot;
 
 std::optional<Slot> slot_at(std::optional<Register> reg, int64_t offset) {
   if (reg == Register::rbp) return Slot{FrameBase::rbp, offset};
@@ -35,15 +28,15 @@ bool covers(const Variable& a, const Variable& b) {
 
 class FrameReader {
  public:
-  FrameReader(const Die& function, ElfRange code, const CallFrameInfo& frames)
-      : code_(code), frames_(frames) {
+  FrameReader(const Die& function, ElfRange code, const CallFrameInfo& frames, TypeReader& types)
+      : code_(code), frames_(frames), types_(types) {
     const std::vector<LocationEntry> bases = locations(function, DW_AT_frame_base);
     if (bases.size() == 1 && bases[0].expression.size() == 1)
       frame_base_ = base_slot(bases[0].expression[0]);
     visit(function, {code}, 0);
   }
 
-  std::vector<Variable> take() { return std::move(variables_); }
+  FrameLayout take() { return {std::move(variables_), frame_base_}; }
 
  private:
   void visit(const Die& scope, const std::vector<ElfRange>& ranges, int depth) {
@@ -65,7 +58,7 @@ class FrameReader {
     for (const LocationEntry& location : locations(die, DW_AT_location)) {
       const auto slot = location.expression.size() == 1 ? slot_of(location) : std::nullopt;
       if (!slot) continue;
-      Type type = read_type(die.type());
+      Type type = types_.read(die.type());
       // A class that is only declared here has no size, but its first byte can still be named.
       type.size = std::max<uint64_t>(type.size, 1);
       for (const ElfRange range : location.range ? std::vector{*location.range} : scope) {
@@ -152,6 +145,7 @@ class FrameReader {
 
   ElfRange code_;
   const CallFrameInfo& frames_;
+  TypeReader& types_;
   std::map<std::optional<Slot>, uint64_t> cfa_spans_;
   std::optional<Slot> frame_base_;
   std::vector<Variable> variables_;
@@ -160,9 +154,9 @@ class FrameReader {
 
 }  // namespace
 
-std::vector<Variable> read_frame_variables(const Die& function, ElfRange code,
-                                           const CallFrameInfo& frames) {
-  return FrameReader(function, code, frames).take();
+FrameLayout read_frame_layout(const Die& function, ElfRange code, const CallFrameInfo& frames,
+                              TypeReader& types) {
+  return FrameReader(function, code, frames, types).take();
 }
 
 }  // namespace ripwalk::symbols

@@ -1,7 +1,6 @@
 #include "symbols/dwarf/signature.h"
 
 #include "symbols/dwarf/calling_convention.h"
-#include "symbols/dwarf/types.h"
 
 namespace ripwalk::symbols {
 namespace {
@@ -41,28 +40,67 @@ std::optional<Register> stated_register(const Die& parameter, ElfAddress entry,
   return std::nullopt;
 }
 
+std::vector<Storage> stated_pieces(const Die& parameter, uint64_t size, ElfAddress entry,
+                                   const LocationContext& context) {
+  for (const LocationEntry& location : locations(parameter, DW_AT_location))
+    if (location.range && location.range->contains(entry))
+      return storage_of(location, size, context);
+  return storage_of_constant(parameter, size);
+}
+
+// rustc names a slice "&[T]" or "&str".
+bool is_passed_as_in_c(const Type& type) {
+  return type.kind < TypeKind::array || type.name.starts_with('&');
+}
+
+// Go's internal ABI gives each word of a string or a slice the next of these registers.
+std::vector<Storage> go_result_pieces(const Type& type) {
+  constexpr std::array registers = {Register::rax, Register::rbx, Register::rcx, Register::rdi};
+  std::vector<Storage> pieces;
+  if (type.kind != TypeKind::structure || type.fields.size() > registers.size()) return pieces;
+  for (const Field& field : type.fields) {
+    if (field.type.size != 8 || field.type.kind == TypeKind::floating ||
+        field.type.kind >= TypeKind::array)
+      return {};
+    pieces.push_back({Storage::Kind::reg, 8, registers[pieces.size()]});
+  }
+  return pieces;
+}
+
 }  // namespace
 
 Signature read_signature(const Die& function, std::optional<ElfAddress> entry,
-                         Architecture architecture, Convention convention) {
+                         Convention convention, const LocationContext& context, TypeReader& types) {
+  const Architecture architecture = context.architecture;
+  const auto doubt_unless_plain = [&](const Type& type) {
+    if (convention == Convention::rust && !is_passed_as_in_c(type)) convention = Convention::custom;
+  };
   if (function.number(DW_AT_calling_convention).value_or(DW_CC_normal) != DW_CC_normal)
     convention = Convention::custom;
-  Signature signature{.result = read_type(function.type())};
 
+  Signature signature{.result = types.read(function.type())};
   CallingConvention standard(architecture, function.type());
+  doubt_unless_plain(signature.result);
+  if (convention != Convention::custom) signature.result_pieces = standard.result_pieces();
   for (const Die& die : in_source_order(formal_parameters(function))) {
     // Go lists a function's results, which may be several, among its parameters.
     if (die.flag(DW_AT_variable_parameter)) {
-      signature.result = signature.result.kind == TypeKind::none ? read_type(die.type()) : Type{};
+      signature.result = signature.result.kind == TypeKind::none ? types.read(die.type()) : Type{};
+      if (architecture == Architecture::x86_64)
+        signature.result_pieces = go_result_pieces(signature.result);
       continue;
     }
-    Parameter parameter{std::string(die.name()), read_type(die.type())};
-    if (convention == Convention::standard) standard.place(die.type(), parameter);
+    Parameter parameter{std::string(die.name()), types.read(die.type())};
+    doubt_unless_plain(parameter.type);
+    if (convention != Convention::custom) standard.place(die.type(), parameter);
     if (const auto reg = entry ? stated_register(die, *entry, architecture) : std::nullopt) {
       // One that isn't where it should be puts the others in doubt.
       if (reg != parameter.reg) convention = Convention::custom;
       parameter.reg = reg;
       parameter.cfa_offset.reset();
+      parameter.pieces.clear();
+    } else if (entry && !parameter.reg && !parameter.cfa_offset && parameter.pieces.empty()) {
+      parameter.pieces = stated_pieces(die, parameter.type.size, *entry, context);
     }
     signature.parameters.push_back(std::move(parameter));
   }

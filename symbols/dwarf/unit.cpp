@@ -176,6 +176,11 @@ Unit::InlineTree& Unit::inline_tree(const Die& function) {
   return inlines;
 }
 
+InlinedCall Unit::call_of(const Die& inlined_copy) {
+  return {function_name(inlined_copy),
+          position(inlined_copy, DW_AT_call_file, DW_AT_call_line).text()};
+}
+
 std::vector<InlinedCall> Unit::inlined_at(ElfAddress address) {
   InlineTree& inlines = inline_tree(function_at(address));
   const size_t* const innermost = inlines.innermost.find(address);
@@ -183,19 +188,17 @@ std::vector<InlinedCall> Unit::inlined_at(ElfAddress address) {
   std::vector<InlinedCall> chain;
   for (std::optional index = *innermost; index; index = inlines.copies[*index].parent) {
     InlinedCopy& copy = inlines.copies[*index];
-    if (!copy.call)
-      copy.call = {function_name(copy.die),
-                   position(copy.die, DW_AT_call_file, DW_AT_call_line).text()};
+    if (!copy.call) copy.call = call_of(copy.die);
     chain.push_back(*copy.call);
   }
   return chain;
 }
 
-const void* Unit::instance_at(ElfAddress address) {
+Die Unit::instance_at(ElfAddress address) {
   const Die function = function_at(address);
   const InlineTree& inlines = inline_tree(function);
   const size_t* const innermost = inlines.innermost.find(address);
-  return (innermost ? inlines.copies[*innermost].die : function).identity();
+  return innermost ? inlines.copies[*innermost].die : function;
 }
 
 }  // namespace ripwalk::symbols

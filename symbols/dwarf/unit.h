@@ -30,8 +30,8 @@ class Unit {
 
   Die function_at(ElfAddress address);
   std::vector<InlinedCall> inlined_at(ElfAddress address);  // innermost first
-  // Tells apart the functions, and their inlined copies, that an address may lie in.
-  const void* instance_at(ElfAddress address);
+  InlinedCall call_of(const Die& inlined_copy);
+  Die instance_at(ElfAddress address);  // the innermost inlined copy, or else the function
   std::optional<StaticVariable> variable_at(ElfAddress address);
   // A function or an extern variable, which may be defined elsewhere.
   Die declaration(std::string_view symbol);

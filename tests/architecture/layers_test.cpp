@@ -31,10 +31,11 @@ const std::map<std::string, Layers> uses = {
 
 // Text that only one layer may hold.
 const std::map<std::string, std::string> owners = {
-    {"<Zydis/", "x86"},        {"<sys/ptrace.h>", "attach"}, {"waitpid(", "attach"},
-    {"waitid(", "attach"},     {"<libelf.h>", "symbols"},    {"<gelf.h>", "symbols"},
-    {"<elfutils/", "symbols"}, {"<libunwind", "symbols"},    {"<xbyak/", "tracer"},
-    {"<simdjson", "trace"},    {"<zstd", "trace"},           {"<CLI/", "cli"},
+    {"<Zydis/", "x86"},         {"<sys/ptrace.h>", "attach"}, {"waitpid(", "attach"},
+    {"waitid(", "attach"},      {"<libelf.h>", "symbols"},    {"<gelf.h>", "symbols"},
+    {"<elfutils/", "symbols"},  {"<libunwind", "symbols"},    {"<xbyak/", "tracer"},
+    {"<simdjson", "trace"},     {"<zstd", "trace"},           {"<CLI/", "cli"},
+    {"<libiberty/", "symbols"}, {"<lzma.h>", "symbols"},
 };
 
 struct Line {

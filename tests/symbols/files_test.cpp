@@ -111,8 +111,8 @@ TEST(SourceFiles, GivePlainLinesOfRegularFilesOnly) {
   ASSERT_EQ(::mkfifo((folder / "fifo.c").c_str(), 0600), 0);
   SourceFiles sources("");
   const SourcePath path{"a.c", folder / "a.c"};
-  EXPECT_THAT(sources.line({&path, 1}), Pointee(FieldsAre("a.c:1", "one")));
-  EXPECT_THAT(sources.line({&path, 3}), Pointee(FieldsAre("a.c:3", "three")));
+  EXPECT_THAT(sources.line({&path, 1}), ::testing::Pointee(FieldsAre("a.c:1", "one")));
+  EXPECT_THAT(sources.line({&path, 3}), ::testing::Pointee(FieldsAre("a.c:3", "three")));
   EXPECT_EQ(sources.line({&path, 1}), sources.line({&path, 1}));
   EXPECT_EQ(sources.line({&path, 4}), nullptr);
   for (const SourcePath& other : {SourcePath{"b", folder / "fifo.c"}, {"c", "/dev/zero"}})
@@ -125,8 +125,8 @@ TEST(SourceFiles, EndALineAtALoneCarriageReturnToo) {
   write_file(folder / "a.c", "one\r\tcaf\xe9\r\n\nfour\r");
   SourceFiles sources("");
   const SourcePath path{"a.c", folder / "a.c"};
-  EXPECT_THAT(sources.line({&path, 2}), Pointee(FieldsAre("a.c:2", "\tcaf\xe9")));
-  EXPECT_THAT(sources.line({&path, 4}), Pointee(FieldsAre("a.c:4", "four")));
+  EXPECT_THAT(sources.line({&path, 2}), ::testing::Pointee(FieldsAre("a.c:2", "\tcaf\xe9")));
+  EXPECT_THAT(sources.line({&path, 4}), ::testing::Pointee(FieldsAre("a.c:4", "four")));
   EXPECT_EQ(sources.line({&path, 5}), nullptr);
 }
 

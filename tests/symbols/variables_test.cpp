@@ -50,7 +50,8 @@ TEST_P(Variables, ScalarArgumentsFillRegistersAndThenTheStack) {
                           "i:cfa+0"));
   EXPECT_EQ(function.result.kind, TypeKind::signed_integer);
   EXPECT_EQ(function.parameters[0].type.kind, TypeKind::character);
-  EXPECT_THAT(function.parameters[4].type, FieldsAre("int *", TypeKind::pointer, 8, IsEmpty()));
+  EXPECT_THAT(function.parameters[4].type, FieldsAre("int *", TypeKind::pointer, 8, IsEmpty(),
+                                                     ::testing::StartsWith("int#"), 0, false));
 }
 
 TEST_P(Variables, StructuresAreClassifiedByTheirMembers) {
@@ -65,17 +66,18 @@ TEST_P(Variables, AGlobalHasItsNestedType) {
   EXPECT_EQ(unit.name, "geometry::unit");
   EXPECT_EQ(unit.address, start);
   EXPECT_EQ(sample->name_at(start + 8), "geometry::unit+0x8");
-  ASSERT_THAT(unit.type, FieldsAre("Shape", TypeKind::structure, 24, SizeIs(2)));
+  ASSERT_THAT(unit.type, FieldsAre("Shape", TypeKind::structure, 24, SizeIs(2), "", 0, false));
   EXPECT_THAT(unit.type.fields[1],
               FieldsAre("label", 16, ::testing::Field(&Type::name, "const char *")));
   const Type& corners = unit.type.fields[0].type;
-  ASSERT_THAT(corners, FieldsAre("Point[2]", TypeKind::array, 16, SizeIs(1)));
+  ASSERT_THAT(corners, FieldsAre("Point[2]", TypeKind::array, 16, SizeIs(1), "", 0, false));
   EXPECT_THAT(corners.fields[0].type.fields,
               ElementsAre(FieldsAre("x", 0, _), FieldsAre("y", 4, _)));
 
   const Type& grid = global(sample.address_of("geometry::grid")).type;
-  ASSERT_THAT(grid, FieldsAre(EndsWith("[2][3]"), TypeKind::array, 12, SizeIs(1)));
-  EXPECT_THAT(grid.fields[0].type, FieldsAre(EndsWith("[3]"), TypeKind::array, 6, SizeIs(1)));
+  ASSERT_THAT(grid, FieldsAre(EndsWith("[2][3]"), TypeKind::array, 12, SizeIs(1), "", 0, false));
+  EXPECT_THAT(grid.fields[0].type,
+              FieldsAre(EndsWith("[3]"), TypeKind::array, 6, SizeIs(1), "", 0, false));
 }
 
 TEST_P(Variables, AStaticLocalHasItsPlainName) {

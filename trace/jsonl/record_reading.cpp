@@ -9,7 +9,6 @@ namespace ripwalk::trace {
 namespace {
 
 int read_int(const JsonValue& value) { return static_cast<int>(value.integer(INT_MIN, INT_MAX)); }
-int64_t read_offset(const JsonValue& value) { return value.integer(INT64_MIN, INT64_MAX); }
 
 template <typename Number>
 Number read_ordinal(const JsonValue& value) {
@@ -21,21 +20,6 @@ ProcessNumber read_process(const JsonValue& record) {
 }
 
 uint64_t hex_or_zero(const JsonValue& value) { return value ? value.hex() : 0; }
-
-AddressRange read_range(const JsonValue& record) {
-  const AddressRange range{record["start"].address(), record["end"].address()};
-  if (range.end < range.start) record["end"].reject("no lower than \"start\"");
-  return range;
-}
-
-// The parser's limit on nesting bounds the recursion.
-Type read_type(const JsonValue& type) {
-  return {type["name"].text(), type["kind"].word<TypeKind>(), type["size"].count(),
-          type["fields"].list([](const JsonValue& field) {
-            return Field{field["name"].text(), field["offset"].count(),
-                         read_type(field["data_type"])};
-          })};
-}
 
 Scope read_scope(const JsonValue& scope) {
   return {.reach = scope["reach"].word<Scope::Reach>(),
@@ -95,6 +79,13 @@ MemoryBlock read_block(const JsonValue& entry) {
   return block;
 }
 
+Wait read_wait(const JsonValue& wait) {
+  MemoryBlock lock = read_block(wait);
+  return {wait["kind"].word<Wait::Kind>(), lock.address,
+          std::move(lock.bytes),           wait["holder"].optional(read_ordinal<ThreadNumber>),
+          read_int(wait["holder_tid"]),    wait["time_limit"].flag()};
+}
+
 State read_state(const JsonValue& record, uint32_t vector_size) {
   return {.thread = read_thread(record),
           .reason = record["reason"].word<State::Reason>(),
@@ -105,21 +96,41 @@ State read_state(const JsonValue& record, uint32_t vector_size) {
           .dropped = record["dropped"].optional(&JsonValue::count),
           .delta = record["delta"].optional([](const JsonValue& delta) {
             return State::Delta{delta["calls_ended"].count(), {hex_or_zero(delta["stale_below"])}};
-          })};
+          }),
+          .wait = record["wait"].optional(read_wait)};
+}
+
+void read_write(const JsonValue& entry, Folded& folded) {
+  const uint64_t size = folded.writes.emplace_back(read_extent(entry, INT64_MAX)).size();
+  const JsonValue whole = entry["value"];
+  const JsonValue start = whole ? JsonValue() : entry["first_bytes"];
+  const uint64_t known = whole ? size : start.raw_text().size() / 2;
+  if (known > std::min<uint64_t>(size, max_record_size / 2))
+    entry["size"].reject("that of its value");
+  folded.value_sizes.push_back(known);
+  folded.values.resize(folded.values.size() + known);
+  if (whole) whole.value(std::span(folded.values).last(known));
+  if (start) start.hex_bytes(std::span(folded.values).last(known));
 }
 
 Folded read_folded(const JsonValue& record, uint32_t vector_size) {
-  return {.thread = read_thread(record),
-          .depth = read_depth(record),
-          .call = read_call(record, "function"),
-          .module = record["module"].text(),
-          .resumed = record["resumed"].flag(),
-          .ending = record["ending"].word<Folded::Ending>(),
-          .count = record["count"].count(),
-          .registers = read_registers(record["regs"], vector_size),
-          .cfa = {hex_or_zero(record["cfa"])},
-          .writes = record["writes"].list(
-              [](const JsonValue& entry) { return read_extent(entry, INT64_MAX); })};
+  Folded folded{
+      .thread = read_thread(record),
+      .depth = read_depth(record),
+      .call = read_call(record, "function"),
+      .module = record["module"].text(),
+      .resumed = record["resumed"].flag(),
+      .ending = record["ending"].word<Folded::Ending>(),
+      .count = record["count"].count(),
+      .registers = read_registers(record["regs"], vector_size),
+      .cfa = {hex_or_zero(record["cfa"])},
+      .freed = record["freed"].list(&JsonValue::address),
+      .allocated = record["allocated"].list(
+          [](const JsonValue& entry) { return read_extent(entry, INT64_MAX); }),
+      .unfinished_allocator = record["unfinished_allocator"].optional(&JsonValue::address)};
+  record["writes"].for_each_item([&](const JsonValue& entry) { read_write(entry, folded); });
+  if (folded.values.empty()) folded.value_sizes.clear();
+  return folded;
 }
 
 Signal read_signal(const JsonValue& record) {
@@ -174,7 +185,8 @@ std::optional<Event> read_record(std::string_view type, const JsonValue& record,
     return Region{read_process(record), record["kind"].word<Region::Kind>(), read_range(record),
                   thread_if_any()};
   if (type == "thread")
-    return ThreadStart{read_thread(record), read_process(record), read_int(record["tid"])};
+    return ThreadStart{read_thread(record), read_process(record), read_int(record["tid"]),
+                       record["name"].text()};
   if (type == "fork")
     return Fork{read_thread(record), read_ordinal<ProcessNumber>(record["parent"]),
                 read_process(record), read_int(record["pid"])};
@@ -188,27 +200,10 @@ std::optional<Event> read_record(std::string_view type, const JsonValue& record,
   return std::nullopt;
 }
 
-Function read_function(const JsonValue& record) {
-  const auto read_parameter = [](const JsonValue& one) {
-    return Parameter{one["name"].text(), read_type(one["data_type"]),
-                     find_register(one["reg"].raw_text()), one["cfa_offset"].optional(read_offset)};
-  };
-  const auto read_variable = [](const JsonValue& one) {
-    return Variable{
-        one["name"].text(),         read_type(one["data_type"]), one["base"].word<FrameBase>(),
-        read_offset(one["offset"]), one["live_from"].hex(),      one["live_to"].hex()};
-  };
-  return {.name = record["name"].text(),
-          .module = record["module"].text(),
-          .range = read_range(record),
-          .src = record["src"].text(),
-          .result = read_type(record["result"]),
-          .parameters = record["parameters"].list(read_parameter),
-          .variables = record["variables"].list(read_variable)};
-}
-
-Global read_global(const JsonValue& record) {
-  return {record["name"].text(), record["addr"].address(), read_type(record["data_type"])};
+AddressRange read_range(const JsonValue& record) {
+  const AddressRange range{record["start"].address(), record["end"].address()};
+  if (range.end < range.start) record["end"].reject("no lower than \"start\"");
+  return range;
 }
 
 SourceLine read_source(const JsonValue& record) {

@@ -6,6 +6,7 @@
 #include "model/event.h"
 #include "model/step.h"
 #include "trace/jsonl/json_value.h"
+#include "trace/jsonl/program_records.h"
 
 namespace ripwalk::trace {
 
@@ -13,14 +14,13 @@ namespace ripwalk::trace {
 std::optional<Event> read_record(std::string_view type, const JsonValue& record,
                                  uint32_t vector_size);
 
-Function read_function(const JsonValue& record);
-Global read_global(const JsonValue& record);
 SourceLine read_source(const JsonValue& record);
 
 // Parts of `insn` records and others.
 ThreadNumber read_thread(const JsonValue& record);
 int32_t read_depth(const JsonValue& record);
 InstructionBytes read_instruction_bytes(const JsonValue& bytes);
+AddressRange read_range(const JsonValue& record);
 AddressRange read_extent(const JsonValue& entry, int64_t max_size);
 Call read_call(const JsonValue& record, std::string_view name_key = "name");
 StepDetail read_detail(const JsonValue& record);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "model/error.h"
+#include "trace/jsonl/program_records.h"
 #include "trace/jsonl/vocabulary.h"
 
 namespace ripwalk::trace {
@@ -10,21 +11,6 @@ namespace {
 
 void write_strings(JsonText& json, const std::vector<std::string>& strings) {
   json.array(strings, [&](const std::string& text) { json.string(text); });
-}
-
-void write_type(JsonText& json, const Type& type) {
-  json.object([&] {
-    json.string_if_any("name", type.name);
-    json.key("kind").string(word_for(type.kind));
-    json.key("size").number(type.size);
-    json.array_if_any("fields", type.fields, [&](const Field& field) {
-      json.object([&] {
-        json.string_if_any("name", field.name);
-        json.key("offset").number(field.offset);
-        write_type(json.key("data_type"), field.type);
-      });
-    });
-  });
 }
 
 void write_scope(JsonText& json, const Scope& scope) {
@@ -85,22 +71,12 @@ class Members {
 
   void operator()(const Function* function) {
     type("function");
-    json_.key("name").string(function->name);
-    json_.key("module").string(function->module);
-    range(function->range);
-    json_.string_if_any("src", function->src);
-    const Type& result = function->result;
-    if (result.kind != TypeKind::unknown || result.size != 0 || !result.name.empty())
-      write_type(json_.key("result"), result);
-    json_.array_if_any("parameters", function->parameters, [&](auto& one) { parameter(one); });
-    json_.array_if_any("variables", function->variables, [&](auto& one) { variable(one); });
+    write_members(json_, *function);
   }
 
   void operator()(const Global* global) {
     type("global");
-    json_.key("name").string(global->name);
-    json_.key("addr").hex(global->address);
-    write_type(json_.key("data_type"), global->type);
+    write_members(json_, *global);
   }
 
   void operator()(const SourceLine* line) {
@@ -130,6 +106,7 @@ class Members {
     });
     blocks("stack", state.stack);
     write_backtrace(json_.key("backtrace"), state.backtrace);
+    if (state.wait) json_.key("wait").object([&] { wait(*state.wait); });
   }
 
   void operator()(const Folded& folded) {
@@ -143,9 +120,16 @@ class Members {
     json_.key("count").number(folded.count);
     json_.key("regs").object([&] { write_register_members(json_, folded.registers); });
     json_.key("cfa").hex(folded.cfa);
-    json_.array_if_any("writes", folded.writes, [&](AddressRange written) {
-      json_.object([&] { extent(written.start, written.size()); });
+    if (!folded.writes.empty()) {
+      json_.key("writes");
+      writes(folded);
+    }
+    json_.array_if_any("freed", folded.freed, [&](Address block) { json_.hex(block); });
+    json_.array_if_any("allocated", folded.allocated, [&](AddressRange block) {
+      json_.object([&] { extent(block.start, block.size()); });
     });
+    if (folded.unfinished_allocator)
+      json_.key("unfinished_allocator").hex(*folded.unfinished_allocator);
   }
 
   void operator()(const Syscall& syscall) {
@@ -177,6 +161,7 @@ class Members {
     ordinal("thread", start.thread);
     ordinal("process", start.process);
     json_.key("tid").number(start.tid);
+    json_.string_if_any("name", start.name);
   }
 
   void operator()(const Fork& fork) {
@@ -246,24 +231,28 @@ class Members {
     json_.string_if_any("signal", ending.signal);
   }
 
-  void parameter(const Parameter& one) {
-    json_.object([&] {
-      json_.key("name").string(one.name);
-      write_type(json_.key("data_type"), one.type);
-      if (one.reg) json_.key("reg").string(register_name(*one.reg, 16));
-      if (one.cfa_offset) json_.key("cfa_offset").number(*one.cfa_offset);
-    });
+  void wait(const Wait& awaited) {
+    json_.key("kind").string(word_for(awaited.kind));
+    extent(awaited.address, awaited.bytes.size());
+    json_.key("value").value(awaited.bytes);
+    if (awaited.holder) ordinal("holder", *awaited.holder);
+    if (awaited.holder_tid != 0) json_.key("holder_tid").number(awaited.holder_tid);
+    json_.flag_if_set("time_limit", awaited.has_time_limit);
   }
 
-  void variable(const Variable& one) {
-    json_.object([&] {
-      json_.key("name").string(one.name);
-      write_type(json_.key("data_type"), one.type);
-      json_.key("base").string(word_for(one.base));
-      json_.key("offset").number(one.offset);
-      json_.key("live_from").hex(one.live_from);
-      json_.key("live_to").hex(one.live_to);
+  void writes(const Folded& folded) {
+    json_.open('[');
+    folded.for_each_write([&](AddressRange written, std::span<const uint8_t> known) {
+      json_.object([&] {
+        extent(written.start, written.size());
+        if (known.empty()) return;
+        if (known.size() == written.size())
+          json_.key("value").value(known);
+        else
+          json_.key("first_bytes").hex_bytes(known);
+      });
     });
+    json_.close(']');
   }
 
   JsonText& json_;

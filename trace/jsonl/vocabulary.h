@@ -35,6 +35,16 @@ inline constexpr std::array words_for<TypeKind> = {"unknown", "void",      "sign
 template <>
 inline constexpr std::array words_for<FrameBase> = {"cfa", "rbp", "rsp"};
 template <>
+inline constexpr std::array words_for<Storage::Kind> = {"optimised_out", "unknown", "register",
+                                                        "memory", "value"};
+template <>
+inline constexpr std::array words_for<Allocator> = {
+    "none",         "malloc",        "calloc",         "realloc",
+    "reallocarray", "aligned_alloc", "posix_memalign", "free"};
+template <>
+inline constexpr std::array words_for<Wait::Kind> = {"futex",     "mutex",     "rwlock",
+                                                     "condition", "semaphore", "join"};
+template <>
 inline constexpr std::array words_for<Via> = {"rbp", "cfi"};
 template <>
 inline constexpr std::array words_for<ArgumentType> = {"unknown", "int32",     "int64",   "size",

@@ -22,6 +22,8 @@ class Checkpointer {
   // The memory that has changed since the last call by other means than a step's accesses, and
   // the variables that steps have `accessed`.
   virtual void write_changes(ByteWriter& out, const std::unordered_set<const Name*>& accessed) = 0;
+  // The heap blocks that have been allocated and freed since the last call.
+  virtual void write_heap(ByteWriter& out, const SiteNumbers& number_of) = 0;
   virtual std::unordered_set<const Site*> held_sites() const = 0;
 };
 

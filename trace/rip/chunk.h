@@ -29,6 +29,7 @@ enum class Section : uint8_t {
   // These let a question skip the chunk, or start at it.
   checkpoint,
   changes,
+  heap,
   pages,
   page_bits,  // one frame for each group of pages
   end,

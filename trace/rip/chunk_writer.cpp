@@ -17,6 +17,11 @@ ChunkWriter::ChunkWriter(Write write, std::unique_ptr<Checkpointer> checkpointer
 
 ChunkWriter::~ChunkWriter() = default;
 
+Checkpointer::SiteNumbers ChunkWriter::site_numbers() {
+  return
+      [this](const Site& site, ThreadNumber thread) { return encoder_->number_of(site, thread); };
+}
+
 void ChunkWriter::open_chunk() {
   if (open_) return;
   open_ = {.first_step = steps_,
@@ -26,9 +31,7 @@ void ChunkWriter::open_chunk() {
            .vector_size = vector_size_};
   opened_at_ = Clock::now();
   encoder_->start_chunk(vector_size_);
-  checkpointer_->write_checkpoint(
-      sections_[Section::checkpoint],
-      [&](const Site& site, ThreadNumber thread) { return encoder_->number_of(site, thread); });
+  checkpointer_->write_checkpoint(sections_[Section::checkpoint], site_numbers());
   ByteWriter& checkpoint = sections_[Section::checkpoint];
   if (checkpoint.size() > settings_.checkpoint_bytes && events_ + steps_ > 0) checkpoint.clear();
 }
@@ -44,6 +47,7 @@ bool ChunkWriter::is_chunk_full() const {
 
 void ChunkWriter::close_chunk() {
   if (!open_) return;
+  checkpointer_->write_heap(sections_[Section::heap], site_numbers());
   encoder_->end_chunk();
   checkpointer_->write_changes(sections_[Section::changes], encoder_->accessed_names());
   BySection<std::string> packed;

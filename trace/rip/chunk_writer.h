@@ -47,6 +47,7 @@ class ChunkWriter : public EventSink {
   void accept(const Steps& steps);
   void accept_packed(const Event& steps);
   void count_steps(uint64_t count);
+  Checkpointer::SiteNumbers site_numbers();
   void open_chunk();
   bool is_chunk_full() const;
   void close_chunk();

@@ -15,7 +15,8 @@ namespace {
   const TranslatedInstruction& copy = reader.copy;
   if (copy.writes)
     Recorder::take_write(thread, x86::effective_address(copy.operand, reader.registers),
-                         copy.operand.size, word_at(reader.record + copy.record.after));
+                         copy.operand.size, reader.record + copy.record.after,
+                         word_at(reader.record + copy.record.after));
   reader.update_registers();
 }
 

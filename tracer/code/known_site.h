@@ -27,8 +27,10 @@ constexpr Traits opens = 1 << 4;    // main, or --from
 constexpr Traits closes = 1 << 5;   // --to
 constexpr Traits enters = 1 << 6;   // a --function
 constexpr Traits main = 1 << 7;
-constexpr Traits resolver = 1 << 8;   // of an IFUNC that the scope names
-constexpr Traits loads_rsp = 1 << 9;  // of a block, whose instructions are then taken one by one
+constexpr Traits resolver = 1 << 8;    // of an IFUNC that the scope names
+constexpr Traits loads_rsp = 1 << 9;   // of a block, whose instructions are then taken one by one
+constexpr Traits allocator = 1 << 10;  // the first instruction of malloc or one of its kin
+
 // Tracing may start at these, and that takes the live process.
 constexpr Traits starting = opens | enters;
 }  // namespace trait

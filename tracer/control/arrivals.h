@@ -8,9 +8,9 @@ namespace ripwalk::tracer {
 
 class Arrivals {
  public:
-  Arrivals(const TraceOptions& options, MappingTracker& mappings, Reporter& reporter,
+  Arrivals(const TraceOptions& options, MappingTracker& mappings, Namer& namer, Reporter& reporter,
            ScopeKeeper& scope)
-      : options_(options), mappings_(mappings), reporter_(reporter), scope_(scope) {}
+      : options_(options), mappings_(mappings), namer_(namer), reporter_(reporter), scope_(scope) {}
 
   // At the first rest of a thread that was found running.
   void meet(Thread& thread);
@@ -19,12 +19,15 @@ class Arrivals {
   KnownSite* before_turn(Thread& thread);
 
  private:
+  void describe_globals(const Process& process);
   KnownSite* next_site(Thread& thread);
 
   const TraceOptions& options_;
   MappingTracker& mappings_;
+  Namer& namer_;
   Reporter& reporter_;
   ScopeKeeper& scope_;
+  bool has_met_any_ = false;
 };
 
 }  // namespace ripwalk::tracer

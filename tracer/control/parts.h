@@ -43,7 +43,7 @@ struct Parts {
   SiteSweeper sweeper{options, sites, thread_table, emitter};
   StepEngine step_engine{waiter, recorder, scope, determinism};
   Engines engines{options, pace.steps_before_bursts, waiter, recorder, core, step_engine};
-  Arrivals arrivals{options, mappings, reporter, scope};
+  Arrivals arrivals{options, mappings, namer, reporter, scope};
   Placer placer{options,   waiter, thread_table,
                 scheduler, core,   emitter,
                 scope,     exits,  [this](Thread& thread) { dispatcher.deliver_signal(thread); }};

@@ -5,6 +5,7 @@
 
 #include "abi/functions/argument.h"
 #include "abi/functions/prototype.h"
+#include "abi/names/clones.h"
 #include "tracer/process.h"
 #include "x86/bits.h"
 
@@ -61,14 +62,17 @@ std::optional<abi::Prototype> prototype_from_debug_info(const KnownSite& site,
   if (!routine) return std::nullopt;
   if (site.file == process.places.executable() && !routine->is_plt) {
     const Function* skipped = process.code.names().describe(site.rip).function;
-    if (skipped && !skipped->src.empty())
-      return abi::declared_prototype(skipped->result, skipped->parameters, site.architecture);
+    // The optimiser gives a clone whatever parameters it likes.
+    if (skipped && !skipped->src.empty() &&
+        abi::without_clone_suffix(routine->symbol) == routine->symbol)
+      return abi::declared_prototype(skipped->result, skipped->parameters, site.architecture,
+                                     skipped->result_pieces);
   }
   if (!caller || caller->src.empty() || !caller->file) return std::nullopt;
   const symbols::Signature* declared = caller->file->declaration(routine->symbol, caller->rip);
-  return declared
-             ? abi::declared_prototype(declared->result, declared->parameters, site.architecture)
-             : std::nullopt;
+  return declared ? abi::declared_prototype(declared->result, declared->parameters,
+                                            site.architecture, declared->result_pieces)
+                  : std::nullopt;
 }
 
 const abi::CalledFunction& callee_at(const KnownSite& site, const Thread& thread) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include "abi/syscalls/address_space.h"
 
 namespace ripwalk::tracer {
 namespace {
@@ -74,6 +75,8 @@ void Fold::watch(const Step& step) {
 }
 
 void Fold::add_system_call(const Call& system_call) {
+  for (const AddressRange range : abi::unlisted_changes(system_call)) writes_.forget_values(range);
+
   // A path goes to the kernel without the library reading it.
   for (const Argument& passed : system_call.args)
     for (const StringWatch& watch : watches_)
@@ -99,7 +102,8 @@ const Event& Fold::end(ThreadNumber thread, Folded::Ending ending, const Registe
   folded.ending = ending;
   folded.count = count_;
   folded.cfa = open.cfa;
-  writes_.take(folded.writes);
+  writes_.take(folded);
+  heap_.take(folded);
   folded.registers.present = changed_registers(folded.registers.values, registers);
   folded.registers.values = registers;
   return event_;

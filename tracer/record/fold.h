@@ -6,6 +6,7 @@
 #include "abi/functions/prototype.h"
 #include "model/event.h"
 #include "model/open_calls.h"
+#include "tracer/record/heap_changes.h"
 #include "tracer/record/string_watch.h"
 #include "tracer/record/written_ranges.h"
 
@@ -39,15 +40,21 @@ class Fold {
   void watch_string(size_t argument, Address start) { watches_.emplace_back(argument, start); }
   bool is_watching() const { return !watches_.empty(); }
   void count(uint64_t instructions) { count_ += instructions; }
-  void add_write(Address address, uint32_t size) {
-    if (!own_frames_.contains(address)) writes_.add(address, size);
+  // `bytes` is null if their values are unknown.
+  void add_write(Address address, uint32_t size, const uint8_t* bytes) {
+    if (!own_frames_.contains(address)) writes_.add(address, size, bytes);
+    if (bytes) heap_.see_write(address, {bytes, size});
   }
   void add(const Step& step) {
-    for (const Access& write : step.writes()) add_write(write.address, write.size);
+    for (const Access& write : step.writes())
+      add_write(write.address, write.size, write.has_value ? write.bytes().data() : nullptr);
     if (is_watching()) [[unlikely]]
       watch(step);
   }
   void add_system_call(const Call& system_call);
+  // Another thread runs, and may write what this one has.
+  void forget_values() { writes_.forget_values(whole_address_space); }
+  HeapChanges& heap() { return heap_; }
   void add_gap() { call().call.unlisted_writes = true; }
   OpenCall& call() { return calls_.running().back(); }
   StackNumber stack() const { return calls_.stack(); }
@@ -63,6 +70,7 @@ class Fold {
   uint64_t count_ = 0;
   AddressRange own_frames_;
   WrittenRanges writes_;
+  HeapChanges heap_;
   std::vector<StringWatch> watches_;
   Event event_{Folded{}};  // holds the registers from the stretch's start
 };

@@ -18,12 +18,27 @@ void Namer::name(KnownSite& site, const Process& process) {
   const std::optional<Address> target = site.instruction.target;
   const bool is_local = target && site.function && site.function->range.contains(*target);
   if (target && (!is_local || site.flow == Flow::call)) site.target = names.name_at(*target);
-  if (is_new(site.function)) emitter_.emit(site.function);
+  // A global whose address is taken may be touched only in folded calls.
+  if (target && site.instruction.mnemonic == "lea") describe_global_at(*target, site.rip, process);
+  if (is_new(site.function)) {
+    names.file_at(site.rip)->add_pointees(*site.function);
+    emitter_.emit(site.function);
+  }
   if (!is_new(site.source)) return;
   // Lines that didn't run, such as a branch not taken, let a reader make sense of those that did.
   for (const SourceLine* line : names.file_at(site.rip)->lines_leading_to(site.rip))
     if (is_new(line)) emitter_.emit(line);
   emitter_.emit(site.source);
+}
+
+const Global* Namer::describe_global_at(Address address, Address user, const Process& process) {
+  const symbols::AddressSpace& names = process.code.names();
+  const Global* const global = names.global_at(address, user).global;
+  if (is_new(global)) {
+    names.file_at(address)->add_pointees(*global);
+    emitter_.emit(global);
+  }
+  return global;
 }
 
 // A signal stack, or the part of a coroutine's stack that the calls on it have used.
@@ -77,7 +92,10 @@ void Namer::find_global(Address address, KnownSite& site, const Thread& thread) 
   if (find_thread_local(address, site, thread)) return;
   const auto [global, range] = thread.process->code.names().global_at(address, site.rip);
   const bool is_described = !global || described_.contains(global);
-  if (!is_described) new_global_ = global;
+  if (!is_described) {
+    new_global_ = global;
+    thread.process->code.names().file_at(address)->add_pointees(*global);
+  }
   site.hint.global_range = is_described ? range : AddressRange{};
   site.hint.global = global ? name_of(global, global->name) : nullptr;
 }

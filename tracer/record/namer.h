@@ -17,6 +17,9 @@ class Namer {
 
   void name(KnownSite& site, const Process& process);
 
+  // For a global that no step need touch. Gives it, or null if there is none at the address.
+  const Global* describe_global_at(Address address, Address user, const Process& process);
+
   // Sets `on_stack` and `var`. The step is in the emitter's batch and has just run.
   [[gnu::always_inline]] void label(Access& access, const Step& step, KnownSite& site,
                                     const Thread& thread) {

@@ -23,6 +23,13 @@ Flow Recorder::follow_32_bit_branch(Thread& thread, const Site& branch) {
   return flow;
 }
 
+// A folded call is reported when it ends, after the writes of those who ran meanwhile.
+void Recorder::switch_to(const Thread& thread) {
+  last_thread_ = thread.number;
+  for (Thread* other : thread.process->threads)
+    if (other != &thread && other->scope.showing == Showing::folded) other->fold.forget_values();
+}
+
 void Recorder::commit_system_call(Thread& thread, KnownSite& site, Step& step) {
   const bool is_folded = thread.scope.showing == Showing::folded;
   commit(thread, site, step);

@@ -85,14 +85,17 @@ class Recorder {
   static bool needs_steps(const Thread& thread) {
     return thread.scope.showing == Showing::steps || thread.fold.is_watching();
   }
-  static void take_write(Thread& thread, Address address, uint32_t size, uint64_t first_word) {
+  static void take_write(Thread& thread, Address address, uint32_t size, const uint8_t* bytes,
+                         uint64_t first_word) {
     thread.rseq.see(address, first_word);
-    if (thread.scope.showing == Showing::folded) thread.fold.add_write(address, size);
+    if (thread.scope.showing == Showing::folded) thread.fold.add_write(address, size, bytes);
   }
 
   [[gnu::always_inline]] void finish(Thread& thread, const KnownSite& last, uint64_t count) {
     ThreadScope& scope = thread.scope;
     scope.last_site = &last;
+    if (thread.number != last_thread_) [[unlikely]]
+      switch_to(thread);
     if (scope.showing == Showing::folded) thread.fold.count(count);
     if (scope.showing == Showing::steps && emitter_.count_steps(count)) [[unlikely]]
       scope_.stop_showing_all();
@@ -111,12 +114,14 @@ class Recorder {
 
  private:
   static Flow follow_32_bit_branch(Thread& thread, const Site& branch);
+  void switch_to(const Thread& thread);
 
   Emitter& emitter_;
   Namer& namer_;
   ScopeKeeper& scope_;
   StepBatch unshown_;
   Address rsp_before_;
+  ThreadNumber last_thread_{};
 };
 
 }  // namespace ripwalk::tracer

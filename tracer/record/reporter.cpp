@@ -70,7 +70,8 @@ void Reporter::report_state(const Thread& thread, State::Reason reason, Backtrac
               .reason = reason,
               .depth = thread.calls.depth(),
               .registers = {thread.registers, x86::registers_of(thread.tracee.architecture())},
-              .backtrace = std::move(frames)};
+              .backtrace = std::move(frames),
+              .wait = thread.wait};
   if (MemoryBlock top = top_of_stack(thread); !top.bytes.empty()) state.stack = {std::move(top)};
   emitter_.emit(state);
 }

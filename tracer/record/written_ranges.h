@@ -6,6 +6,9 @@
 #include <cstdint>
 #include <vector>
 
+#include <cstring>
+#include <deque>
+#include "model/event.h"
 #include "model/sparse_pages.h"
 
 namespace ripwalk::tracer {
@@ -14,27 +17,43 @@ class WrittenRanges {
  public:
   // Past this many ranges the nearest are joined, gaps and all.
   static constexpr size_t max_ranges = 10'000;
+  // Values are kept for the start of each range, in the pages that are written first.
+  static constexpr size_t max_valued_size = 1024;
+  static constexpr size_t max_valued_pages = 16;
 
-  void add(Address address, uint32_t size) {
+  // `bytes` is null if their values are unknown.
+  void add(Address address, uint32_t size, const uint8_t* bytes) {
     const uint64_t bit = address.value % 64;
-    if (bit + size < 64) [[likely]]
-      bits_at(address) |= ((uint64_t{1} << size) - 1) << bit;
-    else
-      add_slowly({address, address + size});
+    if (bit + size >= 64 || !bytes) [[unlikely]]
+      return add_slowly({address, address + size}, bytes);
+    Page& page = page_at(address);
+    page.bits[address.value % page_size / 64] |= ((uint64_t{1} << size) - 1) << bit;
+    if (page.values) std::memcpy(page.values + address.value % page_size, bytes, size);
   }
 
-  // Sorted and merged. It is empty afterwards.
-  void take(std::vector<AddressRange>& into);
+  // For memory that something else may have changed since.
+  void forget_values(AddressRange range);
+
+  // Fills in its writes and their values, and is empty afterwards.
+  void take(Folded& stretch);
 
  private:
-  using Page = std::array<uint64_t, page_size / 64>;  // a bit a byte
+  struct Page {
+    std::array<uint64_t, page_size / 64> bits;  // one for each byte
+    uint8_t* values;                            // null if they aren't kept
+  };
 
-  uint64_t& bits_at(Address address) {
-    return pages_.find_or_add(address)[address.value % page_size / 64];
+  Page& page_at(Address address) {
+    Page* const page = pages_.find(address);
+    return page ? *page : add_page(address);
   }
-  void add_slowly(AddressRange range);
+  Page& add_page(Address address);
+  void add_slowly(AddressRange range, const uint8_t* bytes);
+  bool take_ranges(std::vector<AddressRange>& into) const;
+  void take_values(Folded& stretch) const;
 
   SparsePages<Page, page_size> pages_;
+  std::deque<std::array<uint8_t, page_size>> values_;  // for the first pages; it is reused
 };
 
 }  // namespace ripwalk::tracer

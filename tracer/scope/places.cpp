@@ -90,11 +90,24 @@ Traits Places::traits_at(Address address, const symbols::LoadedFile* file) const
 
   const symbols::Routine* routine =
       file == executable_ || !scope_->skip.empty() ? file->routine_at(address) : nullptr;
+  const Traits folded = marks | trait::hidden |
+                        (file->allocator_at(address) == Allocator::none ? 0 : trait::allocator);
   if (routine && !(marks & trait::starting) && is_skipped(*file, *routine))
-    return marks | trait::hidden | trait::skipped;
+    return folded | trait::skipped;
+  if (!folds_libraries) return marks | trait::shown;
   const bool is_outside =
-      file == executable_ ? routine && routine->is_plt : !unfolded_.contains(file);
-  return marks | (folds_libraries && is_outside ? trait::hidden : trait::shown);
+      file == executable_ ? routine && is_library_code(*routine) : !unfolded_.contains(file);
+  return is_outside ? folded : marks | trait::shown;
+}
+
+// A function in which tracing is to start is shown wherever it comes from, and so are its kin.
+bool Places::is_library_code(const symbols::Routine& routine) const {
+  const auto starts_in_header = [&](const auto& mark) {
+    const symbols::Routine* const marked = executable_->routine_at(mark.first);
+    return (mark.second & trait::starting) && marked && executable_->is_from_system_header(*marked);
+  };
+  return routine.is_plt || (executable_->is_from_system_header(routine) &&
+                            std::ranges::none_of(marks_, starts_in_header));
 }
 
 std::vector<Address> Places::marked(Traits traits) const {

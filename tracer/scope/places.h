@@ -47,6 +47,7 @@ class Places {
             const MemoryReader& memory);
   std::optional<Address> choice_of(const NameSearch::Match& match,
                                    const MemoryReader& memory) const;
+  bool is_library_code(const symbols::Routine& routine) const;  // in the executable
   bool is_skipped(const symbols::LoadedFile& file, const symbols::Routine& routine) const;
 
   const Scope* scope_;

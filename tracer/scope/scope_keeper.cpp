@@ -1,6 +1,7 @@
 #include "tracer/scope/scope_keeper.h"
 
 #include <algorithm>
+#include "attach/proc.h"
 
 namespace ripwalk::tracer {
 namespace {
@@ -33,7 +34,8 @@ void ScopeKeeper::begin_image(Process& process) {
 
 void ScopeKeeper::begin_thread(Thread& thread, pid_t tid) {
   if (is_live(*thread.process))
-    emitter_.emit(ThreadStart{thread.number, thread.process->number, tid});
+    emitter_.emit(ThreadStart{thread.number, thread.process->number, tid,
+                              thread.is_new ? attach::own_name_of(thread.tracee.tid()) : ""});
   retune(thread);
 }
 
@@ -70,8 +72,8 @@ void ScopeKeeper::retune(Thread& thread) {
   ThreadScope& scope = thread.scope;
   Process& process = *thread.process;
   process.busy_threads += scope.is_busy() - std::exchange(scope.was_busy, scope.is_busy());
-  scope.floor =
-      std::max({scope.main_floor, scope.function_floor, scope.skip_floor, scope.resolver_floor});
+  scope.floor = std::max({scope.main_floor, scope.function_floor, scope.skip_floor,
+                          scope.allocator_floor, scope.resolver_floor});
   if (scope.function_floor == no_floor && scope.resolver_floor == no_floor)
     scope.stack_limit = ThreadScope{}.stack_limit;
 
@@ -87,6 +89,8 @@ void ScopeKeeper::retune(Thread& thread) {
   } else if (!is_skipping) {
     scope.alert |= trait::shown | trait::skipped;
   }
+  if (scope.showing == Showing::folded && scope.allocator_floor == no_floor)
+    scope.alert |= trait::allocator;
   if (scope.showing != Showing::nothing && scope.main_floor == no_floor) scope.alert |= trait::main;
 }
 
@@ -174,6 +178,12 @@ void ScopeKeeper::cross(Thread& thread, KnownSite& site) {
   if (is_hidden && scope.showing == Showing::steps) folds_.begin(thread, site);
   if (!is_hidden && scope.showing == Showing::folded) folds_.end(thread);
   if (!is_hidden && (site.traits & trait::unnamed)) namer_.name(site, *thread.process);
+  if (is_hidden && (site.traits & trait::allocator) && scope.allocator_floor == no_floor) {
+    thread.fold.heap().begin_call(AllocatorCall::begin(site.file->allocator_at(site.rip),
+                                                       site.architecture, thread.registers,
+                                                       thread.process->memory));
+    scope.allocator_floor = thread.calls.level();
+  }
   scope.showing = is_hidden ? Showing::folded : Showing::steps;
   retune(thread);
 }
@@ -187,6 +197,8 @@ void ScopeKeeper::pass_floor(Thread& thread) {
   };
   // A skipped call that yields to an older stack must not hide the rest of the program.
   if (thread.calls.level() < scope.skip_floor) scope.skip_floor = no_floor;
+  if (take_if_passed(scope.allocator_floor))
+    thread.fold.heap().end_call(scope.last_flow == Flow::ret ? &thread.registers : nullptr);
   if (take_if_passed(scope.resolver_floor)) {
     process.places.choose(scope.resolver, {thread.registers[Register::rax]});
     mappings_.update_places(process);
@@ -219,6 +231,7 @@ void ScopeKeeper::report_move(Thread& thread, State::Reason reason) {
 void ScopeKeeper::stop_showing(Thread& thread) {
   interrupt_fold(thread, Folded::Ending::cut);
   thread.scope = {.was_busy = thread.scope.was_busy};
+  thread.fold.heap() = {};
   retune(thread);
 }
 

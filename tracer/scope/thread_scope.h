@@ -20,10 +20,11 @@ struct ThreadScope {
   bool was_busy = false;  // when Process::busy_threads last counted it
   Traits alert = 0;
   // Something ends when the thread falls below one of these.
-  CallLevel floor = no_floor;  // the highest of the four
+  CallLevel floor = no_floor;  // the highest of the five
   CallLevel main_floor = no_floor;
   CallLevel function_floor = no_floor;
   CallLevel skip_floor = no_floor;
+  CallLevel allocator_floor = no_floor;  // of a call inside a folded one
   CallLevel resolver_floor = no_floor;
   Address resolver;
   // The thread leaves its --function or resolver by a return or jump that puts rsp here or above.

@@ -9,6 +9,7 @@
 #include "output/html/data/register_tracks.h"
 #include "output/html/data/stack_tracks.h"
 #include "output/text/backtrace_text.h"
+#include "output/text/callee_first.h"
 #include "output/text/calls.h"
 #include "output/text/notices.h"
 #include "output/text/remarks.h"
@@ -70,6 +71,7 @@ class RunData final : public EventSink {
 
   Pool pool_;
   analysis::Machine machine_;
+  analysis::LiveHeaps heaps_{machine_};
   Remarks remarks_{page_terminal};
   Listing listing_{pool_};
   CallTree calls_{pool_};
@@ -132,7 +134,7 @@ void RunData::add_step(const Step& step, ThreadState& thread, ThreadTracks& trac
   tracks.stack.paint(now(), thread, step.site, writers);
   tracks.last_step = now();
   arguments_.push_back(arguments_at(*step.site, thread));
-  remarks_.write(text_, listed.plan, step, thread);
+  remarks_.write(text_, listed.plan, step, thread, heaps_.of(thread.process->number));
   step_remarks_.push_back(pool_.add_text(text_));
   sites_.push_back(listed.index);
 
@@ -257,7 +259,9 @@ void RunData::write(trace::JsonText& json) {
 
 void write_run(trace::JsonText& json, const Recording& recording) {
   RunData data;
-  recording.replay(data);
+  CalleeFirst ordered(data);
+  recording.replay(ordered);
+  ordered.finish();
   data.write(json);
 }
 

@@ -43,8 +43,9 @@ class SavedTrace : public Trace {
 };
 
 // "null.c:17" for the line of fixtures/query/null.c that ends with this comment.
-inline std::string line_marked(const std::string& file, const std::string& comment) {
-  const Words lines = lines_of(read_file(source_path("fixtures/query/" + file)));
+inline std::string line_marked(const std::string& file, const std::string& comment,
+                               const std::string& folder = "query") {
+  const Words lines = lines_of(read_file(source_path("fixtures/" + folder + '/' + file)));
   for (size_t i = 0; i < lines.size(); ++i)
     if (lines[i].ends_with("// " + comment)) return file + ':' + std::to_string(i + 1);
   throw std::runtime_error("no line is marked " + comment);

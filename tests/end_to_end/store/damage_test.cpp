@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <random>
 
-#include "analysis/moment/snapshot.h"
+#include "analysis/moment/state.h"
 #include "analysis/origins/origins.h"
 #include "analysis/profile/statistics.h"
 #include "replay/debuggee.h"
@@ -144,7 +144,7 @@ TEST_F(Damaged, NoSectionCanCrashAReader) {
         trace::open_trace(saved("changed.rip", with_a_changed_section(file, random)));
     const analysis::Moment moment{random() % 6000};
     try {
-      analysis::take_snapshot(*reader, moment, {});
+      analysis::find_state(*reader, {moment});
       analysis::find_origins(*reader, {moment, "rbx"});
       reader->rewind();
       analysis::count_trace(*reader);

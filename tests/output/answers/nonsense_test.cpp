@@ -78,9 +78,9 @@ TEST_P(Nonsense, IsAskedAbout) {
 
   for (const uint64_t step : {uint64_t{0}, statistics.instructions / 2, statistics.instructions}) {
     reader.rewind();
-    const analysis::Snapshot snapshot = analysis::take_snapshot(reader, {step}, {});
-    EXPECT_EQ(Json::parse(state_json(snapshot))["step"].number(), step);
-    expect_harmless(state_text(snapshot, 0, {}));
+    const analysis::StateAnswer state = analysis::find_state(reader, {{step}});
+    EXPECT_EQ(Json::parse(state_json(state))["step"].number(), step);
+    expect_harmless(state_text(state, {}));
     for (const char* place : {"rax", "xmm1", "flags", "st0", "rip", "0x0+0xfffffffffffffff"}) {
       reader.rewind();
       try {

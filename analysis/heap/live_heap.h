@@ -1,0 +1,35 @@
+// The heap of each process, for a reader that goes through a trace from its start.
+#pragma once
+
+#include <map>
+#include <unordered_set>
+
+#include "analysis/heap/block.h"
+#include "analysis/machine/machine.h"
+
+namespace ripwalk::analysis {
+
+class LiveHeap final : public Blocks {
+ public:
+  std::optional<HeapBlock> block_at(Address address) const override;
+  const HeapBlock* find(Address address) const;
+  void apply(const HeapChange& change);
+  void add_held_sites(std::unordered_set<const Site*>& into) const;
+
+ private:
+  std::map<Address, HeapBlock> blocks_;  // a freed one stays until its memory is used again
+};
+
+class LiveHeaps {
+ public:
+  explicit LiveHeaps(Machine& machine);
+  LiveHeaps(const LiveHeaps&) = delete;
+
+  const LiveHeap& of(ProcessNumber process) { return heaps_[process]; }
+  void add_held_sites(std::unordered_set<const Site*>& into) const;
+
+ private:
+  std::map<ProcessNumber, LiveHeap> heaps_;
+};
+
+}  // namespace ripwalk::analysis

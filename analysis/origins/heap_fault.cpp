@@ -1,0 +1,159 @@
+#include "analysis/origins/heap_fault.h"
+
+#include <algorithm>
+#include <set>
+
+#include "analysis/heap/heap_picture.h"
+#include "analysis/machine/number_in.h"
+
+namespace ripwalk::analysis {
+namespace {
+
+using Kind = HeapFault::Kind;
+
+bool holds(const HeapBlock& block, AddressRange range) {
+  return block.range.start <= range.start && range.end <= block.range.end;
+}
+
+uint64_t distance_from(const HeapBlock& block, Address address) {
+  return address < block.range.start ? block.range.start - address
+                                     : address - std::min(address, block.range.end);
+}
+
+std::optional<HeapFault> fault_of(const Link& link, const Reach& reach, const HeapBlock& block) {
+  if (!block.freed && holds(block, reach.range)) return std::nullopt;
+  // Library functions read whole vectors around a string, and use only its bytes.
+  if (!block.freed && !reach.is_write && reach.range.size() > 8) return std::nullopt;
+  const Kind kind = block.freed                             ? Kind::freed
+                    : reach.range.start < block.range.start ? Kind::before_start
+                                                            : Kind::past_end;
+  return HeapFault{kind, {link.site, link.step}, link.caller, link.thread, reach, block};
+}
+
+std::vector<Place> places_of(const Reach& reach) {
+  std::vector<Place> places;
+  places.reserve(reach.pointers.size());
+  for (const Register reg : reach.pointers) places.push_back(register_place(reg, 0xff));
+  return places;
+}
+
+// Which block a pointer was made for. An address may be made from several, as by new + (p - old).
+class Provenance {
+ public:
+  Provenance(AskedTrace& trace, const Link& link, const Reach& reach, size_t& chunks_left)
+      : blocks_(trace.heap(), link.process, link.step), range_(reach.range) {
+    const SearchLimits limits{.is_enough = [this](const Link& origin) { return weigh(origin); }};
+    chain = search(trace, {link.step, link.thread}, places_of(reach), limits, chunks_left);
+  }
+
+  std::optional<HeapBlock> block;  // the nearest to the address
+  Chain chain;
+
+ private:
+  bool weigh(const Link& origin) {
+    const std::optional<HeapBlock> found = blocks_.block_from(origin.allocated, origin.step);
+    if (!found) return false;
+    const bool is_inside = found->range.contains(range_.start);
+    if (is_inside || !block ||
+        distance_from(*found, range_.start) < distance_from(*block, range_.start))
+      block = found;
+    return is_inside;
+  }
+
+  HeapHistory::At blocks_;
+  AddressRange range_;
+};
+
+// Further from its block than this, a pointer into another may as well be that one's.
+constexpr uint64_t longest_overrun = 1024;
+constexpr uint64_t longest_stray = 1 << 20;
+
+std::optional<HeapFault> judge(AskedTrace& trace, const Link& link, const Reach& reach,
+                               size_t& chunks_left) {
+  std::optional<HeapBlock> user =
+      HeapHistory::At(trace.heap(), link.process, link.step).block_at(reach.range.start);
+  if (user && user->freed) user.reset();
+
+  Provenance origin(trace, link, reach, chunks_left);
+  std::optional<HeapBlock> meant = origin.block;
+  if (meant && !meant->range.contains(reach.range.start)) {
+    const uint64_t distance = distance_from(*meant, reach.range.start);
+    const bool is_sure = !origin.chain.gave_up && !origin.chain.left_out && !meant->freed;
+    if (distance > (user ? longest_overrun : longest_stray) || (user && !is_sure)) meant.reset();
+  }
+  // realloc has left it where it was.
+  if (meant && user && meant->freed && meant->freed->done_at == user->allocated.done_at)
+    meant = user;
+
+  std::optional<HeapFault> fault =
+      meant ? fault_of(link, reach, *meant) : fault_by_address(link, reach, trace.heap());
+  if (!fault) return fault;
+  if (user && !user->is(*fault->block)) fault->victim = user;
+  fault->pointer = std::move(origin.chain);
+  annotate(trace, {link.step, link.thread}, fault->pointer);
+  return fault;
+}
+
+const Type* fitting(const Type* type, const HeapBlock& block) {
+  return type && count_in(block, *type) > 0 ? type : nullptr;
+}
+
+void add_types(HeapFault& fault, const Chain& chain, const PointeeTable& types) {
+  fault.type = fitting(fault.reach.pointee, *fault.block);
+  if (!fault.type) fault.type = type_of(*fault.block, fault.pointer, types);
+  for (const Link& link : chain.links)
+    for (const Reach& reach : link.reaches)
+      if (fault.victim && !fault.victim_type && link.step > fault.culprit.step &&
+          holds(*fault.victim, reach.range))
+        fault.victim_type = fitting(reach.pointee, *fault.victim);
+}
+
+}  // namespace
+
+std::optional<HeapFault> fault_by_address(const Link& link, const Reach& reach, HeapHistory& heap) {
+  // glibc unmaps a block of this size, and anything may be mapped there next.
+  constexpr uint64_t unmapped_size = 128 << 10;
+  if (!reach.may_be_heap) return std::nullopt;
+  const std::optional<HeapBlock> block =
+      HeapHistory::At(heap, link.process, link.step).block_near(reach.range.start);
+  if (!block || (block->freed && (!block->range.contains(reach.range.start) ||
+                                  block->range.size() >= unmapped_size)))
+    return std::nullopt;
+  return fault_of(link, reach, *block);
+}
+
+std::optional<HeapFault> find_heap_fault(AskedTrace& trace, const Chain& chain,
+                                         const PointeeTable& types, size_t most_chunks) {
+  constexpr size_t most_followed = 4;  // writes, and as many reads
+  if (trace.heap().is_empty()) return std::nullopt;
+  for (const bool is_write : {true, false}) {
+    std::set<const Site*> followed;
+    for (const Link& link : chain.links)
+      for (const Reach& reach : link.reaches) {
+        if (reach.is_write != is_write || !reach.may_be_heap || !link.site) continue;
+        const bool is_followed =
+            followed.size() < most_followed && followed.insert(link.site).second;
+        if (!is_followed && !fault_by_address(link, reach, trace.heap())) continue;
+        std::optional<HeapFault> fault = judge(trace, link, reach, most_chunks);
+        if (!fault) continue;
+        add_types(*fault, chain, types);
+        return fault;
+      }
+  }
+  return std::nullopt;
+}
+
+Chain pointer_chain(AskedTrace& trace, const Link& link, const Reach& reach, size_t most_chunks) {
+  Chain chain = search(trace, {link.step, link.thread}, places_of(reach), {}, most_chunks);
+  annotate(trace, {link.step, link.thread}, chain);
+  return chain;
+}
+
+const Type* type_of(const HeapBlock& block, const Chain& chain, const PointeeTable& types) {
+  for (const Link& link : chain.links)
+    if (link.made.type && number_in(link.made.value) == block.range.start.value)
+      if (const Type* const type = fitting(types.pointee_of(*link.made.type), block)) return type;
+  return nullptr;
+}
+
+}  // namespace ripwalk::analysis

@@ -1,0 +1,88 @@
+#include "analysis/origins/search.h"
+
+#include <set>
+
+#include "analysis/chunks/shortcut.h"
+#include "analysis/origins/annotator.h"
+#include "analysis/origins/earlier_chunks.h"
+
+namespace ripwalk::analysis {
+namespace {
+
+// Those that an Annotator must see.
+std::set<size_t> chunks_with(const std::vector<Link>& links, const trace::RipReader& store) {
+  std::set<size_t> chunks;
+  for (const Link& link : links) {
+    if (link.kind == Link::Kind::allocation) continue;
+    if (link.site || link.event) chunks.insert(store.chunk_of(link.step));
+    // An event is told with the step that called it, which came before its first stretch.
+    for (const uint64_t event : {link.event.value_or(0), link.call_event}) {
+      if (event == 0) continue;
+      const size_t chunk = store.chunk_of_event(event);
+      chunks.insert(
+          {chunk, store.chunk_of(std::max<uint64_t>(store.chunks()[chunk].first_step, 1) - 1)});
+    }
+  }
+  return chunks;
+}
+
+void add_block(Link& link, HeapHistory& heap) {
+  link.block = HeapHistory::At(heap, link.process, link.step).block_at(link.allocated);
+  if (link.kind != Link::Kind::allocation) return;
+  const Datum address{link.allocated.value};
+  const auto bytes = address.bytes(8).first(std::bit_width(link.made.place.mask));
+  link.made.value.assign(bytes.begin(), bytes.end());
+  if (!link.block || !link.block->allocated.path[0].site) return;
+  link.site = link.block->allocated.path[0].site;
+  link.step = link.block->allocated.step();
+}
+
+}  // namespace
+
+Chain search(AskedTrace& trace, const Moment& moment, std::optional<std::vector<Place>> places,
+             const SearchLimits& limits, size_t& chunks_left) {
+  trace::RipReader& store = trace.store();
+  Machine machine(Follow::no_memory);
+  History history(machine);
+  // The history must have no gap, so it sees only the chunk of the moment.
+  Shortcut way(store, machine, moment);
+  way.skip_to_goal();
+  const Position position = replay(way, machine, moment, &history);
+
+  EarlierChunks earlier(store, position.step, machine, history);
+  bool has_run_out = false;
+  Chain chain = backtrack(
+      history,
+      {position.thread->number, position.thread->process->number, position.step, std::move(places)},
+      limits, [&](const Needs& needs) {
+        std::optional<Stretch> next = earlier.next(needs);
+        has_run_out = next && chunks_left == 0;
+        chunks_left -= next && !has_run_out;
+        return has_run_out ? std::nullopt : next;
+      });
+  if (has_run_out) {
+    chain.gave_up = true;
+    std::erase_if(chain.links,
+                  [](const Link& link) { return link.kind == Link::Kind::earlier && !link.event; });
+  }
+  for (Link& link : chain.links)
+    if (link.site) link.site = &store.site(link.site->id);
+  return chain;
+}
+
+std::optional<AddressRange> annotate(AskedTrace& trace, const Moment& moment, Chain& chain,
+                                     AddressRange asked) {
+  for (Link& link : chain.links)
+    if (link.allocated.value) add_block(link, trace.heap());
+
+  Machine machine;
+  Annotator annotator(machine, chain.links, asked);
+  Shortcut way(trace.store(), machine, moment, chunks_with(chain.links, trace.store()));
+  annotator.finish(replay(way, machine, moment, &annotator));
+  // Stand-ins for calls are the machine's.
+  for (Link& link : chain.links)
+    if (link.caller.site && link.caller.site->assembly.empty()) link.caller = {};
+  return annotator.last_asked_access();
+}
+
+}  // namespace ripwalk::analysis

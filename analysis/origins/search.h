@@ -1,0 +1,17 @@
+// Finds the chain of some places in a .rip file, and then fills it in.
+#pragma once
+
+#include "analysis/moment/snapshot.h"
+#include "analysis/origins/backtrack.h"
+
+namespace ripwalk::analysis {
+
+// `chunks_left` is how many earlier chunks it may read. It has given up if they run out.
+Chain search(AskedTrace& trace, const Moment& moment, std::optional<std::vector<Place>> places,
+             const SearchLimits& limits, size_t& chunks_left);
+
+// For a chain that ends by the moment. Gives the last access of `asked` that it has come across.
+std::optional<AddressRange> annotate(AskedTrace& trace, const Moment& moment, Chain& chain,
+                                     AddressRange asked = {});
+
+}  // namespace ripwalk::analysis

@@ -1,0 +1,206 @@
+#include "analysis/values/step_namer.h"
+
+#include <algorithm>
+#include <ranges>
+
+#include "analysis/words.h"
+#include "x86/decoded_site.h"
+
+namespace ripwalk::analysis {
+namespace {
+
+using x86::Operand;
+
+// Of several in one register, the program's own come before a header's, and inner before outer.
+std::vector<RegisterVariable> register_variables(const Function& function, Address rip) {
+  const uint64_t offset = rip - function.range.start;
+  std::vector<RegisterVariable> own;
+  std::vector<RegisterVariable> system;
+  bool is_system = function.is_system;
+  for (const LexicalBlock& block : function.blocks) {
+    if (!block.contains(offset)) continue;
+    if (!block.inlined.function.empty()) is_system = block.is_system;
+    for (const Local& local : block.locals)
+      for (const Local::Home& home : local.homes) {
+        if (!home.span.contains(offset)) continue;
+        for (uint64_t at = 0; const Storage& piece : home.pieces) {
+          if (piece.kind == Storage::Kind::reg)
+            (is_system ? system : own)
+                .push_back({piece.reg, part_of(local.name, local.type, at, piece.size)});
+          at += piece.size;
+        }
+      }
+  }
+  system.insert(system.end(), own.begin(), own.end());
+  std::ranges::reverse(system);
+  return system;
+}
+
+bool is_pointer(const VariablePart* variable) {
+  return variable && variable->type && !variable->type->pointee.empty();
+}
+
+// "n->next", "*p", "a[3].x", for what lies `offset` bytes from where a pointer points.
+VariablePart reached(const std::string& pointer, const Type& pointer_type, const Type& pointee,
+                     int64_t offset, uint64_t size, bool has_index) {
+  constexpr int64_t most_before = 64, most_after = int64_t{1} << 31;
+  const auto stride = static_cast<int64_t>(std::min<uint64_t>(pointee.size, most_after));
+  const int64_t index = offset / stride - (offset % stride < 0);
+  const bool is_structure = pointee.kind == TypeKind::structure;
+  // A fixed distance past a structure is a derived class's member rather than an array's.
+  if (index < -most_before || index > most_after || (index != 0 && is_structure && !has_index))
+    return {};
+
+  const uint64_t within = offset - index * stride;
+  VariablePart part = part_of("", pointee, within, size);
+  if (is_structure && !part.type && !part.name.starts_with('.')) {
+    // Several members at once, as a vector instruction takes them.
+    part = {part_of("", pointee, within, 1).name + "…"};
+  }
+  const bool is_reference = pointer_type.name.ends_with('&');
+  const std::string base = pointer.starts_with('*') ? '(' + pointer + ')' : pointer;
+  if (index != 0 || (has_index && !is_reference && !is_structure))
+    part.name = base + '[' + std::to_string(index) + ']' + part.name;
+  else if (is_reference)
+    part.name = base + part.name;
+  else if (part.name.starts_with('.'))
+    part.name.replace(0, 1, base + "->");
+  else
+    part.name = part.name.empty() ? '*' + pointer : "(*" + pointer + ')' + part.name;
+  if (!part.type && !part.element && pointee.kind < TypeKind::array) part.element = &pointee;
+  return part;
+}
+
+}  // namespace
+
+StepNamer::SiteFacts StepNamer::facts_of(const Site& site) {
+  const x86::DecodedSite decoded(site);
+  const auto& [same, instruction, semantics] = decoded;
+  SiteFacts facts{.before = register_variables(*site.function, site.rip),
+                  .is_copy = semantics.is_copy};
+  if (site.flow == Flow::next) facts.after = register_variables(*site.function, site.next_rip());
+  for (const Register reg : instruction.written)
+    if (is_general(reg)) facts.written |= 1 << index_of(reg);
+
+  const auto is_word_register = [&](const Operand& operand) {
+    return operand.kind == Operand::Kind::reg && is_general(operand.part.reg) &&
+           operand.size == word_size(site.architecture);
+  };
+  const auto add_pointers = [&](auto base, auto index, uint8_t scale) {
+    if (base) facts.pointers.push_back(*base);
+    if (index && scale == 1 && is_general(*index)) facts.pointers.push_back(*index);
+    facts.has_index = index.has_value();
+  };
+  const std::vector<Operand>& operands = semantics.operands;
+  const bool has_result = operands.size() == 2 && is_word_register(operands[0]);
+
+  if (instruction.memory.size() == 1 && !instruction.memory[0].implicit_stack) {
+    const x86::MemoryOperand& memory = instruction.memory[0];
+    add_pointers(memory.base, memory.index, memory.scale);
+    if (facts.is_copy && has_result) facts.result = operands[0].part.reg;
+    if (facts.is_copy && operands.size() == 2 && is_word_register(operands[1]))
+      facts.stored = operands[1].part.reg;
+  } else if (has_result && is_any(instruction.mnemonic, {"mov", "add", "sub", "lea"})) {
+    facts.result = operands[0].part.reg;
+    const auto reg_of = [](auto part) { return part ? std::optional(part->reg) : std::nullopt; };
+    const auto source =
+        is_word_register(operands[1]) ? std::optional(operands[1].part.reg) : std::nullopt;
+    if (instruction.mnemonic == "lea")
+      add_pointers(reg_of(operands[1].base), reg_of(operands[1].index), operands[1].scale);
+    else if (instruction.mnemonic == "mov")
+      add_pointers(source, std::optional<Register>(), 1);
+    else
+      add_pointers(facts.result, source, instruction.mnemonic == "add" ? 1 : 0);
+  }
+  std::erase_if(facts.pointers, [](Register reg) { return !is_general(reg); });
+  return facts;
+}
+
+const VariablePart* StepNamer::find(const std::vector<RegisterVariable>& all, Register reg) {
+  const auto found = std::ranges::find(all, reg, &RegisterVariable::reg);
+  return found == all.end() ? nullptr : &found->part;
+}
+
+// Valid until the next call.
+const StepNamer::Pointer* StepNamer::pointer_in(Register reg, const ThreadState& before) {
+  if (const VariablePart* const held = held_before(reg); is_pointer(held) && before.value_of(reg))
+    return &(variable_ = {held->name, held->type, {*before.value_of(reg)}});
+  return known_ >> index_of(reg) & 1 ? &pointers_[index_of(reg)] : nullptr;
+}
+
+// An optimised loop walks an array with a register that is no variable.
+const StepNamer::Pointer* StepNamer::pointer_into_block(Address address, const ThreadState& before,
+                                                        const LiveHeap& heap) {
+  const HeapBlock* block = nullptr;
+  for (const auto& [reg, variable] : facts_->before) {
+    if (!is_pointer(&variable) || !is_general(reg)) continue;
+    if (!block && !(block = heap.find(address))) break;
+    if (before.value_of(reg) == block->range.start.value)
+      return &(variable_ = {variable.name, variable.type, block->range.start, true});
+  }
+  return nullptr;
+}
+
+void StepNamer::name(const Access& access, const Step& step, const ThreadState& before,
+                     const LiveHeap* heap, NamedAccess& into) {
+  into.variable = variable_of(access, before, *step.site);
+  if (access.var || access.on_stack || facts_->pointers.empty()) return;
+
+  const Pointer* pointer = nullptr;
+  for (const Register reg : facts_->pointers)
+    if (!pointer) pointer = pointer_in(reg, before);
+  if (!pointer && heap) pointer = pointer_into_block(access.address, before, *heap);
+  into.pointee = pointer ? before.process->types->pointee_of(*pointer->type) : nullptr;
+  if (into.pointee)
+    into.variable = reached(pointer->name, *pointer->type, *into.pointee,
+                            static_cast<int64_t>(access.address - pointer->value), access.size,
+                            pointer->has_index || facts_->has_index);
+}
+
+void StepNamer::remember(Register reg, const VariablePart& variable, const Access& access) {
+  // A chain that an unrolled loop has made is of no use to a reader.
+  constexpr size_t longest_name = 60;
+  if (!is_pointer(&variable) || !access.has_value || variable.name.size() > longest_name) return;
+  Pointer& pointer = pointers_[index_of(reg)];
+  pointer.name = variable.name;
+  pointer.type = variable.type;
+  pointer.value = {access.value.word};
+  pointer.has_index = false;
+  known_ |= 1 << index_of(reg);
+}
+
+void StepNamer::follow_pointers(const Step& step, const ThreadState& before) {
+  const SiteFacts& facts = *facts_;
+  const Pointer* passed_on = nullptr;
+  if (facts.result && step.read_count == 0)
+    for (const Register reg : facts.pointers)
+      if (!passed_on) passed_on = pointer_in(reg, before);
+
+  known_ &= ~facts.written;
+  if (passed_on) {
+    Pointer& result = pointers_[index_of(*facts.result)] = *passed_on;
+    result.has_index |= facts.has_index;
+    known_ |= 1 << index_of(*facts.result);
+  } else if (facts.result && step.read_count == 1) {
+    remember(*facts.result, read_.variable, step.reads()[0]);
+  } else if (step.write_count > 0 && is_pointer(&write_.variable)) {
+    known_ = 0;
+    if (facts.stored) remember(*facts.stored, write_.variable, step.writes()[0]);
+  }
+  if (step.site->flow != Flow::next) known_ = 0;
+}
+
+void StepNamer::follow(const Step& step, const ThreadState& before, const LiveHeap* heap) {
+  const Site& site = *step.site;
+  const bool is_described = site.function && !site.function->src.empty();
+  facts_ = is_described ? &sites_.get(site, facts_of) : &none_;
+  read_.pointee = write_.pointee = nullptr;
+  if (step.read_count > 0) name(step.reads()[0], step, before, heap, read_);
+  if (step.write_count > 0) name(step.writes()[0], step, before, heap, write_);
+  if (is_described)
+    follow_pointers(step, before);
+  else
+    forget();
+}
+
+}  // namespace ripwalk::analysis
