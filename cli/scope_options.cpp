@@ -4,7 +4,7 @@ namespace ripwalk::cli {
 
 void ScopeOptions::declare(Command& command) {
   command.section("Scope");
-  command.flag("--libs", libs, "Trace inside libraries too");
+  command.flag("--libs", libs, "Trace inside libraries and system headers too");
   command.flag("--all", all, "Trace everything, from the first instruction to the last");
   command.option("--function", "NAME", scope.functions,
                  "Trace each call of NAME, with its callees; repeatable");

@@ -107,8 +107,6 @@ void Annotator::on_event(const Event& event) {
 }
 
 void Annotator::on_step(const ThreadState& thread, const Step& step, uint64_t number) {
-  // A pointer is named by the steps that loaded it, which come shortly before.
-  constexpr uint64_t lead = 64;
   if (!entering_.empty()) greet_entering(thread, *step.site);
   if (!by_step_.empty() && by_step_.back()->step - number < lead)
     names_.follow(step, thread);

@@ -16,6 +16,10 @@ void take_register(PlaceValue& holding, const RegisterSubset& registers);
 
 class Annotator : public ReplayObserver {
  public:
+  // It must also see so many steps before each link, since a pointer is named by those that load
+  // it.
+  static constexpr uint64_t lead = 64;
+
   // It notes the last access of the `asked` memory too.
   Annotator(Machine& machine, std::vector<Link>& links, AddressRange asked);
 

@@ -2,9 +2,11 @@
 
 #include <set>
 
+#include "analysis/chunks/chunk_index.h"
 #include "analysis/chunks/shortcut.h"
 #include "analysis/origins/annotator.h"
 #include "analysis/origins/earlier_chunks.h"
+#include "trace/rip/touches.h"
 
 namespace ripwalk::analysis {
 namespace {
@@ -14,7 +16,10 @@ std::set<size_t> chunks_with(const std::vector<Link>& links, const trace::RipRea
   std::set<size_t> chunks;
   for (const Link& link : links) {
     if (link.kind == Link::Kind::allocation) continue;
-    if (link.site || link.event) chunks.insert(store.chunk_of(link.step));
+    if (link.site || link.event)
+      for (size_t chunk = store.chunk_of(link.step - std::min(link.step, Annotator::lead));
+           chunk <= store.chunk_of(link.step); ++chunk)
+        chunks.insert(chunk);
     // An event is told with the step that called it, which came before its first stretch.
     for (const uint64_t event : {link.event.value_or(0), link.call_event}) {
       if (event == 0) continue;
@@ -24,6 +29,21 @@ std::set<size_t> chunks_with(const std::vector<Link>& links, const trace::RipRea
     }
   }
   return chunks;
+}
+
+// The latest before `end` whose steps touch the range.
+std::optional<size_t> last_to_touch(AddressRange range, size_t end, trace::RipReader& store) {
+  RangeSet wanted;
+  wanted.add(range);
+  for (size_t chunk = range.empty() ? 0 : end; chunk-- > 0;)
+    for (const ChunkChanges changes = ChunkIndex(store).changes_of(chunk);
+         const auto& entry : changes.memory) {
+      const auto touched = [&] {
+        return trace::Touches(store.file(), chunk).parts_of(wanted, trace::Touch::any, entry.first);
+      };
+      if (!store.guarded(chunk, touched).empty()) return chunk;
+    }
+  return std::nullopt;
 }
 
 void add_block(Link& link, HeapHistory& heap) {
@@ -77,7 +97,11 @@ std::optional<AddressRange> annotate(AskedTrace& trace, const Moment& moment, Ch
 
   Machine machine;
   Annotator annotator(machine, chain.links, asked);
-  Shortcut way(trace.store(), machine, moment, chunks_with(chain.links, trace.store()));
+  trace::RipReader& store = trace.store();
+  std::set<size_t> stops = chunks_with(chain.links, store);
+  if (const auto chunk = last_to_touch(asked, store.chunk_of(*moment.step), store))
+    stops.insert(*chunk);
+  Shortcut way(store, machine, moment, stops);
   annotator.finish(replay(way, machine, moment, &annotator));
   // Stand-ins for calls are the machine's.
   for (Link& link : chain.links)

@@ -10,7 +10,8 @@ namespace ripwalk::analysis {
 Chain search(AskedTrace& trace, const Moment& moment, std::optional<std::vector<Place>> places,
              const SearchLimits& limits, size_t& chunks_left);
 
-// For a chain that ends by the moment. Gives the last access of `asked` that it has come across.
+// For a chain that ends by the moment, which has a step. Gives the last access of `asked` before
+// it.
 std::optional<AddressRange> annotate(AskedTrace& trace, const Moment& moment, Chain& chain,
                                      AddressRange asked = {});
 

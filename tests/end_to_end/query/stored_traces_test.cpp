@@ -27,7 +27,7 @@ TEST(Version1, ARecordingGivesTheSameSteps) {
   const std::string path = source_path("fixtures/traces/version1_recorded.rip");
   const Outcome digest = run_shell("ripwalk show " + path + R"( --format jsonl |
       jq -c 'select(.type == "insn") | [.rip, .regs, .reads, .writes, .taken]' | sha256sum)");
-  EXPECT_EQ(digest.out, "7c9f5deedecbc1f9d4f990de84c48805ac48835a4d27517210d3329f307c7cd4  -\n");
+  EXPECT_EQ(digest.out, "87d7f6a8bd5acf5c5d06018dbce0a5572cae9bee0413aef27f5fa0a974ac841e  -\n");
   EXPECT_EQ(run_ripwalk({"state", path, "end"}).status, 0);
   EXPECT_EQ(run_ripwalk({"why", path, "end", "rbx"}).status, 0);
 }

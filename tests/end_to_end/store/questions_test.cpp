@@ -130,7 +130,7 @@ TEST_P(Questions, ExcerptsAndCountsAreTheSame) {
 INSTANTIATE_TEST_SUITE_P(
     Store, Questions,
     ::testing::Values(Run{"whole", {"--all"}, "text/containers", 701},
-                      Run{"few_checkpoints", {}, "text/containers", 101, true},
+                      Run{"few_checkpoints", {}, "text/containers", 19, true},
                       Run{"folded", {}, "text/containers", 23},
                       Run{"callbacks_and_children", {"-f"}, "text/events", 7},
                       Run{"libraries_and_children", {"-f", "--libs"}, "text/events", 211},

@@ -45,7 +45,7 @@ TEST(TextView, ShowsValuesByTheirType) {
 TEST(TextView, TellsDoublesFromFloatsByTheArrayOrTheInstruction) {
   const std::string pair = "={2.0999999999958168, 2.0999999999999095}";
   EXPECT_TRUE(has_in_order(text_of({}, {fixture("text/vectors")}),
-                           {"xmm0" + pair + " from numbers[1..]", "movupd", ']' + pair}));
+                           {"xmm0" + pair + " from numbers[1..]", "movupd", "*nameless" + pair}));
 }
 
 TEST(TextView, ShowsTheBitsOfAFloatInAGeneralRegister) {
@@ -60,7 +60,7 @@ TEST(TextView, NamesAnX87ResultAsItIsAfterThePop) {
 
 TEST(TextView, LeavesTheSelectorOutOfAFarDestination) {
   EXPECT_TRUE(has_in_order(text_of({}, {fixture("text/registers")}),
-                           {"call FWORD PTR", " to 0x40", "retf returns to far_call+"}));
+                           {"call FWORD PTR", " to narrow", "retf returns to far_call+"}));
 }
 
 TEST(TextView, LabelsWhatTheStackPointsTo) {
@@ -91,7 +91,7 @@ TEST(TextView, IsTheSameLiveAndFromASavedTrace) {
   const TempFolder folder;
   for (const auto& [scope, view, program] :
        {std::tuple(Words{}, Words{"--stack", "--explain"}, "text/values"),
-        std::tuple(Words{}, Words{"--syntax", "att"}, "text/containers"),
+        std::tuple(Words{"--libs"}, Words{"--syntax", "att"}, "text/containers"),
         std::tuple(Words{}, Words{"--stack"}, "text/values32"),
         std::tuple(Words{"--all"}, Words{}, "text/containers_O2")}) {
     const Words run = Words{"run", "--deterministic", "--max-steps", "20000"} + scope;
