@@ -10,13 +10,14 @@ struct StateOptions {
   MomentOptions when;
   std::vector<std::string> memory;
   uint64_t frames = 0;
-  uint64_t blocks = analysis::HeapLimits().blocks;
+  uint64_t blocks = 0;
   AnswerOptions answer;
 };
 
 std::string answer(const StateOptions& options, const output::Terminal& terminal) {
   const analysis::StateQuestion question{
-      options.when.moment(), options.memory, options.frames, {.blocks = options.blocks}};
+      options.when.moment(), options.memory, options.frames,
+      options.blocks ? std::optional(options.blocks) : std::nullopt};
   const auto reader = trace::open_trace(options.when.trace);
   const analysis::StateAnswer state = analysis::find_state(*reader, question);
   reader->warn_unless_whole();
@@ -33,7 +34,8 @@ Action declare_state(Command& command) {
                  "Show this memory too, 64 bytes by default, or an expression");
   command.option("--frames", "N", options->frames,
                  "Frames to draw; by default up to main, and 16 at most");
-  command.option("--blocks", "N", options->blocks, "Heap blocks to draw: 32 by default");
+  command.option("--blocks", "N", options->blocks,
+                 "Heap blocks to draw; by default 32, or as many as are quick to read");
   options->answer.declare(command);
   command.examples(
       "  ripwalk state t.rip 1200\n"

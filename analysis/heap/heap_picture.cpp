@@ -20,7 +20,7 @@ class Painting {
  public:
   Painting(const ProcessState& process, const MemoryReader& memory, const Blocks& blocks,
            HeapLimits limits)
-      : process_(process), memory_(memory), blocks_(blocks), limits_(limits) {}
+      : process_(process), memory_(memory), blocks_(blocks), limits_(std::move(limits)) {}
 
   HeapPicture paint(std::span<const Value> variables) && {
     for (const Value& variable : variables)
@@ -38,8 +38,16 @@ class Painting {
     if (std::ranges::count(names, name) == 0) names.push_back(name);
   }
 
+  bool is_spent() {
+    const bool has_run_out = limits_.is_spent && limits_.is_spent();
+    picture_.is_cut |= has_run_out;
+    return has_run_out;
+  }
+
   std::optional<Arrow> follow(const Value& leaf) {
     if (leaf.type->kind != TypeKind::pointer) return std::nullopt;
+    if (leaf.address() && process_.kind_of(*leaf.address()) != AddressKind::stack && is_spent())
+      return std::nullopt;
     const Address address{leaf.number(memory_).value_or(0)};
     if (!process_.may_be_heap(address)) return std::nullopt;
     const std::optional<HeapBlock> block = blocks_.block_near(address);
@@ -49,7 +57,7 @@ class Painting {
                                       [&](const DrawnBlock& one) { return one.block.is(*block); });
     if (drawn == picture_.blocks.end()) {
       picture_.is_cut |= picture_.blocks.size() == limits_.blocks;
-      if (picture_.is_cut) return std::nullopt;
+      if (picture_.blocks.size() == limits_.blocks) return std::nullopt;
       drawn = picture_.blocks.insert(drawn, {*block});
     }
     const Arrow arrow{static_cast<size_t>(drawn - picture_.blocks.begin()),
@@ -117,14 +125,22 @@ class Painting {
     for (Value& value : cells_of(picture_.blocks[index])) cells.push_back({std::move(value)});
     // From here on its type is settled, even if it points to itself.
     picture_.blocks[index].cells = cells;
-    for (HeapCell& cell : cells) cell.arrow = follow(cell.value);
+
+    const AddressRange range = picture_.blocks[index].block.range;
+    size_t count = 0;
+    for (; count < cells.size() && !is_spent(); ++count) {
+      constexpr uint64_t most_shown = 256;
+      cells[count].value.read(memory_, most_shown);  // so that its cost counts
+      cells[count].arrow = follow(cells[count].value);
+    }
 
     DrawnBlock& drawn = picture_.blocks[index];
-    if (cells.size() == limits_.cells) {
-      const Value& last = cells.back().value;
-      drawn.bytes_left_out = drawn.block.range.end -
-                             std::min(drawn.block.range.end, *last.address() + last.type->size);
+    if (count < cells.size() || count == limits_.cells) {
+      const Value* const last = count > 0 ? &cells[count - 1].value : nullptr;
+      const Address end = last ? *last->address() + last->type->size : range.start;
+      drawn.bytes_left_out = range.end - std::min(range.end, end);
     }
+    cells.resize(count);
     drawn.cells = std::move(cells);
   }
 
@@ -147,7 +163,7 @@ uint64_t count_in(const HeapBlock& block, const Type& type) {
 
 HeapPicture paint_heap(std::span<const Value> variables, const ProcessState& process,
                        const MemoryReader& memory, const Blocks& blocks, HeapLimits limits) {
-  return Painting(process, memory, blocks, limits).paint(variables);
+  return Painting(process, memory, blocks, std::move(limits)).paint(variables);
 }
 
 }  // namespace ripwalk::analysis

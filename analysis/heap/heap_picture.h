@@ -6,6 +6,7 @@
 #include <vector>
 
 #include <deque>
+#include <functional>
 #include "analysis/heap/block.h"
 #include "analysis/machine/process_state.h"
 #include "analysis/values/value.h"
@@ -40,7 +41,8 @@ struct HeapPicture {
 
 struct HeapLimits {
   size_t blocks = 32;
-  size_t cells = 16;  // of a block
+  size_t cells = 16;               // of a block
+  std::function<bool()> is_spent;  // whether reading has taken long enough
 };
 
 // How many of a type a block holds: 0 if it is too small, and 1 if the rest is something else.

@@ -1,12 +1,15 @@
 #include "analysis/heap/live_heap.h"
+#include <algorithm>
 
 namespace ripwalk::analysis {
 
 const HeapBlock* LiveHeap::find(Address address) const {
+  const HeapBlock*& recent = recent_.at_address(address);
+  if (recent && recent->range.contains(address)) return recent;
   const auto after = blocks_.upper_bound(address);
   if (after == blocks_.begin()) return nullptr;
   const HeapBlock& block = std::prev(after)->second;
-  return block.extent().contains(address) ? &block : nullptr;
+  return block.extent().contains(address) ? recent = &block : nullptr;
 }
 
 std::optional<HeapBlock> LiveHeap::block_at(Address address) const {
@@ -28,7 +31,11 @@ void LiveHeap::apply(const HeapChange& change) {
     old->second = block;
     return;
   }
-  while (old != blocks_.end() && old->first < block.extent().end) old = blocks_.erase(old);
+  for (; old != blocks_.end() && old->first < block.extent().end; old = blocks_.erase(old)) {
+    const AddressRange gone = old->second.range;
+    for (uint64_t at = 0; at < std::min<uint64_t>(gone.size() + 32, 32 * recent_.size()); at += 32)
+      recent_.at_address(gone.start + at) = nullptr;
+  }
   blocks_.emplace_hint(old, block.range.start, block);
 }
 

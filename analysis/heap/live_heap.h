@@ -4,6 +4,7 @@
 #include <map>
 #include <unordered_set>
 
+#include <array>
 #include "analysis/heap/block.h"
 #include "analysis/machine/machine.h"
 
@@ -17,7 +18,19 @@ class LiveHeap final : public Blocks {
   void add_held_sites(std::unordered_set<const Site*>& into) const;
 
  private:
+  // The blocks that were found last, by their addresses. A copy of the heap starts without any.
+  struct Recent : std::array<const HeapBlock*, 512> {
+    Recent() : array() {}
+    Recent(const Recent&) : array() {}
+    Recent& operator=(const Recent&) {
+      fill(nullptr);
+      return *this;
+    }
+    const HeapBlock*& at_address(Address address) { return (*this)[address.value / 32 % size()]; }
+  };
+
   std::map<Address, HeapBlock> blocks_;  // a freed one stays until its memory is used again
+  mutable Recent recent_;
 };
 
 class LiveHeaps {

@@ -1,6 +1,7 @@
 #include "analysis/machine/variable_part.h"
 
 #include <algorithm>
+#include <cctype>
 
 namespace ripwalk::analysis {
 namespace {
@@ -9,8 +10,18 @@ bool holds(uint64_t whole_size, uint64_t offset, uint64_t size) {
   return offset < whole_size && size <= whole_size - offset;
 }
 
+bool has_member(std::string_view line, std::string_view name) {
+  for (size_t at = 0; (at = line.find(name, at + 1)) != std::string_view::npos;) {
+    const char next = at + name.size() < line.size() ? line[at + name.size()] : ' ';
+    if ((line[at - 1] == '.' || line[at - 1] == '>') && !std::isalnum(static_cast<uint8_t>(next)) &&
+        next != '_')
+      return true;
+  }
+  return false;
+}
+
 // Moves `part` and `offset` one level inwards, if some field or element holds the bytes.
-bool descend(VariablePart& part, uint64_t& offset, uint64_t size) {
+bool descend(VariablePart& part, uint64_t& offset, uint64_t size, const Site* user) {
   const std::vector<Field>& fields = part.type->fields;
   if (part.type->kind == TypeKind::array) {
     const Type& element = fields.front().type;
@@ -20,9 +31,18 @@ bool descend(VariablePart& part, uint64_t& offset, uint64_t size) {
     offset %= element.size;
     return true;
   }
-  const auto field = std::ranges::find_if(fields, [&](const Field& candidate) {
+  const auto holds_bytes = [&](const Field& candidate) {
     return holds(candidate.type.size, offset - candidate.offset, size);
-  });
+  };
+  auto field = std::ranges::find_if(fields, holds_bytes);
+  if (user && user->source && fields.end() - field > 1 && field[1].offset == field->offset)
+    if (const auto named = std::find_if(field, fields.end(),
+                                        [&](const Field& one) {
+                                          return holds_bytes(one) &&
+                                                 has_member(user->source->text, one.name);
+                                        });
+        named != fields.end())
+      field = named;
   if (field == fields.end()) return false;
   if (!field->name.empty()) part.name.append(".").append(field->name);
   part.type = &field->type;
@@ -65,9 +85,11 @@ std::string subscripted(std::string name, const Type& array, uint64_t position) 
   return name;
 }
 
-VariablePart part_of(std::string name, const Type& type, uint64_t offset, uint64_t size) {
+VariablePart part_of(std::string name, const Type& type, uint64_t offset, uint64_t size,
+                     const Site* user) {
   VariablePart part{std::move(name), &type};
-  while (!part.type->fields.empty() && (size != 0 || offset != 0) && descend(part, offset, size)) {
+  while (!part.type->fields.empty() && (size != 0 || offset != 0) &&
+         descend(part, offset, size, user)) {
   }
   // Several elements at once, as a vector instruction takes them.
   if (part.type->kind == TypeKind::array && !part.type->fields.empty()) {
@@ -95,7 +117,7 @@ VariablePart variable_of(const Access& access, const ThreadState& before, const 
   const Whole whole =
       access.on_stack ? local_at(access.address, before, site) : global_at(access.address, before);
   if (!whole.name || *whole.name != access.var->text) return {access.var->text};
-  return part_of(*whole.name, *whole.type, access.address - whole.start, access.size);
+  return part_of(*whole.name, *whole.type, access.address - whole.start, access.size, &site);
 }
 
 }  // namespace ripwalk::analysis

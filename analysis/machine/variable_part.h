@@ -18,8 +18,10 @@ struct VariablePart {
 // The name of an array's element, by its position from 0.
 std::string subscripted(std::string name, const Type& array, uint64_t position);
 
-// The innermost part that holds all `size` bytes. With size 0, the outermost that starts there.
-VariablePart part_of(std::string name, const Type& type, uint64_t offset, uint64_t size);
+// The innermost part that holds all `size` bytes. With size 0, the outermost that starts there. Of
+// a union's members it takes one that the `user`'s source line names.
+VariablePart part_of(std::string name, const Type& type, uint64_t offset, uint64_t size,
+                     const Site* user = nullptr);
 
 // Looks among the locals of the thread, which is about to run `site`, and among the globals.
 VariablePart variable_at(Address address, uint64_t size, const ThreadState& thread,

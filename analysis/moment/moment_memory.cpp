@@ -23,6 +23,10 @@ MomentMemory::MomentMemory(trace::RipReader& store, const Position& position)
 
 MomentMemory::~MomentMemory() = default;
 
+uint64_t MomentMemory::decoded_steps() const {
+  return lookup_ ? lookup_->timeline.decoded_steps() : 0;
+}
+
 void MomentMemory::read_in_page(AddressRange range,
                                 std::vector<std::optional<uint8_t>>& into) const {
   const std::vector<MemoryBlock> on_stack = position_.thread->process->memory.blocks_in(range);

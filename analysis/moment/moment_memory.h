@@ -23,6 +23,9 @@ class MomentMemory final : public MemoryReader {
   // Appends each byte of the range, known or not.
   void read_all(AddressRange range, std::vector<std::optional<uint8_t>>& into) const;
 
+  // What the reads so far have cost.
+  uint64_t decoded_steps() const;
+
  private:
   struct Lookup;
 

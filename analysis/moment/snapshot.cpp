@@ -2,7 +2,6 @@
 
 #include "analysis/chunks/shortcut.h"
 #include "analysis/chunks/temporary_store.h"
-#include "analysis/heap/heap_picture.h"
 #include "analysis/moment/source_line.h"
 
 namespace ripwalk::analysis {
@@ -22,19 +21,28 @@ Snapshot::Snapshot(AskedTrace& trace, const Moment& moment, ReplayObserver* obse
 
 const Type* Snapshot::type_of(const HeapBlock& block) const {
   constexpr size_t most_frames = 16;
-  for (const DrawnBlock& drawn :
-       paint_heap(own_variables(most_frames), *thread().process, memory, blocks()).blocks)
+  for (const DrawnBlock& drawn : paint_heap(most_frames).blocks)
     if (drawn.block.is(block)) return drawn.type;
   return nullptr;
 }
 
-std::vector<Value> Snapshot::own_variables(size_t most_frames) const {
+HeapPicture Snapshot::paint_heap(size_t most_frames, std::optional<size_t> most_blocks) const {
+  constexpr uint64_t most_steps = 5'000'000;
+  if (heap.is_empty()) return {};
+  HeapLimits limits;
+  if (most_blocks)
+    limits.blocks = *most_blocks;
+  else
+    limits.is_spent = [this, before = memory.decoded_steps()] {
+      return memory.decoded_steps() - before > most_steps;
+    };
+
   std::vector<Value> variables;
   for (const FrameView& frame : frames(most_frames))
     for (LocalValue& local : frame.locals())
       if (!local.is_system) variables.push_back(std::move(local.value));
   for (Value& global : own_globals(*thread().process)) variables.push_back(std::move(global));
-  return variables;
+  return analysis::paint_heap(variables, *thread().process, memory, blocks(), std::move(limits));
 }
 
 }  // namespace ripwalk::analysis

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "analysis/heap/heap_history.h"
+#include "analysis/heap/heap_picture.h"
 #include "analysis/moment/moment_memory.h"
 #include "analysis/moment/replay.h"
 #include "analysis/values/frame_view.h"
@@ -41,8 +42,9 @@ struct Snapshot {
   std::vector<FrameView> frames(size_t most) const {
     return FrameView::all_of(thread(), position.site(), memory, most);
   }
-  // The program's own locals in these frames, innermost first, and then its globals.
-  std::vector<Value> own_variables(size_t most_frames) const;
+  // What the program's own variables reach. Unless it is told how many blocks to draw, it stops
+  // once that has taken a few chunks.
+  HeapPicture paint_heap(size_t most_frames, std::optional<size_t> most_blocks = {}) const;
 
   Machine machine;
   Position position;  // it points into `machine`

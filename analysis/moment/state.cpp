@@ -76,10 +76,7 @@ StateAnswer find_state(EventSource& source, const StateQuestion& question) {
   watch.require_touched(at.position, answer.trace->store());
 
   answer.frames = question.frames ? question.frames : usual_frames(at.position);
-  std::vector<Value> variables = at.own_variables(answer.frames);
-  if (!answer.trace->heap().is_empty())
-    answer.heap =
-        paint_heap(variables, *at.thread().process, at.memory, at.blocks(), question.heap);
+  answer.heap = at.paint_heap(answer.frames, question.blocks);
   return answer;
 }
 

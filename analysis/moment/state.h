@@ -14,7 +14,7 @@ struct StateQuestion {
   Moment moment;
   std::vector<std::string> memory;  // address ranges and expressions
   size_t frames = 0;                // by default up to main, and 16 at most
-  HeapLimits heap;
+  std::optional<size_t> blocks;
 };
 
 struct ShownMemory {

@@ -32,6 +32,7 @@ std::shared_ptr<DecodedChunk> Timeline::chunk(size_t number) {
       found = std::ranges::find_if(decoded_, [](const auto& one) { return one.use_count() == 1; });
     if (found == decoded_.end()) found = decoded_.insert(found, std::make_shared<DecodedChunk>());
     (*found)->decode(store_, outline_, number);
+    decoded_steps_ += store_.chunks()[number].steps;
   }
   std::rotate(found, found + 1, decoded_.end());
   return decoded_.back();

@@ -39,6 +39,7 @@ class Timeline {
   // The parts of `wanted` that the process's steps in a chunk touch so.
   std::vector<AddressRange> touched(size_t number, const RangeSet& wanted, trace::Touch touch,
                                     ProcessNumber process);
+  uint64_t decoded_steps() const { return decoded_steps_; }
   void note_progress() const { on_progress_(); }
 
   // Calls visit(number) for the chunks of the span, until it gives a result.
@@ -69,6 +70,7 @@ class Timeline {
   ProcessNumber process_;
   std::function<void()> on_progress_;
   Outline outline_;
+  uint64_t decoded_steps_ = 0;
   std::vector<std::unique_ptr<ChunkSummary>> summaries_;
   std::vector<std::shared_ptr<DecodedChunk>> decoded_;  // the one that was used last comes last
 };

@@ -42,7 +42,7 @@ bool is_pointer(const VariablePart* variable) {
 
 // "n->next", "*p", "a[3].x", for what lies `offset` bytes from where a pointer points.
 VariablePart reached(const std::string& pointer, const Type& pointer_type, const Type& pointee,
-                     int64_t offset, uint64_t size, bool has_index) {
+                     int64_t offset, uint64_t size, bool has_index, const Site& site) {
   constexpr int64_t most_before = 64, most_after = int64_t{1} << 31;
   const auto stride = static_cast<int64_t>(std::min<uint64_t>(pointee.size, most_after));
   const int64_t index = offset / stride - (offset % stride < 0);
@@ -52,7 +52,7 @@ VariablePart reached(const std::string& pointer, const Type& pointer_type, const
     return {};
 
   const uint64_t within = offset - index * stride;
-  VariablePart part = part_of("", pointee, within, size);
+  VariablePart part = part_of("", pointee, within, size, &site);
   if (is_structure && !part.type && !part.name.starts_with('.')) {
     // Several members at once, as a vector instruction takes them.
     part = {part_of("", pointee, within, 1).name + "…"};
@@ -76,8 +76,8 @@ VariablePart reached(const std::string& pointer, const Type& pointer_type, const
 StepNamer::SiteFacts StepNamer::facts_of(const Site& site) {
   const x86::DecodedSite decoded(site);
   const auto& [same, instruction, semantics] = decoded;
-  SiteFacts facts{.before = register_variables(*site.function, site.rip),
-                  .is_copy = semantics.is_copy};
+  SiteFacts facts{.is_copy = semantics.is_copy,
+                  .before = register_variables(*site.function, site.rip)};
   if (site.flow == Flow::next) facts.after = register_variables(*site.function, site.next_rip());
   for (const Register reg : instruction.written)
     if (is_general(reg)) facts.written |= 1 << index_of(reg);
@@ -87,8 +87,8 @@ StepNamer::SiteFacts StepNamer::facts_of(const Site& site) {
            operand.size == word_size(site.architecture);
   };
   const auto add_pointers = [&](auto base, auto index, uint8_t scale) {
-    if (base) facts.pointers.push_back(*base);
-    if (index && scale == 1 && is_general(*index)) facts.pointers.push_back(*index);
+    if (base && is_general(*base)) facts.pointers[0] = base;
+    if (index && scale == 1 && is_general(*index)) facts.pointers[1] = index;
     facts.has_index = index.has_value();
   };
   const std::vector<Operand>& operands = semantics.operands;
@@ -103,101 +103,110 @@ StepNamer::SiteFacts StepNamer::facts_of(const Site& site) {
   } else if (has_result && is_any(instruction.mnemonic, {"mov", "add", "sub", "lea"})) {
     facts.result = operands[0].part.reg;
     const auto reg_of = [](auto part) { return part ? std::optional(part->reg) : std::nullopt; };
-    const auto source =
-        is_word_register(operands[1]) ? std::optional(operands[1].part.reg) : std::nullopt;
-    if (instruction.mnemonic == "lea")
+    if (instruction.mnemonic == "lea") {
       add_pointers(reg_of(operands[1].base), reg_of(operands[1].index), operands[1].scale);
-    else if (instruction.mnemonic == "mov")
-      add_pointers(source, std::optional<Register>(), 1);
-    else
-      add_pointers(facts.result, source, instruction.mnemonic == "add" ? 1 : 0);
+    } else if (facts.is_copy) {
+      if (is_word_register(operands[1])) facts.pointers[0] = operands[1].part.reg;
+    } else if (instruction.mnemonic != "mov") {
+      facts.pointers[0] = operands[0].part.reg;
+      facts.has_index = is_word_register(operands[1]);
+      if (facts.has_index && instruction.mnemonic == "add")
+        facts.pointers[1] = operands[1].part.reg;
+    }
   }
-  std::erase_if(facts.pointers, [](Register reg) { return !is_general(reg); });
+  for (size_t i = 0; i < facts.pointers.size(); ++i)
+    if (facts.pointers[i] && is_pointer(find(facts.before, *facts.pointers[i])))
+      facts.pointer_variables[i] = find(facts.before, *facts.pointers[i]);
   return facts;
 }
 
-const VariablePart* StepNamer::find(const std::vector<RegisterVariable>& all, Register reg) {
-  const auto found = std::ranges::find(all, reg, &RegisterVariable::reg);
-  return found == all.end() ? nullptr : &found->part;
-}
-
-// Valid until the next call.
-const StepNamer::Pointer* StepNamer::pointer_in(Register reg, const ThreadState& before) {
-  if (const VariablePart* const held = held_before(reg); is_pointer(held) && before.value_of(reg))
-    return &(variable_ = {held->name, held->type, {*before.value_of(reg)}});
-  return known_ >> index_of(reg) & 1 ? &pointers_[index_of(reg)] : nullptr;
+StepNamer::Pointer StepNamer::source_pointer(const ThreadState& before) const {
+  for (size_t i = 0; i < facts_->pointers.size(); ++i) {
+    const std::optional<Register> reg = facts_->pointers[i];
+    if (!reg) continue;
+    if (const VariablePart* const held = facts_->pointer_variables[i];
+        held && before.value_of(*reg))
+      return {held, 0, {*before.value_of(*reg)}};
+    if (known_ >> index_of(*reg) & 1) return pointers_[index_of(*reg)];
+  }
+  return {};
 }
 
 // An optimised loop walks an array with a register that is no variable.
-const StepNamer::Pointer* StepNamer::pointer_into_block(Address address, const ThreadState& before,
-                                                        const LiveHeap& heap) {
-  const HeapBlock* block = nullptr;
-  for (const auto& [reg, variable] : facts_->before) {
-    if (!is_pointer(&variable) || !is_general(reg)) continue;
-    if (!block && !(block = heap.find(address))) break;
-    if (before.value_of(reg) == block->range.start.value)
-      return &(variable_ = {variable.name, variable.type, block->range.start, true});
+StepNamer::Pointer StepNamer::pointer_into_block(Address address, const ThreadState& before,
+                                                 const LiveHeap& heap) const {
+  const RegisterVariable* nearest = nullptr;
+  Address start;
+  for (const RegisterVariable& one : facts_->before) {
+    if (!is_general(one.reg) || !is_pointer(&one.part)) continue;
+    if (const Address value{before.registers.values[one.reg]}; start < value && value <= address)
+      std::tie(nearest, start) = std::pair(&one, value);
   }
-  return nullptr;
+  const HeapBlock* const block = nearest ? heap.find(address) : nullptr;
+  return block && block->range.start == start ? Pointer{&nearest->part, 0, start, true} : Pointer{};
 }
 
 void StepNamer::name(const Access& access, const Step& step, const ThreadState& before,
-                     const LiveHeap* heap, NamedAccess& into) {
-  into.variable = variable_of(access, before, *step.site);
-  if (access.var || access.on_stack || facts_->pointers.empty()) return;
+                     const LiveHeap* heap, KeptName& into) {
+  Pointer pointer;
+  if (!access.var && !access.on_stack && facts_ != &undescribed_) {
+    pointer = source_pointer(before);
+    if (!pointer.variable && heap) pointer = pointer_into_block(access.address, before, *heap);
+  }
+  if (!pointer.variable) {
+    if (!access.var && !into.access.variable && !into.access.pointee) return;
+    VariablePart variable = variable_of(access, before, *step.site);
+    into.version +=
+        variable.type != into.access.variable.type || variable.name != into.access.variable.name;
+    into.access = {std::move(variable)};
+    into.through = {};
+    return;
+  }
 
-  const Pointer* pointer = nullptr;
-  for (const Register reg : facts_->pointers)
-    if (!pointer) pointer = pointer_in(reg, before);
-  if (!pointer && heap) pointer = pointer_into_block(access.address, before, *heap);
-  into.pointee = pointer ? before.process->types->pointee_of(*pointer->type) : nullptr;
-  if (into.pointee)
-    into.variable = reached(pointer->name, *pointer->type, *into.pointee,
-                            static_cast<int64_t>(access.address - pointer->value), access.size,
-                            pointer->has_index || facts_->has_index);
+  pointer.value = {access.address - pointer.value};
+  pointer.has_index |= facts_->has_index;
+  if (std::exchange(into.through, pointer) == pointer) return;
+  ++into.version;
+  const Type& type = *pointer.variable->type;
+  into.access = {.pointee = before.process->types->pointee_of(type)};
+  if (into.access.pointee)
+    into.access.variable = reached(pointer.variable->name, type, *into.access.pointee,
+                                   static_cast<int64_t>(pointer.value.value), access.size,
+                                   pointer.has_index, *step.site);
 }
 
-void StepNamer::remember(Register reg, const VariablePart& variable, const Access& access) {
+void StepNamer::remember(Register reg, const KeptName& name, const Access& access) {
   // A chain that an unrolled loop has made is of no use to a reader.
   constexpr size_t longest_name = 60;
+  const VariablePart& variable = name.access.variable;
   if (!is_pointer(&variable) || !access.has_value || variable.name.size() > longest_name) return;
-  Pointer& pointer = pointers_[index_of(reg)];
-  pointer.name = variable.name;
-  pointer.type = variable.type;
-  pointer.value = {access.value.word};
-  pointer.has_index = false;
+  pointers_[index_of(reg)] = {&variable, name.version, {access.value.word}};
   known_ |= 1 << index_of(reg);
 }
 
 void StepNamer::follow_pointers(const Step& step, const ThreadState& before) {
   const SiteFacts& facts = *facts_;
-  const Pointer* passed_on = nullptr;
-  if (facts.result && step.read_count == 0)
-    for (const Register reg : facts.pointers)
-      if (!passed_on) passed_on = pointer_in(reg, before);
-
+  Pointer passed_on = facts.result && step.read_count == 0 ? source_pointer(before) : Pointer{};
   known_ &= ~facts.written;
-  if (passed_on) {
-    Pointer& result = pointers_[index_of(*facts.result)] = *passed_on;
-    result.has_index |= facts.has_index;
+  if (passed_on.variable) {
+    passed_on.has_index |= facts.has_index;
+    pointers_[index_of(*facts.result)] = passed_on;
     known_ |= 1 << index_of(*facts.result);
   } else if (facts.result && step.read_count == 1) {
-    remember(*facts.result, read_.variable, step.reads()[0]);
-  } else if (step.write_count > 0 && is_pointer(&write_.variable)) {
+    remember(*facts.result, facts.read, step.reads()[0]);
+  } else if (step.write_count > 0 && is_pointer(&facts.write.access.variable)) {
     known_ = 0;
-    if (facts.stored) remember(*facts.stored, write_.variable, step.writes()[0]);
+    if (facts.stored) remember(*facts.stored, facts.write, step.writes()[0]);
   }
-  if (step.site->flow != Flow::next) known_ = 0;
 }
 
 void StepNamer::follow(const Step& step, const ThreadState& before, const LiveHeap* heap) {
   const Site& site = *step.site;
   const bool is_described = site.function && !site.function->src.empty();
-  facts_ = is_described ? &sites_.get(site, facts_of) : &none_;
-  read_.pointee = write_.pointee = nullptr;
-  if (step.read_count > 0) name(step.reads()[0], step, before, heap, read_);
-  if (step.write_count > 0) name(step.writes()[0], step, before, heap, write_);
-  if (is_described)
+  facts_ = is_described ? &sites_.get(site, facts_of) : &undescribed_;
+  if (step.read_count > 0) name(step.reads()[0], step, before, heap, facts_->read);
+  if (step.write_count > 0) name(step.writes()[0], step, before, heap, facts_->write);
+  if (is_described && site.flow == Flow::next)
     follow_pointers(step, before);
   else
     forget();

@@ -27,54 +27,70 @@ class StepNamer {
   void follow(const Step& step, const ThreadState& before, const LiveHeap* heap = nullptr);
   // The thread has run instructions that did not pass through here, or another thread comes.
   void forget() { known_ = 0; }
-  void release_sites() { sites_ = {}; }
+  void release_sites() {
+    sites_ = {};
+    forget();
+  }
 
   // These tell of the step that was followed last. Each is null for a register without a variable.
-  const NamedAccess& first_read() const { return read_; }
-  const NamedAccess& first_write() const { return write_; }
+  const NamedAccess& first_read() const { return facts_->read.access; }
+  const NamedAccess& first_write() const { return facts_->write.access; }
   const VariablePart* held_before(Register reg) const { return find(facts_->before, reg); }
   const VariablePart* held_after(Register reg) const { return find(facts_->after, reg); }
 
  private:
-  struct SiteFacts {
-    std::vector<RegisterVariable> before;
-    std::vector<RegisterVariable> after;  // if it goes straight on
-    // The registers that its address, or else its result, may take a pointer from.
-    std::vector<Register> pointers;
-    std::optional<Register> result;  // that may get a pointer
-    std::optional<Register> stored;
-    uint16_t written = 0;
-    bool is_copy = false;
-    bool has_index = false;
-  };
-
-  // A pointer that a register holds, or is an offset from.
+  // A pointer that a register holds, or is an offset from. Its variable belongs to some site.
   struct Pointer {
-    std::string name;
-    const Type* type = nullptr;
+    friend bool operator==(const Pointer&, const Pointer&) = default;
+
+    const VariablePart* variable = nullptr;
+    uint64_t version = 0;  // of that variable's name
     Address value;
     bool has_index = false;
   };
 
+  // A site mostly reaches the same member through the same pointer, so its last name is kept.
+  struct KeptName {
+    NamedAccess access;
+    uint64_t version = 0;
+    Pointer through;  // with the offset in place of its value
+  };
+
+  struct SiteFacts {
+    uint16_t written = 0;
+    bool is_copy = false;
+    bool has_index = false;
+    std::optional<Register> result;  // that may get a pointer
+    std::optional<Register> stored;
+    // The registers that its address, or else its result, may take a pointer from.
+    std::array<std::optional<Register>, 2> pointers;
+    std::array<const VariablePart*, 2> pointer_variables{};  // that those hold, among `before`
+    std::vector<RegisterVariable> before;
+    std::vector<RegisterVariable> after;  // if it goes straight on
+    KeptName read;
+    KeptName write;
+  };
+
   static SiteFacts facts_of(const Site& site);
-  static const VariablePart* find(const std::vector<RegisterVariable>& all, Register reg);
-  const Pointer* pointer_in(Register reg, const ThreadState& before);
-  const Pointer* pointer_into_block(Address address, const ThreadState& before,
-                                    const LiveHeap& heap);
+  static const VariablePart* find(const std::vector<RegisterVariable>& all, Register reg) {
+    for (const RegisterVariable& one : all)
+      if (one.reg == reg) return &one.part;
+    return nullptr;
+  }
+  Pointer source_pointer(const ThreadState& before) const;
+  Pointer pointer_into_block(Address address, const ThreadState& before,
+                             const LiveHeap& heap) const;
   void name(const Access& access, const Step& step, const ThreadState& before, const LiveHeap* heap,
-            NamedAccess& into);
+            KeptName& into);
   void follow_pointers(const Step& step, const ThreadState& before);
-  void remember(Register reg, const VariablePart& variable, const Access& access);
+  void remember(Register reg, const KeptName& name, const Access& access);
 
   SiteTable<SiteFacts> sites_;
-  const SiteFacts none_;
-  const SiteFacts* facts_ = &none_;
-  NamedAccess read_;
-  NamedAccess write_;
+  SiteFacts undescribed_;
+  SiteFacts* facts_ = &undescribed_;
   // They last to the end of a basic block at most, after which their variables may be others.
   std::array<Pointer, 16> pointers_;
   uint16_t known_ = 0;
-  Pointer variable_;
 };
 
 }  // namespace ripwalk::analysis

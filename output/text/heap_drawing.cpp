@@ -25,7 +25,8 @@ class Drawing {
   std::string draw() && {
     for (size_t index = 0; index < picture_.blocks.size(); ++index) add_block(index);
     if (picture_.is_cut)
-      text_ += "  " + faint("more blocks are reached; --blocks shows more") + '\n';
+      text_ +=
+          "  " + faint("there is more; --blocks N draws N blocks, however long that takes") + '\n';
     return std::move(text_);
   }
 

@@ -73,7 +73,8 @@ std::string_view name_of(AddressKind kind) {
 bool looks_like_address(uint64_t value, uint32_t size, NamingContext viewpoint) {
   const analysis::ThreadState* const thread = viewpoint.thread;
   if (!thread || value < lowest_address || size < 4) return false;
-  return is_on_stack({value}, *thread) || thread->process->kind_of({value}) != AddressKind::unknown;
+  return is_on_stack({value}, *thread) || thread->process->module_at({value}) ||
+         thread->process->kind_of({value}) != AddressKind::unknown;
 }
 
 bool looks_like_float(Bytes bytes) {
@@ -136,7 +137,9 @@ void append_address(std::string& out, Address address, NamingContext viewpoint) 
     return;
   }
   const analysis::ProcessState& process = *thread->process;
-  if (const auto global = analysis::variable_at(address, 0, *thread, nullptr))
+  if (!process.modules.empty() && !process.module_at(address))
+    append_hex(out, address.value);
+  else if (const auto global = analysis::variable_at(address, 0, *thread, nullptr))
     append_brief_variable(out.append("&"), global.name, name_width);
   else if (process.function_at(address))
     out += brief_loc(process.frame_at(address).loc, name_width);

@@ -45,7 +45,8 @@ const VariablePart& RemarkItems::variable_of(const Access& access) {
   if (step_.write_count > 0 && &access == step_.writes().data())
     return names_.first_write().variable;
   if (&access == step_.reads().data()) return names_.first_read().variable;
-  return other_variable_ = analysis::variable_of(access, before_, *step_.site);
+  static thread_local VariablePart other;
+  return other = analysis::variable_of(access, before_, *step_.site);
 }
 
 void RemarkItems::add_variable(const VariablePart& variable) {
@@ -157,6 +158,7 @@ void RemarkItems::add_writes() {
 // A library reads past the ends of strings, and its allocator writes between the blocks.
 void RemarkItems::add_heap_warning(const analysis::LiveHeap& heap) {
   const bool writes = step_.write_count > 0;
+  if (!writes && step_.read_count == 0) return;
   if (!(writes ? names_.first_write() : names_.first_read()).pointee || before_.allocation) return;
   const Access& access = writes ? step_.writes()[0] : step_.reads()[0];
   const analysis::HeapBlock* const holder = heap.find(access.address);

@@ -68,8 +68,6 @@ class RemarkItems {
   template <typename AppendValue>
   void add_change(std::span<const uint8_t> old, std::span<const uint8_t> now,
                   const AppendValue& append_value);
-
-  analysis::VariablePart other_variable_;
 };
 
 }  // namespace ripwalk::output

@@ -96,7 +96,8 @@ void Remark::add_operand_name(size_t index) {
   const x86::Operand& operand = plan_.operands[index];
   const VariablePart* variable = nullptr;
   if (operand.kind == x86::Operand::Kind::reg) variable = names_.held_before(operand.part.reg);
-  if (operand.kind == x86::Operand::Kind::memory && names_.first_read().pointee)
+  if (operand.kind == x86::Operand::Kind::memory && step_.read_count > 0 &&
+      names_.first_read().pointee)
     variable = &names_.first_read().variable;
   if (!variable || !*variable) return;
   add_variable(*variable);

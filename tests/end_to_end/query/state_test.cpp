@@ -136,7 +136,7 @@ TEST(State, KnowsMemoryOnlyWhileNothingUnseenCanHaveChangedIt) {
   };
   const size_t probe = trace.number_of("probe+0x0");
   EXPECT_THAT(text_at(trace.number_of("library_write+0x8")), Not(StartsWith("??62")));
-  EXPECT_THAT(text_at(probe), StartsWith("61626300????"));  // strcpy wrote four bytes; one was read
+  EXPECT_THAT(text_at(probe), StartsWith("61626300????"));  // strcpy wrote four bytes
 }
 
 TEST(State, AtTheEndIsThatOfTheCrash) {
