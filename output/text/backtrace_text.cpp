@@ -79,10 +79,11 @@ std::vector<Run> runs_in(const Backtrace& frames) {
   return runs;
 }
 
-// Memory so close under the running frame is stack, unless the stack has run out.
+// Memory so close under the running frame is stack, unless the stack has run out. A frame
+// that has no caller was worked out from a damaged rbp, and says nothing of where the stack is.
 bool is_under_the_stack(const Signal& signal, uint64_t address) {
   constexpr uint64_t largest_frame = 256 << 10;
-  const uint64_t cfa = signal.backtrace.empty() ? 0 : signal.backtrace[0].cfa.value;
+  const uint64_t cfa = signal.backtrace.size() < 2 ? 0 : signal.backtrace[0].cfa.value;
   return address < cfa && cfa - address < largest_frame && address != signal.rip.value;
 }
 

@@ -46,12 +46,19 @@ constexpr bool is_invisible(wchar_t code) {
          (code >= 0x2028 && code <= 0x202e) || (code >= 0x2060 && code <= 0x206f) || code == 0xfeff;
 }
 
+// Persian and Indic words and emoji are spelled with these. Next to ASCII they could only hide.
+bool is_joiner_in_word(wchar_t code, std::string_view before, std::string_view after) {
+  const auto is_beyond_ascii = [](char c) { return static_cast<uint8_t>(c) >= 0x80; };
+  return (code == 0x200c || code == 0x200d) && !before.empty() && is_beyond_ascii(before.back()) &&
+         !after.empty() && is_beyond_ascii(after.front());
+}
+
 constexpr bool is_plain(char c) { return c >= ' ' && c <= '~'; }
 
 // Appends the first character, and gives how many bytes it took.
 size_t append_character(std::string& out, std::string_view bytes) {
   const auto [code, size, width] = first_character(bytes);
-  if (width >= 0 && !is_invisible(code))
+  if (width >= 0 && (!is_invisible(code) || is_joiner_in_word(code, out, bytes.substr(size))))
     out += bytes.substr(0, size);
   else if (size == 1)
     out += fmt::format("\\x{:02x}", static_cast<uint32_t>(code));
