@@ -5,9 +5,9 @@
 namespace ripwalk::analysis::diff {
 namespace {
 
-constexpr size_t most_places = 1000;  // in each group
-constexpr size_t most_partings = 1000;
-constexpr size_t most_occurrences = 10;
+constexpr size_t most_places = 1000;               // in each group
+constexpr size_t assured_occurrences = 10;         // at each place
+constexpr size_t most_further_occurrences = 2000;  // in each group
 
 using Mismatch = Findings::Mismatch;
 
@@ -33,9 +33,17 @@ Findings::Entry* Findings::count(const Mismatch& mismatch) {
     return nullptr;
   }
   Difference& difference = entries_[last_].difference;
-  if (difference.count++ < (mismatch.kind == Level::control ? most_partings : most_occurrences))
+  if (difference.count++ < assured_occurrences ||
+      (!set_aside && further_occurrences_[group]++ < most_further_occurrences))
     difference.occurrences.push_back({mismatch.steps});
   return &entries_[last_];
+}
+
+void Findings::keep_details(Difference described, Occurrence& occurrence) {
+  occurrence.call = std::move(described.call);
+  occurrence.arguments = std::move(described.arguments);
+  occurrence.values = std::move(described.values);
+  occurrence.outcomes = std::move(described.outcomes);
 }
 
 size_t Findings::add(const Mismatch& mismatch, size_t group) {

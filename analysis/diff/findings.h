@@ -1,5 +1,4 @@
-// Gathers differences by place. Describing one costs time, so only the first at a place is
-// described.
+// Gathers differences by place. Describing one costs time, so past a limit they are only counted.
 #pragma once
 
 #include <deque>
@@ -27,7 +26,13 @@ class Findings {
   // Gives the label for the values that it makes differ. `describe` takes an Entry.
   Label note(const Mismatch& mismatch, const auto& describe) {
     Entry* const entry = count(mismatch);
-    if (entry && entry->difference.count == 1) describe(*entry);
+    if (entry && entry->difference.count == 1) {
+      describe(*entry);
+    } else if (entry && entry->difference.count == entry->difference.occurrences.size()) {
+      Entry again;
+      describe(again);
+      keep_details(std::move(again.difference), entry->difference.occurrences.back());
+    }
     return label_for(mismatch);
   }
   // The entry of the last sighting, or null if there was no room for it.
@@ -42,6 +47,7 @@ class Findings {
   static constexpr size_t no_entry = ~size_t{0};
 
   Entry* count(const Mismatch& mismatch);
+  static void keep_details(Difference described, Occurrence& occurrence);
   size_t add(const Mismatch& mismatch, size_t group);
   Label label_for(const Mismatch& mismatch) const;
 
@@ -50,6 +56,7 @@ class Findings {
 
   std::deque<Entry> entries_;
   std::array<std::unordered_map<uint64_t, size_t>, group_count> by_place_;
+  std::array<size_t, group_count> further_occurrences_{};
   std::array<uint64_t, 4> unlisted_{};  // by level, like the next
   std::array<std::array<uint64_t, noise_count>, 4> set_aside_{};
   size_t last_ = no_entry;

@@ -66,6 +66,12 @@ struct Detour {
 struct Occurrence {
   Both<uint64_t> steps{};
   std::optional<Both<uint64_t>> meeting;  // the first steps that are paired again
+
+  // What it has in place of its Difference's members. The first occurrence leaves them empty.
+  std::string call;
+  std::optional<std::vector<NamedValue>> arguments;
+  std::vector<ValuePair> values;
+  std::optional<Both<Action>> outcomes;
 };
 
 // What made a value differ first.
@@ -123,7 +129,7 @@ struct Difference {
   bool follows = false;        // it only passes on a value that differed before
 
   uint64_t count = 0;
-  std::vector<Occurrence> occurrences;  // the first 1,000 of parted paths, else the first 10
+  std::vector<Occurrence> occurrences;  // the first ones, as far as Findings has room
 };
 
 // As exit statuses.
