@@ -1,5 +1,7 @@
 #include "output/html/diff_page.h"
 
+#include <fmt/format.h>
+
 #include "output/answers/diff_report.h"
 #include "output/answers/difference_text.h"
 #include "output/html/data/pool.h"
@@ -12,13 +14,44 @@ namespace {
 using analysis::diff::Difference;
 using analysis::diff::Occurrence;
 
+constexpr Terminal unwrapped{.width = 1000, .colour = true};
+
+// The detours and the origin are known only for the first time, so a later one is told in brief.
+std::string repeat_text(const Difference& first, const Occurrence& occurrence) {
+  Difference again{.kind = first.kind,
+                   .at = first.at,
+                   .call = occurrence.call,
+                   .arguments = occurrence.arguments,
+                   .values = occurrence.values,
+                   .outcomes = occurrence.outcomes};
+  for (size_t side = 0; side < 2; ++side) again.at[side].step = occurrence.steps[side];
+  return difference_in_brief(again, unwrapped);
+}
+
 void write_difference(trace::JsonText& json, const Difference& difference) {
   json.object([&] {
-    json.key("text").string(difference_in_full(difference, html::page_terminal));
-    json.key("steps").array(difference.occurrences, [&](const Occurrence& occurrence) {
-      html::write_numbers(json, occurrence.steps);
+    json.key("count").number(difference.count);
+    json.key("occurrences").array(difference.occurrences, [&](const Occurrence& occurrence) {
+      json.object([&] {
+        html::write_numbers(json.key("steps"), occurrence.steps);
+        json.key("text").string(&occurrence == difference.occurrences.data()
+                                    ? difference_in_full(difference, html::page_terminal)
+                                    : repeat_text(difference, occurrence));
+      });
     });
   });
+}
+
+// How the runs ended and what they wrote, where that differs. It belongs to no one step.
+std::string results_text(const analysis::diff::Report& report) {
+  std::string text;
+  const auto add = [&](const SpelledPair& pair) {
+    text += fmt::format("{}   A: {}   B: {}\n", unwrapped.paint(Style::bold, pair.name),
+                        safe_text(pair.values[0]), safe_text(pair.values[1]));
+  };
+  for (const auto& ending : report.endings) add(spelled(ending));
+  for (const auto& output : report.outputs) add(spelled(output));
+  return text;
 }
 
 }  // namespace
@@ -31,12 +64,12 @@ DiffPage::DiffPage(EventSource& a, EventSource& b) {
 }
 
 void DiffPage::write(trace::OutputFile& file, const analysis::diff::Report& report) const {
-  constexpr Terminal unwrapped{.width = 1000, .colour = true};
   trace::JsonText data;
   data.object([&] {
     data.key("runs").array(recordings_, [&](const auto& run) { html::write_run(data, run); });
     data.key("comparison").object([&] {
-      data.key("summary").string(diff_summary(report, {}, unwrapped));
+      data.key("summary").string(results_text(report) + diff_summary(report, {}, unwrapped));
+      data.key("unlisted").number(report.unlisted);
       data.key("differences").array(report.differences, [&](const Difference& difference) {
         write_difference(data, difference);
       });

@@ -52,3 +52,51 @@ test("two builds are compared by their calls, and markup stays text", async () =
   await screen.press("n", "n");
   assert.equal(await screen.page.locator("img").count(), 0);
 });
+
+const tally = fixture("page/tally");
+
+test("each difference of the JSON report is a stop, with its own values", async () => {
+  const [a, b] = ["abcdefghijklm", "nopqrstuvwxyz"];
+  ripwalk("run", "-o", "a.rip", tally, a);
+  ripwalk("run", "-o", "b.rip", tally, b);
+  /** @type {{differences: {count: number}[]}} */
+  const report = JSON.parse(ripwalk("diff", "--format", "json", "a.rip", "b.rip").stdout);
+  const total = report.differences.reduce((sum, { count }) => sum + count, 0);
+  const screen = await openPage("diff", "a.rip", "b.rip");
+  assert.equal(await screen.page.innerText("#unmarked"), "");
+
+  const stored = [];
+  await screen.press("Home");
+  for (let stop = 1; stop <= total; stop++) {
+    await screen.press("n");
+    assert.equal(await screen.page.innerText("#difference-count"), `${stop} of ${total}`);
+    const text = await screen.page.innerText("#difference");
+    const values = /mov DWORD PTR .*?A=(\d+).*?B=(\d+)/.exec(text);
+    if (values) stored.push(String.fromCharCode(Number(values[1]), Number(values[2])));
+  }
+  assert.deepEqual(
+    stored,
+    [...a].map((letter, i) => letter + b[i]),
+  );
+});
+
+test("differences past the limit are counted in a notice", async () => {
+  const commands = ["a", "b"].map((letter) => `${tally} ${letter.repeat(1500)}`);
+  /** @type {{differences: {count: number}[]}} */
+  const report = JSON.parse(ripwalk("diff", "--format", "json", "--run", ...commands).stdout);
+  const { page } = await openPage("diff", "--run", ...commands);
+  const numberIn = (/** @type {string} */ text) => Number(text.replace(/.* of |\D/g, ""));
+  const unmarked = numberIn(await page.innerText("#unmarked"));
+  assert.ok(unmarked > 0);
+  assert.equal(
+    numberIn(await page.innerText("#difference-count")) + unmarked,
+    report.differences.reduce((sum, { count }) => sum + count, 0),
+  );
+});
+
+test("a differing exit status and differing output are listed", async () => {
+  const ending = await openPage("diff", "--run", `${tally} a`, `${tally} b`);
+  assert.match(await ending.page.innerText("#summary"), /A: exit status 97 +B: exit status 98/);
+  const output = await openPage("diff", "--run", `${decision} 12`, `${decision} 8`);
+  assert.match(await output.page.innerText("#summary"), /standard output +A: "14\\n" +B: "6\\n"/);
+});

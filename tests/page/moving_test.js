@@ -136,3 +136,73 @@ test("a long function's other instructions are drawn on request", async () => {
   await rest.click();
   assert.equal(await drawn(), all);
 });
+
+test("search finds a number however it is shown, and a call with its arguments", async () => {
+  const screen = await openPage("run", fixture("page/frames"), "5");
+  await screen.search("descend(depth=3");
+  assert.match(await screen.text(".call.current"), /^descend\(depth=3,/);
+  const rsp = await screen.register("rsp");
+  const total = await screen.pane.locator(screen.slotOf("total")).first().getAttribute("data-key");
+
+  for (const query of [`0x${rsp.toString(16)}`, await screen.text(".register-rsp .digits")]) {
+    await screen.press("Home");
+    await screen.search(query);
+    assert.equal(await screen.register("rsp"), rsp, query);
+  }
+  await screen.press("Home");
+  await screen.search(String(total));
+  assert.match(await screen.page.innerText("#search-status"), /\d of \d/);
+  await screen.search("0x2a");
+  assert.equal(await screen.text(".register-rdx.changed .value"), "42");
+});
+
+test("after a match the keys step, and Enter finds the next", async () => {
+  const screen = await openCall();
+  await screen.press("/");
+  await screen.page.keyboard.insertText("pop rbp");
+  await screen.press("Enter", "ArrowRight");
+  assert.equal(await screen.step(), 7);
+  await screen.press("Enter");
+  assert.equal(await screen.step(), 9);
+  await screen.press("Shift+Enter", "?");
+  assert.equal(await screen.step(), 6);
+  assert.match(await screen.page.innerText("#help"), /Esc/);
+});
+
+test("what is no step number gets a message, and moves nothing", async () => {
+  const screen = await openCall();
+  await screen.goTo(5);
+  await screen.goTo("abc");
+  assert.equal(await screen.step(), 5);
+  assert.match(await screen.page.innerText("#step-complaint"), /number of a step/);
+  await screen.press("Escape");
+  assert.equal(await screen.page.innerText("#step-complaint"), "");
+  assert.equal(await screen.page.inputValue("#step"), "5");
+});
+
+test("S chooses the slot that was just written", async () => {
+  const screen = await openPage("run", fixture("walkthroughs/stack"));
+  await screen.goTo(3);
+  await screen.press("s");
+  assert.equal(await screen.text(":focus .what"), "x (int)");
+});
+
+test("closing a frame leaves later calls at its depth open", async () => {
+  const screen = await openPage("run", fixture("page/library"));
+  await screen.search("throw std::out_of_range");
+  await screen.page.click(".frame.innermost .title");
+  await screen.press("ArrowRight");
+  assert.equal(await screen.pane.locator(".frame.innermost.closed").count(), 1);
+  const name = await screen.text(".frame.innermost .title .name");
+  await screen.search("letters_in_title(catalogue, 1)");
+  await screen.search("throw std::out_of_range");
+  assert.equal(await screen.text(".frame.innermost:not(.closed) .title .name"), name);
+});
+
+test("the chosen theme outlasts a reload", async () => {
+  const { page } = await openCall();
+  await page.keyboard.press("t");
+  await page.reload();
+  await page.waitForSelector("#loading", { state: "detached" });
+  assert.equal(await page.getAttribute("html", "data-theme"), "dark");
+});

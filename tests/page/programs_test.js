@@ -152,3 +152,40 @@ test("a trace that is too long is refused, with the way out", () => {
   assert.match(stderr, /at most 500,000 steps.*--function, --max-steps or --last/);
   assert.ok(!existsSync(scratch("long.html")));
 });
+
+test("a system call is shown under its own thread, or names it", async () => {
+  const screen = await openPage("run", fixture("page/turns"));
+  const owners = new Map([
+    ["getgid", "thread 1"],
+    ["getuid", "thread 2"],
+  ]);
+  const unlabelled = { getgid: 0, getuid: 0 };
+  let labelled = 0;
+  for (; !(await screen.text(".note-end")); await screen.press("ArrowRight")) {
+    const running = await screen.text(".call-stack .thread");
+    for (const note of await screen.texts(".note-call")) {
+      const [, label, name] = /^(?:(thread \d): )?system call (\w+)/.exec(note) ?? [];
+      if (label) labelled++;
+      if (name !== "getgid" && name !== "getuid") continue;
+      assert.equal(label ?? running, owners.get(name), note);
+      if (!label) unlabelled[name]++;
+    }
+  }
+  assert.deepEqual(unlabelled, { getgid: 3, getuid: 3 });
+  assert.ok(labelled > 0);
+});
+
+test("a catch says which calls were unwound", async () => {
+  const screen = await openPage("run", fixture("page/library"));
+  await screen.search("unwound without");
+  assert.match(await screen.text(".note-notice"), /title_at_position.* ← .*letters_in_title[^←]*$/);
+  assert.deepEqual(await screen.texts(".call .name"), ["main"]);
+});
+
+test("a switch of stacks unwinds nothing", async () => {
+  const screen = await openPage("run", fixture("page/coroutine"));
+  await screen.search("then it jumps out");
+  assert.match(await screen.text(".note-call"), /swapcontext/);
+  await screen.search("unwound without");
+  assert.equal(await screen.page.innerText("#search-status"), "no match");
+});

@@ -5,7 +5,9 @@
 #include "analysis/machine/machine.h"
 #include "output/html/data/call_tree.h"
 #include "output/html/data/listing.h"
+#include "output/html/data/lost_returns.h"
 #include "output/html/data/notes.h"
+#include "output/html/data/program_output.h"
 #include "output/html/data/register_tracks.h"
 #include "output/html/data/stack_tracks.h"
 #include "output/text/backtrace_text.h"
@@ -18,7 +20,7 @@ namespace ripwalk::output::html {
 namespace {
 
 using analysis::ThreadState;
-using Kind = Notes::Kind;
+using Kind = Note::Kind;
 
 struct ThreadTracks {
   explicit ThreadTracks(Pool& pool) : registers(pool), stack(pool) {}
@@ -26,12 +28,15 @@ struct ThreadTracks {
   RegisterTracks registers;
   StackTracks stack;
   StepIndex last_step = never;
+  StepIndex spoiled_return = never;  // what overwrote the address that the last step returned to
 };
 
 struct ListedSite {
   int32_t index;
   RemarkPlan plan;
 };
+
+bool is_at_return(const Signal& signal) { return signal.assembly.starts_with("ret"); }
 
 class RunData final : public EventSink {
  public:
@@ -45,9 +50,11 @@ class RunData final : public EventSink {
   }
   LastWriters& writers_of(const ThreadState& thread) { return writers_[thread.process->number]; }
   void note(Kind kind, ThreadNumber thread, std::string text) {
-    notes_.add(kind, now(), tracks_of(thread).last_step, std::move(text));
+    notes_.push_back({kind, now(), std::move(text), thread, tracks_of(thread).last_step});
   }
   void note_write(const ThreadState& thread, AddressRange range);
+  StepIndex spoiler_of_return(const ThreadState& thread);
+  void note_crash(const Signal& signal, const ThreadState& thread);
 
   void switch_to(ThreadNumber thread);
   void add_step(const Step& step, ThreadState& thread, ThreadTracks& tracks);
@@ -57,6 +64,7 @@ class RunData final : public EventSink {
 
   // Each sees the machine as it is before the event.
   void on(const SourceLine* line) { listing_.add(*line); }
+  void on(const Global* global) { output_.add(*global); }
   void on(const Steps& steps);
   void on(const State& state);
   void on(const Folded& folded);
@@ -75,12 +83,14 @@ class RunData final : public EventSink {
   Remarks remarks_{page_terminal};
   Listing listing_{pool_};
   CallTree calls_{pool_};
-  Notes notes_;
+  std::vector<Note> notes_;
+  ProgramOutput output_;
   SiteTable<ListedSite> listed_;
   std::map<ThreadNumber, ThreadTracks> threads_;
   std::map<ProcessNumber, LastWriters> writers_;
   ThreadNumber thread_{1};
   std::optional<Site> crash_site_;
+  const Site* last_drawn_at_ = nullptr;  // where the stack of the last moment is pictured
   std::string ending_ = "the trace was cut short";
   std::string text_;
 
@@ -133,15 +143,14 @@ void RunData::add_step(const Step& step, ThreadState& thread, ThreadTracks& trac
   LastWriters& writers = writers_of(thread);
   tracks.stack.paint(now(), thread, step.site, writers);
   tracks.last_step = now();
+  tracks.spoiled_return = step.site->flow == Flow::ret ? spoiler_of_return(thread) : never;
   arguments_.push_back(arguments_at(*step.site, thread));
   remarks_.write(text_, listed.plan, step, thread, heaps_.of(thread.process->number));
   step_remarks_.push_back(pool_.add_text(text_));
   sites_.push_back(listed.index);
 
   for (const Access& write : step.writes()) writers.insert({write.range(), tracks.last_step});
-  if (const Call* const call = step.syscall())
-    for (const Access& read : step.reads())
-      if (read.has_value) notes_.add_output(now(), *call, read.bytes());
+  output_.add(now(), step);
   tracks.stack.follow(step, thread);
   machine_.advance(thread, step);
   tracks.registers.follow(now(), thread, step, listed.plan);
@@ -169,7 +178,9 @@ void RunData::note_write(const ThreadState& thread, AddressRange range) {
 void RunData::on(const Folded& folded) {
   const ThreadState& thread = machine_.thread(folded.thread);
   note(Kind::call, folded.thread, folded_text(folded, page_terminal, {&thread, thread.last_site}));
-  if (!folded.resumed) notes_.add_held_output(now(), folded.call);
+  if (std::string unwound = unwound_text(folded, thread); !unwound.empty())
+    note(Kind::notice, folded.thread, std::move(unwound));
+  output_.add(now(), folded, thread);
   remarks_.forget(folded.thread);
   writers_of(thread).erase(thread.stack_below(folded.cfa));
   for (const AddressRange range : folded.writes) note_write(thread, range);
@@ -181,21 +192,36 @@ void RunData::on(const Syscall& syscall) {
   note(Kind::call, syscall.thread,
        page_terminal.paint(Style::faint, "system call ") +
            call_text(syscall.call, page_terminal, {&thread}));
-  for (const MemoryBlock& block : syscall.reads)
-    notes_.add_output(now(), syscall.call, block.bytes);
+  output_.add(now(), syscall);
   for (const MemoryBlock& block : syscall.writes)
     note_write(thread, range_at(block.address, block.bytes.size()));
 }
 
+StepIndex RunData::spoiler_of_return(const ThreadState& thread) {
+  const std::optional<AddressRange> slot = overwritten_return_slot(thread);
+  return slot ? last_writer(writers_of(thread), *slot) : never;
+}
+
+// A `ret` faults itself if the address is impossible, and otherwise the fault comes just after it.
+void RunData::note_crash(const Signal& signal, const ThreadState& thread) {
+  const StepIndex spoiler =
+      is_at_return(signal) ? spoiler_of_return(thread) : tracks_of(signal.thread).spoiled_return;
+  if (spoiler != never) {
+    note(Kind::crash, signal.thread, "The return address was overwritten.");
+    notes_.back().leads_to = spoiler;
+  }
+  note(Kind::crash, signal.thread, crash_text(signal, page_terminal));
+}
+
 void RunData::on(const Signal& signal) {
   if (!signal.fatal) return note(Kind::signal, signal.thread, notice(signal));
-  note(Kind::crash, signal.thread, crash_text(signal, page_terminal));
-  const analysis::ProcessState& process = *machine_.thread(signal.thread).process;
+  const ThreadState& thread = machine_.thread(signal.thread);
+  note_crash(signal, thread);
+  const analysis::ProcessState& process = *thread.process;
   if (process.number != ProcessNumber{1}) return;
   switch_to(signal.thread);
   // Inside a folded call, the frames and registers at the fault aren't known.
-  if (signal.bytes.size == 0 || machine_.thread(signal.thread).next_frame().rip != signal.rip)
-    return;
+  if (signal.bytes.size == 0 || thread.next_frame().rip != signal.rip) return;
   crash_site_ = Site{.architecture = process.architecture,
                      .rip = signal.rip,
                      .function = process.function_at(signal.rip),
@@ -203,6 +229,8 @@ void RunData::on(const Signal& signal) {
                      .assembly = signal.assembly,
                      .loc = signal.loc,
                      .src = signal.src};
+  // At a `ret` the variables are gone, but one of them may be what ran over the return address.
+  last_drawn_at_ = is_at_return(signal) && thread.last_site ? thread.last_site : &*crash_site_;
 }
 
 void RunData::on(const ThreadStart& start) {
@@ -212,15 +240,14 @@ void RunData::on(const ThreadStart& start) {
 // The End tells how the first process ended.
 void RunData::on(const Exit& exit) {
   if (exit.thread || exit.process != ProcessNumber{1})
-    notes_.add(Kind::notice, now(), never, notice(exit));
+    notes_.push_back({Kind::notice, now(), notice(exit)});
 }
 
 void RunData::add_last_moment() {
   switch_to(thread_);
   const ThreadState& thread = machine_.thread(thread_);
-  tracks_of(thread_).stack.paint(now(), thread, crash_site_ ? &*crash_site_ : nullptr,
-                                 writers_of(thread));
-  notes_.add(Kind::end, now(), never, ending_);
+  tracks_of(thread_).stack.paint(now(), thread, last_drawn_at_, writers_of(thread));
+  notes_.push_back({Kind::end, now(), ending_});
   sites_.push_back(
       crash_site_ ? listing_.add(x86::DecodedSite(*crash_site_), machine_.header().syntax) : -1);
 }
@@ -232,7 +259,8 @@ void RunData::write_steps(trace::JsonText& json) const {
   thread_track_.write(json.key("thread"));
   skipped_.write(json.key("skipped"));
   calls_.write(json);
-  notes_.write(json);
+  write_notes(json, notes_);
+  output_.write(json);
   json.key("threads").array(threads_, [&](const auto& entry) {
     json.object([&] {
       json.key("number").number(static_cast<uint32_t>(entry.first));

@@ -17,7 +17,17 @@ std::string_view name_of(StackSlot::Role role) {
   return names.at(static_cast<size_t>(role));
 }
 
+bool returns_elsewhere(const StackSlot& slot) {
+  return slot.call && slot.value() && slot.word != slot.call->next_rip().value;
+}
+
 }  // namespace
+
+StepIndex last_writer(const LastWriters& writers, AddressRange range) {
+  StepIndex writer = never;
+  for (const auto& written : writers.overlapping(range)) writer = std::max(writer, written.value);
+  return writer;
+}
 
 void StackTracks::follow(const Step& step, const ThreadState& before) {
   watch_.follow(step, before);
@@ -48,8 +58,8 @@ void StackTracks::match_calls(StepIndex now, const ThreadState& thread, const Si
     open_.pop_back();
   if (!open_.empty() && (open_.size() != before || open_.size() != count))
     open_.back().is_stale = true;
-  while (open_.size() < count) open_.push_back({top_of(open_.size())});
-  if (next && thread.enters_function_at(*next)) open_.back() = {open_.back().top, now};
+  while (open_.size() < count) open_.push_back({top_of(open_.size()), now});
+  if (next && thread.enters_function_at(*next)) open_.back() = {open_.back().top, now, now};
   frames_.resize(std::max(frames_.size(), count));
   frame_count_.add_if_new(now, count);
 }
@@ -71,7 +81,7 @@ void StackTracks::paint(StepIndex now, const ThreadState& thread, const Site* ne
   const analysis::StackPicture picture = painter_.paint(thread, next, limits);
   size_t index = open_.size() - picture.frames.size();
   for (const analysis::StackFrame& frame : picture.frames) {
-    frames_[index].add_if_new(now, add_frame(frame, open_[index].entered, thread, writers));
+    frames_[index].add_if_new(now, add_frame(frame, open_[index], thread, writers));
     ++index;
   }
   if (picture.frames.empty()) frames_[open_.size() - 1].add_if_new(now, 0);
@@ -80,11 +90,14 @@ void StackTracks::paint(StepIndex now, const ThreadState& thread, const Site* ne
 }
 
 void StackTracks::write_slot(trace::JsonText& json, const StackSlot& slot, StepIndex writer,
-                             StepIndex entered, const ThreadState& thread) {
+                             const OpenFrame& open, const ThreadState& thread) {
+  // A signal opens a frame without pushing a return address, so an older write is no damage.
+  const bool is_overwritten = writer >= open.first_seen && returns_elsewhere(slot);
   std::string value;
   append_slot_value(value, slot, thread);
   std::string label;
-  labels_.append(label, slot, thread);
+  // Without its value, a slot isn't said to point anywhere.
+  labels_.append(label, is_overwritten ? StackSlot{slot.role, slot.range} : slot, thread);
   json.object([&] {
     json.key("role").string(name_of(slot.role));
     json.key("address").hex(slot.range.start);
@@ -93,27 +106,28 @@ void StackTracks::write_slot(trace::JsonText& json, const StackSlot& slot, StepI
     json.string_if_any("label", label);
     if (slot.points_to == analysis::AddressKind::stack) json.key("target").hex(*slot.value());
     if (writer != never) json.key("writer").number(writer);
+    json.flag_if_set("overwritten", is_overwritten);
     json.flag_if_set("red", slot.in_red_zone);
-    json.flag_if_set("leftover", writer < entered && slot.role != StackSlot::Role::return_address);
+    json.flag_if_set("leftover",
+                     writer < open.entered && slot.role != StackSlot::Role::return_address);
   });
 }
 
-Ref StackTracks::add_frame(const analysis::StackFrame& frame, StepIndex entered,
+Ref StackTracks::add_frame(const analysis::StackFrame& frame, OpenFrame& open,
                            const ThreadState& thread, const LastWriters& writers) {
+  if (!frame.frame.loc.empty()) open.function = call_title(function_of(frame.frame.loc));
   std::vector<Ref> slots;
   slots.reserve(frame.slots.size());
   for (const StackSlot& slot : frame.slots) {
-    StepIndex writer = never;
-    for (const auto& written : writers.overlapping(slot.range))
-      writer = std::max(writer, written.value);
+    const StepIndex writer = last_writer(writers, slot.range);
     slots.push_back(
-        pool_.add([&](trace::JsonText& json) { write_slot(json, slot, writer, entered, thread); }));
+        pool_.add([&](trace::JsonText& json) { write_slot(json, slot, writer, open, thread); }));
   }
   return pool_.add([&](trace::JsonText& json) {
     json.object([&] {
-      json.key("name").string(call_title(function_of(frame.frame.loc)));
+      json.key("name").string(open.function);
       json.string_if_any("src", brief_src(frame.frame.src));
-      json.flag_if_set("entered", entered != never);
+      if (open.entered != never) json.key("entered").number(open.entered);
       write_numbers(json.key("slots"), slots);
     });
   });

@@ -13,6 +13,7 @@ namespace ripwalk::output::html {
 
 // Which step last wrote each byte of a process's memory.
 using LastWriters = IntervalMap<Interval<StepIndex>>;
+StepIndex last_writer(const LastWriters& writers, AddressRange range);
 
 // The page draws this many of the innermost frames.
 constexpr size_t drawn_frames = 24;
@@ -36,15 +37,17 @@ class StackTracks {
  private:
   struct OpenFrame {
     Address top;
+    StepIndex first_seen = 0;
     StepIndex entered = never;  // at its function's first instruction
     bool is_stale = true;
+    std::string function;  // it keeps this name after a jump to nowhere
   };
 
   void match_calls(StepIndex now, const analysis::ThreadState& thread, const Site* next);
-  Ref add_frame(const analysis::StackFrame& frame, StepIndex entered,
+  Ref add_frame(const analysis::StackFrame& frame, OpenFrame& open,
                 const analysis::ThreadState& thread, const LastWriters& writers);
   void write_slot(trace::JsonText& json, const analysis::StackSlot& slot, StepIndex writer,
-                  StepIndex entered, const analysis::ThreadState& thread);
+                  const OpenFrame& open, const analysis::ThreadState& thread);
   size_t first_drawn() const { return open_.size() - std::min(open_.size(), drawn_frames); }
 
   Pool& pool_;

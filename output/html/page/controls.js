@@ -1,7 +1,8 @@
 // The toolbar and the keys.
 /** @import { Stepper } from "./stepper.js" */
 import { grouped, within } from "./dom.js";
-import { matcherOf, moves, seekAround } from "./moves.js";
+import { moves } from "./moves.js";
+import { connectSearch } from "./search.js";
 import { parseStep } from "./stepper.js";
 
 /** @param {Stepper} stepper */
@@ -22,39 +23,25 @@ export function connectControls(stepper) {
 /** @param {Stepper} stepper */
 function connectStepField(stepper) {
   const field = /** @type {HTMLInputElement} */ (within(document, "#step"));
-  stepper.listeners.push(() => {
+  const complaint = within(document, "#step-complaint");
+  const showStep = () => {
     const { run, moment } = stepper.active;
     field.value = grouped(run.stepAt(moment));
     within(document, "#step-count").textContent = `of ${grouped(run.stepAt(run.end))}`;
-  });
+    complaint.textContent = "";
+  };
+  stepper.listeners.push(showStep);
+  field.onblur = showStep;
   field.onfocus = () => field.select();
   field.onkeydown = (event) => {
     if (event.key !== "Enter") return;
-    stepper.goIn(stepper.active, stepper.active.run.momentOf(parseStep(field.value)), true);
+    const step = parseStep(field.value);
+    if (step === undefined) {
+      complaint.textContent = 'Give the number of a step, or "end".';
+      return field.select();
+    }
+    stepper.goIn(stepper.active, stepper.active.run.momentOf(step), true);
     field.blur();
-  };
-}
-
-/** @param {Stepper} stepper */
-function connectSearch(stepper) {
-  const field = /** @type {HTMLInputElement} */ (within(document, "#search"));
-  const status = within(document, "#search-status");
-  field.onfocus = () => field.select();
-  field.oninput = () => {
-    status.textContent = "";
-    for (const pane of stepper.panes) pane.timeline.mark("found", []);
-  };
-  field.onkeydown = (event) => {
-    if (event.key !== "Enter" || !field.value.trim()) return;
-    const pane = stepper.active;
-    const matches = matcherOf(pane.run, field.value);
-    const found = [];
-    for (let at = 0; at <= pane.run.end; at++) if (matches(at)) found.push(at);
-    pane.timeline.mark("found", found);
-    const next = seekAround(pane.run, pane.moment, event.shiftKey ? -1 : 1, matches);
-    status.textContent =
-      next < 0 ? "no match" : `${grouped(found.indexOf(next) + 1)} of ${grouped(found.length)}`;
-    if (next >= 0) stepper.goIn(pane, next, true);
   };
 }
 
@@ -71,6 +58,10 @@ function pressKey(event, stepper) {
     return false;
   }
   if (key === "ArrowUp" || key === "ArrowDown") return focusRow(key === "ArrowUp" ? -1 : 1);
+  if (key.toLowerCase() === "s") {
+    stepper.active.stack.focus();
+    return true;
+  }
   if (key === "+" || key === "=" || key === "-") {
     for (const { timeline, moment } of stepper.panes) timeline.zoom(key === "-" ? 2 : 0.5, moment);
     return true;

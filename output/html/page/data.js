@@ -37,18 +37,21 @@
  * @property {TrackData} thread
  * @property {TrackData} skipped a moment plus this is its step number
  * @property {Note[]} notes
- * @property {Output[]} output
+ * @property {{at: number, stream: "out" | "error", text: string}[]} output
+ * @property {HeldCall[]} held
  * @property {ThreadData[]} threads
  *
- * @typedef {object} Output
+ * @typedef {object} HeldCall a call whose text waits in the C library's buffer
  * @property {number} at
- * @property {"out" | "error" | "held"} stream
- * @property {string} text if it is held, the call whose text is still in the C library's buffer
+ * @property {number} [until]
+ * @property {string} text
  *
  * @typedef {object} Note
  * @property {"call" | "notice" | "signal" | "crash" | "end"} kind
  * @property {number} at
+ * @property {number} thread 0 if it concerns no one thread
  * @property {number} after the last step of its thread
+ * @property {number} [leadsTo] the moment of the write that it speaks of
  * @property {string} text styled
  *
  * @typedef {object} ThreadData
@@ -62,7 +65,7 @@
  * @typedef {{name: string, offset: number, size: number}} Part
  * @typedef {{given?: boolean, bits: string, part: string, text: string}} RegisterValue
  * @typedef {{given?: boolean, flags: {name: string, value: string, written?: boolean}[]}} FlagsValue
- * @typedef {{name: string, src?: string, entered?: boolean, slots: number[]}} Frame
+ * @typedef {{name: string, src?: string, entered?: number, slots: number[]}} Frame
  *
  * @typedef {object} Slot
  * @property {"unnamed" | "return" | "link" | "variable" | "skipped"} role
@@ -72,12 +75,18 @@
  * @property {string} [label] styled
  * @property {string} [target] the place on a stack that it points to
  * @property {number} [writer] a moment
+ * @property {boolean} [overwritten] it no longer holds the return address that its call pushed
  * @property {boolean} [red] it is in the red zone
  * @property {boolean} [leftover] its frame's function has not written it
  *
  * @typedef {object} Comparison
  * @property {string} summary styled
- * @property {{text: string, steps: number[][]}[]} differences each time, the steps of A and B
+ * @property {Difference[]} differences
+ * @property {number} unlisted how often the runs differ at other places
+ *
+ * @typedef {object} Difference
+ * @property {number} count
+ * @property {{steps: number[], text: string}[]} occurrences the first ones; the steps of A and B
  */
 
 /** @returns {PageData} */

@@ -13,16 +13,22 @@ export class Differences {
     this.stepper = stepper;
     /** Every time that anything differed, in the order of the runs. */
     this.stops = comparison.differences
-      .flatMap(({ text, steps }, rank) =>
-        steps.map((pair, time) => ({
-          moments: pair.map((step, side) => stepper.panes[side].run.momentOf(step)),
+      .flatMap(({ occurrences, count }, rank) =>
+        occurrences.map(({ steps, text }, time) => ({
+          moments: steps.map((step, side) => stepper.panes[side].run.momentOf(step)),
           text,
           rank,
           time,
+          count,
         })),
       )
       .sort((one, other) => order(one.moments, other.moments));
     this.index = -1;
+
+    const total = comparison.differences.reduce((sum, it) => sum + it.count, comparison.unlisted);
+    if (total > this.stops.length)
+      within(document, "#unmarked").textContent =
+        `${grouped(total - this.stops.length)} more are counted, but not marked.`;
 
     stepper.panes.forEach((pane, side) => {
       const name = within(pane.root, ".run-name");
@@ -70,7 +76,12 @@ export class Differences {
       ? `${grouped(this.index + 1)} of ${count}`
       : count;
     detail.replaceChildren(
-      stop?.time ? span("sgr2", "This place differs again. The first time:\n") : "",
+      stop?.time
+        ? span(
+            "sgr2",
+            `This place differs again, time ${grouped(stop.time + 1)} of ${grouped(stop.count)}:\n`,
+          )
+        : "",
       styled(stop?.text ?? ""),
     );
     detail.classList.toggle("elsewhere", this.orderFromHere(this.index) !== 0);

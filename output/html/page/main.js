@@ -19,8 +19,10 @@ async function start() {
   connectControls(stepper);
   connectTheme(() => stepper.panes.forEach((pane) => pane.timeline.repaint()));
   const differences = comparison && new Differences(comparison, stepper);
-  if (differences && !location.hash) differences.showFirst();
-  else stepper.readAddress();
+  const { run } = stepper.active;
+  if (location.hash) stepper.readAddress();
+  else if (differences) differences.showFirst();
+  else stepper.show([run.notesAt(run.end).some(({ kind }) => kind === "crash") ? run.end : 0]);
   addEventListener("resize", () => stepper.show(stepper.panes.map((pane) => pane.moment)));
 }
 

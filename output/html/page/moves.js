@@ -1,6 +1,5 @@
 // Where each way of stepping leads. A direction is 1 or -1.
 /** @import { Run } from "./run.js" */
-import { plain } from "./dom.js";
 
 /**
  * The nearest step of the same thread that `accepts` takes, else the end or the start.
@@ -54,35 +53,4 @@ export function seekAround(run, from, direction, accepts) {
     if (accepts(at)) return at;
   }
   return -1;
-}
-
-/**
- * Tells which moments mention some text. A function is found where it starts, and a source line
- * where it is entered.
- * @param {Run} run
- * @param {string} query
- * @returns {(moment: number) => boolean}
- */
-export function matcherOf(run, query) {
-  const squeeze = (/** @type {string} */ text) => text.toLowerCase().replace(/\s+/g, " ");
-  const wanted = squeeze(query.trim());
-  const has = (text = "") => squeeze(plain(text)).includes(wanted);
-  const { site, remark, notes, output, call, calls } = run.steps;
-
-  const lines = new Set(run.data.source.filter((line) => has(line.text)).map((line) => line.src));
-  const inCode = run.data.sites.map((each) => has(each.assembly) || each.rip === wanted);
-  const inLine = run.data.sites.map(
-    ({ src = "" }) => lines.has(src) || squeeze(src).endsWith(wanted),
-  );
-  const inName = run.data.sites.map((each) => has(each.routine));
-  const events = new Set([...notes, ...output].filter((it) => has(it.text)).map((it) => it.at));
-  const inRemark = new Int8Array(run.pool.length);
-  const hasRemark = (ref = 0) => (inRemark[ref] ||= has(run.text(ref)) ? 1 : -1) > 0;
-
-  return (at) =>
-    inCode[site[at]] ||
-    (inLine[site[at]] && run.siteAt(at)?.src !== run.siteAt(at - 1)?.src) ||
-    (inName[site[at]] && calls.start[call[at]] === at) ||
-    events.has(at) ||
-    hasRemark(remark[at]);
 }

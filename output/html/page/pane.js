@@ -40,15 +40,17 @@ export class Pane {
     };
     const part = (/** @type {string} */ name) => within(this.root, `.${name}`);
     this.timeline = new TimelineView(part("timeline"), context);
+    this.output = new OutputView(part("output"), context);
+    this.stack = new StackView(part("stack"), context);
     this.views = [
       this.timeline,
       new CallStackView(part("call-stack"), context),
       new RegistersView(part("registers"), context),
       new ExplanationView(part("explanation"), context),
-      new OutputView(part("output"), context),
+      this.output,
       new SourceView(part("source"), context),
       new InstructionsView(part("instructions"), context),
-      new StackView(part("stack"), context),
+      this.stack,
     ];
   }
 

@@ -95,6 +95,17 @@ export class Run {
     return this.steps.call[moment < this.end ? moment : this.previous(moment)] ?? -1;
   }
 
+  /** @param {number} call */
+  describeCall(call) {
+    const { calls } = this.steps;
+    const start = calls.start[call];
+    const isSeen = this.steps.call[start] === call;
+    return {
+      name: this.text(calls.name[call]),
+      args: isSeen ? this.text(this.steps.arguments[start]) : "",
+    };
+  }
+
   /** @param {number} moment */
   threadAt(moment) {
     const thread = this.threads.get(this.running.at(moment).value);
@@ -129,6 +140,16 @@ export class Run {
   }
 
   /**
+   * The first moment from `moment` on at which a thread runs, or -1.
+   * @param {number} thread
+   * @param {number} moment
+   */
+  nextOf(thread, moment) {
+    for (let at = moment; at <= this.end; at++) if (this.running.at(at).value === thread) return at;
+    return -1;
+  }
+
+  /**
    * @param {number} moment
    * @returns {{hidden: number, frames: (Frame & {depth: number})[]}}
    */
@@ -144,13 +165,16 @@ export class Run {
   }
 
   /**
-   * What happened between the step before and this moment.
+   * What happened since the step before, and the running thread's calls since its own last step.
    * @param {number} moment
    * @returns {Note[]}
    */
   notesAt(moment) {
     const notes = this.steps.notes;
     const upTo = (/** @type {number} */ at) => countWhile(notes.length, (i) => notes[i].at < at);
-    return notes.slice(upTo(moment), upTo(moment + 1));
+    const running = this.running.at(moment).value;
+    return notes
+      .slice(upTo(this.previous(moment) + 1), upTo(moment + 1))
+      .filter(({ at, kind, thread }) => at === moment || (kind === "call" && thread === running));
   }
 }

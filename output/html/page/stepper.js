@@ -66,14 +66,17 @@ export class Stepper {
   readAddress() {
     clearTimeout(this.pendingAddress);
     const fields = new URLSearchParams(location.hash.slice(1));
-    this.show(this.panes.map(({ run }, i) => run.momentOf(parseStep(fields.get(this.names[i])))));
+    const steps = this.names.map((name) => parseStep(fields.get(name) ?? "") ?? 0);
+    this.show(this.panes.map(({ run }, i) => run.momentOf(steps[i])));
   }
 }
 
 /**
- * "1,204" or "end"; anything else is the start.
- * @param {string | null} text
+ * "1,204" or "end"; undefined for anything else.
+ * @param {string} text
  */
 export function parseStep(text) {
-  return text?.trim() === "end" ? Infinity : Number(text?.replaceAll(",", "")) || 0;
+  const word = text.trim().replaceAll(",", "");
+  if (word === "end") return Infinity;
+  return /^\d+$/.test(word) ? Number(word) : undefined;
 }

@@ -30,4 +30,9 @@ export class Track {
     const count = countWhile(this.changes.length / 2, (i) => this.changes[2 * i] <= moment);
     return { since: this.changes[2 * count - 2] ?? 0, value: this.changes[2 * count - 1] ?? 0 };
   }
+
+  *[Symbol.iterator]() {
+    for (let i = 0; i < this.changes.length; i += 2)
+      yield { since: this.changes[i], value: this.changes[i + 1] };
+  }
 }

@@ -1,22 +1,7 @@
 // The calls that the thread is inside, outermost first, with their arguments.
 /** @import { Context } from "../pane.js" */
-/** @import { Run } from "../run.js" */
 import { classes, grouped, plain, row, span, styled, within } from "../dom.js";
 import { hueOf } from "./hues.js";
-
-/**
- * @param {Run} run
- * @param {number} call
- */
-export function describeCall(run, call) {
-  const { calls } = run.steps;
-  const start = calls.start[call];
-  const isSeen = run.steps.call[start] === call;
-  return {
-    name: run.text(calls.name[call]),
-    args: isSeen ? run.text(run.steps.arguments[start]) : "",
-  };
-}
 
 export class CallStackView {
   /**
@@ -46,7 +31,7 @@ export class CallStackView {
       left > 0 ? span("more", `${grouped(left)} more`) : "",
       ...chain.slice(outer).slice(-inner).map(crumb),
     );
-    this.body.scrollLeft = this.body.scrollWidth;
+    this.body.scrollTop = this.body.scrollHeight;
   }
 
   /**
@@ -55,7 +40,7 @@ export class CallStackView {
    */
   crumb(call, current) {
     const { run, jump } = this.context;
-    const { name, args } = describeCall(run, call);
+    const { name, args } = run.describeCall(call);
     const made = row(
       classes({ call: true, current }),
       String(call),

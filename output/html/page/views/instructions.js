@@ -89,8 +89,7 @@ export class InstructionsView {
       site.rip,
       () => jump(seekAround(run, moment, 1, (at) => run.siteAt(at) === site)),
       span("number", site.start ? `+${BigInt(site.rip) - BigInt(site.start)}` : site.rip.slice(-4)),
-      span("assembly", styled(site.assembly)),
-      span("remark", styled(remark)),
+      span("text", span("assembly", styled(site.assembly)), span("remark", styled(remark))),
     );
     made.title = `${site.rip}  ${plain(site.assembly)}\n${plain(remark)}`;
     return made;

@@ -70,11 +70,11 @@ export class RegistersView {
     const rows = shown.map((register) => this.registerRow(register));
     this.list.replaceChildren(...rows.filter((_, i) => shown[i].parts));
     this.others.replaceChildren(...rows.filter((_, i) => !shown[i].parts));
-    reveal(this.others, this.others.querySelector(".changed"));
     this.drawFlags(run.threadAt(moment).flags, moment);
 
     const general = shown.filter(({ name, parts }) => parts && !/^.[sb]p$/.test(name));
     this.drawAnatomy(general.sort((one, other) => other.writer - one.writer)[0]);
+    for (const box of [this.list, this.others]) reveal(box, box.querySelector(".changed"));
   }
 
   /** @param {ShownRegister} register */

@@ -61,7 +61,8 @@ export class SourceView {
     const site = run.siteNear(moment);
     const lines = this.files.get(splitSrc(site?.src ?? "").file) ?? [];
     const index = lines.findIndex((line) => line.src === site?.src);
-    this.caption.textContent = site?.src ?? "";
+    this.caption.title = site?.src ?? "";
+    this.caption.textContent = this.caption.title.replace(/.*\//, "");
     if (index < 0) {
       this.body.replaceChildren(element("p", "empty", "The trace has no source for this code."));
       return;

@@ -24,11 +24,19 @@ export function boxAt(drawn, address) {
   return drawn.find(({ slot, start }) => wanted >= start && wanted - start < slot.size)?.box;
 }
 
+/**
+ * Tells a frame from those of earlier and later calls at its depth.
+ * @param {Frame & {depth: number}} frame
+ */
+function keyOf({ depth, entered, name }) {
+  return `frame ${depth} ${entered ?? name}`;
+}
+
 export class StackView {
   moment = NaN;
   /** @type {DrawnSlot[]} */
   drawn = [];
-  /** @type {Map<number, boolean>} By depth, the frames that were opened or closed by hand. */
+  /** @type {Map<string, boolean>} By keyOf(), the frames that were opened or closed by hand. */
   chosen = new Map();
 
   /**
@@ -77,6 +85,12 @@ export class StackView {
     reveal(this.body, this.frames.querySelector(".changed"));
   }
 
+  /** Puts the focus on the slot that was just written, or else on the lowest. */
+  focus() {
+    const slots = [...this.frames.querySelectorAll("button")];
+    (slots.find((slot) => slot.matches(".changed")) ?? slots.at(-1))?.focus();
+  }
+
   /**
    * @param {HTMLElement} arrow
    * @param {Pointer} pointer
@@ -107,7 +121,7 @@ export class StackView {
     /** @type {Slot[]} */
     const slots = frame.slots.map((ref) => run.value(ref));
     const previous = run.previous(moment);
-    const isOpen = this.chosen.get(frame.depth) ?? this.deservesRoom(frame, slots, previous);
+    const isOpen = this.chosen.get(keyOf(frame)) ?? this.deservesRoom(frame, slots, previous);
     const title = this.frameTitle(frame, isOpen, moment);
     const box = element("div", classes({ frame: true, closed: !isOpen }), title);
     box.style.setProperty("--hue", String(hueOf(frame.name)));
@@ -130,7 +144,7 @@ export class StackView {
     const mostSlots = innerHeight / 26;
     if (this.drawn.length === 0 || slots.some((slot) => slot.writer === previous)) return true;
     // Frames that are older than the trace and have no source are mostly the C library's.
-    return this.drawn.length < mostSlots && Boolean(frame.entered || frame.src);
+    return this.drawn.length < mostSlots && (frame.entered !== undefined || Boolean(frame.src));
   }
 
   /**
@@ -138,19 +152,19 @@ export class StackView {
    * @param {boolean} isOpen
    * @param {number} moment
    */
-  frameTitle({ name, src, depth }, isOpen, moment) {
+  frameTitle(frame, isOpen, moment) {
     const toggle = () => {
-      this.chosen.set(depth, !isOpen);
+      this.chosen.set(keyOf(frame), !isOpen);
       const { scrollTop } = this.body;
       this.context.scrub(moment);
       this.body.scrollTop = scrollTop;
     };
     const title = row(
       "title",
-      `frame ${depth}`,
+      keyOf(frame),
       toggle,
-      span("name", name || "unnamed code"),
-      span("src", src),
+      span("name", frame.name || "unnamed code"),
+      span("src", frame.src),
     );
     title.ariaExpanded = String(isOpen);
     return title;

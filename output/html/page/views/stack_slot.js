@@ -21,7 +21,7 @@ function offsetText(slot, { name, address = "0" }) {
  * @param {Context} context
  * @param {Slot} slot
  */
-function labelOf({ run }, { role, label = "", leftover, writer = -1 }) {
+function labelOf({ run }, { role, label = "", leftover, overwritten, writer = -1 }) {
   const [what, destination] = label.split("→ ");
   const filler = role === "unnamed" && !leftover && run.siteAt(writer)?.assembly;
   const detail = leftover ? " not set yet" : destination && `→ ${plain(destination)}`;
@@ -30,7 +30,7 @@ function labelOf({ run }, { role, label = "", leftover, writer = -1 }) {
     filler
       ? span("filler", `${plain(filler).replace(/ +(.*PTR )?/, " ")} `)
       : span("what", styled(what)),
-    span("detail", detail),
+    overwritten ? span("detail overwritten", "overwritten") : span("detail", detail),
   );
 }
 

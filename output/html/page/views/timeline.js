@@ -1,7 +1,6 @@
 // The calls over time, callees under their callers, to click, drag and zoom.
 /** @import { Context } from "../pane.js" */
 import { grouped, plain, within } from "../dom.js";
-import { describeCall } from "./call_stack.js";
 import { hueOf } from "./hues.js";
 import { Rows, TimelinePainting } from "./timeline_paint.js";
 
@@ -29,6 +28,7 @@ export class TimelineView {
       "bad",
       signals.map((note) => note.at),
     );
+    if (signals.length > 0) within(document, "#signal-legend").hidden = false;
     root.ariaValueMin = String(run.stepAt(0));
     root.ariaValueMax = String(run.stepAt(run.end));
 
@@ -66,7 +66,7 @@ export class TimelineView {
 
   /** @param {MouseEvent} event */
   showTip(event) {
-    const { name, args } = describeCall(this.run, this.callUnder(event));
+    const { name, args } = this.run.describeCall(this.callUnder(event));
     const step = grouped(this.run.stepAt(this.momentUnder(event)));
     this.tip.textContent = `step ${step}  ${name}${plain(args)}`;
     const { left, width } = this.root.getBoundingClientRect();
