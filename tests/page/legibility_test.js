@@ -79,3 +79,16 @@ test("the checks find text that is cut off, overlaps or is faint", async () => {
   assert.match(faults, /overlap: Stack \| grows down/);
   assert.match((await page.evaluate(findFaintText)).join("\n"), /grows down/);
 });
+
+test("a narrow bar of the timeline gives up a name's qualifiers first", async () => {
+  const { page } = await openPage("run", library);
+  const painted = await page.evaluate(() => {
+    /** @type {string[]} */
+    const names = [];
+    CanvasRenderingContext2D.prototype.fillText = (/** @type {string} */ name) =>
+      void names.push(name);
+    document.getElementById("theme")?.click();
+    return names;
+  });
+  assert.match(painted.join("\n"), /^title_at/m);
+});

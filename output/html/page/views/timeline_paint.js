@@ -61,7 +61,9 @@ export class Rows {
 function paintName(pen, name, { left, top, width, height }) {
   const fits = Math.floor((width - 8) / 6.7);
   if (height < 10 || fits < 3) return;
-  const text = name.length > fits ? `${name.slice(0, fits - 1)}…` : name;
+  // The end of a qualified name says the most.
+  const short = name.length > fits ? name.replace(/.*::/, "") : name;
+  const text = short.length > fits ? `${short.slice(0, fits - 1)}…` : short;
   pen.fillText(text, left + 5, top + height / 2);
 }
 
