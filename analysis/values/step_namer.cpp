@@ -40,6 +40,12 @@ bool is_pointer(const VariablePart* variable) {
   return variable && variable->type && !variable->type->pointee.empty();
 }
 
+// A chain that an unrolled loop has made is of no use to a reader.
+bool is_usable_pointer(const VariablePart& variable) {
+  constexpr size_t longest_name = 60;
+  return is_pointer(&variable) && variable.name.size() <= longest_name;
+}
+
 // "n->next", "*p", "a[3].x", for what lies `offset` bytes from where a pointer points.
 VariablePart reached(const std::string& pointer, const Type& pointer_type, const Type& pointee,
                      int64_t offset, uint64_t size, bool has_index, const Site& site) {
@@ -75,10 +81,16 @@ VariablePart reached(const std::string& pointer, const Type& pointer_type, const
 
 StepNamer::SiteFacts StepNamer::facts_of(const Site& site) {
   const x86::DecodedSite decoded(site);
-  const auto& [same, instruction, semantics] = decoded;
+  const x86::Instruction& instruction = decoded.instruction;
+  const x86::Semantics& semantics = decoded.semantics;
   SiteFacts facts{.is_copy = semantics.is_copy,
                   .before = register_variables(*site.function, site.rip)};
   if (site.flow == Flow::next) facts.after = register_variables(*site.function, site.next_rip());
+  std::erase_if(facts.after, [&](const RegisterVariable& one) {
+    return std::ranges::count(decoded.instruction.written, one.reg) == 0;
+  });
+  for (const RegisterVariable& one : facts.before) facts.named_before.set(index_of(one.reg));
+  for (const RegisterVariable& one : facts.after) facts.named_after.set(index_of(one.reg));
   for (const Register reg : instruction.written)
     if (is_general(reg)) facts.written |= 1 << index_of(reg);
 
@@ -160,6 +172,7 @@ void StepNamer::name(const Access& access, const Step& step, const ThreadState& 
         variable.type != into.access.variable.type || variable.name != into.access.variable.name;
     into.access = {std::move(variable)};
     into.through = {};
+    into.is_pointer = is_usable_pointer(into.access.variable);
     return;
   }
 
@@ -173,14 +186,12 @@ void StepNamer::name(const Access& access, const Step& step, const ThreadState& 
     into.access.variable = reached(pointer.variable->name, type, *into.access.pointee,
                                    static_cast<int64_t>(pointer.value.value), access.size,
                                    pointer.has_index, *step.site);
+  into.is_pointer = is_usable_pointer(into.access.variable);
 }
 
 void StepNamer::remember(Register reg, const KeptName& name, const Access& access) {
-  // A chain that an unrolled loop has made is of no use to a reader.
-  constexpr size_t longest_name = 60;
-  const VariablePart& variable = name.access.variable;
-  if (!is_pointer(&variable) || !access.has_value || variable.name.size() > longest_name) return;
-  pointers_[index_of(reg)] = {&variable, name.version, {access.value.word}};
+  if (!name.is_pointer || !access.has_value) return;
+  pointers_[index_of(reg)] = {&name.access.variable, name.version, {access.value.word}};
   known_ |= 1 << index_of(reg);
 }
 
@@ -194,7 +205,7 @@ void StepNamer::follow_pointers(const Step& step, const ThreadState& before) {
     known_ |= 1 << index_of(*facts.result);
   } else if (facts.result && step.read_count == 1) {
     remember(*facts.result, facts.read, step.reads()[0]);
-  } else if (step.write_count > 0 && is_pointer(&facts.write.access.variable)) {
+  } else if (step.write_count > 0 && facts.write.is_pointer) {
     known_ = 0;
     if (facts.stored) remember(*facts.stored, facts.write, step.writes()[0]);
   }
@@ -206,10 +217,12 @@ void StepNamer::follow(const Step& step, const ThreadState& before, const LiveHe
   facts_ = is_described ? &sites_.get(site, facts_of) : &undescribed_;
   if (step.read_count > 0) name(step.reads()[0], step, before, heap, facts_->read);
   if (step.write_count > 0) name(step.writes()[0], step, before, heap, facts_->write);
-  if (is_described && site.flow == Flow::next)
+  if (!is_described || site.flow != Flow::next)
+    forget();
+  else if (facts_->result || step.write_count > 0)
     follow_pointers(step, before);
   else
-    forget();
+    known_ &= ~facts_->written;
 }
 
 }  // namespace ripwalk::analysis

@@ -35,8 +35,12 @@ class StepNamer {
   // These tell of the step that was followed last. Each is null for a register without a variable.
   const NamedAccess& first_read() const { return facts_->read.access; }
   const NamedAccess& first_write() const { return facts_->write.access; }
-  const VariablePart* held_before(Register reg) const { return find(facts_->before, reg); }
-  const VariablePart* held_after(Register reg) const { return find(facts_->after, reg); }
+  const VariablePart* held_before(Register reg) const {
+    return facts_->named_before[index_of(reg)] ? find(facts_->before, reg) : nullptr;
+  }
+  const VariablePart* held_after(Register reg) const {
+    return facts_->named_after[index_of(reg)] ? find(facts_->after, reg) : nullptr;
+  }
 
  private:
   // A pointer that a register holds, or is an offset from. Its variable belongs to some site.
@@ -51,9 +55,10 @@ class StepNamer {
 
   // A site mostly reaches the same member through the same pointer, so its last name is kept.
   struct KeptName {
-    NamedAccess access;
+    bool is_pointer = false;
     uint64_t version = 0;
     Pointer through;  // with the offset in place of its value
+    NamedAccess access;
   };
 
   struct SiteFacts {
@@ -65,8 +70,10 @@ class StepNamer {
     // The registers that its address, or else its result, may take a pointer from.
     std::array<std::optional<Register>, 2> pointers;
     std::array<const VariablePart*, 2> pointer_variables{};  // that those hold, among `before`
+    RegisterSet named_before;
+    RegisterSet named_after;
     std::vector<RegisterVariable> before;
-    std::vector<RegisterVariable> after;  // if it goes straight on
+    std::vector<RegisterVariable> after;  // of those that it writes, if it goes straight on
     KeptName read;
     KeptName write;
   };

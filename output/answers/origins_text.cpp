@@ -69,7 +69,7 @@ std::string where_text(const Link& link) {
 
 std::string input_text(const Input& input) {
   constexpr size_t longest_text = 60;
-  const std::string text = quoted(std::string_view(input.text).substr(0, longest_text));
+  const std::string text = quoted(first_characters(input.text, longest_text));
   const std::string at = input.offset ? fmt::format("offset {} of ", *input.offset) : "";
   switch (input.kind) {
     case Input::Kind::argument: return fmt::format("{}argv[{}], {}", at, input.index, text);

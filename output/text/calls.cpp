@@ -102,7 +102,7 @@ std::string argument_text(const Argument& argument, NamingContext viewpoint) {
   constexpr size_t longest_string = 48;
   if (argument.text) {
     const bool is_cut = argument.text_cut || argument.text->size() > longest_string;
-    return quoted(std::string_view(*argument.text).substr(0, longest_string)) + (is_cut ? "…" : "");
+    return quoted(first_characters(*argument.text, longest_string)) + (is_cut ? "…" : "");
   }
   std::string text;
   const Datum datum{argument.value};

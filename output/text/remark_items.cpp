@@ -158,8 +158,7 @@ void RemarkItems::add_writes() {
 // A library reads past the ends of strings, and its allocator writes between the blocks.
 void RemarkItems::add_heap_warning(const analysis::LiveHeap& heap) {
   const bool writes = step_.write_count > 0;
-  if (!writes && step_.read_count == 0) return;
-  if (!(writes ? names_.first_write() : names_.first_read()).pointee || before_.allocation) return;
+  if (before_.allocation) return;
   const Access& access = writes ? step_.writes()[0] : step_.reads()[0];
   const analysis::HeapBlock* const holder = heap.find(access.address);
   if (holder && !holder->freed && (access.range().end <= holder->range.end || access.size > 8))

@@ -21,7 +21,7 @@ class RemarkItems {
         names_(names),
         terminal_(terminal) {}
 
-  // Says so if the step touched a freed block, or memory just outside one.
+  // For an access through a pointer. It says so if that is in a freed block, or just outside one.
   void add_heap_warning(const analysis::LiveHeap& heap);
 
   // What a write of eax, ax or al made of rax.

@@ -204,14 +204,19 @@ const std::string& ReturnPlaces::after(const Site& call, const analysis::Image& 
 
 void Remarks::write(std::string& out, const RemarkPlan& plan, const Step& step,
                     const ThreadState& before, const analysis::LiveHeap& heap) {
-  if (std::exchange(thread_, before.number) != before.number) names_.forget();
+  if (std::exchange(thread_, before.number) != before.number) {
+    names_.forget();
+    comparison_ = &comparisons_[before.number];
+  }
   names_.follow(step, before, &heap);
-  Comparison& comparison = comparisons_[before.number];
+  Comparison& comparison = *comparison_;
   if (plan.flags_written) comparison = comparison_by(plan, step, before);
   out.clear();
   Remark remark({out, plan, step, before, comparison, names_, terminal_}, return_places_);
   remark.write();
-  remark.add_heap_warning(heap);
+  if ((step.read_count > 0 && names_.first_read().pointee) ||
+      (step.write_count > 0 && names_.first_write().pointee))
+    remark.add_heap_warning(heap);
   if (whole_ == WholeRegisters::shown) remark.add_whole_registers();
 }
 

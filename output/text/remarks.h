@@ -34,7 +34,7 @@ class Remarks {
              const analysis::ThreadState& before, const analysis::LiveHeap& heap);
   // The thread has run instructions that did not pass through here.
   void forget(ThreadNumber thread) {
-    comparisons_.erase(thread);
+    comparisons_[thread] = {};
     names_.forget();
   }
   void release_sites() {
@@ -49,6 +49,7 @@ class Remarks {
   analysis::StepNamer names_;
   ThreadNumber thread_{};  // of the last step
   std::map<ThreadNumber, Comparison> comparisons_;
+  Comparison* comparison_ = nullptr;  // that thread's
 };
 
 }  // namespace ripwalk::output

@@ -195,6 +195,17 @@ std::string quoted(std::string_view bytes, char quote) {
   return text + quote;
 }
 
+std::string_view first_characters(std::string_view bytes, size_t size) {
+  constexpr size_t longest_tail = 3;
+  if (bytes.size() <= size) return bytes;
+  const auto continues = [&](size_t at) {
+    return (static_cast<uint8_t>(bytes[at]) & 0xc0) == 0x80;
+  };
+  size_t end = size;
+  while (end > 0 && size - end < longest_tail && continues(end)) --end;
+  return bytes.substr(0, continues(end) ? size : end);
+}
+
 std::string shell_word(std::string_view word) {
   const auto needs_no_quotes = [](unsigned char c) {
     return std::isalnum(c) || std::string_view("%+,-./:=@_").find(c) != std::string_view::npos;

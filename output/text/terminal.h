@@ -50,6 +50,9 @@ void append_safe(std::string& out, std::string_view bytes);
 // Safe too, and escaped as a C literal: "hi\n".
 std::string quoted(std::string_view bytes, char quote = '"');
 
+// At most the first `size` bytes, without a part of a UTF-8 character at their end.
+std::string_view first_characters(std::string_view bytes, size_t size);
+
 // Quoted for a shell where that is needed. These two are not safe.
 std::string shell_word(std::string_view word);
 std::string shell_command(const std::vector<std::string>& words);

@@ -70,10 +70,11 @@ class ValueWriter {
       return append_list(elements.count, [&](size_t i) {
         append(Value::in_memory("", type, elements.start + i * type.size), depth + 1);
       });
-    std::vector<uint8_t> bytes(std::min<uint64_t>(elements.count, longest_list));
+    std::vector<uint8_t> bytes(std::min<uint64_t>(elements.count, most_bytes));
     bytes.resize(memory_.read(elements.start, bytes));
-    text += bytes.empty() && elements.count > 0 ? "?" : quoted(as_text(bytes));
-    if (!bytes.empty() && bytes.size() < elements.count) text += "…";
+    const std::string_view shown = first_characters(as_text(bytes), longest_list);
+    text += bytes.empty() && elements.count > 0 ? "?" : quoted(shown);
+    if (!bytes.empty() && shown.size() < elements.count) text += "…";
   }
 
   const MemoryReader& memory_;

@@ -32,7 +32,7 @@ bool looks_like_text(Bytes bytes) {
 void append_text(std::string& out, Bytes bytes, bool goes_on) {
   constexpr size_t longest = 40;
   const std::string_view text = as_text(bytes).substr(0, as_text(bytes).find('\0'));
-  out += quoted(text.substr(0, longest));
+  out += quoted(first_characters(text, longest));
   if (text.size() > longest || (goes_on && text.size() == bytes.size())) out += "…";
 }
 

@@ -53,6 +53,13 @@ TEST(Columns, LeaveNoSpaceAtABreak) {
   EXPECT_EQ(text, "read: A=1\nedx: A=1");
 }
 
+TEST(Columns, CutBetweenCharacters) {
+  EXPECT_EQ(first_characters("a€b", 9), "a€b");
+  EXPECT_EQ(first_characters("a€b", 4), "a€");
+  EXPECT_EQ(first_characters("a€b", 3), "a");
+  EXPECT_EQ(first_characters("\x80\x80\x80\x80\x80\x80", 5), "\x80\x80\x80\x80\x80");
+}
+
 TEST(Columns, GroupDigits) {
   EXPECT_EQ(grouped(999), "999");
   EXPECT_EQ(counted(1234567, "step"), "1,234,567 steps");
