@@ -41,7 +41,8 @@ void HeapHistory::scan_back(ProcessNumber process, uint64_t step, uint64_t first
   const auto chunks = store_.chunks();
   size_t chunk =
       std::ranges::upper_bound(chunks, step, {}, &trace::ChunkHeader::first_step) - chunks.begin();
-  while (chunk-- > 0 && chunks[chunk].end_step() >= first_step) {
+  while (chunk > 0 && chunks[chunk - 1].end_step() >= first_step) {
+    --chunk;
     if (!may_concern(chunk, address)) continue;
     for (const HeapChange& change : std::views::reverse(log_of(chunk))) {
       if (change.process != process || change.step > step) continue;

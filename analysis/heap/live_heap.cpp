@@ -3,8 +3,13 @@
 
 namespace ripwalk::analysis {
 
+void LiveHeap::Recent::forget(AddressRange range) {
+  const uint64_t size = std::min(range.size() + stride, stride * slots.size());
+  for (uint64_t offset = 0; offset < size; offset += stride) at(range.start + offset) = nullptr;
+}
+
 const HeapBlock* LiveHeap::find(Address address) const {
-  const HeapBlock*& recent = recent_.at_address(address);
+  const HeapBlock*& recent = recent_.at(address);
   if (recent && recent->range.contains(address)) return recent;
   const auto after = blocks_.upper_bound(address);
   if (after == blocks_.begin()) return nullptr;
@@ -31,11 +36,8 @@ void LiveHeap::apply(const HeapChange& change) {
     old->second = block;
     return;
   }
-  for (; old != blocks_.end() && old->first < block.extent().end; old = blocks_.erase(old)) {
-    const AddressRange gone = old->second.range;
-    for (uint64_t at = 0; at < std::min<uint64_t>(gone.size() + 32, 32 * recent_.size()); at += 32)
-      recent_.at_address(gone.start + at) = nullptr;
-  }
+  for (; old != blocks_.end() && old->first < block.extent().end; old = blocks_.erase(old))
+    recent_.forget(old->second.range);
   blocks_.emplace_hint(old, block.range.start, block);
 }
 

@@ -19,14 +19,18 @@ class LiveHeap final : public Blocks {
 
  private:
   // The blocks that were found last, by their addresses. A copy of the heap starts without any.
-  struct Recent : std::array<const HeapBlock*, 512> {
-    Recent() : array() {}
-    Recent(const Recent&) : array() {}
+  struct Recent {
+    static constexpr uint64_t stride = 32;
+    std::array<const HeapBlock*, 512> slots{};
+
+    Recent() = default;
+    Recent(const Recent&) {}
     Recent& operator=(const Recent&) {
-      fill(nullptr);
+      slots = {};
       return *this;
     }
-    const HeapBlock*& at_address(Address address) { return (*this)[address.value / 32 % size()]; }
+    const HeapBlock*& at(Address address) { return slots[address.value / stride % slots.size()]; }
+    void forget(AddressRange range);
   };
 
   std::map<Address, HeapBlock> blocks_;  // a freed one stays until its memory is used again

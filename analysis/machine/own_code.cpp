@@ -20,7 +20,9 @@ CallPath innermost_calls(const ThreadState& thread, const auto& is_wanted) {
     if (count < path.size() && call.site && is_wanted(*call.site)) path[count++] = call;
   };
   const auto calls = thread.calls.activations();
-  for (size_t i = calls.size(); i-- > 0 && calls.size() - i < most_frames && count < path.size();) {
+  for (size_t depth = 1; depth <= std::min(calls.size(), most_frames) && count < path.size();
+       ++depth) {
+    const size_t i = calls.size() - depth;
     const CallEntry* const entry = thread.entries.of(thread.calls, i);
     if (entry) add(entry->tail_call);
     add(entry ? entry->call : CallStep{calls[i].call});

@@ -29,7 +29,8 @@ ShownMemory show(const std::string& text, const Snapshot& at) {
   if (const std::optional<AddressRange> range = parse_range(text, usual_size)) {
     shown.range = *range;
     size = range->size();
-  } else if ((shown.value = find_value(text, at.position, at.memory))) {
+  } else if (std::optional<Value> value = find_value(text, at.position, at.memory)) {
+    shown.value = std::move(value);
     shown.name = text;
     size = std::max<uint64_t>(shown.value->type->size, 1);
     if (const std::optional<Address> start = shown.value->address())

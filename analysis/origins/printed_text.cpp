@@ -137,11 +137,11 @@ std::optional<Place> argument_that_is(std::string_view number, const ThreadState
 // Digits come out of a table, so their own chain would end there.
 PrintedValue find_printed(AskedTrace& trace, std::string_view text) {
   constexpr size_t most_calls = 4;
-  const PrintedValue printed = find_bytes(trace.store(), text);
+  PrintedValue printed = find_bytes(trace.store(), text);
   const std::string_view number = last_number_in(text);
   if (number.empty()) return printed;
 
-  const PrintedValue digits{
+  PrintedValue digits{
       printed.moment,
       {.memory =
            range_at(printed.place.memory.start + (number.data() - text.data()), number.size())}};

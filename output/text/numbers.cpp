@@ -138,8 +138,8 @@ void append_address(std::string& out, Address address, NamingContext viewpoint) 
   }
   const analysis::ProcessState& process = *thread->process;
   if (!process.modules.empty() && !process.module_at(address))
-    append_hex(out, address.value);
-  else if (const auto global = analysis::variable_at(address, 0, *thread, nullptr))
+    return append_hex(out, address.value);
+  if (const auto global = analysis::variable_at(address, 0, *thread, nullptr))
     append_brief_variable(out.append("&"), global.name, name_width);
   else if (process.function_at(address))
     out += brief_loc(process.frame_at(address).loc, name_width);

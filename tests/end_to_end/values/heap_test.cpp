@@ -67,6 +67,13 @@ TEST(Heap, IsNamedThroughItsPointers) {
                     HasSubstr("from *old_squares in a freed block")));
 }
 
+TEST(UnionMembers, AreTheOnesThatTheLineNames) {
+  const Recording trace({fixture("values/unions")}, {"run"});
+  EXPECT_THAT(trace.text("show", {}),
+              AllOf(HasSubstr("token->as.number"), HasSubstr("token->as.text"),
+                    HasSubstr("local.as.text"), Not(HasSubstr("local.as.number"))));
+}
+
 TEST(Heap, IsDrawnWithArrows) {
   const Recording trace({fixture("walkthroughs/list")}, {"run"});
   EXPECT_THAT(
