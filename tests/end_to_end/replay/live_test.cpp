@@ -1,4 +1,5 @@
 // At random steps, gdb shows on the recording what it shows on the live program.
+#include <cpuid.h>
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 #include <random>
@@ -18,12 +19,21 @@ struct Sample {
   Words printed;
 };
 
+// GDB 13 reads a live process's AVX-512 registers at Intel's offsets, which AMD's differ from.
+bool gdb_may_misread_avx512() {
+  constexpr unsigned intel_mask_offset = 1088;
+  unsigned size = 0, offset = 0, unused = 0;
+  __get_cpuid_count(0xd, 5, &size, &offset, &unused, &unused);
+  return size != 0 && offset != intel_mask_offset;
+}
+
 class AgainstLive : public ReplayTest, public WithParamInterface<Sample> {
  protected:
   static Words looks() {
     Words all = {"echo <<\\n", "bt full",    "info registers", "p $st0",  "p $st7",
                  "p/x $fctrl", "p/x $fstat", "p $mxcsr",       "p $xmm0", "p $xmm1",
-                 "p/x $ymm1",  "p/x $ymm15", "p/x $zmm16",     "p/x $k1", "p errno"};
+                 "p/x $ymm1",  "p/x $ymm15", "p errno"};
+    if (!gdb_may_misread_avx512()) all.insert(all.end(), {"p/x $zmm16", "p/x $k1"});
     // In code without debug information, GDB keeps the language of whichever frame it showed last.
     all.emplace_back("set language c++");
     for (const std::string& name : GetParam().printed) all.push_back("p " + name);
@@ -38,6 +48,8 @@ class AgainstLive : public ReplayTest, public WithParamInterface<Sample> {
       is_inside = line == "<<" || (is_inside && line != ">>");
       // GDB numbers the values that it prints, and /lib is a link to /usr/lib.
       static const std::regex noise(R"(^\$\d+ = |/usr(?=/lib)|\.so[.\d]*)");
+      static const std::regex mask_register(R"(k\d +0x.*)");
+      if (gdb_may_misread_avx512() && std::regex_match(line, mask_register)) continue;
       if (is_inside) shown += std::regex_replace(line, noise, "") + '\n';
     }
     return shown;
