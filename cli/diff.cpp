@@ -80,13 +80,14 @@ trace::ScratchFile copy_in_syntax(const std::string& trace, Syntax syntax) {
 
 // Two traces, which stay open for the report and the page, and what differs in them.
 struct Comparison {
-  Comparison(const Both<std::string>& paths, std::string_view level,
+  Comparison(const Both<std::string>& paths, const DiffOptions& asked,
              std::optional<bool> have_same_input)
       : a(trace::open_trace(paths[0], trace::Passes::several)),
         b(trace::open_trace(paths[1], trace::Passes::several)) {
     analysis::diff::Options options{.have_same_input = have_same_input};
     for (const Level known : levels)
-      if (output::name_of(known) == level) options.level = known;
+      if (output::name_of(known) == asked.level) options.level = known;
+    if (asked.answer.wants_page()) options.alignment = &alignment;
     const ScanProgress progress({a.get(), b.get()});
     report = analysis::diff::compare_traces(*a, *b, options);
   }
@@ -94,21 +95,22 @@ struct Comparison {
   std::unique_ptr<trace::TraceReader> a;
   std::unique_ptr<trace::TraceReader> b;
   Report report;
+  analysis::diff::Alignment alignment;
 };
 
 std::unique_ptr<Comparison> compare_saved(const DiffOptions& options) {
   const std::optional<Syntax> syntax = options.syntax.given();
-  if (!syntax) return std::make_unique<Comparison>(options.subjects, options.level, std::nullopt);
+  if (!syntax) return std::make_unique<Comparison>(options.subjects, options, std::nullopt);
   const Both<trace::ScratchFile> copies = {copy_in_syntax(options.subjects[0], *syntax),
                                            copy_in_syntax(options.subjects[1], *syntax)};
   return std::make_unique<Comparison>(Both<std::string>{copies[0].path(), copies[1].path()},
-                                      options.level, std::nullopt);
+                                      options, std::nullopt);
 }
 
-std::unique_ptr<Comparison> run_and_compare(const TwinOptions& twins, std::string_view level) {
+std::unique_ptr<Comparison> run_and_compare(const TwinOptions& twins, const DiffOptions& options) {
   const TwinRuns runs(twins);
   auto comparison = std::make_unique<Comparison>(
-      Both<std::string>{runs.trace_path(0), runs.trace_path(1)}, level, twins.have_same_input());
+      Both<std::string>{runs.trace_path(0), runs.trace_path(1)}, options, twins.have_same_input());
   runs.compare_output(comparison->report);
   return comparison;
 }
@@ -128,14 +130,14 @@ bool shows_no_difference_yet(const Report& report) {
 }
 
 // Where a difference could lie in what the traces don't show, the commands run again.
-std::unique_ptr<Comparison> compare_commands(TwinOptions twins, std::string_view level) {
-  std::unique_ptr<Comparison> comparison = run_and_compare(twins, level);
+std::unique_ptr<Comparison> compare_commands(TwinOptions twins, const DiffOptions& options) {
+  std::unique_ptr<Comparison> comparison = run_and_compare(twins, options);
   Scope& scope = twins.trace.scope;
   if (shows_no_difference_yet(comparison->report) && comparison->report.folded_calls_may_differ) {
     scope.reach = std::max(scope.reach, Scope::Reach::libraries);
     scope.skip.clear();
     comparison.reset();
-    comparison = run_and_compare(twins, level);
+    comparison = run_and_compare(twins, options);
     comparison->report.ran_again_with_libraries = true;
   }
   Report& report = comparison->report;
@@ -164,13 +166,13 @@ int diff(const DiffOptions& options) {
            options.run ? twins.files_used() : std::vector{options.subjects[0], options.subjects[1]},
        .patience = patience});
   const std::unique_ptr<Comparison> comparison =
-      options.run ? compare_commands(twins, options.level) : compare_saved(options);
-  auto& [a, b, report] = *comparison;
+      options.run ? compare_commands(twins, options) : compare_saved(options);
+  auto& [a, b, report, alignment] = *comparison;
   name_first_line(*a, *b, report);
   if (options.answer.wants_page()) {
     a->rewind();
     b->rewind();
-    output::DiffPage(*a, *b).write(file, report);
+    output::DiffPage(*a, *b).write(file, report, alignment);
   } else {
     write_report(file, report, options);
   }

@@ -57,6 +57,8 @@ Report compare_paths(const Sources& sources, const Both<Header>& headers, const 
       headers[0].architecture == Architecture::x86_32 ? Follow::stacks : Follow::no_memory;
   for (std::optional<FlowGraph> graph;; graph.emplace(sources, points)) {
     PathContext context{points, graph ? &*graph : nullptr, RunLabels(headers)};
+    context.alignment = options.alignment;
+    if (options.alignment) *options.alignment = {};
     Pairing pairing(sources, follow, options.budget);
     if (run<PathComparison>(pairing, context))
       return make_report(level, pairing, context.findings, context.compared, options);
@@ -76,6 +78,7 @@ Report compare_calls(const Sources& sources, const Both<Header>& headers, const 
     if (context.callees.flatten_recursion()) count_calls();
     ignored = context.callees.ignore_inlined();
   }
+  context.alignment = options.alignment;
   Pairing pairing(sources, Follow::stacks, options.budget);
   run<CallComparison>(pairing, context);
   Report report = make_report(Level::calls, pairing, context.findings, context.compared, options);

@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "analysis/diff/alignment.h"
 #include "analysis/diff/report.h"
 #include "model/event_stream.h"
 
@@ -14,6 +15,7 @@ struct Options {
   std::optional<bool> have_same_input;
   // One trace may get ahead of the other by this many bytes, where threads took turns differently.
   size_t budget = 96 << 20;
+  Alignment* alignment = nullptr;  // gets the paired steps, which takes memory for each parting
 };
 
 // The sources are rewound and read several times, and must outlive the report. Throws an Error if

@@ -2,14 +2,11 @@
 // arrows.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
-#include <deque>
-#include <functional>
-#include "analysis/heap/block.h"
-#include "analysis/machine/process_state.h"
-#include "analysis/values/value.h"
+#include "analysis/heap/typed_block.h"
 
 namespace ripwalk::analysis {
 
@@ -44,9 +41,6 @@ struct HeapLimits {
   size_t cells = 16;               // of a block
   std::function<bool()> is_spent;  // whether reading has taken long enough
 };
-
-// How many of a type a block holds: 0 if it is too small, and 1 if the rest is something else.
-uint64_t count_in(const HeapBlock& block, const Type& type);
 
 // A block gets the type of the first pointer that reaches its start.
 HeapPicture paint_heap(std::span<const Value> variables, const ProcessState& process,

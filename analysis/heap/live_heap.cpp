@@ -47,14 +47,15 @@ void LiveHeap::add_held_sites(std::unordered_set<const Site*>& into) const {
       for (const CallStep one : call.path) into.insert(one.site);
 }
 
-LiveHeaps::LiveHeaps(Machine& machine) {
-  machine.tell_heap_changes_to([this](const HeapChange& change) {
+LiveHeaps::LiveHeaps(Machine& machine, Machine::HeapListener listener) {
+  machine.tell_heap_changes_to([this, listener = std::move(listener)](const HeapChange& change) {
     LiveHeap& heap = heaps_[change.process];
     switch (change.kind) {
       case HeapChange::Kind::call: heap.apply(change); break;
       case HeapChange::Kind::unseen: heap = {}; break;
       case HeapChange::Kind::fork: heap = heaps_[change.parent];
     }
+    if (listener) listener(change);
   });
 }
 

@@ -39,7 +39,8 @@ class LiveHeap final : public Blocks {
 
 class LiveHeaps {
  public:
-  explicit LiveHeaps(Machine& machine);
+  // The listener is told of each change once it is made.
+  explicit LiveHeaps(Machine& machine, Machine::HeapListener listener = {});
   LiveHeaps(const LiveHeaps&) = delete;
 
   const LiveHeap& of(ProcessNumber process) { return heaps_[process]; }

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "analysis/machine/number_in.h"
+#include "analysis/values/containers.h"
 #include "x86/instruction.h"
 
 namespace ripwalk::analysis {
@@ -34,11 +35,19 @@ bool has_variables_below_rsp(const Site& next) {
 
 }  // namespace
 
-std::vector<StackPainter::Piece> StackPainter::split(const Variable& variable) {
+std::vector<StackPainter::Piece> StackPainter::split(const Variable& variable) const {
   const Piece whole{0, variable.type.size, {variable.name, &variable.type}};
+  const std::vector<Value> leaves =
+      leaves_of(Value::in_memory(variable.name, variable.type, {}), most_parts + 1, containers_);
   std::vector<Piece> pieces;
   for (uint64_t offset = 0; offset < whole.size;) {
     if (offset > most_bytes || pieces.size() > most_parts) return {whole};
+    const auto leaf = std::ranges::find(leaves, Address{offset}, &Value::address);
+    if (leaf != leaves.end() && is_container(*leaf->type)) {
+      pieces.push_back({offset, leaf->type->size, {leaf->name, leaf->type}});
+      offset += leaf->type->size;
+      continue;
+    }
     VariablePart part;
     uint64_t size = 16;
     for (; size > 0; size /= 2) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "analysis/machine/variable_part.h"
+#include "analysis/values/value.h"
 
 namespace ripwalk::analysis {
 
@@ -62,6 +63,8 @@ struct StackLimits {
 // Keeps what the pictures of one trace have in common, and must outlive them.
 class StackPainter {
  public:
+  explicit StackPainter(Containers containers = Containers::split) : containers_(containers) {}
+
   // The thread is about to run `next`, which is null if that isn't known.
   StackPicture paint(const ThreadState& thread, const Site* next, StackLimits limits = {});
 
@@ -75,10 +78,11 @@ class StackPainter {
     VariablePart part;
   };
 
-  static std::vector<Piece> split(const Variable& variable);
+  std::vector<Piece> split(const Variable& variable) const;
   const std::vector<Piece>& pieces_of(const Variable& variable);
   bool uses_red_zone(const Site& next);
 
+  Containers containers_;
   std::unordered_map<const Variable*, std::vector<Piece>> pieces_;
   std::unordered_map<const Site*, bool> red_zone_users_;
 };

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <bit>
 
-#include "abi/names/clones.h"
 #include "analysis/machine/variable_part.h"
 #include "analysis/origins/history.h"
 #include "analysis/origins/inputs.h"
@@ -32,18 +31,6 @@ void take_written_value(PlaceValue& holding, const Folded& folded) {
       holding.value.assign(&known[wanted.start - range.start],
                            &known[wanted.start - range.start] + wanted.size());
   });
-}
-
-std::string parameter_in(Register reg, const Site& entry) {
-  if (!entry.loc.ends_with("+0x0")) return {};
-  if (entry.function && !entry.function->src.empty()) {
-    const auto& parameters = entry.function->parameters;
-    const auto found = std::ranges::find(parameters, reg, &Parameter::reg);
-    return found == parameters.end() ? "" : found->name;
-  }
-  const auto found = std::ranges::find(argument_registers, reg);
-  if (found == argument_registers.end() || entry.architecture != Architecture::x86_64) return {};
-  return std::to_string(found - argument_registers.begin() + 1);
 }
 
 }  // namespace
@@ -114,17 +101,9 @@ void Annotator::on_step(const ThreadState& thread, const Step& step, uint64_t nu
     names_.forget();
   for (; !by_step_.empty() && by_step_.back()->step == number; by_step_.pop_back())
     annotate(*by_step_.back(), thread, step);
-  if (step.site->flow != Flow::next) note_call(thread, *step.site, number);
+  calls_.follow(thread, *step.site, number);
   for (const Access& access : step.accesses())
     if (access.range().overlaps(asked_)) asked_access_ = access.range();
-}
-
-// Jumps to other functions count too, except those of stubs.
-void Annotator::note_call(const ThreadState& thread, const Site& site, uint64_t number) {
-  const bool is_call = site.flow == Flow::call;
-  if (!is_call && (site.target.empty() || abi::is_stub(function_of(site.loc)))) return;
-  const Address cfa = thread.registers.values.rsp() + (is_call ? 0 : word_size(site.architecture));
-  calls_[thread.number][cfa.value] = {&site, number};
 }
 
 void Annotator::annotate(Link& link, const ThreadState& before, const Step& step) {
@@ -182,15 +161,6 @@ void Annotator::learn_unread(const ThreadState& thread, const Step& step) {
   });
 }
 
-void Annotator::attribute_to_call(Link& link, const Call& call, Address cfa) {
-  link.call = call;
-  const auto& calls = calls_[link.thread];
-  const auto found = calls.find(cfa.value);
-  if (found == calls.end()) return;
-  link.step = found->second.step;
-  link.site = found->second.site;
-}
-
 void Annotator::annotate(Link& link, const Event& event) {
   const ThreadState& thread = machine_.thread(link.thread);
   RegisterSubset after = thread.registers;
@@ -200,12 +170,12 @@ void Annotator::annotate(Link& link, const Event& event) {
     enters = true;
   } else if (const auto* folded = std::get_if<Folded>(&event)) {
     overlay(after, folded->registers);
-    attribute_to_call(link, folded->call, folded->cfa);
+    calls_.attribute(link, folded->call, folded->cfa);
     add_reach(link, *folded, thread);
     take_written_value(link.made, *folded);
     enters = folded->ending == Folded::Ending::callback;
   } else if (const auto* syscall = std::get_if<Syscall>(&event)) {
-    attribute_to_call(link, syscall->call, thread.calls.innermost_cfa());
+    calls_.attribute(link, syscall->call, thread.calls.innermost_cfa());
     link.input = file_input(link, syscall->call, *thread.process);
   }
   if (link.site && !own_place_of(*link.site)) link.caller = own_call_of(thread);

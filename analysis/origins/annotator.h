@@ -2,11 +2,10 @@
 #pragma once
 
 #include <map>
-#include <unordered_map>
 #include <vector>
 
 #include "analysis/moment/replay.h"
-#include "analysis/origins/link.h"
+#include "analysis/origins/call_steps.h"
 #include "analysis/values/step_namer.h"
 
 namespace ripwalk::analysis {
@@ -31,10 +30,8 @@ class Annotator : public ReplayObserver {
   std::optional<AddressRange> last_asked_access() const { return asked_access_; }
 
  private:
-  void note_call(const ThreadState& thread, const Site& site, uint64_t number);
   void annotate(Link& link, const ThreadState& before, const Step& step);
   void annotate(Link& link, const Event& event);
-  void attribute_to_call(Link& link, const Call& call, Address cfa);
   void greet_entering(const ThreadState& thread, const Site& site);
   static bool take_value(PlaceValue& holding, std::span<const Access> accesses,
                          const NamedAccess& first, const ThreadState& before, const Site& site);
@@ -48,8 +45,7 @@ class Annotator : public ReplayObserver {
   std::multimap<uint64_t, Link*> by_event_;
   std::vector<Link*> entering_;  // registers that wait for their thread's next step
   std::vector<Link*> unread_;    // memory whose value a later link's read will show
-  // The latest call with each CFA.
-  std::map<ThreadNumber, std::unordered_map<uint64_t, CallStep>> calls_;
+  CallSteps calls_;
   std::optional<AddressRange> asked_access_;
 };
 

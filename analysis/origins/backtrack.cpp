@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "analysis/origins/link_kinds.h"
 #include "analysis/origins/wanted.h"
 
 namespace ripwalk::analysis {
@@ -12,28 +13,6 @@ namespace {
 constexpr uint64_t most_links_of_a_site = 3;
 // Some 60 MB. A value would have to be made from a million scattered places.
 constexpr size_t most_wanted_ranges = 1 << 20;
-
-Link::Kind kind_of(Transfer::Kind kind) {
-  switch (kind) {
-    case Transfer::Kind::copy:
-    case Transfer::Kind::signed_copy: return Link::Kind::copy;
-    case Transfer::Kind::constant: return Link::Kind::constant;
-    case Transfer::Kind::stack_address: return Link::Kind::stack_address;
-    case Transfer::Kind::system_call: return Link::Kind::system_call;
-    case Transfer::Kind::processor: return Link::Kind::processor;
-    default: return Link::Kind::computation;
-  }
-}
-
-Link::Kind kind_of(HistoryEntry::Kind kind) {
-  switch (kind) {
-    case HistoryEntry::Kind::folded_call: return Link::Kind::folded_call;
-    case HistoryEntry::Kind::system_call: return Link::Kind::system_call;
-    case HistoryEntry::Kind::kernel: return Link::Kind::kernel;
-    case HistoryEntry::Kind::allocation: return Link::Kind::allocation;
-    default: return Link::Kind::earlier;
-  }
-}
 
 Place place_of(const Port& port, std::span<const AddressRange> ranges, Piece piece = {}) {
   if (port.kind == Port::Kind::reg)
@@ -164,20 +143,6 @@ class Search {
     }
   }
 
-  // Those of the step's ranges that belong to the port. They are valid until the next call.
-  std::span<const AddressRange> ranges_of(const Port& port, std::span<const AddressRange> all) {
-    if (port.size == 0) return all;
-    const AddressRange part = range_at(past_.state_area + port.offset, port.size);
-    port_ranges_.clear();
-    for (const AddressRange range : all)
-      if (range.overlaps(part)) port_ranges_.push_back(intersection(range, part));
-    return port_ranges_;
-  }
-  std::span<const AddressRange> read_from(const Port& port) { return ranges_of(port, past_.reads); }
-  std::span<const AddressRange> written_to(const Port& port) {
-    return ranges_of(port, past_.writes);
-  }
-
   bool wants_branch() const { return !target_.places && entry_.thread == target_.thread; }
 
   void undo_steps(const Wanted& wanted, History& history) {
@@ -202,10 +167,10 @@ class Search {
     size_t count = 0;
     for (const Transfer& transfer : past_.flow->variants[past_.variant]) {
       if (count == hits_.size()) hits_.emplace_back();
-      wanted.find(transfer.to, written_to(transfer.to), hits_[count].pieces);
+      wanted.find(transfer.to, past_.written_to(transfer.to), hits_[count].pieces);
       if (hits_[count].pieces.empty()) continue;
       hits_[count++].transfer = &transfer;
-      if (!transfer.may_keep) wanted.remove(transfer.to, written_to(transfer.to));
+      if (!transfer.may_keep) wanted.remove(transfer.to, past_.written_to(transfer.to));
     }
     const Hit* shown = nullptr;
     bool goes_on = false;
@@ -222,12 +187,12 @@ class Search {
   bool want_copied(const Wanted& wanted, const Port& source, Piece piece) {
     const uint32_t element_size = past_.flow->repeated_copy_size;
     if (element_size == 0 || past_.reads.size() != 1 || !past_.reads[0].overlaps(past_.writes[0]))
-      return wanted.add(source, read_from(source), piece);
+      return wanted.add(source, past_.read_from(source), piece);
     for (uint64_t offset = piece.offset; offset < piece.offset + piece.size; ++offset) {
       const uint64_t first_held_at =
           x86::source_of_copied_byte(offset, past_.reads[0], past_.writes[0], element_size,
                                      x86::DataFlow::Repetition(past_.variant));
-      wanted.add(source, read_from(source), {first_held_at, 1});
+      wanted.add(source, past_.read_from(source), {first_held_at, 1});
     }
     return true;
   }
@@ -246,7 +211,7 @@ class Search {
         for (const Piece piece : hit.pieces) found |= want_copied(wanted, source, piece);
         if (!found && transfer.kind == Transfer::Kind::copy) continue;
       }
-      any |= found || wanted.add(source, read_from(source));
+      any |= found || wanted.add(source, past_.read_from(source));
     }
     return any;
   }
@@ -258,12 +223,12 @@ class Search {
     Link::Kind kind = kind_of(transfer.kind);
     if (kind == Link::Kind::copy && !goes_on) kind = Link::Kind::constant;
     if (goes_on && kind >= Link::Kind::constant) kind = Link::Kind::computation;
-    const Place made = place_of(transfer.to, written_to(transfer.to), hull);
+    const Place made = place_of(transfer.to, past_.written_to(transfer.to), hull);
     Link* const link =
         kind == Link::Kind::copy ? add_copy(made, transfer.from[0]) : add(kind, made, past_.site);
     if (link && goes_on)
       for (const Port& source : transfer.from)
-        link->from.push_back(place_of(source, read_from(source)));
+        link->from.push_back(place_of(source, past_.read_from(source)));
   }
 
   // A register that is saved and then restored has not changed, so neither step is shown.
@@ -350,7 +315,6 @@ class Search {
   HistoryEntry entry_;
   PastStep past_;
   std::vector<Hit> hits_;
-  std::vector<AddressRange> port_ranges_;
 
   Chain chain_;
   std::unordered_map<uint32_t, Seen> seen_;  // by site

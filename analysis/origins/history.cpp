@@ -17,16 +17,6 @@ RegisterSet differences(const RegisterSubset& before, const RegisterSubset& afte
   return changed;
 }
 
-// A Folded lists the registers that changed, but a result may equal what was there before.
-RegisterSet registers_made_by(const Folded& folded) {
-  RegisterSet made;
-  if (folded.ending == Folded::Ending::returned)
-    for (const Register reg : {Register::rax, Register::vector0}) made.set(index_of(reg));
-  else if (folded.ending != Folded::Ending::cut)
-    made.set();
-  return made;
-}
-
 RegisterSet null_arguments(const Call& call, const ThreadState& at_entry) {
   RegisterSet found;
   for (size_t i = 0; i < std::min(call.args.size(), argument_registers.size()); ++i) {
@@ -47,6 +37,25 @@ void resume(HistoryEntry& entry, const Interruption& ended, const RegisterSubset
 }
 
 }  // namespace
+
+RegisterSet registers_made_by(const Folded& folded) {
+  RegisterSet made;
+  if (folded.ending == Folded::Ending::returned)
+    for (const Register reg : {Register::rax, Register::vector0}) made.set(index_of(reg));
+  else if (folded.ending != Folded::Ending::cut)
+    made.set();
+  return made;
+}
+
+std::span<const AddressRange> PastStep::ranges_of(const Port& port,
+                                                  std::span<const AddressRange> all) {
+  if (port.size == 0) return all;
+  const AddressRange part = range_at(state_area + port.offset, port.size);
+  port_ranges_.clear();
+  for (const AddressRange range : all)
+    if (range.overlaps(part)) port_ranges_.push_back(intersection(range, part));
+  return port_ranges_;
+}
 
 void History::on_event(const Event& event) {
   if (std::holds_alternative<Steps>(event)) return;

@@ -15,7 +15,14 @@ namespace ripwalk::analysis {
 inline constexpr std::array argument_registers = {Register::rdi, Register::rsi, Register::rdx,
                                                   Register::rcx, Register::r8,  Register::r9};
 
+// A Folded lists the registers that changed, but a result may equal what was there before.
+RegisterSet registers_made_by(const Folded& folded);
+
 struct PastStep {
+  // Those of its ranges that belong to a port. They are valid until the next call of either.
+  std::span<const AddressRange> read_from(const Port& port) { return ranges_of(port, reads); }
+  std::span<const AddressRange> written_to(const Port& port) { return ranges_of(port, writes); }
+
   const Site* site = nullptr;
   const FollowedFlow* flow = nullptr;
   uint32_t variant = 0;
@@ -23,6 +30,11 @@ struct PastStep {
   Address state_area;  // if the flow has one
   std::vector<AddressRange> reads;
   std::vector<AddressRange> writes;
+
+ private:
+  std::span<const AddressRange> ranges_of(const Port& port, std::span<const AddressRange> all);
+
+  std::vector<AddressRange> port_ranges_;
 };
 
 // A run of steps, or another event that gives registers or memory new values.

@@ -1,9 +1,10 @@
 #include "analysis/origins/inputs.h"
 
+#include "analysis/origins/history.h"
+
 #include "abi/argument.h"
 
 namespace ripwalk::analysis {
-namespace {
 
 int rank_of(const Link& origin) {
   if (origin.input) return 0;
@@ -15,8 +16,6 @@ int rank_of(const Link& origin) {
     default: return 2;
   }
 }
-
-}  // namespace
 
 std::optional<Input> file_input(const Link& link, const Call& call, const ProcessState& process) {
   const AddressRange made = link.made.place.memory;
@@ -41,6 +40,18 @@ std::optional<Input> start_up_input(Address address, const ProcessState& process
       return Input{Input::Kind::argument, process.argv[index], index, address - start};
   }
   return std::nullopt;
+}
+
+std::string parameter_in(Register reg, const Site& entry) {
+  if (!entry.loc.ends_with("+0x0")) return {};
+  if (entry.function && !entry.function->src.empty()) {
+    const auto& parameters = entry.function->parameters;
+    const auto found = std::ranges::find(parameters, reg, &Parameter::reg);
+    return found == parameters.end() ? "" : found->name;
+  }
+  const auto found = std::ranges::find(argument_registers, reg);
+  if (found == argument_registers.end() || entry.architecture != Architecture::x86_64) return {};
+  return std::to_string(found - argument_registers.begin() + 1);
 }
 
 std::vector<const Link*> ranked_origins(std::span<const Link> links) {

@@ -14,7 +14,13 @@ std::optional<Input> file_input(const Link& link, const Call& call, const Proces
 // For memory that no step has written.
 std::optional<Input> start_up_input(Address address, const ProcessState& process);
 
-// The origins among the links: inputs first, constants last, and otherwise in their order.
+// The parameter that a register passes to the function that starts at `entry`; empty if none.
+std::string parameter_in(Register reg, const Site& entry);
+
+// Low for the origins that tell the most: inputs come first, and constants last.
+int rank_of(const Link& origin);
+
+// The origins among the links, by their rank and otherwise in their order.
 std::vector<const Link*> ranked_origins(std::span<const Link> links);
 
 }  // namespace ripwalk::analysis

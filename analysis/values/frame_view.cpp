@@ -32,17 +32,20 @@ std::vector<uint8_t> from_x87(std::vector<uint8_t> bytes, uint64_t size) {
 
 }  // namespace
 
-std::vector<Value> own_globals(const ProcessState& process) {
+bool is_own(const Global& global, const ProcessState& process) {
   const Module* const executable = process.executable();
+  // The executable has its own copy of these.
+  const bool is_borrowed =
+      global.name.starts_with("std::") || is_any(global.name, {"stdin", "stdout", "stderr"});
+  return executable && executable->range.contains(global.address) && !is_borrowed &&
+         global.type.kind != TypeKind::unknown;
+}
+
+std::vector<Value> own_globals(const ProcessState& process) {
   std::vector<Value> found;
-  for (const auto& [address, global] : process.image->globals()) {
-    // The executable has its own copy of these.
-    const bool is_borrowed =
-        global->name.starts_with("std::") || is_any(global->name, {"stdin", "stdout", "stderr"});
-    if (executable && executable->range.contains(address) && !is_borrowed &&
-        global->type.kind != TypeKind::unknown)
+  for (const auto& [address, global] : process.image->globals())
+    if (is_own(*global, process))
       found.push_back(Value::in_memory(global->name, global->type, address));
-  }
   return found;
 }
 

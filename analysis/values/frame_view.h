@@ -15,7 +15,8 @@ struct LocalValue {
   bool is_system = false;
 };
 
-// Those of the executable that the trace has described with a type.
+// Whether it is the executable's, and the trace has described its type.
+bool is_own(const Global& global, const ProcessState& process);
 std::vector<Value> own_globals(const ProcessState& process);
 
 class FrameView {

@@ -11,31 +11,6 @@ namespace {
 
 using x86::Operand;
 
-// Of several in one register, the program's own come before a header's, and inner before outer.
-std::vector<RegisterVariable> register_variables(const Function& function, Address rip) {
-  const uint64_t offset = rip - function.range.start;
-  std::vector<RegisterVariable> own;
-  std::vector<RegisterVariable> system;
-  bool is_system = function.is_system;
-  for (const LexicalBlock& block : function.blocks) {
-    if (!block.contains(offset)) continue;
-    if (!block.inlined.function.empty()) is_system = block.is_system;
-    for (const Local& local : block.locals)
-      for (const Local::Home& home : local.homes) {
-        if (!home.span.contains(offset)) continue;
-        for (uint64_t at = 0; const Storage& piece : home.pieces) {
-          if (piece.kind == Storage::Kind::reg)
-            (is_system ? system : own)
-                .push_back({piece.reg, part_of(local.name, local.type, at, piece.size)});
-          at += piece.size;
-        }
-      }
-  }
-  system.insert(system.end(), own.begin(), own.end());
-  std::ranges::reverse(system);
-  return system;
-}
-
 bool is_pointer(const VariablePart* variable) {
   return variable && variable->type && !variable->type->pointee.empty();
 }
@@ -78,6 +53,30 @@ VariablePart reached(const std::string& pointer, const Type& pointer_type, const
 }
 
 }  // namespace
+
+std::vector<RegisterVariable> register_variables(const Function& function, Address rip) {
+  const uint64_t offset = rip - function.range.start;
+  std::vector<RegisterVariable> own;
+  std::vector<RegisterVariable> system;
+  bool is_system = function.is_system;
+  for (const LexicalBlock& block : function.blocks) {
+    if (!block.contains(offset)) continue;
+    if (!block.inlined.function.empty()) is_system = block.is_system;
+    for (const Local& local : block.locals)
+      for (const Local::Home& home : local.homes) {
+        if (!home.span.contains(offset)) continue;
+        for (uint64_t at = 0; const Storage& piece : home.pieces) {
+          if (piece.kind == Storage::Kind::reg)
+            (is_system ? system : own)
+                .push_back({piece.reg, part_of(local.name, local.type, at, piece.size), is_system});
+          at += piece.size;
+        }
+      }
+  }
+  system.insert(system.end(), own.begin(), own.end());
+  std::ranges::reverse(system);
+  return system;
+}
 
 StepNamer::SiteFacts StepNamer::facts_of(const Site& site) {
   const x86::DecodedSite decoded(site);

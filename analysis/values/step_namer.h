@@ -14,7 +14,11 @@ namespace ripwalk::analysis {
 struct RegisterVariable {
   Register reg;
   VariablePart part;
+  bool is_system = false;
 };
+
+// Of several in one register, the program's own come before a header's, and inner before outer.
+std::vector<RegisterVariable> register_variables(const Function& function, Address rip);
 
 struct NamedAccess {
   VariablePart variable;

@@ -7,6 +7,8 @@
 #include "analysis/machine/variable_part.h"
 #include "x86/bits.h"
 
+#include "analysis/values/containers.h"
+
 namespace ripwalk::analysis {
 namespace {
 
@@ -25,12 +27,13 @@ Value::Part piece_of(Value::Part part, uint64_t offset, uint64_t size) {
   return part;
 }
 
-void add_leaves(const Value& value, size_t most, std::vector<Value>& into) {
+void add_leaves(const Value& value, size_t most, Containers containers, std::vector<Value>& into) {
   const Type& type = *value.type;
   const bool is_array = type.kind == TypeKind::array && !type.fields.empty();
-  if (type.kind == TypeKind::structure) {
+  if (type.kind == TypeKind::structure &&
+      (containers == Containers::split || !is_container(type))) {
     for (const Field& field : type.fields)
-      if (into.size() < most) add_leaves(value.member(field), most, into);
+      if (into.size() < most) add_leaves(value.member(field), most, containers, into);
   } else if (is_array && type.fields[0].type.kind != TypeKind::character) {
     const Type& element = type.fields[0].type;
     // Elements without members add nothing, so they are bounded too.
@@ -38,7 +41,7 @@ void add_leaves(const Value& value, size_t most, std::vector<Value>& into) {
         std::min<uint64_t>(type.size / std::max<uint64_t>(element.size, 1), most);
     for (uint64_t i = 0; i < count && into.size() < most; ++i)
       add_leaves(value.slice(subscripted(value.name, type, i), element, i * element.size), most,
-                 into);
+                 containers, into);
   } else if (type.size > 0) {
     into.push_back(value);
   }
@@ -112,9 +115,9 @@ std::vector<Source> Value::sources() const {
   return all;
 }
 
-std::vector<Value> leaves_of(const Value& value, size_t most) {
+std::vector<Value> leaves_of(const Value& value, size_t most, Containers containers) {
   std::vector<Value> leaves;
-  add_leaves(value, most, leaves);
+  add_leaves(value, most, containers, leaves);
   return leaves;
 }
 

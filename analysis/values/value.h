@@ -47,7 +47,11 @@ struct Value {
   std::vector<Part> parts;  // in the order of its bytes; any bytes after them are optimised out
 };
 
+// Whether a std::vector or a std::string is taken apart into its members.
+enum class Containers : uint8_t { split, whole };
+
 // The numbers, pointers and character arrays that it is made of, in order.
-std::vector<Value> leaves_of(const Value& value, size_t most);
+std::vector<Value> leaves_of(const Value& value, size_t most,
+                             Containers containers = Containers::split);
 
 }  // namespace ripwalk::analysis

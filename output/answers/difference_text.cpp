@@ -76,13 +76,16 @@ class Wording {
     return text_;
   }
 
-  std::string in_brief() {
+  std::string title() const {
     const std::string what =
         difference_.call.empty() ? instruction_of(difference_.at[0]) : call_of(difference_);
-    std::string text = fmt::format("{}  {}  {}  ", padded(name_of(difference_.kind), 7),
-                                   terminal_.paint(Style::function, place_of(difference_.at[0])),
-                                   terminal_.paint(Style::mnemonic, what));
-    text += is_parting() ? outcomes() : values_text(difference_.values, terminal_);
+    return fmt::format("{}  {}  {}", terminal_.paint(Style::function, place_of(difference_.at[0])),
+                       terminal_.paint(Style::mnemonic, what),
+                       is_parting() ? outcomes() : values_text(difference_.values, terminal_));
+  }
+
+  std::string in_brief() {
+    const std::string text = padded(name_of(difference_.kind), 7) + "  " + title();
     std::string note = steps_of({difference_.at[0].step, difference_.at[1].step});
     if (difference_.count > 1) note = counted(difference_.count, "time") + " from " + note;
     if (difference_.noise) note += fmt::format("; {}", description_of(*difference_.noise));
@@ -231,6 +234,10 @@ class Wording {
 
 std::string difference_in_full(const Difference& difference, const Terminal& terminal) {
   return Wording(difference, terminal).in_full();
+}
+
+std::string difference_title(const Difference& difference, const Terminal& terminal) {
+  return Wording(difference, terminal).title();
 }
 
 std::string difference_in_brief(const Difference& difference, const Terminal& terminal) {

@@ -43,17 +43,6 @@ std::string held_text(const PlaceValue& holding) {
   return text;
 }
 
-// "x = 5"; only the name if the value is unknown.
-std::string holding_text(const PlaceValue& holding, const Terminal& terminal) {
-  std::string name = name_text(holding.place, terminal);
-  if (!holding.variable.empty())
-    name +=
-        " (" + terminal.paint(Style::variable, brief_variable(holding.variable, name_width)) + ')';
-  if (holding.value.empty()) return name;
-  const std::string value = terminal.paint(Style::value, held_text(holding));
-  return holding.place.is_flags() ? value : name + " = " + value;
-}
-
 std::string function_text(const Site& site) {
   return brief_name(without_parameters(site.inlined.empty() ? function_of(site.loc) : site.inlined),
                     name_width);
@@ -115,8 +104,7 @@ std::string maker_text(const Link& link, const Terminal& terminal) {
 
 // "the result of atoi("12") = 12, in main, a.c:10".
 std::string origin_summary(const Link& link, const Terminal& terminal) {
-  std::string maker = maker_text(link, terminal);
-  if (link.input) maker = input_text(*link.input) + (link.is_in_trace() ? ", " + maker : "");
+  const std::string maker = link_source_text(link, terminal);
   if (link.kind == Kind::argument && link.site) return maker + " of " + function_text(*link.site);
   return link.is_in_trace() ? maker + (link.site ? "," : "") + where_text(link) : maker;
 }
@@ -146,7 +134,7 @@ std::string links_text(const Chain& chain, const Snapshot& at, const Terminal& t
       line += assembly_text(x86::DecodedSite(*link.site), at.machine.header().syntax, terminal);
     }
     line = padded(line, number_width + 2 + instruction_width) + "  " +
-           holding_text(link.made, terminal) + "  " + maker_text(link, terminal);
+           place_value_text(link.made, terminal) + "  " + maker_text(link, terminal);
     append_wrapped(text, line, terminal.width - margin.size(), margin);
     text += '\n';
     if (link.repeats > 0)
@@ -177,7 +165,7 @@ std::string origins_list(const Chain& chain, const Terminal& terminal) {
   std::string text;
   for (const Link* link : ranked_origins(chain.links)) {
     append_wrapped(text += "  ",
-                   holding_text(link->made, terminal) + ": " + origin_summary(*link, terminal) +
+                   place_value_text(link->made, terminal) + ": " + origin_summary(*link, terminal) +
                        (link->is_in_trace() ? fmt::format(" (step {})", link->step) : ""),
                    terminal.width - 4, "    ");
     text += '\n';
@@ -195,7 +183,8 @@ std::string chain_text(const Chain& chain, std::string_view title, const Snapsho
 std::string subject_text(const Explanation& explanation, const Terminal& terminal) {
   const Snapshot& at = *explanation.at;
   const PlaceValue& subject = explanation.subject;
-  std::string text = holding_text(subject, terminal) + (subject.value.empty() ? " is unknown" : "");
+  std::string text =
+      place_value_text(subject, terminal) + (subject.value.empty() ? " is unknown" : "");
   if (const std::optional<Value>& variable = explanation.variable) {
     const std::string name = name_text(subject.place, terminal);
     const std::string value = value_text(*variable, at.memory, {&at.thread()});
@@ -218,6 +207,22 @@ std::string subject_text(const Explanation& explanation, const Terminal& termina
 }
 
 }  // namespace
+
+std::string place_value_text(const PlaceValue& holding, const Terminal& terminal) {
+  std::string name = name_text(holding.place, terminal);
+  if (!holding.variable.empty())
+    name +=
+        " (" + terminal.paint(Style::variable, brief_variable(holding.variable, name_width)) + ')';
+  if (holding.value.empty()) return name;
+  const std::string value = terminal.paint(Style::value, held_text(holding));
+  return holding.place.is_flags() ? value : name + " = " + value;
+}
+
+std::string link_source_text(const Link& link, const Terminal& terminal) {
+  std::string maker = maker_text(link, terminal);
+  if (!link.input) return maker;
+  return input_text(*link.input) + (link.is_in_trace() ? ", " + maker : "");
+}
 
 std::string origins_text(const Explanation& explanation, const Terminal& terminal) {
   const Snapshot& at = *explanation.at;

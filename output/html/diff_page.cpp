@@ -30,12 +30,14 @@ std::string repeat_text(const Difference& first, const Occurrence& occurrence) {
 
 void write_difference(trace::JsonText& json, const Difference& difference) {
   json.object([&] {
+    json.key("title").string(difference_title(difference, unwrapped));
+    json.flag_if_set("follows", difference.follows);
     json.key("count").number(difference.count);
     json.key("occurrences").array(difference.occurrences, [&](const Occurrence& occurrence) {
       json.object([&] {
         html::write_numbers(json.key("steps"), occurrence.steps);
         json.key("text").string(&occurrence == difference.occurrences.data()
-                                    ? difference_in_full(difference, html::page_terminal)
+                                    ? difference_in_full(difference, unwrapped)
                                     : repeat_text(difference, occurrence));
       });
     });
@@ -63,13 +65,17 @@ DiffPage::DiffPage(EventSource& a, EventSource& b) {
   b.rewind();
 }
 
-void DiffPage::write(trace::OutputFile& file, const analysis::diff::Report& report) const {
+void DiffPage::write(trace::OutputFile& file, const analysis::diff::Report& report,
+                     const analysis::diff::Alignment& alignment) const {
   trace::JsonText data;
   data.object([&] {
     data.key("runs").array(recordings_, [&](const auto& run) { html::write_run(data, run); });
     data.key("comparison").object([&] {
       data.key("summary").string(results_text(report) + diff_summary(report, {}, unwrapped));
       data.key("unlisted").number(report.unlisted);
+      data.key("pairs").array(alignment.stretches, [&](const auto& stretch) {
+        html::write_numbers(data, std::array{stretch.first[0], stretch.first[1], stretch.length});
+      });
       data.key("differences").array(report.differences, [&](const Difference& difference) {
         write_difference(data, difference);
       });

@@ -41,13 +41,14 @@ void Recording::accept(const Event& event) {
     held_.push_back({std::make_unique<Event>(event)});
 }
 
-void Recording::replay(EventSink& sink) const {
+void Recording::replay(EventSink& sink, Numbers numbers) const {
   check_size();
-  for (const Held& held : held_) {
+  for (uint64_t moment = 0; const Held& held : held_) {
     if (held.event)
       sink.accept(*held.event);
     else
-      sink.accept(Steps{held.thread, held.first, held.steps});
+      sink.accept(Steps{held.thread, numbers == Numbers::steps ? held.first : moment, held.steps});
+    moment += held.steps.size();
   }
 }
 

@@ -18,7 +18,9 @@ class Recording : public EventSink {
  public:
   // Both throw an Error once the trace has outgrown a page.
   void accept(const Event& event) override;
-  void replay(EventSink& sink) const;
+  // An excerpt's steps have gaps in their numbers, and its moments have none.
+  enum class Numbers : uint8_t { steps, moments };
+  void replay(EventSink& sink, Numbers numbers = Numbers::steps) const;
 
  private:
   // An Event takes kilobytes, so the many short runs of steps are held without one.

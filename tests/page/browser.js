@@ -1,20 +1,28 @@
-// Makes pages with ripwalk and opens them in the Chromium on PATH.
+// Makes pages with ripwalk and opens them in a browser from PATH.
 import { spawnSync } from "node:child_process";
 import { existsSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, join, resolve } from "node:path";
-import { chromium } from "playwright-core";
+import { chromium, firefox } from "playwright-core";
 
 const build = resolve(process.env.RIPWALK_BUILD ?? "build");
 
+/** @param {string} name */
+function findProgram(name) {
+  const folders = (process.env.PATH ?? "").split(delimiter);
+  const path = folders.map((folder) => join(folder, name)).find(existsSync);
+  if (!path) throw new Error(`there is no ${name} on PATH`);
+  return path;
+}
+
+/** This channel drives an unpatched Firefox, through WebDriver BiDi. */
+export function launchFirefox() {
+  return firefox.launch({ channel: "moz-firefox", executablePath: findProgram("firefox-esr") });
+}
+
 export function launchChromium() {
-  const executablePath = (process.env.PATH ?? "")
-    .split(delimiter)
-    .map((folder) => join(folder, "chromium"))
-    .find(existsSync);
-  if (!executablePath) throw new Error("there is no chromium on PATH");
   const args = ["--disable-gpu", "--disable-quic", "--disable-sync"];
-  return chromium.launch({ executablePath, args });
+  return chromium.launch({ executablePath: findProgram("chromium"), args });
 }
 
 /** @param {string} name "folder/program" */

@@ -23,6 +23,7 @@ test("it opens where the paths part, and jumps between the differences", async (
   assert.deepEqual(await screen.texts(".line.current .number"), ["5", "7"]);
   await screen.page.waitForURL(new RegExp(`#a=${parting + 1}&b=${parting + 1}$`));
 
+  await screen.page.check("#everywhere");
   await screen.press("n");
   assert.equal(await a.step(), (await b.step()) + 1);
   assert.equal(await a.text(".headline .assembly"), await b.text(".headline .assembly"));
@@ -48,7 +49,7 @@ test("two builds are compared by their calls, and markup stays text", async () =
   const commands = [`${fixture("page/markup")} '${markup}'`, `${fixture("page/frames")} 1`];
   const screen = await openPage("diff", "--run", ...commands);
   assert.match(await screen.page.innerText("#summary"), /calls/);
-  assert.ok((await screen.side(0).text(".run-name")).endsWith(markup));
+  assert.ok((await screen.side(0).text(".command")).endsWith(markup));
   await screen.press("n", "n");
   assert.equal(await screen.page.locator("img").count(), 0);
 });
@@ -66,6 +67,7 @@ test("each difference of the JSON report is a stop, with its own values", async 
   assert.equal(await screen.page.innerText("#unmarked"), "");
 
   const stored = [];
+  await screen.page.check("#everywhere");
   await screen.press("Home");
   for (let stop = 1; stop <= total; stop++) {
     await screen.press("n");

@@ -20,12 +20,14 @@ export function findCutOrOverlappingText() {
         /** @type {HTMLElement | null} */
         let box = node.parentElement;
         for (; box && top < bottom; box = box.parentElement) {
-          const { overflowY } = getComputedStyle(box);
+          const { overflowX, overflowY } = getComputedStyle(box);
           if (overflowY === "visible") continue;
           const edge = box.getBoundingClientRect();
           const isPastAnEnd = overflowY === "hidden" && (top < edge.top || bottom > edge.bottom);
-          if (isPastAnEnd || left < edge.left - 1 || right > edge.right + 1)
-            faults.push(`cut off: ${text}`);
+          const isPastASide = left < edge.left - 1 || right > edge.right + 1;
+          // Only a picture of the heap is meant to be scrolled sideways.
+          if (isPastASide && overflowX === "auto" && box.matches(".heap .body")) bottom = top;
+          else if (isPastAnEnd || isPastASide) faults.push(`cut off: ${text}`);
           [top, bottom] = [Math.max(top, edge.top), Math.min(bottom, edge.bottom)];
         }
         if (top < bottom) visible.push({ text, node, left, right, top, bottom });

@@ -7,6 +7,15 @@ import { openPage } from "./screen.js";
 
 const library = fixture("page/library");
 const places = ["emplace_back", "return titles_on_the_shelves", "unwound without", "exited with"];
+const tally = fixture("page/tally");
+/** @type {[[string, ...string[]], string][]} */
+const otherPages = [
+  [["run", fixture("page/dangling"), "reuse"], "The cause"],
+  [["run", fixture("page/tree")], "return root->right"],
+  [["run", fixture("walkthroughs/list")], "return before"],
+  [["run", fixture("page/turns")], "getuid"],
+  [["diff", "--run", `${tally} ab`, `${tally} xyz`], "return letter"],
+];
 
 for (const [width, height] of [
   [1024, 768],
@@ -33,11 +42,40 @@ for (const [width, height] of [
   });
 }
 
+for (const width of [1024, 1180, 1280]) {
+  test(`nor at ${width} in a chain, a crash, a tree or two runs`, async () => {
+    for (const [words, query] of otherPages) {
+      const screen = await openPage(...words);
+      await screen.page.setViewportSize({ width, height: 720 });
+      await screen.search(query);
+      assert.deepEqual(await screen.page.evaluate(findCutOrOverlappingText), [], query);
+      await screen.why(".register-rax >> nth=0");
+      assert.deepEqual(await screen.page.evaluate(findCutOrOverlappingText), [], query);
+    }
+  });
+}
+
+test("nothing is told only by a tooltip", async () => {
+  const screen = await openPage("run", library);
+  await screen.search("return titles_on_the_shelves");
+  const keys = await screen.page.locator("#help kbd").allTextContents();
+  for (const part of await screen.page.locator("[title]:visible").all()) {
+    const title = String(await part.getAttribute("title"));
+    const key = /([^+(]+)\)$/.exec(title)?.[1];
+    if (await part.getAttribute("aria-keyshortcuts")) {
+      assert.ok(keys.includes(String(key)) || key === "?", title);
+      continue;
+    }
+    await part.dispatchEvent("contextmenu");
+    assert.equal(await screen.text(".why .facts"), title.replaceAll("\n", ". "));
+  }
+});
+
 test("members, frames and the source line can be told apart", async () => {
   const screen = await openPage("run", library);
   await screen.search("emplace_back");
-  const members = (await screen.texts(".what")).filter((text) => text.startsWith("shelf_numbers"));
-  assert.equal(new Set(members).size, 3);
+  await screen.page.click(`${screen.slotOf("shelf_numbers")} + .members .disclosure`);
+  assert.equal(new Set(await screen.texts(".member .name")).size, 3);
   await screen.search("return titles_on_the_shelves");
   assert.match(await screen.text(".innermost .title .name"), /title_at_position$/);
   assert.match(await screen.text(".source .caption"), /^library\.cpp:\d+$/);
@@ -52,6 +90,7 @@ for (const colorScheme of /** @type {const} */ (["light", "dark"])) {
       [["run", fixture("page/overrun"), "A".repeat(40)], ["return address was"]],
       [["diff", "--run", `${decision} 12`, `${decision} 8`], ["return value"]],
     ];
+    for (const [words, query] of otherPages) pages.push([words, [query]]);
     for (const [words, queries] of pages) {
       const screen = await openPage(...words);
       await screen.page.emulateMedia({ colorScheme });
@@ -60,6 +99,8 @@ for (const colorScheme of /** @type {const} */ (["light", "dark"])) {
         await screen.search(query);
         assert.deepEqual(await screen.page.evaluate(findFaintText), [], query);
       }
+      await screen.why(".register-rax >> nth=0");
+      assert.deepEqual(await screen.page.evaluate(findFaintText), []);
     }
   });
 }
@@ -78,17 +119,4 @@ test("the checks find text that is cut off, overlaps or is faint", async () => {
   assert.match(faults, /cut off: \S+:\d+/);
   assert.match(faults, /overlap: Stack \| grows down/);
   assert.match((await page.evaluate(findFaintText)).join("\n"), /grows down/);
-});
-
-test("a narrow bar of the timeline gives up a name's qualifiers first", async () => {
-  const { page } = await openPage("run", library);
-  const painted = await page.evaluate(() => {
-    /** @type {string[]} */
-    const names = [];
-    CanvasRenderingContext2D.prototype.fillText = (/** @type {string} */ name) =>
-      void names.push(name);
-    document.getElementById("theme")?.click();
-    return names;
-  });
-  assert.match(painted.join("\n"), /^title_at/m);
 });

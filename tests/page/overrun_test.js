@@ -21,7 +21,7 @@ test("the page opens at the crash, which leads to the copy", async () => {
     await screen.text(".innermost .slot-return .cell"),
     "return address overwritten 0x4141414141414141",
   );
-  await screen.page.click(".note-crash .lead");
+  await screen.page.click(".note-crash .lead >> nth=0");
   assert.equal(await screen.text(".headline .assembly"), "call strcpy@plt");
 });
 
@@ -40,7 +40,7 @@ test("main keeps its name after a return to nowhere", async () => {
 test("a damaged rbp is not taken for a stack overflow", async () => {
   const screen = await openOverrun(20);
   assert.match(await screen.text(".note-crash"), /nothing is mapped at 0x\w*41414141/);
-  assert.equal(await screen.pane.locator(".lead").count(), 0);
+  assert.doesNotMatch(await screen.text(".note-crash"), /return address|overflow/);
 });
 
 test("a signal's frame is not taken for an overwritten one", async () => {

@@ -5,16 +5,22 @@ import { after, afterEach } from "node:test";
 import { pathToFileURL } from "node:url";
 import { launchChromium, ripwalk, scratch } from "./browser.js";
 
-const browser = await launchChromium();
+/** @type {import("playwright-core").Browser | undefined} */
+let browser;
 /** @type {string[]} */
 const complaints = [];
 let pagesMade = 0;
 
-after(() => browser.close());
+after(() => browser?.close());
 afterEach(async () => {
-  await Promise.all(browser.contexts().map((context) => context.close()));
+  await Promise.all(browser?.contexts().map((context) => context.close()) ?? []);
   assert.deepEqual(complaints.splice(0), []);
 });
+
+/** @param {import("playwright-core").Browser} other in place of Chromium */
+export function useBrowser(other) {
+  browser = other;
+}
 
 /**
  * Runs ripwalk with `-o` and opens what it wrote.
@@ -25,6 +31,7 @@ export async function openPage(command, ...words) {
   const path = scratch(`${++pagesMade}.html`);
   const { status, stderr } = ripwalk(command, "-o", path, ...words);
   const url = pathToFileURL(path).href;
+  browser ??= await launchChromium();
   const page = await browser.newPage({ viewport: { width: 1280, height: 720 } });
   page.on("pageerror", (error) => complaints.push(String(error.stack)));
   page.on("console", (message) => complaints.push(message.text()));
@@ -106,6 +113,20 @@ export class Screen {
   /** @param {string} name of a variable */
   slotOf(name) {
     return `.slot:has(.what :text-is("${name}"))`;
+  }
+
+  /** @param {string} text of one of its rows, such as "key 40" */
+  block(text) {
+    return this.pane.locator(".block", { hasText: new RegExp(text.replaceAll(" ", "\\s*")) });
+  }
+
+  /**
+   * Opens the chain of a value, as one does without a keyboard, and gives its steps.
+   * @param {string} selector
+   */
+  async why(selector) {
+    await this.pane.locator(selector).dispatchEvent("contextmenu");
+    return (await this.texts(".why .link .number")).map((text) => Number(text.replaceAll(",", "")));
   }
 
   /**

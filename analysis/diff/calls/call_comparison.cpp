@@ -108,6 +108,7 @@ void CallComparison::take_pair() {
       parting_->occurrences.back().meeting = {a.step, heads()[1]->step};
     if (parting_->count == 1) parting_->meeting = {location(0), location(1)};
   }
+  if (context_.alignment) context_.alignment->add({a.step, heads()[1]->step});
   std::vector<DifferingValue> values;
   if (a.kind != Kind::leave) {
     ++context_.compared;

@@ -3,6 +3,7 @@
 
 #include <map>
 
+#include "analysis/diff/alignment.h"
 #include "analysis/diff/calls/call_values.h"
 #include "analysis/diff/findings.h"
 #include "analysis/diff/pairing/pairing.h"
@@ -17,6 +18,7 @@ struct CallContext {
   std::map<ThreadNumber, std::unordered_map<CalleeId, int64_t>> surplus;
   Findings findings;
   uint64_t compared = 0;
+  Alignment* alignment = nullptr;
 };
 
 // The first pass counts each function's calls.

@@ -99,6 +99,12 @@ bool PathComparison::are_twins(const BlockShape& a, const BlockShape& b) {
                             &PackedAccess::address, &PackedAccess::address);
 }
 
+void PathComparison::count_pairs(uint64_t count) {
+  context_.compared += count;
+  if (context_.alignment) [[unlikely]]
+    context_.alignment->add({lanes_[0]->number(), lanes_[1]->number()}, count);
+}
+
 // It does what take_pair() would do for each of their steps.
 void PathComparison::take_equal_blocks() {
   while (!lanes_[0]->blocks().empty() && !lanes_[1]->blocks().empty()) {
@@ -111,7 +117,7 @@ void PathComparison::take_equal_blocks() {
                            access->label.on_stack(), Label::written);
       ++access;
     }
-    context_.compared += block.shape->step_count;
+    count_pairs(block.shape->step_count);
     just_branched_ = is_branch(*block.shape->last);
     for (ThreadCursor* lane : lanes_) lane->pop_block();
   }
@@ -156,7 +162,7 @@ void PathComparison::take_pair() {
 }
 
 void PathComparison::take_steps(const Step& a, const Step& b) {
-  ++context_.compared;
+  count_pairs(1);
   if (a.taken == b.taken && !a.detail && !b.detail) [[likely]]
     return steps_.compare(context_.points.of(0, *a.site));
   if (auto outcomes = differing_outcomes(a, b)) {

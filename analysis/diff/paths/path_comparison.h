@@ -2,6 +2,7 @@
 // must meet again.
 #pragma once
 
+#include "analysis/diff/alignment.h"
 #include "analysis/diff/pairing/pairing.h"
 #include "analysis/diff/paths/detour_notes.h"
 #include "analysis/diff/paths/flow_graph.h"
@@ -20,6 +21,7 @@ struct PathContext {
   // For each of A's blocks, the latest of B's that was found to have the same instructions.
   ShapeTable<const BlockShape*> twins;
   uint64_t compared = 0;
+  Alignment* alignment = nullptr;
 };
 
 class PathComparison : public ThreadComparison {
@@ -50,6 +52,7 @@ class PathComparison : public ThreadComparison {
 
   bool are_twins(const BlockShape& a, const BlockShape& b);
   bool are_equal(const PackedBlock& a, const PackedBlock& b);
+  void count_pairs(uint64_t count);
   void take_equal_blocks();
   bool heads_match();
   bool is_cut() const;

@@ -27,6 +27,14 @@ int32_t Listing::add(const x86::DecodedSite& decoded, Syntax syntax) {
   return static_cast<int32_t>(sites_.size() - 1);
 }
 
+int32_t Listing::find_or_add(const Site& site, Syntax syntax) {
+  const auto listed = std::ranges::find_if(sites_, [&](const Entry& entry) {
+    return entry.site->rip == site.rip && entry.site->bytes == site.bytes;
+  });
+  return listed == sites_.end() ? add(x86::DecodedSite(site), syntax)
+                                : static_cast<int32_t>(listed - sites_.begin());
+}
+
 void Listing::write(trace::JsonText& json) const {
   constexpr size_t name_width = 80;
   json.key("sites").array(sites_, [&](const Entry& entry) {

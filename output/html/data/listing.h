@@ -16,6 +16,9 @@ class Listing {
   // Gives the site's index in the listing.
   int32_t add(const x86::DecodedSite& decoded, Syntax syntax);
 
+  // For an instruction that faulted, and that may have run before.
+  int32_t find_or_add(const Site& site, Syntax syntax);
+
   // The members `sites` and `source` of a RunData.
   void write(trace::JsonText& json) const;
 

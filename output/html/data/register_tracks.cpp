@@ -53,14 +53,15 @@ void RegisterTracks::follow(StepIndex from, const ThreadState& thread, const Ste
 
 void RegisterTracks::follow(StepIndex from, const ThreadState& thread, const Folded& folded) {
   undefined_flags_ = 0;
+  const RegisterSet made = folded.registers.present | analysis::registers_made_by(folded);
   for (Register reg = Register::rax; reg < Register::end; reg = reg + 1)
-    if (folded.registers.present[index_of(reg)] && is_shown(reg, thread)) add(from, thread, {reg});
+    if (made[index_of(reg)] && is_shown(reg, thread)) add(from, thread, {reg});
 }
 
-void RegisterTracks::follow(StepIndex from, const ThreadState& thread, const State& /*state*/) {
+void RegisterTracks::follow(StepIndex from, const ThreadState& thread, const State& state) {
   undefined_flags_ = 0;
   for (Register reg = Register::rax; reg < Register::end; reg = reg + 1)
-    if (is_shown(reg, thread)) add(from, thread, {.reg = reg, .is_given = true});
+    if (is_shown(reg, thread)) add(from, thread, {reg, nullptr, state.reason});
 }
 
 // Other registers are shown once traced code has written them.
@@ -86,12 +87,16 @@ void RegisterTracks::add(StepIndex from, const ThreadState& thread, const Change
   vector_size_ = thread.registers.values.vector_size;
   Track& track = tracks_[index_of(change.reg)];
   if (!thread.registers.present[index_of(change.reg)]) return track.add(from, 0);
+  const x86::RegisterPart part = written_part(change.reg, change.plan, thread);
+  const uint64_t mask = change.reg != Register::rflags ? analysis::mask_of(part)
+                        : change.plan                  ? change.plan->flags_written
+                                                       : ~uint64_t{0};
+  links_.note(from, thread, change.reg, change.given == State::Reason::start ? 0 : mask);
   track.add(from, pool_.add([&](trace::JsonText& json) {
     json.object([&] {
-      json.flag_if_set("given", change.is_given);
+      json.flag_if_set("given", change.given.has_value());
       if (change.reg == Register::rflags)
         return write_flags(json, thread.registers.values[change.reg], change);
-      const x86::RegisterPart part = written_part(change.reg, change.plan, thread);
       json.key("bits").value(thread.registers.values.bytes(change.reg));
       json.key("part").string(part.name);
       json.key("text").string(value_text(part, change.plan, thread));
@@ -101,12 +106,14 @@ void RegisterTracks::add(StepIndex from, const ThreadState& thread, const Change
 
 void RegisterTracks::write(trace::JsonText& json) const {
   word_size_.write(json.key("wordSize"));
+  json.key("flagsIndex").number(index_of(Register::rflags));
   tracks_[index_of(Register::rflags)].write(json.key("flags"));
   json.key("registers").open('[');
   for (Register reg = Register::rax; reg < Register::end; reg = reg + 1) {
     if (reg == Register::rflags || tracks_[index_of(reg)].empty()) continue;
     json.object([&] {
       json.key("name").string(register_name(reg, vector_size_));
+      json.key("index").number(index_of(reg));
       if (is_general(reg)) write_parts(json, reg);
       tracks_[index_of(reg)].write(json.key("track"));
     });

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "analysis/machine/thread_state.h"
+#include "output/html/data/links.h"
 #include "output/html/data/track.h"
 #include "output/text/remark_plan.h"
 
@@ -12,7 +13,7 @@ namespace ripwalk::output::html {
 // In all of these the thread has followed the event, and `from` is the next moment.
 class RegisterTracks {
  public:
-  explicit RegisterTracks(Pool& pool) : pool_(pool) {}
+  RegisterTracks(Pool& pool, Links& links) : pool_(pool), links_(links) {}
 
   void follow(StepIndex from, const analysis::ThreadState& thread, const Step& step,
               const RemarkPlan& plan);
@@ -25,8 +26,8 @@ class RegisterTracks {
  private:
   struct Change {
     Register reg;
-    const RemarkPlan* plan = nullptr;  // null unless a step made it
-    bool is_given = false;             // a State made it, so no step is its writer
+    const RemarkPlan* plan = nullptr;    // null unless a step made it
+    std::optional<State::Reason> given;  // a State made it, so no step is its writer
   };
 
   bool is_shown(Register reg, const analysis::ThreadState& thread) const;
@@ -34,6 +35,7 @@ class RegisterTracks {
   void write_flags(trace::JsonText& json, uint64_t rflags, const Change& change) const;
 
   Pool& pool_;
+  Links& links_;
   std::array<Track, register_count> tracks_;
   Track word_size_;  // an exec can change it
   uint32_t undefined_flags_ = 0;

@@ -4,12 +4,15 @@
 
 #include "analysis/machine/machine.h"
 #include "output/html/data/call_tree.h"
+#include "output/html/data/crash_cause.h"
+#include "output/html/data/heap_tracks.h"
 #include "output/html/data/listing.h"
-#include "output/html/data/lost_returns.h"
 #include "output/html/data/notes.h"
 #include "output/html/data/program_output.h"
+#include "output/html/data/register_roots.h"
 #include "output/html/data/register_tracks.h"
 #include "output/html/data/stack_tracks.h"
+#include "output/html/data/unwound_calls.h"
 #include "output/text/backtrace_text.h"
 #include "output/text/callee_first.h"
 #include "output/text/calls.h"
@@ -23,17 +26,19 @@ using analysis::ThreadState;
 using Kind = Note::Kind;
 
 struct ThreadTracks {
-  explicit ThreadTracks(Pool& pool) : registers(pool), stack(pool) {}
+  ThreadTracks(Pool& pool, Links& links, HeapBlocks& blocks)
+      : registers(pool, links), stack(pool), roots(pool, blocks) {}
 
   RegisterTracks registers;
   StackTracks stack;
+  RegisterRoots roots;
   StepIndex last_step = never;
-  StepIndex spoiled_return = never;  // what overwrote the address that the last step returned to
 };
 
 struct ListedSite {
   int32_t index;
   RemarkPlan plan;
+  RegisterPointers pointers;
 };
 
 bool is_at_return(const Signal& signal) { return signal.assembly.starts_with("ret"); }
@@ -41,26 +46,26 @@ bool is_at_return(const Signal& signal) { return signal.assembly.starts_with("re
 class RunData final : public EventSink {
  public:
   void accept(const Event& event) override;
-  void write(trace::JsonText& json);
+  void write(trace::JsonText& json, const Recording& recording);
 
  private:
   StepIndex now() const { return static_cast<StepIndex>(sites_.size()); }
   ThreadTracks& tracks_of(ThreadNumber thread) {
-    return threads_.try_emplace(thread, pool_).first->second;
+    return threads_.try_emplace(thread, pool_, links_, blocks_).first->second;
   }
   LastWriters& writers_of(const ThreadState& thread) { return writers_[thread.process->number]; }
   void note(Kind kind, ThreadNumber thread, std::string text) {
     notes_.push_back({kind, now(), std::move(text), thread, tracks_of(thread).last_step});
   }
   void note_write(const ThreadState& thread, AddressRange range);
-  StepIndex spoiler_of_return(const ThreadState& thread);
-  void note_crash(const Signal& signal, const ThreadState& thread);
+  void touch_off_stack(const ThreadState& thread, ThreadTracks& tracks, AddressRange range);
+  void paint(const ThreadState& thread, const Site* next, const RegisterPointers& pointers);
 
   void switch_to(ThreadNumber thread);
   void add_step(const Step& step, ThreadState& thread, ThreadTracks& tracks);
   Ref arguments_at(const Site& site, const ThreadState& thread);
-  void add_last_moment();
-  void write_steps(trace::JsonText& json) const;
+  void add_last_moment(const Recording& recording);
+  void write_steps(trace::JsonText& json, Ref links, const trace::JsonText& heap) const;
 
   // Each sees the machine as it is before the event.
   void on(const SourceLine* line) { listing_.add(*line); }
@@ -78,8 +83,10 @@ class RunData final : public EventSink {
   void on(const auto& /*description*/) {}
 
   Pool pool_;
-  analysis::Machine machine_;
-  analysis::LiveHeaps heaps_{machine_};
+  analysis::Machine machine_{analysis::Follow::all_memory};
+  Links links_{pool_, machine_};
+  HeapBlocks blocks_{machine_};
+  HeapTracks heap_{pool_, blocks_};
   Remarks remarks_{page_terminal};
   Listing listing_{pool_};
   CallTree calls_{pool_};
@@ -89,7 +96,9 @@ class RunData final : public EventSink {
   std::map<ThreadNumber, ThreadTracks> threads_;
   std::map<ProcessNumber, LastWriters> writers_;
   ThreadNumber thread_{1};
+  bool has_crashed_ = false;
   std::optional<Site> crash_site_;
+  std::optional<CrashCause> crash_cause_;
   const Site* last_drawn_at_ = nullptr;  // where the stack of the last moment is pictured
   std::string ending_ = "the trace was cut short";
   std::string text_;
@@ -105,7 +114,9 @@ class RunData final : public EventSink {
 void RunData::accept(const Event& event) {
   calls_.accept(event);
   std::visit([this](const auto& alternative) { on(alternative); }, event);
-  if (!std::holds_alternative<Steps>(event)) machine_.apply(event);
+  if (std::holds_alternative<Steps>(event)) return;
+  links_.graph.follow(event);
+  machine_.apply(event);
   const auto follow_registers = [&](const auto* change) {
     if (change)
       tracks_of(change->thread).registers.follow(now(), machine_.thread(change->thread), *change);
@@ -135,21 +146,42 @@ Ref RunData::arguments_at(const Site& site, const ThreadState& thread) {
   return pool_.add_text(text_);
 }
 
+void RunData::paint(const ThreadState& thread, const Site* next, const RegisterPointers& pointers) {
+  const MemoryView memory(thread, writers_of(thread), links_, blocks_);
+  ThreadTracks& tracks = tracks_of(thread.number);
+  tracks.stack.paint(now(), memory, next);
+  tracks.roots.paint(now(), thread, pointers);
+  heap_.paint(now(), memory);
+}
+
+void RunData::touch_off_stack(const ThreadState& thread, ThreadTracks& tracks, AddressRange range) {
+  tracks.stack.touch_contents(range);
+  heap_.touch(*thread.process, range);
+}
+
 void RunData::add_step(const Step& step, ThreadState& thread, ThreadTracks& tracks) {
   const ListedSite& listed = listed_.get(*step.site, [&](const Site& site) {
     const x86::DecodedSite decoded(site);
-    return ListedSite{listing_.add(decoded, machine_.header().syntax), RemarkPlan::of(decoded)};
+    return ListedSite{listing_.add(decoded, machine_.header().syntax), RemarkPlan::of(decoded),
+                      register_pointers_at(site)};
   });
   LastWriters& writers = writers_of(thread);
-  tracks.stack.paint(now(), thread, step.site, writers);
+  paint(thread, step.site, listed.pointers);
   tracks.last_step = now();
-  tracks.spoiled_return = step.site->flow == Flow::ret ? spoiler_of_return(thread) : never;
   arguments_.push_back(arguments_at(*step.site, thread));
-  remarks_.write(text_, listed.plan, step, thread, heaps_.of(thread.process->number));
+  remarks_.write(text_, listed.plan, step, thread, blocks_.live.of(thread.process->number));
   step_remarks_.push_back(pool_.add_text(text_));
   sites_.push_back(listed.index);
 
-  for (const Access& write : step.writes()) writers.insert({write.range(), tracks.last_step});
+  for (const Access& write : step.writes()) {
+    writers.insert({write.range(), tracks.last_step});
+    if (!write.on_stack) touch_off_stack(thread, tracks, write.range());
+  }
+  // A read can show what a cell holds.
+  for (const Access& read : step.reads())
+    if (!read.on_stack && !thread.process->memory.read_value<uint8_t>(read.address))
+      touch_off_stack(thread, tracks, read.range());
+  links_.graph.follow(thread, step);
   output_.add(now(), step);
   tracks.stack.follow(step, thread);
   machine_.advance(thread, step);
@@ -173,6 +205,7 @@ void RunData::note_write(const ThreadState& thread, AddressRange range) {
   ThreadTracks& tracks = tracks_of(thread.number);
   writers_of(thread).insert({range, tracks.last_step});
   tracks.stack.touch(range);
+  touch_off_stack(thread, tracks, range);
 }
 
 void RunData::on(const Folded& folded) {
@@ -197,28 +230,13 @@ void RunData::on(const Syscall& syscall) {
     note_write(thread, range_at(block.address, block.bytes.size()));
 }
 
-StepIndex RunData::spoiler_of_return(const ThreadState& thread) {
-  const std::optional<AddressRange> slot = overwritten_return_slot(thread);
-  return slot ? last_writer(writers_of(thread), *slot) : never;
-}
-
-// A `ret` faults itself if the address is impossible, and otherwise the fault comes just after it.
-void RunData::note_crash(const Signal& signal, const ThreadState& thread) {
-  const StepIndex spoiler =
-      is_at_return(signal) ? spoiler_of_return(thread) : tracks_of(signal.thread).spoiled_return;
-  if (spoiler != never) {
-    note(Kind::crash, signal.thread, "The return address was overwritten.");
-    notes_.back().leads_to = spoiler;
-  }
-  note(Kind::crash, signal.thread, crash_text(signal, page_terminal));
-}
-
 void RunData::on(const Signal& signal) {
   if (!signal.fatal) return note(Kind::signal, signal.thread, notice(signal));
   const ThreadState& thread = machine_.thread(signal.thread);
-  note_crash(signal, thread);
+  note(Kind::crash, signal.thread, crash_text(signal, page_terminal));
   const analysis::ProcessState& process = *thread.process;
   if (process.number != ProcessNumber{1}) return;
+  has_crashed_ = true;
   switch_to(signal.thread);
   // Inside a folded call, the frames and registers at the fault aren't known.
   if (signal.bytes.size == 0 || thread.next_frame().rip != signal.rip) return;
@@ -243,16 +261,24 @@ void RunData::on(const Exit& exit) {
     notes_.push_back({Kind::notice, now(), notice(exit)});
 }
 
-void RunData::add_last_moment() {
+void RunData::add_last_moment(const Recording& recording) {
   switch_to(thread_);
   const ThreadState& thread = machine_.thread(thread_);
-  tracks_of(thread_).stack.paint(now(), thread, last_drawn_at_, writers_of(thread));
+  paint(thread, last_drawn_at_,
+        crash_site_ ? register_pointers_at(*crash_site_) : RegisterPointers());
+  if (has_crashed_) crash_cause_ = find_crash_cause(recording, now(), links_);
+  if (crash_cause_)
+    notes_.insert(
+        std::ranges::find(notes_.rbegin(), notes_.rend(), Kind::crash, &Note::kind).base() - 1,
+        crash_cause_->notes.begin(), crash_cause_->notes.end());
   notes_.push_back({Kind::end, now(), ending_});
-  sites_.push_back(
-      crash_site_ ? listing_.add(x86::DecodedSite(*crash_site_), machine_.header().syntax) : -1);
+  sites_.push_back(crash_site_ ? listing_.find_or_add(*crash_site_, machine_.header().syntax) : -1);
 }
 
-void RunData::write_steps(trace::JsonText& json) const {
+void RunData::write_steps(trace::JsonText& json, Ref links, const trace::JsonText& heap) const {
+  json.key("links").number(links);
+  json.key("heap").raw(heap.text());
+  if (crash_cause_) crash_cause_->write(json.key("blame"));
   write_numbers(json.key("site"), sites_);
   write_numbers(json.key("remark"), step_remarks_);
   write_numbers(json.key("arguments"), arguments_);
@@ -266,19 +292,25 @@ void RunData::write_steps(trace::JsonText& json) const {
       json.key("number").number(static_cast<uint32_t>(entry.first));
       entry.second.registers.write(json);
       entry.second.stack.write(json);
+      entry.second.roots.write(json);
+      json.key("process").number(
+          static_cast<uint32_t>(machine_.threads().at(entry.first).process->number));
     });
   });
 }
 
-void RunData::write(trace::JsonText& json) {
+void RunData::write(trace::JsonText& json, const Recording& recording) {
   calls_.finish();
-  add_last_moment();
+  add_last_moment(recording);
+  const Ref links = pool_.add([&](trace::JsonText& text) { links_.write(text); });
+  trace::JsonText heap;
+  heap.object([&] { heap_.write(heap); });
   json.object([&] {
     json.key("command").string(notice(machine_.header()));
     json.key("drawnFrames").number(drawn_frames);
     listing_.write(json);
-    json.key("steps").number(
-        pool_.add([&](trace::JsonText& steps) { steps.object([&] { write_steps(steps); }); }));
+    json.key("steps").number(pool_.add(
+        [&](trace::JsonText& steps) { steps.object([&] { write_steps(steps, links, heap); }); }));
     json.key("pool").string(pool_.packed());
   });
 }
@@ -290,7 +322,7 @@ void write_run(trace::JsonText& json, const Recording& recording) {
   CalleeFirst ordered(data);
   recording.replay(ordered);
   ordered.finish();
-  data.write(json);
+  data.write(json, recording);
 }
 
 }  // namespace ripwalk::output::html

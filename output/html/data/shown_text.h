@@ -8,6 +8,15 @@
 
 namespace ripwalk::output::html {
 
+// A smart pointer goes by its own name, without the members that lead to the pointer in it.
+inline std::string variable_title(std::string_view name) {
+  constexpr size_t width = 40;
+  for (const std::string_view inside :
+       {"._M_t._M_t._M_head_impl", "._M_ptr", ".__ptr_.__value_", ".__ptr_"})
+    if (name.ends_with(inside)) name.remove_suffix(inside.size());
+  return brief_variable(name, width);
+}
+
 // The same for a call and its frame, since the page picks their colour by it.
 inline std::string call_title(std::string_view function) {
   constexpr size_t width = 48;

@@ -23,12 +23,6 @@ bool returns_elsewhere(const StackSlot& slot) {
 
 }  // namespace
 
-StepIndex last_writer(const LastWriters& writers, AddressRange range) {
-  StepIndex writer = never;
-  for (const auto& written : writers.overlapping(range)) writer = std::max(writer, written.value);
-  return writer;
-}
-
 void StackTracks::follow(const Step& step, const ThreadState& before) {
   watch_.follow(step, before);
   // A read can show what a slot holds.
@@ -43,6 +37,11 @@ void StackTracks::touch(AddressRange range) {
   auto frame = std::ranges::partition_point(open_, is_above);
   if (frame != open_.begin()) --frame;
   for (; frame != open_.end() && frame->top > range.start; ++frame) frame->is_stale = true;
+}
+
+void StackTracks::touch_contents(AddressRange range) {
+  for (OpenFrame& frame : open_ | std::views::drop(first_drawn()))
+    frame.is_stale |= frame.contents.overlaps(range);
 }
 
 void StackTracks::touch_all() {
@@ -64,8 +63,8 @@ void StackTracks::match_calls(StepIndex now, const ThreadState& thread, const Si
   frame_count_.add_if_new(now, count);
 }
 
-void StackTracks::paint(StepIndex now, const ThreadState& thread, const Site* next,
-                        const LastWriters& writers) {
+void StackTracks::paint(StepIndex now, const MemoryView& memory, const Site* next) {
+  const ThreadState& thread = memory.thread;
   match_calls(now, thread, next);
   // Variables come and go with source lines.
   if (watch_.changed_thread() || !next || !painted_at_ || painted_at_->src != next->src)
@@ -81,7 +80,7 @@ void StackTracks::paint(StepIndex now, const ThreadState& thread, const Site* ne
   const analysis::StackPicture picture = painter_.paint(thread, next, limits);
   size_t index = open_.size() - picture.frames.size();
   for (const analysis::StackFrame& frame : picture.frames) {
-    frames_[index].add_if_new(now, add_frame(frame, open_[index], thread, writers));
+    frames_[index].add_if_new(now, add_frame(frame, open_[index], memory));
     ++index;
   }
   if (picture.frames.empty()) frames_[open_.size() - 1].add_if_new(now, 0);
@@ -89,40 +88,47 @@ void StackTracks::paint(StepIndex now, const ThreadState& thread, const Site* ne
   painted_at_ = next;
 }
 
-void StackTracks::write_slot(trace::JsonText& json, const StackSlot& slot, StepIndex writer,
-                             const OpenFrame& open, const ThreadState& thread) {
+Ref StackTracks::add_slot(const StackSlot& slot, OpenFrame& open, const MemoryView& memory) {
+  const StepIndex owned_since = slot.role == StackSlot::Role::return_address ? never : open.entered;
+  const Type* const type = slot.variable ? slot.variable->type : nullptr;
+  const bool may_point = type && (type->kind == TypeKind::pointer || !type->fields.empty());
+  ShownValue shown =
+      may_point ? memory.show(analysis::Value::in_memory("", *type, slot.range.start), owned_since)
+                : memory.show(slot.range, owned_since);
+  if (!may_point || type->kind == TypeKind::pointer) {
+    shown.text.clear();
+    append_slot_value(shown.text, slot, memory.thread);
+  } else {
+    for (const AddressRange read : shown.reads) open.contents.add(read);
+  }
+
   // A signal opens a frame without pushing a return address, so an older write is no damage.
-  const bool is_overwritten = writer >= open.first_seen && returns_elsewhere(slot);
-  std::string value;
-  append_slot_value(value, slot, thread);
+  const bool is_overwritten = shown.writer >= open.first_seen && returns_elsewhere(slot);
   std::string label;
   // Without its value, a slot isn't said to point anywhere.
-  labels_.append(label, is_overwritten ? StackSlot{slot.role, slot.range} : slot, thread);
-  json.object([&] {
-    json.key("role").string(name_of(slot.role));
-    json.key("address").hex(slot.range.start);
-    json.key("size").number(slot.range.size());
-    json.key("value").string(value);
-    json.string_if_any("label", label);
-    if (slot.points_to == analysis::AddressKind::stack) json.key("target").hex(*slot.value());
-    if (writer != never) json.key("writer").number(writer);
-    json.flag_if_set("overwritten", is_overwritten);
-    json.flag_if_set("red", slot.in_red_zone);
-    json.flag_if_set("leftover",
-                     writer < open.entered && slot.role != StackSlot::Role::return_address);
+  labels_.append(label, is_overwritten ? StackSlot{slot.role, slot.range} : slot, memory.thread);
+  return pool_.add([&](trace::JsonText& json) {
+    json.object([&] {
+      json.key("role").string(name_of(slot.role));
+      json.key("address").hex(slot.range.start);
+      json.key("size").number(slot.range.size());
+      json.string_if_any("label", label);
+      if (slot.points_to == analysis::AddressKind::stack) json.key("target").hex(*slot.value());
+      json.flag_if_set("overwritten", is_overwritten);
+      if (!shown.arrows.empty()) json.key("name").string(variable_title(slot.variable->name));
+      json.flag_if_set("red", slot.in_red_zone);
+      shown.write(json);
+    });
   });
 }
 
 Ref StackTracks::add_frame(const analysis::StackFrame& frame, OpenFrame& open,
-                           const ThreadState& thread, const LastWriters& writers) {
+                           const MemoryView& memory) {
   if (!frame.frame.loc.empty()) open.function = call_title(function_of(frame.frame.loc));
   std::vector<Ref> slots;
   slots.reserve(frame.slots.size());
-  for (const StackSlot& slot : frame.slots) {
-    const StepIndex writer = last_writer(writers, slot.range);
-    slots.push_back(
-        pool_.add([&](trace::JsonText& json) { write_slot(json, slot, writer, open, thread); }));
-  }
+  open.contents = {};
+  for (const StackSlot& slot : frame.slots) slots.push_back(add_slot(slot, open, memory));
   return pool_.add([&](trace::JsonText& json) {
     json.object([&] {
       json.key("name").string(open.function);

@@ -62,6 +62,14 @@ function pressKey(event, stepper) {
     stepper.active.stack.focus();
     return true;
   }
+  if (key.toLowerCase() === "f") {
+    for (const { threads } of stepper.panes) threads.toggle();
+    return true;
+  }
+  if (key === "[" || key === "]") {
+    for (const { timeline } of stepper.panes) timeline.pan(key === "[" ? -0.5 : 0.5);
+    return true;
+  }
   if (key === "+" || key === "=" || key === "-") {
     for (const { timeline, moment } of stepper.panes) timeline.zoom(key === "-" ? 2 : 0.5, moment);
     return true;

@@ -1,7 +1,8 @@
 // For two runs: the list of their differences, and the jumps between them.
 /** @import { Comparison } from "./data.js" */
 /** @import { Stepper } from "./stepper.js" */
-import { grouped, span, styled, within } from "./dom.js";
+import { classes, element, grouped, hangingLine, row, span, styled, within } from "./dom.js";
+import { drawLongList } from "./views/long_list.js";
 
 export class Differences {
   /**
@@ -9,10 +10,14 @@ export class Differences {
    * @param {Stepper} stepper
    */
   constructor(comparison, stepper) {
-    this.summary = comparison.summary;
     this.stepper = stepper;
+    /** The causes come before the places that only pass a difference on. */
+    this.places = [false, true].flatMap((follows) =>
+      comparison.differences.filter((each) => Boolean(each.follows) === follows),
+    );
+    this.everywhere = /** @type {HTMLInputElement} */ (within(document, "#everywhere"));
     /** Every time that anything differed, in the order of the runs. */
-    this.stops = comparison.differences
+    this.stops = this.places
       .flatMap(({ occurrences, count }, rank) =>
         occurrences.map(({ steps, text }, time) => ({
           moments: steps.map((step, side) => stepper.panes[side].run.momentOf(step)),
@@ -24,6 +29,9 @@ export class Differences {
       )
       .sort((one, other) => order(one.moments, other.moments));
     this.index = -1;
+    /** @type {number | undefined} */
+    this.listedRank = -1;
+    this.everywhere.onchange = () => this.everywhere.blur();
 
     const total = comparison.differences.reduce((sum, it) => sum + it.count, comparison.unlisted);
     if (total > this.stops.length)
@@ -31,35 +39,41 @@ export class Differences {
         `${grouped(total - this.stops.length)} more are counted, but not marked.`;
 
     stepper.panes.forEach((pane, side) => {
-      const name = within(pane.root, ".run-name");
-      name.append(span("letter", "AB"[side]), pane.run.data.command);
       const moments = this.stops.map((stop) => stop.moments[side]);
       pane.timeline.mark("differs", moments);
     });
     within(document, "#difference-forward").onclick = () => this.advance(1);
     within(document, "#difference-back").onclick = () => this.advance(-1);
-    within(document, "#summary").append(styled(this.summary));
+    within(document, "#summary").append(
+      ...comparison.summary.trimEnd().split("\n").map(hangingLine),
+    );
     stepper.listeners.push(() => this.draw());
   }
 
-  /** The report puts the difference that matters most first. */
-  showFirst() {
-    this.index = this.stops.findIndex((stop) => stop.rank === 0);
-    this.stepper.go(this.stops[this.index]?.moments ?? [0, 0], false);
+  /**
+   * Goes to the first time that a place differs. The one that matters most has rank 0.
+   * @param {number} rank
+   * @param {boolean} isJump
+   */
+  showPlace(rank, isJump) {
+    this.index = this.stops.findIndex((stop) => stop.rank === rank);
+    this.stepper.go(this.stops[this.index]?.moments ?? [0, 0], isJump);
   }
 
   /** @param {number} index */
   orderFromHere(index) {
-    const here = this.stepper.panes.map((pane) => pane.moment);
+    const here = this.stepper.moments();
     return this.stops[index] ? order(this.stops[index].moments, here) : NaN;
   }
 
   /** @param {number} direction */
   advance(direction) {
-    const beyond = [...this.stops.keys()].filter((i) => direction * this.orderFromHere(i) > 0);
     const isAtStop = this.orderFromHere(this.index) === 0;
-    const next = isAtStop ? this.index + direction : beyond.at(direction > 0 ? 0 : -1);
-    if (next === undefined || !this.stops[next]) return;
+    const next = [...this.stops.keys()]
+      .filter((i) => direction * (isAtStop ? i - this.index : this.orderFromHere(i)) > 0)
+      .filter((i) => this.everywhere.checked || !this.places[this.stops[i].rank].follows)
+      .at(direction > 0 ? 0 : -1);
+    if (next === undefined) return;
     this.index = next;
     this.stepper.go(this.stops[next].moments, true);
   }
@@ -82,10 +96,30 @@ export class Differences {
             `This place differs again, time ${grouped(stop.time + 1)} of ${grouped(stop.count)}:\n`,
           )
         : "",
-      styled(stop?.text ?? ""),
+      ...(stop?.text.trimEnd().split("\n") ?? []).map(hangingLine),
     );
     detail.classList.toggle("elsewhere", this.orderFromHere(this.index) !== 0);
+    if (stop?.rank !== this.listedRank) this.drawList((this.listedRank = stop?.rank));
     this.markUnequalValues();
+  }
+
+  /** @param {number | undefined} current a rank */
+  drawList(current) {
+    const list = within(document, "#places");
+    const hadFocus = list.contains(document.activeElement);
+    drawLongList(list, this.places.length, current ?? 0, (rank) => {
+      const { title, follows, count } = this.places[rank];
+      const made = row(
+        classes({ difference: true, follows, current: rank === current }),
+        String(rank),
+        () => this.showPlace(rank, true),
+        styled(title),
+        count > 1 && span("sgr2", `  ${grouped(count)} times`),
+      );
+      if (rank > 0 && follows === this.places[rank - 1].follows) return [made];
+      return [element("h3", "", follows ? "These only pass a difference on" : "Causes"), made];
+    });
+    if (hadFocus) within(list, ".current").focus({ preventScroll: true });
   }
 
   markUnequalValues() {

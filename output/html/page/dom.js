@@ -80,6 +80,17 @@ export function plain(text) {
   return text.replace(colourCode, "");
 }
 
+/**
+ * A line that wraps under its own indent, or under what follows its label.
+ * @param {string} text with the text view's colour codes
+ */
+export function hangingLine(text) {
+  const made = element("p", "hanging", styled(text));
+  const margin = /^ +(\w+( \w+)? {2,}(?=\S))?/.exec(plain(text))?.[0] ?? "";
+  made.style.setProperty("--indent", `${Math.max(2, margin.length)}ch`);
+  return made;
+}
+
 const numberFormat = new Intl.NumberFormat("en");
 
 /** @param {number} number */
@@ -97,6 +108,9 @@ export function reveal(box, target) {
   const outer = box.getBoundingClientRect();
   const inner = target.getBoundingClientRect();
   const room = Math.max(0, Math.min(64, (outer.height - inner.height) / 2));
+  if (inner.right > outer.right)
+    box.scrollLeft += Math.min(inner.right - outer.right + 24, inner.left - outer.left);
+  else if (inner.left < outer.left) box.scrollLeft -= outer.left - inner.left + 24;
   if (inner.bottom > outer.bottom - room) box.scrollTop += inner.bottom - outer.bottom + room;
   else if (inner.top < outer.top + room) box.scrollTop -= outer.top + room - inner.top;
 }

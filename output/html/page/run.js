@@ -1,6 +1,7 @@
 // One trace, and what it holds at any moment.
 /** @import { Frame, Note, RunData, Site, Steps } from "./data.js" */
 import { grouped } from "./dom.js";
+import { Heap } from "./heap.js";
 import { Track, countWhile } from "./track.js";
 
 export class Run {
@@ -20,7 +21,10 @@ export class Run {
       this.steps.threads.map((thread) => [
         thread.number,
         {
+          process: thread.process,
           wordSize: new Track(thread.wordSize),
+          flagsIndex: thread.flagsIndex,
+          roots: new Track(thread.roots),
           flags: new Track(thread.flags),
           registers: thread.registers.map((each) => ({ ...each, track: new Track(each.track) })),
           frameCount: new Track(thread.frameCount),
@@ -28,6 +32,7 @@ export class Run {
         },
       ]),
     );
+    this.heap = new Heap(this);
     const parents = this.steps.calls.parent;
     this.depths = new Int32Array(parents.length);
     parents.forEach(
@@ -106,6 +111,25 @@ export class Run {
     };
   }
 
+  /**
+   * Whether the step is the first of a stretch of one source line.
+   * @param {number} moment
+   */
+  entersLine(moment) {
+    const src = this.siteAt(moment)?.src;
+    return src !== undefined && src !== this.siteAt(this.previous(moment))?.src;
+  }
+
+  /** @param {number} moment */
+  blameAt(moment) {
+    return moment === this.end ? this.steps.blame : undefined;
+  }
+
+  /** @param {number} moment */
+  threadNumberAt(moment) {
+    return this.steps.calls.thread[this.steps.call[moment]] ?? this.running.at(moment).value;
+  }
+
   /** @param {number} moment */
   threadAt(moment) {
     const thread = this.threads.get(this.running.at(moment).value);
@@ -120,9 +144,9 @@ export class Run {
   registersAt(moment) {
     const { registers, wordSize } = this.threadAt(moment);
     const word = wordSize.at(moment).value;
-    return registers.map(({ name, parts: all, track }) => {
+    return registers.map(({ name, index, parts: all, track }) => {
       const parts = all?.filter(({ size }) => size <= word);
-      return { name: parts?.[0].name ?? name, parts, track };
+      return { name: parts?.[0].name ?? name, index, parts, track };
     });
   }
 
@@ -145,8 +169,20 @@ export class Run {
    * @param {number} moment
    */
   nextOf(thread, moment) {
-    for (let at = moment; at <= this.end; at++) if (this.running.at(at).value === thread) return at;
+    for (let at = moment; at <= this.end; at++) if (this.threadNumberAt(at) === thread) return at;
     return -1;
+  }
+
+  /**
+   * The same, or else the thread's last moment.
+   * @param {number} thread
+   * @param {number} moment
+   */
+  nearestOf(thread, moment) {
+    let at = this.nextOf(thread, moment);
+    for (let back = moment; at < 0 && back >= 0; back--)
+      if (this.threadNumberAt(back) === thread) at = back;
+    return at;
   }
 
   /**

@@ -79,7 +79,7 @@ function matcherOf(run, query) {
 
   return (at) =>
     inCode[site[at]] ||
-    (inLine[site[at]] && run.siteAt(at)?.src !== run.siteAt(at - 1)?.src) ||
+    (inLine[site[at]] && run.entersLine(at)) ||
     (calls.start[call[at]] === at && (inName[site[at]] || hasCall(call[at]))) ||
     moments.has(at) ||
     hasRemark(remark[at]);
@@ -99,7 +99,10 @@ export function connectSearch(stepper) {
     if (key !== "Enter" || !field.value.trim() || (target !== field && target !== document.body))
       return;
     const pane = stepper.active;
-    const matches = matcherOf(pane.run, field.value);
+    const mentions = matcherOf(pane.run, field.value);
+    const thread = pane.run.threadNumberAt(pane.moment);
+    const matches = (/** @type {number} */ at) =>
+      mentions(at) && (!pane.isFollowing || pane.run.threadNumberAt(at) === thread);
     const found = [];
     for (let at = 0; at <= pane.run.end; at++) if (matches(at)) found.push(at);
     pane.timeline.mark("found", found);

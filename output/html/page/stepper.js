@@ -1,6 +1,8 @@
 // Moves the panes, and keeps their steps in the address: #step=12, or #a=12&b=15 for two runs.
+/** @import { Alignment } from "./alignment.js" */
 /** @import { Move } from "./moves.js" */
 /** @import { Run } from "./run.js" */
+import { moves } from "./moves.js";
 import { Pane } from "./pane.js";
 
 export class Stepper {
@@ -9,13 +11,26 @@ export class Stepper {
   /** @type {ReturnType<typeof setTimeout> | undefined} */
   pendingAddress;
 
-  /** @param {Run[]} runs */
-  constructor(runs) {
+  /** Whether only the active pane of two moves. */
+  isAlone = false;
+
+  /**
+   * @param {Run[]} runs
+   * @param {Alignment} [alignment]
+   */
+  constructor(runs, alignment) {
+    this.alignment = alignment;
     this.names = runs.length === 1 ? ["step"] : ["a", "b"];
-    this.panes = runs.map((run) => new Pane(run, this.goIn.bind(this)));
+    this.panes = runs.map(
+      (run) => new Pane(run, this.goIn.bind(this), () => this.show(this.moments())),
+    );
     /** The pane that searches and step numbers apply to. */
     this.active = this.panes[0];
     addEventListener("hashchange", () => this.readAddress());
+  }
+
+  moments() {
+    return this.panes.map((pane) => pane.moment);
   }
 
   /** @param {number[]} moments */
@@ -39,13 +54,16 @@ export class Stepper {
   }
 
   /**
+   * The other of two runs comes along, to the paired moment or to where the two meet again.
    * @param {Pane} pane
    * @param {number} moment
    * @param {boolean} isJump
    */
   goIn(pane, moment, isJump) {
     this.active = pane;
-    const moments = this.panes.map((each) => (each === pane ? moment : each.moment));
+    const side = this.panes.indexOf(pane);
+    const moments = (!this.isAlone && this.alignment?.nextPair(side, moment)) || this.moments();
+    moments[side] = moment;
     this.go(moments, isJump);
   }
 
@@ -54,8 +72,14 @@ export class Stepper {
    * @param {number} direction
    */
   move(move, direction) {
-    const moments = this.panes.map(({ run, moment }) => move(run, moment, direction));
-    this.go(moments, false);
+    const wanted = this.panes.map((pane) =>
+      this.isAlone && pane !== this.active ? pane.moment : move(pane, direction),
+    );
+    const waits = this.alignment && !this.isAlone && move !== moves.limit;
+    this.go(
+      (waits && this.alignment?.keepInLine(this.moments(), wanted, direction)) || wanted,
+      false,
+    );
   }
 
   address() {

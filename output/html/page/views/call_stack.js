@@ -1,7 +1,8 @@
 // The calls that the thread is inside, outermost first, with their arguments.
 /** @import { Context } from "../pane.js" */
-import { classes, grouped, plain, row, span, styled, within } from "../dom.js";
+import { classes, grouped, row, span, styled, within } from "../dom.js";
 import { hueOf } from "./hues.js";
+import { threadTag } from "./threads.js";
 
 export class CallStackView {
   /**
@@ -26,7 +27,7 @@ export class CallStackView {
     const left = chain.length - outer - inner;
     const crumb = (/** @type {number} */ call) => this.crumb(call, call === chain.at(-1));
     this.body.replaceChildren(
-      run.threads.size > 1 ? span("thread", `thread ${run.running.at(moment).value}`) : "",
+      run.threads.size > 1 ? threadTag(run.threadNumberAt(moment)) : "",
       ...chain.slice(0, outer).map(crumb),
       left > 0 ? span("more", `${grouped(left)} more`) : "",
       ...chain.slice(outer).slice(-inner).map(crumb),
@@ -49,7 +50,6 @@ export class CallStackView {
       span("arguments", styled(args)),
     );
     made.style.setProperty("--hue", String(hueOf(name)));
-    made.title = `${name}${plain(args)}\nGo to its start`;
     return made;
   }
 }

@@ -1,7 +1,8 @@
 // What has just happened, and the next instruction in words and bit by bit.
 /** @import { EncodingField, Explanation, Note } from "../data.js" */
 /** @import { Context } from "../pane.js" */
-import { element, grouped, row, span, styled, within } from "../dom.js";
+/** @import { WhyView } from "./why.js" */
+import { element, grouped, hangingLine, row, span, styled, within } from "../dom.js";
 
 /** @param {EncodingField} field */
 function encodingRow({ name, bytes, bits, meaning }) {
@@ -21,8 +22,10 @@ export class ExplanationView {
   /**
    * @param {HTMLElement} root
    * @param {Context} context
+   * @param {WhyView} why
    */
-  constructor(root, context) {
+  constructor(root, context, why) {
+    this.why = why;
     this.run = context.run;
     this.jump = context.jump;
     this.body = within(root, ".body");
@@ -36,9 +39,16 @@ export class ExplanationView {
   noteBox({ kind, text, leadsTo }, owner) {
     const lead =
       leadsTo !== undefined &&
-      row("lead", "lead", () => this.jump(leadsTo), this.run.writerText(leadsTo));
+      row(
+        "lead",
+        "lead",
+        () => this.jump(leadsTo),
+        `Go to step ${grouped(this.run.stepAt(leadsTo))}`,
+      );
     const label = owner && span("owner", `${owner}: `);
-    return element("div", `note note-${kind}`, label, styled(text.trimEnd()), lead);
+    const [first, ...rest] = text.trimEnd().split("\n");
+    const head = element("p", "", label, styled(first), lead);
+    return element("div", `note note-${kind}`, head, ...rest.map(hangingLine));
   }
 
   /**
@@ -56,11 +66,18 @@ export class ExplanationView {
   /** @param {number} moment */
   notes(moment) {
     const all = this.run.notesAt(moment);
-    const running = this.run.running.at(moment).value;
+    const running = this.run.threadNumberAt(moment);
     const isForeign = (/** @type {Note} */ note) => note.kind === "call" && note.thread !== running;
     const own = all.filter((note) => note.kind !== "crash" && !isForeign(note));
+    const crash = all.filter((note) => note.kind === "crash").map((note) => this.noteBox(note));
+    const blame = this.run.blameAt(moment);
+    if (blame) {
+      const open = () =>
+        this.why.open({ title: blame.subject, facts: [], links: () => blame.links });
+      crash[0].firstElementChild?.append(row("lead chain", "chain", open, "Show the chain"));
+    }
     return [
-      ...all.filter((note) => note.kind === "crash").map((note) => this.noteBox(note)),
+      ...crash,
       ...this.latest(own, (note) => this.noteBox(note)),
       ...this.latest(all.filter(isForeign), (note) => this.noteBox(note, `thread ${note.thread}`)),
     ];

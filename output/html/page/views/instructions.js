@@ -1,8 +1,8 @@
 // The current function's instructions that ran, each with what it last did in this call.
 /** @import { Note, Site } from "../data.js" */
 /** @import { Context } from "../pane.js" */
-import { classes, element, plain, row, span, styled, within } from "../dom.js";
-import { seekAround } from "../moves.js";
+import { classes, element, row, span, styled, within } from "../dom.js";
+import { seekNext } from "../moves.js";
 import { drawLongList } from "./long_list.js";
 import { bandOf } from "./source.js";
 
@@ -87,11 +87,10 @@ export class InstructionsView {
         previous: lastRun >= 0 && lastRun === run.previous(moment),
       }),
       site.rip,
-      () => jump(seekAround(run, moment, 1, (at) => run.siteAt(at) === site)),
+      () => jump(seekNext(run, moment, (at) => run.siteAt(at) === site)),
       span("number", site.start ? `+${BigInt(site.rip) - BigInt(site.start)}` : site.rip.slice(-4)),
       span("text", span("assembly", styled(site.assembly)), span("remark", styled(remark))),
     );
-    made.title = `${site.rip}  ${plain(site.assembly)}\n${plain(remark)}`;
     return made;
   }
 }

@@ -3,10 +3,12 @@
 /** @import { Context } from "../pane.js" */
 /** @import { Track } from "../track.js" */
 import { classes, element, reveal, row, span, within } from "../dom.js";
+import { offerWhy } from "./why.js";
 
 /**
  * @typedef {object} ShownRegister
  * @property {string} name
+ * @property {number} index
  * @property {Part[]} [parts] of a general register, the whole first
  * @property {RegisterValue | null} value
  * @property {number} writer a moment, or -1
@@ -62,30 +64,38 @@ export class RegistersView {
   /** @param {number} moment */
   draw(moment) {
     const { run } = this.context;
-    this.caption.textContent = run.threads.size > 1 ? `thread ${run.running.at(moment).value}` : "";
+    this.caption.textContent = run.threads.size > 1 ? `thread ${run.threadNumberAt(moment)}` : "";
     const shown = run
       .registersAt(moment)
-      .map(({ name, parts, track }) => ({ name, parts, ...this.read(track, moment) }))
+      .map(({ track, ...rest }) => ({ ...rest, ...this.read(track, moment) }))
       .filter(({ parts, value }) => value || parts?.[0].size === 8);
-    const rows = shown.map((register) => this.registerRow(register));
+    const rows = shown.map((register) => this.registerRow(register, moment));
     this.list.replaceChildren(...rows.filter((_, i) => shown[i].parts));
     this.others.replaceChildren(...rows.filter((_, i) => !shown[i].parts));
     this.drawFlags(run.threadAt(moment).flags, moment);
 
     const general = shown.filter(({ name, parts }) => parts && !/^.[sb]p$/.test(name));
     this.drawAnatomy(general.sort((one, other) => other.writer - one.writer)[0]);
-    for (const box of [this.list, this.others]) reveal(box, box.querySelector(".changed"));
+    for (const box of [this.list, this.others]) reveal(box, box.querySelector(".blamed, .changed"));
   }
 
-  /** @param {ShownRegister} register */
-  registerRow(register) {
-    const { name, parts, value, writer, changed } = register;
+  /**
+   * @param {ShownRegister} register
+   * @param {number} moment
+   */
+  registerRow(register, moment) {
+    const { name, index, parts, value, writer, changed } = register;
     const { run, jump } = this.context;
     const digits = parts ? digitsOf(value, parts[0]) : "";
     const zeros = digits.length - digits.replace(/^0+(?=.)/, "").length;
     const repeatsDigits = parts && value?.text.startsWith("0x");
     const made = row(
-      classes({ register: true, [`register-${name}`]: true, changed }),
+      classes({
+        register: true,
+        [`register-${name}`]: true,
+        changed,
+        blamed: run.blameAt(moment)?.register === index,
+      }),
       name,
       writer < 0 ? undefined : () => jump(writer),
       span("name", parts ? name : value?.part || name),
@@ -93,24 +103,27 @@ export class RegistersView {
       span("value", !repeatsDigits && value?.text),
     );
     if (value) made.dataset.value = value.bits;
-    made.title = (value ? `${value.part} = ${value.text}\n` : "") + run.writerText(writer);
+    offerWhy(made, {
+      title: value ? `${value.part} = ${value.text}` : name,
+      facts: [run.writerText(writer)],
+      links: (chains) => [chains.ofRegister(index, moment)],
+    });
     if (parts) made.onpointermove = made.onfocus = () => this.drawAnatomy(register);
     return made;
   }
 
   /**
-   * Goes to the step that last wrote one flag. Many instructions write only some.
+   * The change that last wrote one flag. Many instructions write only some.
    * @param {Track} track
    * @param {number} moment
    * @param {number} index
    */
-  jumpToWriterOfFlag(track, moment, index) {
-    const { run, jump } = this.context;
+  changeOfFlag(track, moment, index) {
+    const { run } = this.context;
     let change = track.at(moment);
     while (run.value(change.value) && !run.value(change.value).flags[index].written)
       change = track.at(change.since - 1);
-    const writer = run.previous(change.since, moment);
-    if (writer >= 0 && !run.value(change.value)?.given) jump(writer);
+    return change;
   }
 
   /**
@@ -120,15 +133,31 @@ export class RegistersView {
   drawFlags(track, moment) {
     /** @type {{value: FlagsValue | null, writer: number, changed: boolean}} */
     const { value: all, writer, changed } = this.read(track, moment);
+    const { run, jump } = this.context;
     const rows = (all?.flags ?? []).map(({ name, value, written }, index) => {
+      const goToWriter = () => {
+        const { since, value: ref } = this.changeOfFlag(track, moment, index);
+        const step = run.previous(since, moment);
+        if (step >= 0 && !run.value(ref)?.given) jump(step);
+      };
       const made = row(
         classes({ flag: true, set: value === "1", changed: changed && written }),
         name,
-        writer < 0 ? undefined : () => this.jumpToWriterOfFlag(track, moment, index),
+        writer < 0 ? undefined : goToWriter,
         span("name", name),
         span("value", value),
       );
-      made.title = `${flagMeanings.get(name)}${value === "?" ? "\nLeft undefined" : ""}`;
+      offerWhy(made, {
+        title: `${name} = ${value}`,
+        facts: [flagMeanings.get(name) ?? "", ...(value === "?" ? ["Left undefined"] : [])],
+        links: (chains) => [
+          chains.ofRegister(
+            run.threadAt(moment).flagsIndex,
+            moment,
+            this.changeOfFlag(track, moment, index).since,
+          ),
+        ],
+      });
       if (value !== "?") made.dataset.value = value;
       return made;
     });
@@ -149,7 +178,6 @@ export class RegistersView {
       const bar = element("div", classes({ part: true, written: isWritten }), part.name);
       bar.style.gridColumn = `${size + 1 - part.offset - part.size} / span ${part.size}`;
       bar.style.gridRow = String(2 + Math.log2(size / part.size));
-      bar.title = `${part.name} = 0x${digitsOf(value, part)}`;
       this.anatomy.append(bar);
     }
   }

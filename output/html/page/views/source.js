@@ -1,7 +1,7 @@
 // The source file, with the line that is about to run.
 /** @import { Context } from "../pane.js" */
 import { classes, element, row, span, within } from "../dom.js";
-import { seekAround } from "../moves.js";
+import { seekNext } from "../moves.js";
 import { drawLongList } from "./long_list.js";
 
 /** @param {string} src "file:line" */
@@ -61,8 +61,7 @@ export class SourceView {
     const site = run.siteNear(moment);
     const lines = this.files.get(splitSrc(site?.src ?? "").file) ?? [];
     const index = lines.findIndex((line) => line.src === site?.src);
-    this.caption.title = site?.src ?? "";
-    this.caption.textContent = this.caption.title.replace(/.*\//, "");
+    this.caption.textContent = (site?.src ?? "").replace(/.*\//, "");
     if (index < 0) {
       this.body.replaceChildren(element("p", "empty", "The trace has no source for this code."));
       return;
@@ -74,7 +73,7 @@ export class SourceView {
       const { src, number, text } = lines[i];
       const ran = this.linesThatRan.has(src);
       const isEntry = (/** @type {number} */ at) =>
-        run.siteAt(at)?.src === src && run.siteAt(at - 1)?.src !== src;
+        run.siteAt(at)?.src === src && run.entersLine(at);
       const made = row(
         classes({
           line: true,
@@ -83,11 +82,12 @@ export class SourceView {
           previous: src === previous,
         }),
         src,
-        ran ? () => jump(seekAround(run, moment, 1, isEntry)) : undefined,
+        ran ? () => jump(seekNext(run, moment, isEntry)) : undefined,
         span("number", String(number)),
         span("text", ...highlighted(text)),
       );
       made.style.setProperty("--indent", `${Math.min(12, text.search(/[^ ]|$/)) + 2}ch`);
+      if (i === 0 && src.includes("/")) return [element("p", "empty", splitSrc(src).file), made];
       return i > 0 && lines[i - 1].number + 1 < number ? [element("div", "gap"), made] : [made];
     });
   }

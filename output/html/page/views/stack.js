@@ -3,6 +3,7 @@
 /** @import { Context } from "../pane.js" */
 /** @import { Pointer } from "./stack_slot.js" */
 import { classes, element, grouped, reveal, row, span, within } from "../dom.js";
+import { covers, memberRows } from "./held.js";
 import { hueOf } from "./hues.js";
 import { drawLinks } from "./stack_links.js";
 import { slotRow } from "./stack_slot.js";
@@ -10,7 +11,6 @@ import { slotRow } from "./stack_slot.js";
 /**
  * @typedef {object} DrawnSlot
  * @property {Slot} slot
- * @property {bigint} start
  * @property {HTMLElement} box its row, or the title of its frame if that is closed
  */
 
@@ -19,9 +19,7 @@ import { slotRow } from "./stack_slot.js";
  * @param {string | undefined} address
  */
 export function boxAt(drawn, address) {
-  if (!address) return undefined;
-  const wanted = BigInt(address);
-  return drawn.find(({ slot, start }) => wanted >= start && wanted - start < slot.size)?.box;
+  return address ? drawn.find(({ slot }) => covers(slot, address))?.box : undefined;
 }
 
 /**
@@ -82,12 +80,15 @@ export class StackView {
     this.placeArrow(within(this.picture, ".arrow-bp"), rbp);
     drawLinks(this.picture, this.drawn);
     reveal(this.body, this.frames.lastElementChild);
-    reveal(this.body, this.frames.querySelector(".changed"));
+    reveal(
+      this.body,
+      this.frames.querySelector(".blamed") ?? this.frames.querySelector(".changed"),
+    );
   }
 
   /** Puts the focus on the slot that was just written, or else on the lowest. */
   focus() {
-    const slots = [...this.frames.querySelectorAll("button")];
+    const slots = [...this.frames.querySelectorAll("button")].filter((it) => it.matches(".slot"));
     (slots.find((slot) => slot.matches(".changed")) ?? slots.at(-1))?.focus();
   }
 
@@ -120,17 +121,16 @@ export class StackView {
     const { run } = this.context;
     /** @type {Slot[]} */
     const slots = frame.slots.map((ref) => run.value(ref));
-    const previous = run.previous(moment);
-    const isOpen = this.chosen.get(keyOf(frame)) ?? this.deservesRoom(frame, slots, previous);
-    const title = this.frameTitle(frame, isOpen, moment);
+    const isOpen = this.chosen.get(keyOf(frame)) ?? this.deservesRoom(frame, slots, moment);
+    const title = this.frameTitle(frame, isOpen);
     const box = element("div", classes({ frame: true, closed: !isOpen }), title);
     box.style.setProperty("--hue", String(hueOf(frame.name)));
 
     const isBased = slots.some(({ role, address }) => role === "link" && address === rbp.address);
     for (const slot of slots) {
-      const made = isOpen && slotRow(this.context, slot, isBased ? rbp : undefined, previous);
-      this.drawn.push({ slot, start: BigInt(slot.address), box: made || title });
-      if (made) box.append(made);
+      const made = isOpen && slotRow(this.context, slot, isBased ? rbp : undefined, moment);
+      this.drawn.push({ slot, box: made || title });
+      if (made) box.append(made, ...memberRows(this.context, slot));
     }
     return box;
   }
@@ -138,11 +138,15 @@ export class StackView {
   /**
    * @param {Frame} frame
    * @param {Slot[]} slots
-   * @param {number} previous the thread's last step
+   * @param {number} moment
    */
-  deservesRoom(frame, slots, previous) {
+  deservesRoom(frame, slots, moment) {
+    const { run } = this.context;
+    const [previous, blamed = []] = [run.previous(moment), run.blameAt(moment)?.addresses];
+    const isNews = (/** @type {Slot} */ slot) =>
+      slot.writer === previous || blamed.some((address) => covers(slot, address));
     const mostSlots = innerHeight / 26;
-    if (this.drawn.length === 0 || slots.some((slot) => slot.writer === previous)) return true;
+    if (this.drawn.length === 0 || slots.some(isNews)) return true;
     // Frames that are older than the trace and have no source are mostly the C library's.
     return this.drawn.length < mostSlots && (frame.entered !== undefined || Boolean(frame.src));
   }
@@ -150,13 +154,12 @@ export class StackView {
   /**
    * @param {Frame & {depth: number}} frame
    * @param {boolean} isOpen
-   * @param {number} moment
    */
-  frameTitle(frame, isOpen, moment) {
+  frameTitle(frame, isOpen) {
     const toggle = () => {
       this.chosen.set(keyOf(frame), !isOpen);
       const { scrollTop } = this.body;
-      this.context.scrub(moment);
+      this.context.redraw();
       this.body.scrollTop = scrollTop;
     };
     const title = row(

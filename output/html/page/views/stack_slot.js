@@ -1,7 +1,8 @@
 // One slot of the stack: its address, what it is and its value.
 /** @import { Slot } from "../data.js" */
 /** @import { Context } from "../pane.js" */
-import { classes, grouped, plain, row, span, styled } from "../dom.js";
+import { classes, plain, span, styled } from "../dom.js";
+import { heldRow } from "./held.js";
 
 /** @typedef {{name: string, address?: string}} Pointer */
 
@@ -38,14 +39,14 @@ function labelOf({ run }, { role, label = "", leftover, overwritten, writer = -1
  * @param {Context} context
  * @param {Slot} slot
  * @param {Pointer | undefined} base if the frame's offsets count from it
- * @param {number} previous the thread's last step
+ * @param {number} moment
  */
-export function slotRow(context, slot, base, previous) {
-  const { role, address, value, writer, red, leftover } = slot;
-  const made = row(
-    classes({ slot: true, [`slot-${role}`]: true, red, leftover, changed: writer === previous }),
-    address,
-    writer === undefined ? undefined : () => context.jump(writer),
+export function slotRow(context, slot, base, moment) {
+  const { role, address, value, red, label = "" } = slot;
+  const made = heldRow(
+    context,
+    slot,
+    { name: role === "unnamed" ? "" : plain(label).split(/ \(| →/)[0], moment },
     span(
       "place",
       span("offset", base && offsetText(slot, base)),
@@ -53,11 +54,6 @@ export function slotRow(context, slot, base, previous) {
     ),
     span("cell", labelOf(context, slot), span("value", value)),
   );
-  if (!leftover) made.dataset.value = value;
-  made.title = [
-    `${address}, ${grouped(slot.size)} bytes: ${value}`,
-    plain(slot.label ?? ""),
-    context.run.writerText(writer ?? -1),
-  ].join("\n");
+  made.className += ` ${classes({ slot: true, [`slot-${role}`]: true, red })}`;
   return made;
 }

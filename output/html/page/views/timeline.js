@@ -1,25 +1,32 @@
-// The calls over time, callees under their callers, to click, drag and zoom.
+// The calls over time, callees under their callers and a lane for each thread.
 /** @import { Context } from "../pane.js" */
 import { grouped, plain, within } from "../dom.js";
 import { hueOf } from "./hues.js";
-import { Rows, TimelinePainting } from "./timeline_paint.js";
+import { lanesOf } from "./timeline_lanes.js";
+import { TimelinePainting } from "./timeline_paint.js";
 
 export class TimelineView {
   moment = 0;
+  /** @type {number | undefined} The thread whose lane is widened. */
+  wide;
   /** @type {Map<string, number[]>} Moments to mark, by the name of their colour. */
   marks = new Map();
-  rows = new Rows(1, 1);
 
   /**
-   * @param {HTMLElement} root
+   * @param {HTMLElement} frame
    * @param {Context} context
    */
-  constructor(root, { run, jump, scrub }) {
+  constructor(frame, { run, jump, scrub }) {
+    const root = within(frame, ".timeline");
     this.root = root;
     this.run = run;
     this.canvas = /** @type {HTMLCanvasElement} */ (within(root, "canvas"));
     this.cursor = within(root, ".cursor");
-    this.tip = within(root, ".tip");
+    this.tip = within(frame, ".tip");
+    this.usualHeight = document.body.matches(".comparing") ? 30 : 60;
+    this.threads = [...new Set(run.steps.calls.thread)].sort((one, other) => one - other);
+    this.lanes = lanesOf(this.threads, this.usualHeight);
+    this.fitLanes();
     /** The moments in view. */
     this.range = { first: 0, count: run.end + 1 };
     for (const name of new Set(run.steps.calls.name)) hueOf(run.text(name));
@@ -34,18 +41,47 @@ export class TimelineView {
 
     root.onpointerdown = (event) => {
       root.setPointerCapture(event.pointerId);
-      jump(this.momentUnder(event));
+      jump(this.momentInLane(event));
     };
     root.onpointermove = (event) => {
-      if (root.hasPointerCapture(event.pointerId)) scrub(this.momentUnder(event));
+      if (root.hasPointerCapture(event.pointerId)) scrub(this.momentInLane(event));
       this.showTip(event);
     };
     root.ondblclick = (event) => scrub(run.steps.calls.start[this.callUnder(event)] ?? this.moment);
     root.onwheel = (event) => {
       event.preventDefault();
-      this.zoom(Math.exp(event.deltaY / 300), this.momentUnder(event));
+      const { deltaX, deltaY, shiftKey } = event;
+      if (shiftKey || Math.abs(deltaX) > Math.abs(deltaY))
+        this.pan((deltaX || deltaY) / root.clientWidth);
+      else this.zoom(Math.exp(deltaY / 300), this.momentUnder(event));
     };
+    within(frame, ".zoom-in").onclick = () => this.zoom(0.5, this.moment);
+    within(frame, ".zoom-out").onclick = () => this.zoom(2, this.moment);
+    within(frame, ".pan-back").onclick = () => this.pan(-0.5);
+    within(frame, ".pan-forward").onclick = () => this.pan(0.5);
     new ResizeObserver(() => this.repaint()).observe(root);
+  }
+
+  fitLanes() {
+    const { top, height } = this.lanes.at(-1) ?? { top: 0, height: this.usualHeight };
+    this.root.style.height = `${top + height}px`;
+  }
+
+  /** @param {number | undefined} thread */
+  widenLane(thread) {
+    if (thread === this.wide) return;
+    this.wide = thread;
+    this.lanes = lanesOf(this.threads, this.usualHeight, thread);
+    this.fitLanes();
+    this.repaint();
+  }
+
+  /** @param {MouseEvent} event */
+  momentInLane(event) {
+    const y = event.clientY - this.canvas.getBoundingClientRect().top;
+    const lane = this.lanes.findLast(({ top }) => top <= y) ?? this.lanes[0];
+    const moment = this.momentUnder(event);
+    return this.lanes.length > 1 ? this.run.nearestOf(lane.thread, moment) : moment;
   }
 
   /** @param {MouseEvent} event */
@@ -58,8 +94,11 @@ export class TimelineView {
   /** @param {MouseEvent} event */
   callUnder(event) {
     const y = event.clientY - this.canvas.getBoundingClientRect().top;
-    let call = this.run.callAt(this.momentUnder(event));
-    while (this.run.depths[call] > 0 && this.rows.top(this.run.depths[call]) > y)
+    let call = this.run.callAt(this.momentInLane(event));
+    while (
+      this.run.depths[call] > 0 &&
+      Number(this.painting?.rowsOf(call).top(this.run.depths[call])) > y
+    )
       call = this.run.steps.calls.parent[call];
     return call;
   }
@@ -67,7 +106,7 @@ export class TimelineView {
   /** @param {MouseEvent} event */
   showTip(event) {
     const { name, args } = this.run.describeCall(this.callUnder(event));
-    const step = grouped(this.run.stepAt(this.momentUnder(event)));
+    const step = grouped(this.run.stepAt(this.momentInLane(event)));
     this.tip.textContent = `step ${step}  ${name}${plain(args)}`;
     const { left, width } = this.root.getBoundingClientRect();
     this.tip.style.left = `${Math.min(event.clientX - left, width - this.tip.offsetWidth)}px`;
@@ -79,8 +118,13 @@ export class TimelineView {
    */
   zoom(factor, fixed) {
     const { first, count: old } = this.range;
-    const count = Math.min(this.run.end + 1, Math.max(16, old * factor));
+    const count = Math.min(this.run.end + 1, Math.max(8, old * factor));
     this.view(fixed - ((fixed - first) * count) / old, count);
+  }
+
+  /** @param {number} share of the moments in view */
+  pan(share) {
+    this.view(this.range.first + share * this.range.count, this.range.count);
   }
 
   /**
@@ -102,11 +146,12 @@ export class TimelineView {
   }
 
   repaint() {
-    const painting = new TimelinePainting(this.canvas, this.run, this.range);
+    const painting = new TimelinePainting(this.canvas, this.run, this.range, this.lanes);
     painting.paintBars();
+    if (this.lanes.length > 1) painting.paintTurns();
     painting.paintFoldedCalls();
     for (const [colour, moments] of this.marks) painting.paintMarks(colour, moments);
-    this.rows = painting.rows;
+    this.painting = painting;
     this.placeCursor();
   }
 

@@ -1,6 +1,8 @@
 // Paints the timeline a column of pixels at a time, so the cost doesn't grow with the trace.
 /** @import { Run } from "../run.js" */
+/** @import { Lane } from "./timeline_lanes.js" */
 import { hueOf } from "./hues.js";
+import { Rows, nameHeight } from "./timeline_lanes.js";
 
 /** @typedef {{first: number, count: number}} MomentRange */
 
@@ -11,7 +13,7 @@ import { hueOf } from "./hues.js";
  * @param {number} width
  */
 function barsOf(run, { first, count }, width) {
-  /** @type {{call: number, left: number, right: number}[]} */
+  /** @type {{call: number, left: number, right: number, hasSteps: boolean}[]} */
   const bars = [];
   /** @type {typeof bars} Outermost first. */
   const open = [];
@@ -23,34 +25,13 @@ function barsOf(run, { first, count }, width) {
       entered.push(call);
     for (const bar of open.splice(call < 0 ? 0 : run.depths[call] + 1)) bar.right = x;
     for (const each of entered.reverse()) {
-      const bar = { call: each, left: x, right: width };
+      const bar = { call: each, left: x, right: width, hasSteps: false };
       open.push(bar);
       bars.push(bar);
     }
+    if (open.length > 0) open[open.length - 1].hasSteps = true;
   }
   return bars;
-}
-
-/** Where each depth lies. If they don't all fit, the outermost two keep room for their names. */
-export class Rows {
-  /**
-   * @param {number} count
-   * @param {number} height
-   */
-  constructor(count, height) {
-    this.outer = Math.min(20, height / Math.min(count, 4));
-    this.inner = Math.min(this.outer, (height - 2 * this.outer) / Math.max(1, count - 2));
-  }
-
-  /** @param {number} depth */
-  top(depth) {
-    return Math.min(depth, 2) * this.outer + Math.max(0, depth - 2) * this.inner;
-  }
-
-  /** @param {number} depth */
-  height(depth) {
-    return depth < 2 ? this.outer : this.inner;
-  }
 }
 
 /**
@@ -60,7 +41,7 @@ export class Rows {
  */
 function paintName(pen, name, { left, top, width, height }) {
   const fits = Math.floor((width - 8) / 6.7);
-  if (height < 10 || fits < 3) return;
+  if (height < nameHeight - 1 || fits < 3) return;
   // The end of a qualified name says the most.
   const short = name.length > fits ? name.replace(/.*::/, "") : name;
   const text = short.length > fits ? `${short.slice(0, fits - 1)}…` : short;
@@ -72,8 +53,10 @@ export class TimelinePainting {
    * @param {HTMLCanvasElement} canvas
    * @param {Run} run
    * @param {MomentRange} range
+   * @param {Lane[]} lanes
    */
-  constructor(canvas, run, range) {
+  constructor(canvas, run, range, lanes) {
+    this.lanes = new Map(lanes.map((lane) => [lane.thread, lane]));
     this.run = run;
     this.range = range;
     this.style = getComputedStyle(canvas);
@@ -94,9 +77,45 @@ export class TimelinePainting {
         start[call] >= range.first &&
         start[call] <= range.first + range.count,
     );
-    const calls = this.bars.map(({ call }) => call).concat(this.folded);
-    const deepest = calls.reduce((most, call) => Math.max(most, run.depths[call]), 0);
-    this.rows = new Rows(deepest + 1, this.height - 5);
+    this.rows = this.rowsOfLanes(lanes);
+  }
+
+  /** @param {Lane[]} lanes */
+  rowsOfLanes(lanes) {
+    const { depths, steps } = this.run;
+    const spans = new Map(lanes.map(({ thread }) => [thread, { least: Infinity, most: 0 }]));
+    const note = (/** @type {number} */ call, /** @type {boolean} */ hasSteps) => {
+      const span = spans.get(steps.calls.thread[call]);
+      if (span) span.most = Math.max(span.most, depths[call]);
+      if (span && hasSteps) span.least = Math.min(span.least, depths[call]);
+    };
+    for (const { call, hasSteps } of this.bars) note(call, hasSteps);
+    for (const call of this.folded) note(call, false);
+    return new Map(
+      lanes.map(({ thread, top, height }) => {
+        const { least = 0, most = 0 } = spans.get(thread) ?? {};
+        const gap = lanes.length > 1 ? 3 : 5;
+        return [thread, new Rows({ top, height: height - gap }, least, most)];
+      }),
+    );
+  }
+
+  /** @param {number} call */
+  rowsOf(call) {
+    return /** @type {Rows} */ (this.rows.get(this.run.steps.calls.thread[call]));
+  }
+
+  /** A line under each lane where its thread runs, however short its turn is. */
+  paintTurns() {
+    const turns = [...this.run.running];
+    const tone = this.setting("edge-tone");
+    turns.forEach(({ since, value: thread }, i) => {
+      const lane = this.lanes.get(thread);
+      const [left, right] = [this.xOf(since), this.xOf(turns[i + 1]?.since ?? this.run.end + 1)];
+      if (!lane || right < 0 || left > this.width) return;
+      this.pen.fillStyle = `oklch(${tone} ${hueOf(`thread ${thread}`)})`;
+      this.pen.fillRect(left, lane.top + lane.height - 3, Math.max(2, right - left), 2);
+    });
   }
 
   /** @param {string} name of a CSS variable */
@@ -110,10 +129,10 @@ export class TimelinePainting {
   }
 
   paintBars() {
-    const { pen, rows, run } = this;
+    const { pen, run } = this;
     const [tone, ink] = [this.setting("bar-tone"), this.setting("ink")];
     for (const { call, left, right } of this.bars) {
-      const depth = run.depths[call];
+      const [depth, rows] = [run.depths[call], this.rowsOf(call)];
       // Of rows that share a line of pixels, one is painted.
       const top = Math.floor(rows.top(depth));
       const height = Math.floor(rows.top(depth + 1)) - top;
@@ -131,7 +150,7 @@ export class TimelinePainting {
   }
 
   paintFoldedCalls() {
-    const { pen, rows, run } = this;
+    const { pen, run } = this;
     const { calls } = run.steps;
     pen.fillStyle = this.setting("faint");
     let taken = -Infinity;
@@ -139,6 +158,7 @@ export class TimelinePainting {
       const left = this.xOf(calls.start[call]);
       if (left < taken + 4) continue;
       taken = left;
+      const rows = this.rowsOf(call);
       const [top, height] = [rows.top(run.depths[call]), rows.height(run.depths[call])];
       const width = this.xOf(calls.start[call + 1] ?? run.end + 1) - left;
       pen.fillRect(left - 1, top, 2, Math.max(1, height - 1));
