@@ -92,6 +92,6 @@ for (const [name, options] of traces) {
         links += shown.length;
       }
     }
-    assert.ok(links > 32);
+    assert.ok(links > 16);
   });
 }

@@ -1,5 +1,9 @@
 // The burst engine of one process. It runs copies of the program's blocks that log their own
-// results, so that one stop covers thousands of instructions; docs/engines.md has the whole story.
+// results, so that one stop covers thousands of instructions; docs/engines.md has an overview.
+//
+// Addresses aren't logged: the step engine's functions work them out from the registers. A direct
+// branch is linked to its target's copy, and an indirect one looks that up in a table. A missing
+// copy stops the program with an int3, and a full code cache drops all copies.
 #pragma once
 
 #include <string>

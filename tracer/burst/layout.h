@@ -17,7 +17,7 @@ namespace ripwalk::tracer::burst {
 // Its attach::Mapping::path.
 constexpr std::string_view area_path = "/memfd:ripwalk";
 
-// The most instructions between two stops.
+// Fuel is the number of instructions that a burst may still run.
 constexpr uint32_t max_fuel = 1 << 17;
 // Fuel counts down from above this, so its top byte turns zero when it runs out. Such a test needs
 // no flags.

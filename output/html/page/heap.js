@@ -11,7 +11,9 @@ import { Track, countWhile } from "./track.js";
  * @property {BlockData} data
  * @property {string} name
  * @property {boolean} isFreed
- * @property {Cell[]} cells
+ * @property {boolean} isArray
+ * @property {Cell[]} cells those to draw
+ * @property {number} optionalCells how many are drawn only on request
  * @property {number} bytesLeftOut
  * @property {Set<string>} reachedBy the variables that point to it
  */
@@ -65,23 +67,33 @@ export class Heap {
   }
 
   /**
+   * Unless it is opened, a block shows its first cells, a few more pointers and what just changed.
    * @param {number} number
    * @param {number} moment
+   * @param {boolean} isOpened
    * @returns {Block}
    */
-  blockAt(number, moment) {
+  blockAt(number, moment, isOpened) {
     const data = this.dataOf(number);
     const form = data.forms.findLast(({ from }) => from <= moment);
     const isFreed = this.isFreed(number, moment);
-    const cells = isFreed || !form ? [] : this.cellsOf(form, moment);
-    const bytesLeftOut = isFreed ? 0 : (form?.bytesLeftOut ?? 0);
+    const all = isFreed || !form ? [] : this.cellsOf(form, moment);
+    const isArray = all.length > 1 && all.every(({ name }) => /^\[\d+\]$/.test(name));
+    const usualCount = isArray ? 16 : 8;
+    const pointers = all.filter(({ arrows }) => arrows).slice(0, 4);
+    const previous = this.run.previous(moment);
+    const usual = all.filter(
+      (cell, i) => i < usualCount || pointers.includes(cell) || cell.writer === previous,
+    );
     return {
       number,
       data,
       name: (form ?? data).name,
       isFreed,
-      cells,
-      bytesLeftOut,
+      isArray,
+      cells: isOpened ? all : usual,
+      optionalCells: all.length - usual.length,
+      bytesLeftOut: isFreed ? 0 : (form?.bytesLeftOut ?? 0),
       reachedBy: new Set(),
     };
   }
@@ -127,26 +139,30 @@ export class Heap {
   }
 
   /**
-   * The blocks nearest to the variables, and whether those reach more.
+   * The blocks nearest to the variables, those of outer calls first, and whether there are more.
    * @param {number} moment
-   * @param {number} most
+   * @param {number} mostRows
+   * @param {(block: number) => boolean} isOpened
    */
-  pictureAt(moment, most) {
+  pictureAt(moment, mostRows, isOpened) {
     /** @type {Map<number, Block>} */
     const blocks = new Map();
-    let isCut = false;
+    let [rows, isCut] = [0, false];
     const reach = (/** @type {number} */ number) => {
-      if (!blocks.has(number) && blocks.size < most)
-        blocks.set(number, this.blockAt(number, moment));
-      isCut ||= !blocks.has(number);
-      return blocks.get(number);
+      if (blocks.has(number)) return;
+      if ((isCut ||= rows >= mostRows)) return;
+      const block = this.blockAt(number, moment, isOpened(number));
+      blocks.set(number, block);
+      rows += 2 + block.cells.length - (isOpened(number) ? block.optionalCells : 0);
     };
-    for (const { name, arrow } of this.rootsAt(moment)) {
-      const block = reach(arrow.block);
-      if (name) block?.reachedBy.add(name);
-    }
+    const roots = this.rootsAt(moment);
+    for (const { arrow } of [...roots].reverse()) reach(arrow.block);
     for (const { cells } of blocks.values())
       for (const { arrows = [] } of cells) for (const { block } of arrows) reach(block);
-    return { blocks, isCut };
+
+    for (const { name, arrow } of roots) if (name) blocks.get(arrow.block)?.reachedBy.add(name);
+    const order = [...roots.map(({ arrow }) => arrow.block), ...blocks.keys()];
+    const entries = [...blocks].sort(([one], [other]) => order.indexOf(one) - order.indexOf(other));
+    return { blocks: new Map(entries), isCut };
   }
 }

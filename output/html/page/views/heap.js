@@ -11,7 +11,8 @@ import { covers, disclosure, heldRow, memberRows } from "./held.js";
 import { hueOf } from "./hues.js";
 
 export class HeapView {
-  mostBlocks = 32;
+  moment = NaN;
+  mostRows = 128;
   /** @type {Map<number, {block: Block, box: HTMLElement, rows: Map<Cell, HTMLElement>}>} */
   drawn = new Map();
   /** @type {Pointing[]} */
@@ -34,9 +35,11 @@ export class HeapView {
 
   /** @param {number} moment */
   draw(moment) {
-    const { blocks, isCut } = this.context.run.heap.pictureAt(moment, this.mostBlocks);
+    const { run, opened } = this.context;
+    const isOpened = (/** @type {number} */ block) => opened.has(`cells ${block}`);
+    const { blocks, isCut } = run.heap.pictureAt(moment, this.mostRows, isOpened);
     const showMore = () => {
-      this.mostBlocks *= 2;
+      this.mostRows *= 2;
       this.context.redraw();
     };
     this.drawn.clear();
@@ -51,18 +54,24 @@ export class HeapView {
       inBlocks.flatMap(([cell, made]) => this.arrowsOf(cell, made)),
     );
     this.fromStack = this.stack.drawn.flatMap(({ slot, box }) => this.arrowsOf(slot, box));
-    const written = this.stack.drawn.find(
-      ({ slot, box }) => slot.arrows && box.matches(".changed"),
-    );
-    reveal(
-      this.body,
-      this.blocks.querySelector(".blamed") ??
-        this.blocks.querySelector(".changed, .new") ??
-        this.fromStack.find(({ pointer }) => pointer === written?.box || pointer.matches(".blamed"))
-          ?.target ??
-        null,
-    );
+    if (moment !== this.moment) reveal(this.body, this.newsAt(moment));
+    this.moment = moment;
     this.drawStackArrows();
+  }
+
+  /**
+   * What to scroll to. After a jump that is at least where the innermost call points.
+   * @param {number} moment
+   */
+  newsAt(moment) {
+    const isJump = Math.abs(moment - this.moment) !== 1;
+    const marked = this.fromStack.find(({ pointer }) => pointer.matches(".changed, .blamed"));
+    return (
+      this.blocks.querySelector(".blamed") ??
+      this.blocks.querySelector(".changed, .new") ??
+      (marked ?? (isJump ? this.fromStack[0] : undefined))?.target ??
+      null
+    );
   }
 
   /** Only those whose both ends are in view. The names on the blocks tell the rest. */
@@ -110,20 +119,11 @@ export class HeapView {
    */
   blockBox(block, moment) {
     const { run } = this.context;
-    const { number, name, data, cells, isFreed, reachedBy, bytesLeftOut } = block;
-    const isArray = cells.length > 1 && cells.every((cell) => /^\[\d+\]$/.test(cell.name));
-    const usualCount = isArray ? 16 : 8;
-    const key = `cells ${number}`;
-    const isShown = (/** @type {Cell} */ cell, /** @type {number} */ i) =>
-      i < usualCount || cell.writer === run.previous(moment) || this.context.opened.has(key);
-    const rest = disclosure(this.context, key, `${cells.length - usualCount} more`);
-    const rows = new Map(
-      cells.map((cell, i) => [cell, isShown(cell, i) ? this.cellRow(cell, moment) : rest]),
-    );
-
+    const { number, name, data, cells, isFreed, isArray, optionalCells, bytesLeftOut } = block;
+    const rows = new Map(cells.map((cell) => [cell, this.cellRow(cell, moment)]));
     const isNew = data.allocated.since === moment || data.freed?.since === moment;
     const isBlamed = isFreed && run.blameAt(moment)?.addresses.some((one) => covers(data, one));
-    const names = [...reachedBy];
+    const names = [...block.reachedBy];
     const box = element(
       "div",
       classes({ block: true, freed: isFreed, array: isArray, new: isNew, blamed: isBlamed }),
@@ -138,11 +138,9 @@ export class HeapView {
       element(
         "div",
         "fields",
-        ...[...rows].flatMap(([cell, made]) =>
-          made === rest ? [] : [made, ...memberRows(this.context, cell)],
-        ),
+        ...[...rows].flatMap(([cell, made]) => [made, ...memberRows(this.context, cell)]),
       ),
-      cells.length > usualCount && rest,
+      optionalCells > 0 && disclosure(this.context, `cells ${number}`, `${optionalCells} more`),
       bytesLeftOut > 0 && element("p", "empty", `${grouped(bytesLeftOut)} more bytes`),
       isFreed &&
         data.freed &&

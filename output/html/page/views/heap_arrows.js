@@ -1,4 +1,5 @@
 // Arrows from pointers to the blocks that they point to.
+import { classes } from "../dom.js";
 
 /**
  * @typedef {object} Pointing
@@ -56,8 +57,9 @@ export function drawArrows(svg, arrows) {
     const around = block ? boxOf(block) : new DOMRect(0, 0, from.right, Number.MAX_VALUE);
     if (!block) from.width += 8;
     const path = document.createElementNS(svg.namespaceURI, "path");
+    const isFar = Math.hypot(to.left - from.left, to.top - from.top) > 220;
     path.setAttribute("d", route(from, around, to));
-    path.setAttribute("class", isDangling ? "dangling" : "");
+    path.setAttribute("class", classes({ dangling: isDangling, far: block && isFar }));
     path.setAttribute("data-arrow", name);
     return path;
   });
