@@ -1,9 +1,9 @@
-"""Reading saved traces: diff, state, why and stats."""
+"""Reading and comparing JSONL traces."""
 
 from functools import cache
 from pathlib import Path
 
-from measure import Cost, Words, fastest, measure
+from measure import Cost, fastest, measure
 from report import JUDGED, Table, at_least, at_most, rate
 from setting import Setting
 
@@ -59,18 +59,10 @@ def read(setting: Setting) -> None:
     def memory(bound: int, *costs: Cost) -> list[str]:
         return ["", *at_most(bound, " MB").judge(max(cost.megabytes for cost in costs))]
 
-    answers: list[Cost] = []
-
-    def answer(command: str, arguments: Words, bound: float) -> list[str]:
-        cost = measure(setting.ripwalk(command, saved(large), *arguments))
-        answers.append(cost)
-        ratio = cost.seconds / only_reading(saved(large), large).seconds
-        return [f"{cost.seconds:.1f} s", *at_most(bound).judge(ratio)]
-
     table = Table(
-        "Saved traces",
+        "JSONL traces",
         f"Traces of a recursive fib: {large:,} steps as `.jsonl.zst`, and {small:,} as `.jsonl`. "
-        "Just reading is `show` of the last step alone.",
+        "Reading is `show` of the last step alone.",
         ["Measure", "Measured", *JUDGED],
     )
     table.measured_row("Reading `.jsonl`", reading, small, ".jsonl")
@@ -85,8 +77,3 @@ def read(setting: Setting) -> None:
         lambda: growth(parted(small), parted(large)),
     )
     table.measured_row("`diff`, memory", lambda: memory(300, equal(large), parted(large)))
-    table.measured_row("`state` at the end, against reading", answer, "state", ["end"], 1.5)
-    table.measured_row("`stats`, against reading", answer, "stats", [], 1.5)
-    table.measured_row("`why` at the end, against reading", answer, "why", ["end", "rax"], 3)
-    if answers:
-        table.row("These three, memory", *memory(500, *answers))

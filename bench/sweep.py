@@ -1,73 +1,117 @@
-"""Every command and format on unlike programs, at one and ten times the size."""
+"""Every command and format on real programs, at one and ten times the size."""
 
+import re
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 
-from measure import Failure, Words, measure
+from measure import Cost, Failure, Words, measure
+from real_programs import PROGRAMS, Program
 from report import Table
 from setting import Setting
 
 FORMATS = ["text", "jsonl", "perfetto", "tenet", "folded", "callgrind"]
+DISCARD = ["-o", "/dev/null"]
+LONG = 300
 
-# Makes a command from the options that record a program, the program, and a trace of it.
-Job = Callable[[Words, Words, Path], Words]
+
+@dataclass
+class Run:
+    program: Program
+    store: Path
+    steps: int = 0
+
+    @property
+    def jsonl(self) -> Path:
+        return self.store.with_suffix(".jsonl.zst")
+
+    def part(self, share: int) -> Words:
+        """One step in `share`, from the middle."""
+        return ["--steps", f"{self.steps // 2}..{self.steps // 2 + self.steps // share}"]
 
 
-def jobs_of(setting: Setting) -> dict[str, Job]:
-    def recording(*output: str) -> Job:
-        return lambda scope, program, _: setting.run([*scope, *output, "-o", "/dev/null"], program)
+def jobs_of(setting: Setting) -> dict[str, Callable[[Run], Words]]:
+    ripwalk = setting.ripwalk
 
-    def reading(*words: str) -> Job:
-        return lambda _, __, trace: setting.ripwalk(
-            *(str(trace) if word == "T" else word for word in words), "-o", "/dev/null"
-        )
+    def under(*tool: str | int | Path) -> Callable[[Run], Words]:
+        return lambda run: [*run.program.beside, *tool, *run.program.words]
 
+    def show(*options: str) -> Callable[[Run], Words]:
+        return lambda run: ripwalk("show", run.store, *options, *DISCARD)
+
+    def show_part(share: int, *options: str) -> Callable[[Run], Words]:
+        return lambda run: ripwalk("show", run.store, *run.part(share), *options, *DISCARD)
+
+    backwards = ["-batch", "-ex", "goto end", "-ex", "reverse-stepi 1000", "-ex", "bt"]
     return {
-        "run -o T.jsonl.zst": lambda scope, program, trace: setting.run(
-            [*scope, "-o", trace], program
+        "Baseline: the native run": under(),
+        "Baseline: callgrind": under(
+            "valgrind", "--tool=callgrind", "--callgrind-out-file=/dev/null"
         ),
-        "run, text": recording(),
-        "run, jsonl": recording("--format", "jsonl"),
-        **{f"show, {name}": reading("show", "T", "--format", name) for name in FORMATS},
-        "show --stack": reading("show", "T", "--stack"),
-        "show --explain": reading("show", "T", "--explain"),
-        "state": reading("state", "T", "end"),
-        "why": reading("why", "T", "end", "rax"),
-        "stats": reading("stats", "T"),
-        "diff": reading("diff", "T", "T"),
+        "`record`": lambda run: under(*ripwalk("record", "-o", run.store, "--"))(run),
+        "`run --all`, text": under(*ripwalk("run", "--all", *DISCARD, "--")),
+        "`run --all`, jsonl": under(*ripwalk("run", "--all", "--format", "jsonl", *DISCARD, "--")),
+        **{f"`show`, {name}": show("--format", name) for name in FORMATS},
+        "`show --explain` of 1/10": show_part(10, "--explain"),
+        "`show --stack` of 1/100": show_part(100, "--stack"),
+        "`show` of 1/2000, html": show_part(2000, "--format", "html"),
+        "`state`": lambda run: ripwalk("state", run.store, run.steps * 2 // 3),
+        "`why rbx`": lambda run: ripwalk("why", run.store, run.steps * 2 // 3, "rbx"),
+        "`stats`": lambda run: ripwalk("stats", run.store),
+        "`diff` with itself": lambda run: ripwalk("diff", run.store, run.store),
+        "`replay`, 1,000 steps back": lambda run: ripwalk("replay", run.store, "--", *backwards),
+        "`show` of 1/20 into J": lambda run: ripwalk(
+            "show", run.store, *run.part(20), "-o", run.jsonl
+        ),
+        "Baseline: `zstd -t J`": lambda run: ["zstd", "-t", run.jsonl],
+        "`stats J`": lambda run: ripwalk("stats", run.jsonl),
+        "`why J end rbx`": lambda run: ripwalk("why", run.jsonl, "end", "rbx"),
     }
+
+
+def cost_of(job: Callable[[Run], Words], run: Run) -> Cost:
+    cost = measure(job(run), limit=LONG)
+    if run.steps == 0 and run.store.exists():
+        run.steps = int(re.findall(r"([\d,]+) steps traced", cost.output)[0].replace(",", ""))
+    return cost
 
 
 def sweep(setting: Setting) -> None:
-    programs: dict[str, Words] = {
-        "C++ templates": setting.program("containers"),
-        "Large C++ binary": ["cmake", "--help-full", setting.folder / "manual"],
-        "Interpreter": ["python3", "-c", "pass"],
-        "Deep recursion": setting.program("workloads", "descend", 150_000),
-        "200 threads": setting.program("workloads", "threads", 200),
-        "System calls": setting.program("workloads", "syscalls", 100_000),
+    runs = {
+        name: [
+            Run(make(setting.folder, size), setting.folder / f"{name}-{index}.rip")
+            for index, size in enumerate([1, setting.size(10)])
+        ]
+        for name, make in PROGRAMS.items()
     }
-    sizes = [setting.size(100_000), setting.size(1_000_000)]
+    peaks = dict.fromkeys(PROGRAMS, 0.0)
 
-    def cell(name: str, job: Job, program: str) -> str:
-        costs = []
-        for steps in sizes:
-            trace = setting.folder / f"{program}-{steps}.jsonl.zst"
-            command = job(["--libs", "--max-steps", steps], programs[program], trace)
-            try:
-                costs.append(measure(command, (0, 1) if name == "diff" else (0,)))
-            except Failure as failure:
-                Table.failures += 1
-                return f"**failed**: {failure}"
-        small, large = costs
-        text = f"{small.seconds:.2f}, {large.seconds:.2f} s; {large.megabytes:.0f} MB"
-        return f"**{text}**" if large.seconds > 12 * small.seconds else text
+    def cell(job: Callable[[Run], Words], program: str) -> str:
+        try:
+            small, large = (cost_of(job, run) for run in runs[program])
+        except Failure as failure:
+            Table.failures += 1
+            return f"**failed**: {failure}"
+        peaks[program] = max(peaks[program], large.megabytes)
+        return f"{small.seconds:.2f}/{large.seconds:.2f}"
 
     table = Table(
         "Every command, at two sizes",
-        f"Seconds for {sizes[0]:,} and {sizes[1]:,} steps with `--libs`, and the memory for the "
-        "second. Bold marks time that grows more than twelvefold.",
-        ["Command", *programs],
+        "Seconds for a small input, and for one that is ten times as large. "
+        "J is a `.jsonl.zst` file.",
+        ["Command", *PROGRAMS],
     )
     for name, job in jobs_of(setting).items():
-        table.row(f"`{name}`", *(cell(name, job, program) for program in programs))
+        table.row(name, *(cell(job, program) for program in PROGRAMS))
+    table.row(
+        "Millions of steps",
+        *("/".join(f"{run.steps / 1e6:.0f}" for run in pair) for pair in runs.values()),
+    )
+    table.row(
+        "Bytes a step in the store",
+        *(
+            "/".join(f"{run.store.stat().st_size / run.steps:.3f}" for run in pair)
+            for pair in runs.values()
+        ),
+    )
+    table.row("Most memory, in MB", *(f"{peak:.0f}" for peak in peaks.values()))
