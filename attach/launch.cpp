@@ -7,11 +7,11 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <csignal>
 #include <cstring>
 
-#include <algorithm>
 #include "attach/find_program.h"
 #include "attach/injection.h"
 #include "attach/pid_namespace.h"

@@ -1,9 +1,9 @@
 // While it lives, a terminal shows how many steps have been read from these traces' .rip files.
 #pragma once
 
+#include <mutex>
 #include <vector>
 
-#include <mutex>
 #include "cli/progress_line.h"
 
 namespace ripwalk::trace {

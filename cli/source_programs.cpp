@@ -1,6 +1,7 @@
 #include "cli/source_programs.h"
 
 #include <fmt/format.h>
+
 #include <cstdlib>
 #include <fstream>
 #include <regex>

@@ -1,12 +1,12 @@
 // What debug information says about a program: types, variables, functions and source lines.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include <algorithm>
 #include "model/address.h"
 #include "model/allocator.h"
 #include "model/frame.h"

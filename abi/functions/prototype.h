@@ -3,11 +3,11 @@
 
 #include <array>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include <span>
 #include "model/address.h"
 #include "model/call.h"
 #include "model/program.h"

@@ -1,6 +1,7 @@
 #include "analysis/chunks/temporary_store.h"
 
 #include <set>
+
 #include "analysis/chunks/checkpointer.h"
 #include "analysis/moment/replay.h"
 #include "model/event_kinds.h"

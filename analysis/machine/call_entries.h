@@ -3,11 +3,11 @@
 #pragma once
 
 #include <array>
+#include <cstring>
 #include <optional>
+#include <utility>
 #include <vector>
 
-#include <cstring>
-#include <utility>
 #include "model/call_stack.h"
 #include "model/registers.h"
 

@@ -12,10 +12,10 @@
 //   }
 #pragma once
 
+#include <functional>
 #include <map>
 #include <vector>
 
-#include <functional>
 #include "analysis/machine/thread_state.h"
 #include "model/event.h"
 

@@ -1,9 +1,10 @@
 #include "analysis/machine/open_files.h"
 
 #include <sys/mman.h>
-#include <algorithm>
 
+#include <algorithm>
 #include <utility>
+
 #include "abi/argument.h"
 #include "abi/call_traits.h"
 #include "analysis/words.h"

@@ -1,8 +1,8 @@
 #include "analysis/machine/thread_state.h"
 
 #include <algorithm>
-
 #include <ranges>
+
 #include "x86/instruction.h"
 
 namespace ripwalk::analysis {

@@ -2,9 +2,9 @@
 #pragma once
 
 #include <memory>
-
 #include <optional>
 #include <vector>
+
 #include "analysis/moment/replay.h"
 #include "model/interval_map.h"
 #include "trace/rip/rip_reader.h"

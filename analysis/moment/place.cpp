@@ -1,12 +1,12 @@
 #include "analysis/moment/place.h"
 
+#include <fmt/format.h>
 #include <strings.h>
 
 #include <algorithm>
 #include <bit>
 #include <charconv>
 
-#include <fmt/format.h>
 #include "model/error.h"
 #include "x86/flags.h"
 

@@ -1,6 +1,7 @@
 #include "analysis/moment/source_line.h"
 
 #include <fmt/format.h>
+
 #include <algorithm>
 #include <map>
 #include <unordered_set>

@@ -1,6 +1,7 @@
 #include "analysis/moment/state.h"
 
 #include <fmt/format.h>
+
 #include <algorithm>
 
 #include "analysis/moment/touch_watch.h"

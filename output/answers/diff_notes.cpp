@@ -2,9 +2,8 @@
 
 #include <algorithm>
 
-#include "output/answers/diff_report.h"
-
 #include "analysis/diff/verdict.h"
+#include "output/answers/diff_report.h"
 
 namespace ripwalk::output {
 namespace {

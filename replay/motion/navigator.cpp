@@ -1,6 +1,7 @@
 #include "replay/motion/navigator.h"
 
 #include <fmt/format.h>
+
 #include <algorithm>
 
 #include "replay/motion/trap_search.h"

@@ -1,6 +1,7 @@
 #include "replay/program/program.h"
 
 #include <algorithm>
+
 #include "analysis/moment/replay.h"
 
 namespace ripwalk::replay {

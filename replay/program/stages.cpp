@@ -1,6 +1,7 @@
 #include "replay/program/stages.h"
 
 #include <fmt/format.h>
+
 #include <algorithm>
 #include <map>
 

@@ -5,6 +5,7 @@
 #include <deque>
 #include <string>
 #include <vector>
+
 #include "replay/timeline_names.h"
 
 namespace ripwalk::replay {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <poll.h>
 #include <unistd.h>
+
 #include <algorithm>
 #include <array>
 #include <cctype>

@@ -1,6 +1,7 @@
 #include "replay/protocol/register_file.h"
 
 #include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 

@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 #include <vector>
+
 #include "replay/timeline_names.h"
 
 namespace ripwalk::replay {

@@ -1,6 +1,7 @@
 #include "replay/protocol/server.h"
 
 #include <spdlog/spdlog.h>
+
 #include <csignal>
 
 #include "replay/protocol/documents.h"

@@ -1,9 +1,10 @@
 #include "symbols/dwarf/calling_convention.h"
 
-#include <array>
-
 #include <fmt/format.h>
+
+#include <array>
 #include <utility>
+
 #include "abi/functions/prototype.h"
 #include "symbols/dwarf/types.h"
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+
 #include "model/program.h"
 #include "symbols/dwarf/die.h"
 #include "symbols/dwarf/types.h"

@@ -1,6 +1,7 @@
 #include "symbols/dwarf/types.h"
 
 #include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 #include <utility>

@@ -3,6 +3,7 @@
 
 #include <string>
 #include <unordered_map>
+
 #include "model/program.h"
 #include "symbols/dwarf/die.h"
 

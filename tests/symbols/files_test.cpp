@@ -1,4 +1,6 @@
 // Loading files, finding their debug files and sources, and surviving damage.
+#include "tests/support/files.h"
+
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 #include <sys/stat.h>
@@ -15,7 +17,6 @@
 #include "symbols/unwind/call_frame_info.h"
 #include "symbols/unwinder.h"
 #include "tests/support/fake_memory.h"
-#include "tests/support/files.h"
 #include "tests/support/process.h"
 #include "tests/symbols/sample.h"
 

@@ -1,11 +1,11 @@
 // Which bytes the steps of a chunk touched. A question reads this instead of the chunk's steps.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <string>
 #include <vector>
 
-#include <functional>
 #include "model/interval_map.h"
 #include "trace/rip/container.h"
 #include "trace/rip/prediction/shadow_memory.h"

@@ -1,5 +1,7 @@
 #include "tracer/control/arrivals.h"
+
 #include <utility>
+
 #include "attach/proc.h"
 #include "tracer/record/wait_reader.h"
 

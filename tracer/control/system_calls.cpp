@@ -1,10 +1,10 @@
 #include "tracer/control/system_calls.h"
 
-#include <cerrno>
-#include <csignal>
-
 #include <linux/userfaultfd.h>
 #include <sys/ioctl.h>
+
+#include <cerrno>
+#include <csignal>
 
 #include "abi/syscalls/address_space.h"
 #include "attach/restart.h"

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+
 #include "abi/syscalls/address_space.h"
 
 namespace ripwalk::tracer {

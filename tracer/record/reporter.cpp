@@ -1,8 +1,8 @@
 #include "tracer/record/reporter.h"
 
-#include <algorithm>
-
 #include <sys/resource.h>
+
+#include <algorithm>
 
 #include "abi/syscalls/names.h"
 #include "attach/proc.h"

@@ -1,6 +1,7 @@
 #include "tracer/record/wait_reader.h"
 
 #include <linux/futex.h>
+
 #include <algorithm>
 #include <array>
 

@@ -4,10 +4,10 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <vector>
-
 #include <cstring>
 #include <deque>
+#include <vector>
+
 #include "model/event.h"
 #include "model/sparse_pages.h"
 

@@ -1,6 +1,7 @@
 #include "tracer/scope/scope_keeper.h"
 
 #include <algorithm>
+
 #include "attach/proc.h"
 
 namespace ripwalk::tracer {

@@ -1,11 +1,11 @@
 // Attaching to processes in every condition.
+#include <sys/syscall.h>
+
 #include <algorithm>
 #include <csignal>
 #include <filesystem>
 
-#include <sys/syscall.h>
 #include "tests/end_to_end/attach/target.h"
-
 #include "tests/support/expectations.h"
 
 namespace ripwalk::testing {

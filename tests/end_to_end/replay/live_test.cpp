@@ -2,6 +2,7 @@
 #include <cpuid.h>
 #include <fmt/format.h>
 #include <gmock/gmock.h>
+
 #include <random>
 #include <regex>
 #include <set>

@@ -1,6 +1,7 @@
 // gdb's commands for running, each way.
 #include <fmt/format.h>
 #include <gmock/gmock.h>
+
 #include <random>
 
 #include "tests/end_to_end/replay/replay.h"

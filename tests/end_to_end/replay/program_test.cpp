@@ -1,6 +1,7 @@
 // Threads, libraries, children and other images of the program, and traces that lack something.
 #include <fmt/format.h>
 #include <gmock/gmock.h>
+
 #include <filesystem>
 
 #include "tests/end_to_end/replay/replay.h"

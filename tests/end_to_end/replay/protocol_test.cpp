@@ -1,6 +1,7 @@
 // The server as editors and other clients meet it.
 #include <fmt/format.h>
 #include <gmock/gmock.h>
+
 #include <filesystem>
 #include <numeric>
 #include <random>
