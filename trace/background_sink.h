@@ -1,18 +1,17 @@
-// Runs a sink on a thread of its own, so that it works while the maker of its events does.
+// Runs a sink on a thread of its own, in parallel with the producer of its events.
 #pragma once
 
-#include <condition_variable>
+#include <atomic>
 #include <exception>
-#include <mutex>
 #include <thread>
-#include <vector>
 
 #include "model/event_stream.h"
+#include "trace/batch_ring.h"
 #include "trace/held_events.h"
 
 namespace ripwalk::trace {
 
-// What the sink throws comes out of a later call. After that it gets nothing more.
+// If the sink throws, it gets no more events, and a later call here rethrows the exception.
 class BackgroundSink : public EventSink {
  public:
   explicit BackgroundSink(EventSink& sink);
@@ -22,28 +21,25 @@ class BackgroundSink : public EventSink {
   bool takes_packed() const override { return takes_packed_; }
   void flush() override;
   void finish() override;
-  // Until the next event, the caller may then use the sink itself.
+  // Waits until the sink has had all events. Until the next one, the caller may use it directly.
   void wait();
 
  private:
-  // Waking the thread for each batch would take longer than the batch does.
-  struct alignas(64) Parcel {
+  // Waking the thread for each event would take longer than handling the event.
+  struct alignas(64) Batch {
     HeldEvents events;
     bool flushes = false;
   };
 
   void send();
+  void rethrow_failure() const;
   void deliver_all();
 
   EventSink& sink_;
   bool takes_packed_;
-  std::vector<Parcel> ring_;
-  uint64_t sent_ = 0;
-  uint64_t delivered_ = 0;
-  std::mutex mutex_;
-  std::condition_variable changed_;
-  bool is_stopping_ = false;
-  std::exception_ptr failure_;
+  BatchRing<Batch, 16> ring_;
+  std::exception_ptr failure_;  // set once, before `has_failed_`
+  std::atomic<bool> has_failed_ = false;
   std::thread thread_;
 };
 

@@ -27,25 +27,17 @@ void ReadAhead::fill(Batch& batch) {
 }
 
 void ReadAhead::fill_all() {
-  std::unique_lock lock(mutex_);
-  for (bool is_last = false; !is_last; ++filled_, changed_.notify_all()) {
-    changed_.wait(lock, [&] { return filled_ - spent_ < ring_.size() || is_stopping_; });
-    if (is_stopping_) return;
-    Batch& batch = ring_[filled_ % ring_.size()];
-    lock.unlock();
-    fill(batch);
-    is_last = batch.is_last;
-    lock.lock();
+  for (;;) {
+    fill(ring_.back());
+    const bool is_last = ring_.back().is_last;
+    if (!ring_.push() || is_last) return;
   }
 }
 
 void ReadAhead::take_batch() {
   if (!thread_.joinable()) thread_ = std::thread([this] { fill_all(); });
-  std::unique_lock lock(mutex_);
-  spent_ += current_ != nullptr;
-  changed_.notify_all();
-  changed_.wait(lock, [&] { return spent_ < filled_; });
-  current_ = &ring_[spent_ % ring_.size()];
+  if (current_) ring_.pop();
+  current_ = ring_.front();
   taken_ = 0;
 }
 
@@ -63,14 +55,9 @@ const Event* ReadAhead::next() {
 
 void ReadAhead::stop() {
   if (!thread_.joinable()) return;
-  {
-    const std::lock_guard lock(mutex_);
-    is_stopping_ = true;
-  }
-  changed_.notify_all();
+  ring_.close();
   thread_.join();
-  is_stopping_ = false;
-  filled_ = spent_ = 0;
+  ring_.reopen();
   current_ = nullptr;
 }
 

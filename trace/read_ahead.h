@@ -1,17 +1,15 @@
-// Reads a source on another thread, so that it works while the taker of its events does.
+// Reads a source on another thread, in parallel with the consumer of its events.
 #pragma once
 
-#include <array>
-#include <condition_variable>
 #include <exception>
-#include <mutex>
 #include <thread>
 
+#include "trace/batch_ring.h"
 #include "trace/held_events.h"
 
 namespace ripwalk::trace {
 
-// The source's sites must stay as they are once it has given them.
+// The source must not change or free a site that it has given out.
 class ReadAhead : public EventSource {
  public:
   explicit ReadAhead(EventSource& source) : source_(source) {}
@@ -26,7 +24,7 @@ class ReadAhead : public EventSource {
   struct alignas(64) Batch {
     HeldEvents events;
     bool is_last = false;
-    std::exception_ptr failure;  // that came after its events
+    std::exception_ptr failure;  // thrown after its events
   };
 
   void fill(Batch& batch);
@@ -35,15 +33,10 @@ class ReadAhead : public EventSource {
   void stop();
 
   EventSource& source_;
-  std::array<Batch, 8> ring_;
+  BatchRing<Batch, 8> ring_;
   const Batch* current_ = nullptr;
   size_t taken_ = 0;  // of its events
   Event event_;
-  std::mutex mutex_;
-  std::condition_variable changed_;
-  uint64_t filled_ = 0;
-  uint64_t spent_ = 0;
-  bool is_stopping_ = false;
   std::thread thread_;
 };
 
