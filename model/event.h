@@ -67,6 +67,8 @@ struct Steps {
 struct MemoryBlock {
   Address address;
   std::vector<uint8_t> bytes;
+
+  AddressRange range() const { return range_at(address, bytes.size()); }
 };
 
 // A thread as it is before its next instruction.

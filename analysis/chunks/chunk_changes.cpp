@@ -29,8 +29,7 @@ void ChunkChanges::follow(const Event& event, Machine& machine) {
     Memory& changed = memory[process->number];
     for_each_shown_range(event, [&](AddressRange range) { changed.shown.add(range); });
     if (const auto* syscall = std::get_if<Syscall>(&event))
-      for (const MemoryBlock& block : syscall->writes)
-        changed.forgotten.add(range_at(block.address, block.bytes.size()));
+      for (const MemoryBlock& block : syscall->writes) changed.forgotten.add(block.range());
   }
   if (const auto* signal = std::get_if<Signal>(&event)) {
     signals |= signal_bit(signal->number);

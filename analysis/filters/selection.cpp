@@ -105,9 +105,7 @@ bool StepMatcher::matches(const Folded& folded, StackNumber stack, Inside& insid
 }
 
 bool StepMatcher::matches(const Syscall& syscall, Inside& inside) const {
-  const auto is_touched = [&](const MemoryBlock& block) {
-    return is_chosen(range_at(block.address, block.bytes.size()));
-  };
+  const auto is_touched = [&](const MemoryBlock& block) { return is_chosen(block.range()); };
   return (selection_.functions.empty() || !inside.running().empty()) &&
          (!selection_.asks_for_touches() || std::ranges::any_of(syscall.reads, is_touched) ||
           std::ranges::any_of(syscall.writes, is_touched));

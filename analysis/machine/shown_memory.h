@@ -11,7 +11,7 @@ namespace ripwalk::analysis {
 // Calls visit(range) for each part of it.
 void for_each_shown_range(const Event& event, const auto& visit) {
   const auto visit_all = [&](const std::vector<MemoryBlock>& blocks) {
-    for (const MemoryBlock& block : blocks) visit(range_at(block.address, block.bytes.size()));
+    for (const MemoryBlock& block : blocks) visit(block.range());
   };
   if (const auto* state = std::get_if<State>(&event)) {
     visit_all(state->stack);

@@ -120,8 +120,7 @@ RangeSet forget_unfinished_folds(Shortcut& way, Machine& machine, const Position
     const std::optional<ThreadNumber> thread = acting_thread(*event);
     if (!thread || !awaited.contains(*thread)) continue;
     if (const auto* syscall = std::get_if<Syscall>(event)) {
-      for (const MemoryBlock& block : syscall->writes)
-        memory.forget(range_at(block.address, block.bytes.size()));
+      for (const MemoryBlock& block : syscall->writes) memory.forget(block.range());
     } else if (!std::holds_alternative<Signal>(*event)) {
       if (const auto* folded = std::get_if<Folded>(event)) machine.forget_writes_of(*folded);
       awaited.erase(*thread);

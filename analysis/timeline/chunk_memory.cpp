@@ -79,7 +79,7 @@ void ChunkMemory::note_contents(const Event& event, const Run& run) {
   const auto note = [&](const std::vector<MemoryBlock>& blocks, MemoryEffect::Kind kind) {
     for (const MemoryBlock& block : blocks) {
       const MemoryEffect::Contents contents = contents_of(true, block.bytes);
-      effects_.push_back({index, run.process, range_at(block.address, block.bytes.size()), kind,
+      effects_.push_back({index, run.process, block.range(), kind,
                           kind == MemoryEffect::write ? MemoryEffect::Contents{} : contents,
                           contents});
     }

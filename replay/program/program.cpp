@@ -30,8 +30,7 @@ const RangeSet& Program::unsettled_at(Cursor cursor) {
   unsettled_ = {};
   const auto ends_fold = [&](const Run& run) {
     if (const auto* syscall = run.event<Syscall>())
-      for (const MemoryBlock& block : syscall->writes)
-        unsettled_.add(range_at(block.address, block.bytes.size()));
+      for (const MemoryBlock& block : syscall->writes) unsettled_.add(block.range());
     if (const auto* folded = run.event<Folded>())
       for (const AddressRange range : folded->writes) unsettled_.add(range);
     return !run.event<Syscall>() && !run.event<Signal>();
