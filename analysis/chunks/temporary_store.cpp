@@ -3,7 +3,7 @@
 #include <set>
 
 #include "analysis/chunks/checkpointer.h"
-#include "analysis/moment/replay.h"
+#include "analysis/moment/unfinished_folds.h"
 #include "model/event_kinds.h"
 #include "trace/rip/rip_writer.h"
 

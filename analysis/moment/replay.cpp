@@ -2,11 +2,8 @@
 
 #include <fmt/format.h>
 
-#include <set>
-
 #include "analysis/chunks/shortcut.h"
 #include "model/error.h"
-#include "model/event_kinds.h"
 #include "model/step_batch.h"
 
 namespace ripwalk::analysis {
@@ -76,10 +73,6 @@ std::optional<Position> replay_until(Shortcut& way, Machine& machine, const Mome
   return std::nullopt;
 }
 
-bool may_be_in_fold(const ThreadState& thread) {
-  return !thread.ended && (!thread.last_site || thread.last_site->flow != Flow::next);
-}
-
 }  // namespace
 
 Position replay(Shortcut& way, Machine& machine, const Moment& moment, ReplayObserver* observer) {
@@ -102,32 +95,6 @@ Position replay(Shortcut& way, Machine& machine, const Moment& moment, ReplayObs
     position.crash = crash;
   }
   return position;
-}
-
-RangeSet forget_unfinished_folds(Shortcut& way, Machine& machine, const Position& position) {
-  RangeSet forgotten;
-  if (!folds_calls(machine.header().scope)) return forgotten;
-  std::set<ThreadNumber> awaited;
-  for (const auto& [number, thread] : machine.threads())
-    if (thread.process == position.thread->process && may_be_in_fold(thread))
-      awaited.insert(number);
-  if (position.next) awaited.erase(position.thread->number);
-  KnownMemory& memory = position.thread->process->memory;
-  memory.note_forgotten_in(&forgotten);
-  while (!position.at_end && !awaited.empty()) {
-    const Event* const event = way.next();
-    if (!event) break;
-    const std::optional<ThreadNumber> thread = acting_thread(*event);
-    if (!thread || !awaited.contains(*thread)) continue;
-    if (const auto* syscall = std::get_if<Syscall>(event)) {
-      for (const MemoryBlock& block : syscall->writes) memory.forget(block.range());
-    } else if (!std::holds_alternative<Signal>(*event)) {
-      if (const auto* folded = std::get_if<Folded>(event)) machine.forget_writes_of(*folded);
-      awaited.erase(*thread);
-    }
-  }
-  memory.note_forgotten_in(nullptr);
-  return forgotten;
 }
 
 }  // namespace ripwalk::analysis

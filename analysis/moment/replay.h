@@ -46,12 +46,4 @@ class ReplayObserver {
 Position replay(Shortcut& way, Machine& machine, const Moment& moment,
                 ReplayObserver* observer = nullptr);
 
-inline bool folds_calls(const Scope& scope) {
-  return scope.reach != Scope::Reach::all || !scope.skip.empty();
-}
-
-// A folded call is reported when it ends, so one that another thread is in at `position` may have
-// written already. This reads on, and makes unknown what those calls wrote, and gives that.
-RangeSet forget_unfinished_folds(Shortcut& way, Machine& machine, const Position& position);
-
 }  // namespace ripwalk::analysis

@@ -3,6 +3,7 @@
 #include "analysis/chunks/shortcut.h"
 #include "analysis/chunks/temporary_store.h"
 #include "analysis/moment/source_line.h"
+#include "analysis/moment/unfinished_folds.h"
 
 namespace ripwalk::analysis {
 

@@ -5,7 +5,7 @@
 
 #include <vector>
 
-#include "analysis/moment/replay.h"
+#include "analysis/moment/unfinished_folds.h"
 
 namespace ripwalk::output {
 

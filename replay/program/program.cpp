@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "analysis/moment/replay.h"
+#include "analysis/moment/unfinished_folds.h"
 
 namespace ripwalk::replay {
 
@@ -19,8 +19,7 @@ const Stage& Program::stage_at(Time time) {
                                   &Stage::first_event)[-1];
 }
 
-// A folded call is reported when it ends, so one that another thread is in may have written
-// already.
+// The memory that other threads may already have written inside their unfinished folded calls.
 const RangeSet& Program::unsettled_at(Cursor cursor) {
   if (!has_folds_) return unsettled_;
   const Time time = cursor.time;
@@ -33,7 +32,7 @@ const RangeSet& Program::unsettled_at(Cursor cursor) {
       for (const MemoryBlock& block : syscall->writes) unsettled_.add(block.range());
     if (const auto* folded = run.event<Folded>())
       for (const AddressRange range : folded->writes) unsettled_.add(range);
-    return !run.event<Syscall>() && !run.event<Signal>();
+    return run.has_steps() || !analysis::continues_fold(*std::get<const Event*>(run.held));
   };
   for (const ThreadNumber thread : threads_at(time))
     if (thread != cursor.thread)
