@@ -2,11 +2,11 @@
 
 #include <fnmatch.h>
 
-#include <charconv>
 #include <set>
 
 #include "abi/names/clones.h"
 #include "abi/names/function_name.h"
+#include "model/parsing.h"
 #include "symbols/binary.h"
 #include "symbols/demangle.h"
 
@@ -52,14 +52,9 @@ class Query {
 };
 
 std::optional<uint64_t> parse_number(std::string_view text) {
-  if (text.starts_with(' ')) text.remove_prefix(1);
-  const bool is_hex = text.starts_with("0x") || text.starts_with("0X");
-  if (is_hex) text.remove_prefix(2);
-  uint64_t number = 0;
-  const auto [end, error] =
-      std::from_chars(text.data(), text.data() + text.size(), number, is_hex ? 16 : 10);
-  return error == std::errc() && end == std::to_address(text.end()) ? std::optional(number)
-                                                                    : std::nullopt;
+  take_prefix(text, " ");
+  const std::optional<uint64_t> number = take_number(text);
+  return text.empty() ? number : std::nullopt;
 }
 
 std::vector<Address> find_line(const LoadedFile& file, const std::string& source, uint64_t line) {

@@ -1,5 +1,6 @@
 #include "symbols/source_files.h"
 
+#include "model/parsing.h"
 #include "symbols/regular_file.h"
 
 namespace ripwalk::symbols {
@@ -7,11 +8,10 @@ namespace {
 
 constexpr uint64_t max_file_size = 64 << 20;
 constexpr size_t max_line_size = 1000;
-constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
 
 // As for gcc and clang, a line ends at LF, CRLF or CR.
 std::vector<std::string_view> split_lines(std::string_view text) {
-  if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
+  skip_byte_order_mark(text);
   std::vector<std::string_view> lines;
   while (!text.empty()) {
     const std::string_view line = text.substr(0, text.find_first_of("\r\n"));

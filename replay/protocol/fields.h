@@ -4,13 +4,13 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <charconv>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "model/error.h"
+#include "model/parsing.h"
 #include "trace/json/hex.h"
 
 namespace ripwalk::replay {
@@ -30,11 +30,7 @@ class Fields {
 
   bool empty() const { return rest_.empty(); }
   // Takes it if it comes next.
-  bool take(std::string_view text) {
-    if (!rest_.starts_with(text)) return false;
-    rest_.remove_prefix(text.size());
-    return true;
-  }
+  bool take(std::string_view text) { return take_prefix(rest_, text); }
   Fields& skip(std::string_view text) {
     if (!take(text)) fail();
     return *this;
@@ -47,9 +43,7 @@ class Fields {
   }
   uint64_t number() {
     uint64_t value = 0;
-    const auto [end, error] = std::from_chars(rest_.data(), rest_.data() + rest_.size(), value, 16);
-    if (error != std::errc()) fail();
-    rest_.remove_prefix(end - rest_.data());
+    if (!take_digits(rest_, value, 16)) fail();
     return value;
   }
   std::vector<uint8_t> bytes(uint64_t count) {

@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "model/error.h"
+#include "model/parsing.h"
 #include "model/step.h"
 #include "trace/jsonl/valueless_runs.h"
 
@@ -17,9 +18,8 @@ constexpr size_t not_yet = std::string_view::npos;
 constexpr size_t long_line = 2 * max_valued_bytes;
 
 std::string_view trimmed(std::string_view text) {
-  constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
   const auto is_space = [](char c) { return c == ' ' || c == '\t' || c == '\r' || c == '\n'; };
-  if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
+  skip_byte_order_mark(text);
   while (!text.empty() && is_space(text.front())) text.remove_prefix(1);
   while (!text.empty() && is_space(text.back())) text.remove_suffix(1);
   return text;

@@ -2,11 +2,11 @@
 
 #include <fmt/format.h>
 
-#include <charconv>
 #include <cstring>
 #include <optional>
 #include <string>
 
+#include "model/parsing.h"
 #include "model/step.h"
 
 namespace ripwalk::trace {
@@ -20,30 +20,19 @@ struct Entry {
   std::string_view labels;  // "stack" and "var"
 };
 
-bool take(std::string_view& text, std::string_view expected) {
-  if (!text.starts_with(expected)) return false;
-  text.remove_prefix(expected.size());
-  return true;
-}
-
-bool take_number(std::string_view& text, auto& number, int base) {
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number, base);
-  text = {end, text.end()};
-  return error == std::errc();
-}
-
 // Takes `before` and a valueless entry off the text, or else nothing.
 std::optional<Entry> take_entry(std::string_view& text, std::string_view before) {
   std::string_view rest = text;
   Entry entry;
-  if (!take(rest, before) || !take(rest, entry_opening) || !take_number(rest, entry.address, 16) ||
-      !take(rest, R"(","size":)") || !take_number(rest, entry.size, 10))
+  if (!take_prefix(rest, before) || !take_prefix(rest, entry_opening) ||
+      !take_digits(rest, entry.address, 16) || !take_prefix(rest, R"(","size":)") ||
+      !take_digits(rest, entry.size, 10))
     return std::nullopt;
   const char* const labels = rest.begin();
-  take(rest, R"(,"stack":true)");
-  if (take(rest, R"(,"var":")")) rest.remove_prefix(rest.find('"') + 1);
+  take_prefix(rest, R"(,"stack":true)");
+  if (take_prefix(rest, R"(,"var":")")) rest.remove_prefix(rest.find('"') + 1);
   entry.labels = {labels, rest.begin()};
-  if (!take(rest, "}")) return std::nullopt;
+  if (!take_prefix(rest, "}")) return std::nullopt;
   text = rest;
   return entry;
 }
