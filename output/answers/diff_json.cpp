@@ -1,6 +1,6 @@
 #include "output/answers/diff_report.h"
 #include "trace/json/json_text.h"
-#include "trace/jsonl/record_writing.h"
+#include "trace/jsonl/part_writing.h"
 #include "trace/jsonl/vocabulary.h"
 
 namespace ripwalk::output {

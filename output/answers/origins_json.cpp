@@ -1,7 +1,7 @@
 #include "analysis/origins/inputs.h"
 #include "output/answers/heap_json.h"
 #include "output/answers/origins_report.h"
-#include "trace/jsonl/record_writing.h"
+#include "trace/jsonl/part_writing.h"
 
 namespace ripwalk::output {
 namespace {

@@ -3,7 +3,7 @@
 #include "analysis/moment/stack_picture.h"
 #include "output/answers/heap_json.h"
 #include "output/answers/state_report.h"
-#include "trace/jsonl/record_writing.h"
+#include "trace/jsonl/part_writing.h"
 
 namespace ripwalk::output {
 namespace {

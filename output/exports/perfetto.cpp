@@ -2,7 +2,7 @@
 
 #include <fmt/compile.h>
 
-#include "trace/jsonl/record_writing.h"
+#include "trace/jsonl/part_writing.h"
 
 namespace ripwalk::output {
 namespace {

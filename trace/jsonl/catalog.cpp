@@ -1,7 +1,7 @@
 #include "trace/jsonl/catalog.h"
 
 #include "trace/json/hex.h"
-#include "trace/jsonl/record_writing.h"
+#include "trace/jsonl/part_writing.h"
 #include "x86/instruction.h"
 
 namespace ripwalk::trace {

@@ -8,7 +8,7 @@
 
 #include "model/error.h"
 #include "trace/json/hex_avx2.h"
-#include "trace/jsonl/record_writing.h"
+#include "trace/jsonl/part_writing.h"
 
 namespace ripwalk::trace {
 namespace {

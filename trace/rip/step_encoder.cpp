@@ -1,7 +1,7 @@
 #include "trace/rip/step_encoder.h"
 
 #include "model/event_kinds.h"
-#include "trace/jsonl/record_writing.h"
+#include "trace/jsonl/part_writing.h"
 #include "trace/rip/prediction/quick_steps.h"
 
 namespace ripwalk::trace {
