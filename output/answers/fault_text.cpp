@@ -4,6 +4,7 @@
 
 #include "model/counts.h"
 #include "output/text/heap_text.h"
+#include "output/text/name_width.h"
 #include "output/text/names.h"
 
 namespace ripwalk::output {
@@ -11,7 +12,6 @@ namespace {
 
 using Kind = analysis::HeapFault::Kind;
 
-constexpr size_t name_width = 40;
 constexpr size_t label_width = 13;
 
 bool is_a_free(const analysis::HeapFault& fault) { return fault.kind >= Kind::double_free; }

@@ -9,6 +9,7 @@
 #include "output/text/calls.h"
 #include "output/text/heap_text.h"
 #include "output/text/instruction_text.h"
+#include "output/text/name_width.h"
 #include "output/text/names.h"
 #include "output/text/value_text.h"
 
@@ -17,8 +18,6 @@ namespace {
 
 using namespace analysis;
 using Kind = Link::Kind;
-
-constexpr size_t name_width = 40;
 
 std::string name_text(const Place& place, const Terminal& terminal) {
   return terminal.paint(Style::variable, place.name.empty()

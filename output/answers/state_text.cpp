@@ -9,6 +9,7 @@
 #include "output/text/heap_drawing.h"
 #include "output/text/heap_text.h"
 #include "output/text/instruction_text.h"
+#include "output/text/name_width.h"
 #include "output/text/names.h"
 #include "output/text/stack_text.h"
 #include "output/text/value_text.h"
@@ -96,7 +97,6 @@ bool is_worth_listing(const LocalValue& local, const FrameView& frame, bool is_i
 }
 
 std::string variables_text(const StateAnswer& answer, const Terminal& terminal) {
-  constexpr size_t name_width = 40;
   constexpr size_t home_column = 46;
   const Snapshot& at = *answer.at;
   const std::vector<FrameView> frames = at.frames(answer.frames);

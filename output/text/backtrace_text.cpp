@@ -7,6 +7,7 @@
 #include <csignal>
 #include <cstring>
 
+#include "output/text/name_width.h"
 #include "output/text/names.h"
 #include "output/text/numbers.h"
 
@@ -141,7 +142,6 @@ std::string backtrace_text(const Backtrace& frames, const Terminal& terminal,
 }
 
 std::string backtrace_summary(const Backtrace& frames, size_t most_frames) {
-  constexpr size_t name_width = 40;
   std::string text;
   for (size_t i = 0; i < frames.size(); ++i) {
     if (i > 0) text += " ← ";

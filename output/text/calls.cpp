@@ -5,6 +5,7 @@
 #include "abi/call_traits.h"
 #include "analysis/machine/variable_part.h"
 #include "analysis/values/frame_view.h"
+#include "output/text/name_width.h"
 #include "output/text/names.h"
 #include "output/text/value_text.h"
 #include "x86/bits.h"
@@ -33,7 +34,6 @@ void append_pieces(std::string& out, const Type& type, std::span<const Storage> 
 std::string written_text(const Folded& folded, const Terminal& terminal,
                          const ThreadState& thread) {
   constexpr size_t most_variables = 2;
-  constexpr size_t name_width = 40;
   std::string text;
   size_t count = 0;
   folded.for_each_write([&](AddressRange range, std::span<const uint8_t> known) {

@@ -5,13 +5,13 @@
 
 #include "model/counts.h"
 #include "output/text/heap_text.h"
+#include "output/text/name_width.h"
 #include "output/text/names.h"
 #include "output/text/value_text.h"
 
 namespace ripwalk::output {
 namespace {
 
-constexpr size_t name_width = 40;
 constexpr size_t address_width = 16;
 constexpr size_t value_width = 20;
 constexpr std::string_view rule = "──────────────────────";

@@ -4,12 +4,11 @@
 
 #include "analysis/heap/heap_picture.h"
 #include "model/counts.h"
+#include "output/text/name_width.h"
 #include "output/text/names.h"
 
 namespace ripwalk::output {
 namespace {
-
-constexpr size_t name_width = 40;
 
 // "An" goes before eight, eleven and eighteen.
 std::string_view article_for(uint64_t number) {

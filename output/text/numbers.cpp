@@ -7,6 +7,7 @@
 
 #include "analysis/machine/variable_part.h"
 #include "analysis/words.h"
+#include "output/text/name_width.h"
 #include "output/text/names.h"
 #include "trace/json/hex.h"
 #include "x86/bits.h"
@@ -20,7 +21,6 @@ using analysis::AddressKind;
 using analysis::is_any;
 
 constexpr uint64_t lowest_address = 0x10000;
-constexpr size_t name_width = 40;
 
 template <typename... Arguments>
 void append_chars(std::string& out, Arguments... arguments) {

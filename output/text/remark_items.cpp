@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "output/text/name_width.h"
 #include "output/text/names.h"
 #include "output/text/step_values.h"
 
@@ -12,7 +13,6 @@ using analysis::VariablePart;
 using Bytes = std::span<const uint8_t>;
 
 constexpr size_t most_accesses = 3;
-constexpr size_t name_width = 40;
 
 const Type* known_type(const VariablePart& variable) {
   return variable.type && variable.type->kind != TypeKind::unknown ? variable.type : nullptr;

@@ -2,6 +2,7 @@
 
 #include "analysis/machine/variable_part.h"
 #include "output/text/calls.h"
+#include "output/text/name_width.h"
 #include "output/text/names.h"
 #include "output/text/remark_items.h"
 #include "output/text/step_values.h"
@@ -14,8 +15,6 @@ namespace {
 using analysis::ThreadState;
 using analysis::VariablePart;
 using Form = RemarkPlan::Form;
-
-constexpr size_t name_width = 40;
 
 // Chooses a step's items, and the words between them, by the form of its instruction.
 class Remark : public RemarkItems {

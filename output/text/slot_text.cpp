@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "output/text/name_width.h"
 #include "output/text/names.h"
 #include "output/text/values.h"
 
@@ -12,8 +13,6 @@ using analysis::AddressKind;
 using analysis::StackSlot;
 using analysis::ThreadState;
 using Role = StackSlot::Role;
-
-constexpr size_t name_width = 40;
 
 // The call that returns to where the slot points. A copy of a return address lies near it.
 const Site* call_behind(const StackSlot& slot, const ThreadState& thread) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "output/text/name_width.h"
 #include "output/text/names.h"
 #include "output/text/numbers.h"
 
@@ -12,7 +13,6 @@ namespace {
 using analysis::StackSlot;
 using analysis::ThreadState;
 
-constexpr size_t name_width = 40;
 constexpr size_t arrow_width = 9;
 constexpr size_t offset_width = 9;
 
