@@ -1,4 +1,4 @@
-// The registers and memory that an instruction really touches: Zydis' operands, put right.
+// The registers and memory that an instruction really touches: Zydis' operands, with corrections.
 // For the .cpp files of this layer only.
 #pragma once
 
@@ -15,7 +15,6 @@ bool moves_tile(const Decoded& decoded);
 // False for the operand of a nop, a prefetch or a cache flush, and for that of lea.
 bool accesses_memory(const Decoded& decoded, const ZydisDecodedOperand& operand);
 bool is_system_call(const Decoded& decoded);
-bool moves_x87_top(const Decoded& decoded);
 // xsave and its kin, fxsave and fnsave.
 inline bool saves_registers(std::string_view mnemonic) {
   return mnemonic.find("save") != std::string_view::npos;

@@ -99,13 +99,6 @@ void add_unlisted(const Decoded& decoded, RegisterList& written) {
   }
 }
 
-}  // namespace
-
-bool is_system_call(const Decoded& decoded) {
-  return decoded.meta.category == ZYDIS_CATEGORY_SYSCALL ||
-         (decoded.mnemonic == ZYDIS_MNEMONIC_INT && decoded.raw.imm[0].value.u == 0x80);
-}
-
 bool moves_x87_top(const Decoded& decoded) {
   switch (decoded.mnemonic) {
       // clang-format off
@@ -133,6 +126,13 @@ bool moves_x87_top(const Decoded& decoded) {
         return is_class(operand, ZYDIS_REGCLASS_MMX);
       });
   }
+}
+
+}  // namespace
+
+bool is_system_call(const Decoded& decoded) {
+  return decoded.meta.category == ZYDIS_CATEGORY_SYSCALL ||
+         (decoded.mnemonic == ZYDIS_MNEMONIC_INT && decoded.raw.imm[0].value.u == 0x80);
 }
 
 std::vector<Register> written_registers(const Decoded& decoded) {

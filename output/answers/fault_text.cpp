@@ -47,8 +47,7 @@ std::string target_text(const analysis::HeapFault& fault, const Terminal& termin
   return text;
 }
 
-}  // namespace
-
+// "a write to a freed block".
 std::string fault_title(const analysis::HeapFault& fault) {
   const bool writes = fault.reach.is_write;
   switch (fault.kind) {
@@ -61,6 +60,8 @@ std::string fault_title(const analysis::HeapFault& fault) {
     default: return "a pointer is freed that no allocator gave";
   }
 }
+
+}  // namespace
 
 std::string fault_text(const analysis::HeapFault& fault, const Terminal& terminal) {
   std::string text = terminal.paint(Style::bad, "The cause: " + fault_title(fault)) + '\n';

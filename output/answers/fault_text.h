@@ -8,9 +8,6 @@
 
 namespace ripwalk::output {
 
-// "a write to a freed block".
-std::string fault_title(const analysis::HeapFault& fault);
-
 // Whole lines: what was done, by which line, and where the block was allocated and freed.
 std::string fault_text(const analysis::HeapFault& fault, const Terminal& terminal);
 
