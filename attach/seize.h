@@ -1,4 +1,4 @@
-// Takes hold of running threads.
+// Attaches to running threads.
 #pragma once
 
 #include <sys/types.h>

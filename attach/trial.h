@@ -1,4 +1,4 @@
-// Tries something that a seccomp filter may punish with death.
+// Tries something that a seccomp filter might kill the process for.
 #pragma once
 
 #include <linux/filter.h>

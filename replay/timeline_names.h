@@ -1,4 +1,4 @@
-// The analysis's names for the moments of a trace, which all of this layer speaks in.
+// Brings the types of analysis/timeline/ into this layer's namespace.
 #pragma once
 
 #include "analysis/timeline/traced_memory.h"

@@ -1,5 +1,5 @@
-// A Machine as a chunk of a .rip file finds it, without pointers. It leaves out what the
-// descriptions before the chunk tell, and the threads that have ended.
+// Saves and restores a Machine's state at the start of a chunk of a .rip file. It leaves out
+// threads that have ended, and what the descriptions before the chunk already say.
 #pragma once
 
 #include "analysis/machine/machine.h"

@@ -1,4 +1,4 @@
-// Leads through some chunks of a .rip file, in rising order, and brings a Machine over the gaps.
+// Reads chosen chunks of a .rip file in order, and restores the Machine after each skipped stretch.
 #pragma once
 
 #include <functional>

@@ -1,5 +1,5 @@
-// The shortest way through a .rip file that brings a Machine to a moment. It leads through the
-// chunks that matter, and restores a checkpoint after each gap.
+// Brings a Machine to a moment of a .rip file by reading only the chunks that matter. It restores a
+// checkpoint after each gap.
 #pragma once
 
 #include <set>

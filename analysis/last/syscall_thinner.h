@@ -1,5 +1,5 @@
-// A folded call can make system calls without end and no step. This passes on all other events, and
-// the latest of those calls.
+// A folded call can make any number of system calls without a step. This keeps only the latest of
+// those calls, and passes on all other events.
 #pragma once
 
 #include <vector>

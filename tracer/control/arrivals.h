@@ -1,4 +1,4 @@
-// Tells the scope where a live thread stands, and takes the backtraces that the options ask for.
+// Before a thread runs, updates its place in the scope and takes any backtrace that is asked for.
 #pragma once
 
 #include "tracer/options.h"

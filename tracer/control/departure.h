@@ -1,4 +1,4 @@
-// Lets go of the threads that are still there when a trace has ended in good order.
+// Detaches from the threads that remain when a trace has ended normally.
 #pragma once
 
 #include "tracer/control/dispatcher.h"

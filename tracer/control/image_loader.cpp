@@ -54,7 +54,7 @@ Process& ImageLoader::new_image(ProcessNumber number, pid_t pid, pid_t tid,
   process.architecture = architecture;
   if (const Address random = auxiliary(AT_RANDOM); random.value)
     process.random_bytes = {random, random + 16};
-  // A copy, so that the files are still news to the process afterwards.
+  // Use a copy, so that the process still reports these files as new afterwards.
   CodeMap files = process.code;
   files.refresh(tid, process.memory);
   process.entry = auxiliary(AT_ENTRY);

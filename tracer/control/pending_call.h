@@ -1,4 +1,4 @@
-// A system call that has begun and not finished. It stays so while the kernel restarts it.
+// A system call that has begun and not finished. It stays pending while the kernel restarts it.
 #pragma once
 
 #include <chrono>

@@ -36,7 +36,7 @@ void Placer::place(Thread& thread) {
 void Placer::release(Thread& thread) {
   Process& process = *thread.process;
   scheduler_.remove(thread.number);
-  // That is done under control, which tells a crash from a handled signal.
+  // Deliver the signal first, while ripwalk can still tell a crash from a handled signal.
   if (thread.pending_signal) return deliver_signal_(thread);
   thread.trap_flag.restore(thread.tracee);
   thread.is_under_engine = false;
@@ -58,7 +58,7 @@ void Placer::detach(Thread& thread) {
   thread.tracee.clear_breakpoints();
   thread.mask.reveal(thread.tracee);
   thread.trap_flag.restore(thread.tracee);
-  // If that fails it has been killed, and is kept until it reports so.
+  // Detaching fails if the thread has been killed. It is then kept until its death is reported.
   thread.activity = Activity::in_kernel;
   if (!thread.tracee.detach()) return;
   if (!thread.fatal_fault) return exits_.forget(thread);
@@ -73,7 +73,7 @@ void Placer::let_run(Thread& thread) {
     return place(thread);
   }
   thread.activity = Activity::native;
-  // A call that is to be restarted is seen through, so that the same wake-up can't hit it again.
+  // Follow a restarted call to its end, so that the same wake-up can't interrupt it again.
   if (thread.call) return send_into_kernel(thread);
   if (!scope_.is_live(process) && !process.expects_own_tracer) {
     thread.mask.reveal(thread.tracee);

@@ -1,5 +1,5 @@
-// Sends a stopped thread on its way: to the scheduler while its process is under an engine, back to
-// running natively, or, when ripwalk leaves, off for good.
+// Decides what a stopped thread does next: it joins the scheduler if its process is under an
+// engine, runs natively if not, or is detached if ripwalk is leaving.
 #pragma once
 
 #include <functional>

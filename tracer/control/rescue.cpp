@@ -63,7 +63,7 @@ class ThreadRescue {
   }
 
  private:
-  // If it doesn't, it has been resumed.
+  // Returns false if the thread isn't at rest yet and has been resumed.
   bool rests_at(const Stop& stop) {
     if (stop.ends_image() || !tracee_.fetch()) return give_up(stop);
     leave_engine(stop);
@@ -124,7 +124,7 @@ class ThreadRescue {
   }
 
   bool is_for_program(const siginfo_t& info) const {
-    // An ignored SIGTRAP is fatal until its disposition has been mended.
+    // An ignored SIGTRAP is fatal until its disposition has been restored.
     if (!attach::is_exception(info))
       return info.si_signo != SIGTRAP || !process_.dispositions.ignores_trap();
     if (thread_.is_at_tracer_trap) return false;
@@ -151,7 +151,7 @@ class ThreadRescue {
 void rescue(ThreadTable& thread_table, attach::Waiter& waiter, void (*on_long_wait)()) {
   waiter.stop_keeping();
   attach::Injection::undo_unfinished();
-  // Gives whether there was any such thread.
+  // Applies `action` to each thread that is due. Returns whether there was one.
   const auto each = [&](bool (*is_due)(Activity), void (ThreadRescue::*action)()) {
     bool has_found = false;
     for (auto& [number, thread] : thread_table.threads()) {

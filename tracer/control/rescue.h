@@ -1,4 +1,4 @@
-// Lets every traced thread go unharmed after ripwalk has crashed or thrown.
+// Detaches from every traced thread, leaving it unharmed, after ripwalk has crashed or thrown.
 #pragma once
 
 #include "attach/waiter.h"

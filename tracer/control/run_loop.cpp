@@ -75,7 +75,7 @@ void RunLoop::prepare_system_call(Thread& thread) {
   Process& process = *thread.process;
   scheduler_.note_woken(Scheduler::Woken::all_but_futex_waiters);
   if (thread_table_.threads().size() == 1) scheduler_.renew();
-  // Else a sleeper would spend its slice on a fast timer's handlers.
+  // End the slice if signals are held, or a sleeper would spend it on a fast timer's handlers.
   scheduler_.spend(thread.mask.held() ? UINT64_MAX : 1);
   process.dispositions.repair(thread.tracee, process.memory, waiter_);
   if (!thread.call) thread.mask.disguise(thread.tracee);
@@ -85,7 +85,7 @@ void RunLoop::prepare_system_call(Thread& thread) {
 void RunLoop::follow_into_kernel(Thread& thread, const attach::Stop& entry) {
   thread.activity = Activity::in_kernel;
   waiter_.put_back(entry);
-  // It had no rival, so the end of its slice just before the call would have begun another.
+  // No other thread was ready, so a slice that ended just before the call would have been renewed.
   if (scheduler_.left() == 0) scheduler_.renew();
   arrivals_.before_turn(thread);
   prepare_system_call(thread);
@@ -189,7 +189,7 @@ void RunLoop::await_all_woken() {
   for (const ThreadNumber number : sleepers) await_rest(number);
 }
 
-// One that has been woken finishes its instruction at once, so no other may run before it has.
+// A woken sleeper finishes its instruction at once, so no other thread may run until it has.
 void RunLoop::await_sleepers() {
   for (const ThreadNumber number : std::set(scheduler_.sleepers())) await_rest(number);
 }

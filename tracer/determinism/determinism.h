@@ -1,5 +1,4 @@
-// Answers, in the same way in every run, what a program would get from chance: random bytes, the
-// time and which core it runs on. With no options for it, it does nothing.
+// Gives a program the same random bytes, time and core in every run, if the options ask for that.
 #pragma once
 
 #include <optional>

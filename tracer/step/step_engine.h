@@ -1,5 +1,5 @@
-// The step engine, which defines a right trace: one PTRACE_SINGLESTEP an instruction, with
-// registers and touched memory read before and after.
+// The step engine, the reference for a correct trace: one PTRACE_SINGLESTEP for each instruction,
+// with registers and touched memory read before and after.
 #pragma once
 
 #include "attach/waiter.h"

@@ -71,9 +71,9 @@ bool CutTransfer::waits_for_all(pid_t tid) const {
            attach::is_stream_socket(tid, descriptor);
   };
   switch (kind_) {
-    // Only without an offset and flags is it a writev.
+    // It acts as writev only if it has no offset and no flags.
     case Kind::pwritev2: return static_cast<int32_t>(args[3]) == -1 && args[5] == 0;
-    // Endless devices look for signals only between pages.
+    // Endless devices, such as /dev/zero, look for signals only between pages.
     case Kind::read:
       return program_.rax % page_size == 0 && attach::is_endless_device(tid, descriptor);
     case Kind::recvfrom: return is_full_receive(args[3]);

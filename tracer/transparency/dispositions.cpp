@@ -55,7 +55,8 @@ Disposition Dispositions::of(const siginfo_t& info) const {
 void Dispositions::repair(attach::Tracee& tracee, const attach::ProcessMemory& memory,
                           attach::Waiter& waiter) {
   if (!std::exchange(is_damaged_, false) || !ignores_trap()) return;
-  // Better that it stays fatal than that a filter kills for the call (hazards/trap_ignored_filter).
+  // A seccomp filter might kill the process for our sigaction call, so leave SIGTRAP fatal
+  // (hazards/trap_ignored_filter).
   if (attach::has_own_filter(tracee.tid())) return;
   attach::Injection injection(tracee, memory, waiter);
   const uint64_t sigaction = rt_sigaction_in(tracee.architecture());

@@ -1,4 +1,5 @@
-// Notices a program that is about to trace itself, which it can only once ripwalk has let it go.
+// Notices a program that is about to ptrace itself. A thread can have only one tracer, so ripwalk
+// must detach first.
 #pragma once
 
 #include <sched.h>

@@ -1,4 +1,4 @@
-// Hides wake-ups that only ptrace causes from the system calls that would fail with EINTR for them.
+// Restarts a system call that would fail with EINTR only because ptrace woke its thread.
 #pragma once
 
 #include "attach/tracee.h"

@@ -32,7 +32,7 @@ void SignalMask::set(const attach::Tracee& tracee, attach::SignalSet added,
   constexpr attach::SignalSet forcible = signal_set(SIGSYS, SIGSEGV, SIGBUS, SIGILL, SIGFPE);
   if (const attach::SignalSet blocked = own_ & real_ & forcible)
     own_ &= ~blocked | tracee.blocked_signals();
-  // Until the request is over, a crash handler must take it that the mask isn't the program's.
+  // Until the request is over, a crash handler must assume that the mask isn't the program's.
   real_ = ~own_;
   tracee.set_blocked_signals(wanted());
   real_ = wanted();
@@ -86,7 +86,7 @@ bool SignalMask::keeps_trap(const attach::Tracee& tracee) {
   const bool is_ours = info.si_pid == getpid() || info.si_pid == 0;
   if (trap_is_resent_ && is_ours) tracee.set_signal_info(info = *waiting_trap_);
   trap_is_resent_ = false;
-  // With its own mask in force, as in sigsuspend, the kernel has judged rightly.
+  // With its own mask in force, as in sigsuspend, the kernel was right to deliver it.
   const bool must_wait = blocks(SIGTRAP) && !(real_ & signal_set(SIGTRAP));
   waiting_trap_ = must_wait ? std::optional(info) : std::nullopt;
   return must_wait;
