@@ -1,8 +1,9 @@
 #include "analysis/chunks/temporary_store.h"
 
 #include <set>
+
 #include "analysis/chunks/checkpointer.h"
-#include "analysis/moment/replay.h"
+#include "analysis/moment/unfinished_folds.h"
 #include "model/event_kinds.h"
 #include "trace/rip/rip_writer.h"
 

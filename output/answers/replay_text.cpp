@@ -2,9 +2,10 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+
 #include <vector>
 
-#include "analysis/moment/replay.h"
+#include "analysis/moment/unfinished_folds.h"
 
 namespace ripwalk::output {
 
