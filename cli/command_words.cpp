@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 
 #include "model/error.h"
@@ -12,6 +13,11 @@ namespace ripwalk::cli {
 namespace {
 
 constexpr std::string_view blanks = " \t\n";
+
+bool is_operator(std::string_view word) {
+  return std::ranges::count(
+             std::array<std::string_view, 8>{"|", "||", "&", "&&", ";", ">", ">>", "2>"}, word) > 0;
+}
 
 // POSIX, "Shell Command Language", 2.2 Quoting.
 class Splitter {
@@ -27,6 +33,8 @@ class Splitter {
         words.assignments.push_back(word());
         continue;
       }
+      if (is_operator(rest_.substr(0, rest_.find_first_of(blanks))))
+        refuse("needs a shell; quote the operator if it is an argument, or use sh -c and -f");
       if (rest_.front() != '<') {
         words.argv.push_back(word());
         continue;

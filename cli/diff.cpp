@@ -133,12 +133,20 @@ bool shows_no_difference_yet(const Report& report) {
 std::unique_ptr<Comparison> compare_commands(TwinOptions twins, const DiffOptions& options) {
   std::unique_ptr<Comparison> comparison = run_and_compare(twins, options);
   Scope& scope = twins.trace.scope;
-  if (shows_no_difference_yet(comparison->report) && comparison->report.folded_calls_may_differ) {
-    scope.reach = std::max(scope.reach, Scope::Reach::libraries);
-    scope.skip.clear();
+  const bool needs_children = comparison->report.children_may_differ && !scope.follow_forks;
+  // A child's folded calls would take yet another run.
+  const bool needs_libraries = comparison->report.folded_calls_may_differ ||
+                               (needs_children && comparison->report.level != Level::calls);
+  if (shows_no_difference_yet(comparison->report) && (needs_libraries || needs_children)) {
+    scope.follow_forks |= needs_children;
+    if (needs_libraries) {
+      scope.reach = std::max(scope.reach, Scope::Reach::libraries);
+      scope.skip.clear();
+    }
     comparison.reset();
     comparison = run_and_compare(twins, options);
-    comparison->report.ran_again_with_libraries = true;
+    comparison->report.ran_again_with_libraries = needs_libraries;
+    comparison->report.ran_again_with_children = needs_children;
   }
   Report& report = comparison->report;
   // A run that --max-steps cut short might take far too long as a whole.

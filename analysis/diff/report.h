@@ -173,6 +173,7 @@ struct TraceSummary {
   std::optional<End> end;
   uint64_t steps = 0;
   uint64_t folded_calls = 0;
+  int64_t untraced_children = 0;
   bool has_opaque_calls = false;    // folded calls that may read what the trace doesn't show
   std::set<std::string> build_ids;  // of all modules
 
@@ -203,6 +204,7 @@ struct Report {
 
   // Each of these is a reason why the verdict can't be `same`.
   bool folded_calls_may_differ = false;
+  bool children_may_differ = false;
   bool output_is_unseen = false;  // bytes may have been written that the traces lack
   std::vector<Gap> gaps;
 
@@ -212,6 +214,7 @@ struct Report {
   bool may_be_unseen_noise = false;    // what untraced code handed to the scope may be noise
   bool calls_may_carry_noise = false;  // Level::calls can't follow it
   bool ran_again_with_libraries = false;
+  bool ran_again_with_children = false;
 };
 
 }  // namespace ripwalk::analysis::diff

@@ -85,6 +85,8 @@ void judge_folded_calls(Report& report, std::optional<bool> have_same_input) {
   // What was read before the scope began is in neither trace.
   const bool inputs_may_differ =
       report.inputs_differ || (starts_late(a.header) && !have_same_input);
+  report.children_may_differ =
+      inputs_may_differ && (a.untraced_children > 0 || b.untraced_children > 0);
   const bool has_folded_calls = a.folded_calls != 0 || b.folded_calls != 0;
   report.folded_calls_may_differ =
       report.level != Level::calls &&
@@ -95,8 +97,8 @@ void judge_folded_calls(Report& report, std::optional<bool> have_same_input) {
 Verdict verdict_of(const Report& report) {
   if (!report.differences.empty() || !report.endings.empty() || !report.outputs.empty())
     return Verdict::different;
-  const bool has_seen_all =
-      report.gaps.empty() && !report.folded_calls_may_differ && !report.output_is_unseen;
+  const bool has_seen_all = report.gaps.empty() && !report.folded_calls_may_differ &&
+                            !report.children_may_differ && !report.output_is_unseen;
   return has_seen_all ? Verdict::same : Verdict::incomplete;
 }
 

@@ -21,7 +21,7 @@ class LiveHeap final : public Blocks {
   // The blocks that were found last, by their addresses. A copy of the heap starts without any.
   struct Recent {
     static constexpr uint64_t stride = 32;
-    std::array<const HeapBlock*, 512> slots{};
+    std::array<const HeapBlock*, 4096> slots{};
 
     Recent() = default;
     Recent(const Recent&) {}

@@ -7,6 +7,19 @@
 namespace ripwalk::analysis {
 namespace {
 
+// From the innermost, for as long as `visit` gives true.
+void visit_own_places(const Site& site, const auto& visit) {
+  if (!site.function || site.src.empty()) return;
+  std::string_view src = site.src;
+  for (const LexicalBlock& block : std::views::reverse(site.function->blocks)) {
+    if (block.inlined.function.empty() || !block.contains(site.rip - site.function->range.start))
+      continue;
+    if (!block.is_system && !visit(SourcePlace{block.inlined.function, src})) return;
+    src = block.inlined.called_at;
+  }
+  if (!site.function->is_system) visit(SourcePlace{site.function->name, src});
+}
+
 bool is_own(const Site& site) {
   return site.function && !site.src.empty() && (!site.function->is_system || own_place_of(site));
 }
@@ -33,16 +46,21 @@ CallPath innermost_calls(const ThreadState& thread, const auto& is_wanted) {
 }  // namespace
 
 std::optional<SourcePlace> own_place_of(const Site& site) {
-  if (!site.function || site.src.empty()) return std::nullopt;
-  std::string_view src = site.src;
-  for (const LexicalBlock& block : std::views::reverse(site.function->blocks)) {
-    if (block.inlined.function.empty() || !block.contains(site.rip - site.function->range.start))
-      continue;
-    if (!block.is_system) return SourcePlace{block.inlined.function, src};
-    src = block.inlined.called_at;
-  }
-  if (site.function->is_system) return std::nullopt;
-  return SourcePlace{site.function->name, src};
+  std::optional<SourcePlace> innermost;
+  visit_own_places(site, [&](SourcePlace place) {
+    innermost = place;
+    return false;
+  });
+  return innermost;
+}
+
+std::vector<SourcePlace> own_places_of(const Site& site) {
+  std::vector<SourcePlace> places;
+  visit_own_places(site, [&](SourcePlace place) {
+    places.push_back(place);
+    return true;
+  });
+  return places;
 }
 
 CallStep own_call_of(const ThreadState& thread) { return innermost_calls(thread, is_own)[0]; }

@@ -19,6 +19,8 @@ struct SourcePlace {
 
 // The innermost of the program's own functions that the site is in, inlined ones included.
 std::optional<SourcePlace> own_place_of(const Site& site);
+// That, and then the places at which it was inlined.
+std::vector<SourcePlace> own_places_of(const Site& site);
 
 // The innermost calls that the program's own code has made, or any if it has made none.
 using CallPath = std::array<CallStep, 3>;

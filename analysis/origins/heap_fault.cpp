@@ -94,6 +94,17 @@ std::optional<HeapFault> judge(AskedTrace& trace, const Link& link, const Reach&
   return fault;
 }
 
+// Memory that comes fresh from the kernel may be calloc's, which is rightly zero.
+bool is_store(const Link& link) {
+  return link.is_in_trace() && link.kind != Link::Kind::system_call;
+}
+
+bool was_grown_in_place(const HeapBlock& block, ProcessNumber process, HeapHistory& heap) {
+  const std::optional<HeapBlock> before =
+      HeapHistory::At(heap, process, block.allocated.step()).block_at(block.range.start);
+  return before && !before->freed;
+}
+
 const Type* fitting(const Type* type, const HeapBlock& block) {
   return type && count_in(block, *type) > 0 ? type : nullptr;
 }
@@ -140,6 +151,36 @@ std::optional<HeapFault> find_heap_fault(AskedTrace& trace, const Chain& chain,
         return fault;
       }
   }
+  return std::nullopt;
+}
+
+std::optional<HeapFault> find_uninitialised_read(AskedTrace& trace, const Chain& chain,
+                                                 size_t most_chunks) {
+  for (const Link& link : chain.links)
+    for (const Reach& reach : link.reaches) {
+      if (reach.is_write || !reach.may_be_heap || !link.site || reach.range.size() > 8) continue;
+      const std::optional<HeapBlock> block =
+          HeapHistory::At(trace.heap(), link.process, link.step).block_at(reach.range.start);
+      if (!block || block->freed) continue;
+      const auto is_left_over = [&](const Link& writer) {
+        return writer.made.place.memory.overlaps(reach.range) && is_store(writer) &&
+               writer.step < block->allocated.step();
+      };
+      if (std::ranges::none_of(chain.links, is_left_over) ||
+          was_grown_in_place(*block, link.process, trace.heap()))
+        continue;
+      // A chain leaves out repeats, so it may lack a later write.
+      const Chain writers = search(trace, {link.step, link.thread}, {{{.memory = reach.range}}},
+                                   {.only_makers = true}, most_chunks);
+      if (writers.gave_up || !std::ranges::all_of(writers.links, is_left_over)) continue;
+      return HeapFault{Kind::uninitialised,
+                       {link.site, link.step},
+                       link.caller,
+                       link.thread,
+                       reach,
+                       block,
+                       fitting(reach.pointee, *block)};
+    }
   return std::nullopt;
 }
 

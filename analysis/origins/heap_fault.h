@@ -6,7 +6,7 @@
 namespace ripwalk::analysis {
 
 struct HeapFault {
-  enum class Kind : uint8_t { freed, past_end, before_start, double_free, bad_free };
+  enum class Kind : uint8_t { freed, past_end, before_start, uninitialised, double_free, bad_free };
 
   Kind kind = Kind::freed;
   CallStep culprit;  // the step that did it
@@ -27,6 +27,10 @@ std::optional<HeapFault> fault_by_address(const Link& link, const Reach& reach, 
 // earlier chunks. A write comes before a read.
 std::optional<HeapFault> find_heap_fault(AskedTrace& trace, const Chain& chain,
                                          const PointeeTable& types, size_t most_chunks);
+
+// A read of bytes that an earlier user of the memory has left in a new block.
+std::optional<HeapFault> find_uninitialised_read(AskedTrace& trace, const Chain& chain,
+                                                 size_t most_chunks);
 
 // The annotated chain of the registers that an address was made from.
 Chain pointer_chain(AskedTrace& trace, const Link& link, const Reach& reach, size_t most_chunks);

@@ -44,6 +44,10 @@ class Inquiry {
     const PointeeTable& types = *at().thread().process->types;
     const size_t chunks = is_after_crash_ ? chunks_after_crash : usual_chunks;
     if (!answer_.fault) answer_.fault = find_heap_fault(trace(), answer_.chain, types, chunks);
+    // Freeing a pointer that was never set is only the symptom.
+    if (!answer_.fault || answer_.fault->kind >= HeapFault::Kind::double_free)
+      if (auto unset = find_uninitialised_read(trace(), answer_.chain, chunks))
+        answer_.fault = std::move(unset);
     if (answer_.fault && answer_.fault->block && !answer_.fault->type)
       answer_.fault->type = type_of(*answer_.fault->block, answer_.chain, types);
     if (!answer_.fault) follow_index(chunks);

@@ -166,6 +166,8 @@ void StepNamer::name(const Access& access, const Step& step, const ThreadState& 
   }
   if (!pointer.variable) {
     if (!access.var && !into.access.variable && !into.access.pointee) return;
+    if (access.var && into.var == access.var && into.range == access.range()) return;
+    std::tie(into.var, into.range) = std::pair(access.var, access.range());
     VariablePart variable = variable_of(access, before, *step.site);
     into.version +=
         variable.type != into.access.variable.type || variable.name != into.access.variable.name;
@@ -179,6 +181,7 @@ void StepNamer::name(const Access& access, const Step& step, const ThreadState& 
   pointer.has_index |= facts_->has_index;
   if (std::exchange(into.through, pointer) == pointer) return;
   ++into.version;
+  into.var = nullptr;
   const Type& type = *pointer.variable->type;
   into.access = {.pointee = before.process->types->pointee_of(type)};
   if (into.access.pointee)

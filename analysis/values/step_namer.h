@@ -61,6 +61,8 @@ class StepNamer {
   struct KeptName {
     bool is_pointer = false;
     uint64_t version = 0;
+    const Name* var = nullptr;  // the trace's own name for it, and where that was
+    AddressRange range;
     Pointer through;  // with the offset in place of its value
     NamedAccess access;
   };

@@ -14,6 +14,7 @@ std::string run_command(const Report& report) {
   const Scope& scope = report.traces[0].header.scope;
   std::string text = fmt::format("ripwalk diff --level {}", name_of(report.level));
   if (report.folded_calls_may_differ || scope.reach != Scope::Reach::executable) text += " --libs";
+  if (report.children_may_differ || scope.follow_forks) text += " -f";
   for (const std::string& function : scope.functions) text += " --function " + shell_word(function);
   if (!scope.from.empty()) text += " --from " + shell_word(scope.from);
   if (!scope.to.empty()) text += " --to " + shell_word(scope.to);
@@ -90,6 +91,13 @@ std::vector<std::string> diff_notes(const Report& report) {
                                 line.is_kept ? "" : "; --keep FOLDER saves it"));
   note(report.ran_again_with_libraries,
        "A difference could lie inside a folded call, so both ran again with --libs.");
+  note(report.ran_again_with_children,
+       "A difference could lie in a child process, so both ran again with -f.");
+  note(report.verdict == Verdict::different && a.header.build_id != b.header.build_id &&
+           !a.header.argv.empty() && !b.header.argv.empty() &&
+           a.header.argv[0].size() != b.header.argv[0].size() && !report.differences.empty() &&
+           !report.differences[0].line,
+       "The programs' paths differ in length, which can itself change what they do.");
   return notes;
 }
 
@@ -100,6 +108,8 @@ std::vector<std::string> diff_gaps(const Report& report) {
   if (report.verdict != Verdict::incomplete) return gaps;
   if (report.folded_calls_may_differ)
     gaps.emplace_back("A difference could lie inside a folded call; --libs traces those.");
+  if (report.children_may_differ)
+    gaps.emplace_back("A difference could lie in a child process; -f traces those.");
   if (report.output_is_unseen)
     gaps.emplace_back("The programs may have written bytes that the traces don't hold.");
   if (gaps.size() > report.gaps.size() && !report.was_run)

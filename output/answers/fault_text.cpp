@@ -56,6 +56,7 @@ std::string fault_title(const analysis::HeapFault& fault) {
       return writes ? "a write past the end of a block" : "a read past the end of a block";
     case Kind::before_start:
       return writes ? "a write before the start of a block" : "a read before the start of a block";
+    case Kind::uninitialised: return "a read of memory that was not set after its allocation";
     case Kind::double_free: return "a block is freed twice";
     default: return "a pointer is freed that no allocator gave";
   }

@@ -71,7 +71,8 @@ void write_chain_members(trace::JsonText& json, const Chain& chain) {
 }
 
 void write_fault(trace::JsonText& json, const HeapFault& fault) {
-  constexpr std::array kinds = {"freed", "past_end", "before_start", "double_free", "bad_free"};
+  constexpr std::array kinds = {"freed",         "past_end",    "before_start",
+                                "uninitialised", "double_free", "bad_free"};
   json.object([&] {
     json.key("kind").string(kinds.at(static_cast<size_t>(fault.kind)));
     json.flag_if_set("write", fault.reach.is_write);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <cstring>
 
 namespace ripwalk::output {
 
@@ -33,20 +34,27 @@ void ColumnLayout::step(uint64_t number, std::string_view head, size_t head_widt
                         std::string_view remark) {
   const std::string& margin = margins_[level_];
   const size_t start = std::max(column, head_width + 2);
-  std::array<char, 20> digits;
-  const size_t count = std::to_chars(digits.begin(), digits.end(), number).ptr - digits.data();
+  // The gutter fits the number, so most have as many digits as it has room for.
+  const size_t count = number >= next_wider_ / 10 ? gutter_ - 1 : std::to_string(number).size();
+  const auto put_number = [&](char* line) {
+    std::to_chars(line + gutter_ - 1 - count, line + gutter_ - 1, number);
+  };
   // A remark has at least as many bytes as columns, so most need no measuring.
   if (start + remark.size() > room() && start + display_width(remark) > room()) {
     text_ = margin;
-    text_.replace(gutter_ - 1 - count, count, digits.data(), count);
+    put_number(text_.data());
     return long_step(head, head_width, column, remark);
   }
-  char* const line = file_.reserve(margin.size() + head.size() + start + remark.size() + 1);
+  // A fill of a fixed size takes no call.
+  constexpr size_t usual_gap = 64;
+  char* const line = file_.reserve(margin.size() + head.size() + start + remark.size() + usual_gap);
   char* end = line + margin.copy(line, margin.size());
-  std::copy_n(digits.data(), count, line + gutter_ - 1 - count);
+  put_number(line);
   end += head.copy(end, head.size());
   if (!remark.empty()) {
-    end = std::fill_n(end, start - head_width, ' ');
+    std::memset(end, ' ', usual_gap);
+    if (start - head_width > usual_gap) std::memset(end, ' ', start - head_width);
+    end += start - head_width;
     end += remark.copy(end, remark.size());
   }
   *end++ = '\n';
@@ -77,6 +85,13 @@ void ColumnLayout::long_step(std::string_view head, size_t head_width, size_t co
 }
 
 void ColumnLayout::line(std::string_view text, size_t indent) {
+  if (const std::string& margin = margins_[level_]; indent == 0 && text.size() <= room()) {
+    char* end = file_.reserve(margin.size() + text.size() + 1);
+    end += margin.copy(end, margin.size());
+    end += text.copy(end, text.size());
+    *end++ = '\n';
+    return file_.commit(end);
+  }
   text_ = margins_[level_];
   text_.append(indent, ' ').append(text);
   shorten(text_, text_.size() - text.size(), room() - indent);

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <ranges>
+
 #include "analysis/heap/heap_picture.h"
 #include "model/counts.h"
 #include "output/text/name_width.h"
@@ -9,6 +11,11 @@
 
 namespace ripwalk::output {
 namespace {
+
+std::string place_text(analysis::SourcePlace place) {
+  return fmt::format("at {} in {}", brief_src(place.src),
+                     brief_name(without_parameters(place.function), name_width));
+}
 
 // "An" goes before eight, eleven and eighteen.
 std::string_view article_for(uint64_t number) {
@@ -39,16 +46,23 @@ std::string call_place_text(const Site& site) {
   const analysis::SourcePlace place =
       analysis::own_place_of(site).value_or(analysis::SourcePlace{function_of(site.loc), site.src});
   if (place.src.empty()) return "in " + brief_place(site.loc, site.rip, name_width);
-  return fmt::format("at {} in {}", brief_src(place.src),
-                     brief_name(without_parameters(place.function), name_width));
+  return place_text(place);
 }
 
 std::string heap_call_text(const analysis::HeapCall& call, Callers callers) {
   if (!call.path[0].site) return fmt::format("before step {}", call.done_at);
   std::string text = fmt::format("{} (step {})", call_place_text(*call.path[0].site), call.step());
-  for (const analysis::CallStep caller : std::span(call.path).subspan(1))
-    if (caller.site && callers == Callers::shown)
-      text += ", called " + call_place_text(*caller.site);
+  if (callers == Callers::hidden) return text;
+  std::vector<std::string> places;
+  for (const analysis::CallStep one : call.path) {
+    if (!one.site) break;
+    places.push_back(call_place_text(*one.site));
+    for (const std::vector<analysis::SourcePlace> inlined = analysis::own_places_of(*one.site);
+         const analysis::SourcePlace place : inlined | std::views::drop(1))
+      places.push_back(place_text(place));
+  }
+  for (size_t i = 1; i < std::min(places.size(), call.path.size()); ++i)
+    text += ", called " + places[i];
   return text;
 }
 

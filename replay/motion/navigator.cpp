@@ -55,11 +55,19 @@ class StepEnd {
 Navigator::Navigator(Timeline& timeline, Program& program)
     : timeline_(timeline), program_(program) {
   const auto first = timeline.find_run(timeline.whole(), forward, std::nullopt, &Run::has_steps);
-  if (!first)
+  if (first) {
+    start_ = *first;
+    return;
+  }
+  // A deadlocked process takes no step, but its threads can still be looked at.
+  const auto state =
+      timeline.find_run(timeline.whole(), backward, std::nullopt,
+                        [](const Run& run) { return run.event<State>() != nullptr; });
+  if (!state)
     throw Error(
         fmt::format("the trace holds no step of process {}; make one with 'ripwalk record PROGRAM'",
                     static_cast<uint32_t>(timeline.process())));
-  start_ = *first;
+  end_ = start_ = {state->time.after(), state->thread};
 }
 
 Cursor Navigator::end() {

@@ -11,7 +11,7 @@ namespace ripwalk::replay {
 
 class Navigator {
  public:
-  // Throws an Error if the process has no step.
+  // Throws an Error if the trace has nothing of the process.
   Navigator(Timeline& timeline, Program& program);
 
   Cursor start() const { return start_; }

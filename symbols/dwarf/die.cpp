@@ -85,14 +85,17 @@ std::vector<LocationEntry> locations(const Die& die, unsigned attribute) {
   Dwarf_Addr base = 0, start = 0, end = 0;
   Dwarf_Op* operations = nullptr;
   size_t count = 0;
-  for (ptrdiff_t next = 0;
-       (next = dwarf_getlocations(&*list, next, &base, &start, &end, &operations, &count)) > 0;) {
+  for (ptrdiff_t next = 0;;) {
+    next = dwarf_getlocations(&*list, next, &base, &start, &end, &operations, &count);
+    // libdw can't go on past an entry that it can't parse, so the rest is unknown, not absent.
+    static constexpr Dwarf_Op unreadable{.atom = DW_OP_nop};
+    if (next < 0 && !found.empty()) found.push_back({std::nullopt, {&unreadable, 1}, *list});
+    if (next <= 0) return found;
     const bool everywhere = start == 0 && end == ~Dwarf_Addr{0};
     found.push_back({everywhere ? std::nullopt : std::optional(ElfRange{{start}, {end}}),
                      {operations, count},
                      *list});
   }
-  return found;
 }
 
 std::optional<Register> dwarf_register(uint64_t number, Architecture architecture) {

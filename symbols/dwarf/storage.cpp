@@ -105,7 +105,7 @@ class Formula {
     const uint64_t size = type ? size_of(type) : 8;
     is_unsigned_ = encoding != DW_ATE_signed && encoding != DW_ATE_signed_char;
     has_float_ |= encoding == DW_ATE_float;
-    if (size < 8 && !has_float_) put(fmt::format("{}x{}", is_unsigned_ ? 'z' : 's', size));
+    if (size < 8 && !has_float_) put(fmt::format("{}x{}", *is_unsigned_ ? 'z' : 's', size));
     return size <= 8;
   }
 
@@ -143,10 +143,24 @@ class Formula {
     return put(operation.atom == DW_OP_bra ? "if" : "skip");
   }
 
+  // Formulas work in 64 bits, but an untyped value has the width of an address (DWARF 5, 2.5.1).
+  void narrow_operands(uint8_t atom) {
+    if (context_.architecture == Architecture::x86_64 || is_unsigned_.has_value()) return;
+    if (atom == DW_OP_abs || atom == DW_OP_bra) put("sx4");
+    const bool takes_unsigned = atom == DW_OP_shr || atom == DW_OP_mod;
+    const bool takes_signed =
+        atom == DW_OP_div || atom == DW_OP_shra || (atom >= DW_OP_eq && atom <= DW_OP_ne);
+    for (int operand = 0; operand < 2 && (takes_unsigned || takes_signed); ++operand) {
+      put(takes_unsigned ? "zx4" : "sx4");
+      put("swap");
+    }
+  }
+
   bool add(const Dwarf_Op& operation) {
     const uint8_t atom = operation.atom;
     const uint64_t number = operation.number;
     if (has_float_) return false;
+    narrow_operands(atom);
     if (const std::string_view word = plain_word(atom); !word.empty()) return put(word);
     if (atom >= DW_OP_lit0 && atom <= DW_OP_lit31) return put(word_for(atom - DW_OP_lit0));
     if (atom >= DW_OP_const1u && atom <= DW_OP_consts) return put(word_for(number));
@@ -197,6 +211,8 @@ bool is_gone(const Dwarf_Op& operation) {
 
 void add_piece(Operations operations, uint64_t size, const LocationEntry& location,
                const LocationContext& context, std::vector<Storage>& into) {
+  if (!operations.empty() && operations.back().atom == DW_OP_GNU_uninit)
+    operations = operations.first(operations.size() - 1);
   if (operations.empty() || std::ranges::any_of(operations, is_gone))
     return into.push_back({Kind::optimised_out, size});
   if (const auto reg = register_in(operations[0], context.architecture))

@@ -57,7 +57,7 @@ constexpr size_t log = page_size;
 constexpr size_t log_size = log_soft_limit + max_fuel * usual_record_size + max_block_record_size;
 constexpr size_t table = log + log_size;
 constexpr size_t code = table + sizeof(BranchTable);
-constexpr size_t code_size = 16 << 20;
+constexpr size_t code_size = 112 << 20;
 constexpr size_t size = code + code_size;
 static_assert(sizeof(Control) <= log && table % page_size == 0);
 }  // namespace layout

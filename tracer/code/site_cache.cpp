@@ -55,12 +55,15 @@ KnownSite& SiteStore::intern(KnownSite&& site) {
 }
 
 void SiteStore::add_to_index(KnownSite& site) {
+  constexpr size_t generated_weight = 7;
+  weight_ += site.file && !site.changeable ? 1 : generated_weight;
   site.older = std::exchange(newest_[site.rip], &site);
 }
 
 void SiteStore::keep_only(const std::unordered_set<const Site*>& kept) {
   std::erase_if(sites_, [&](const auto& site) { return !kept.contains(site.get()); });
   newest_ = {};
+  weight_ = 0;
   for (const auto& site : sites_) add_to_index(*site);
 }
 

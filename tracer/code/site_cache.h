@@ -38,7 +38,9 @@ class SiteIndex {
 class SiteStore {
  public:
   KnownSite& intern(KnownSite&& site);
-  size_t size() const { return sites_.size(); }
+  // Generated code has no end and soon falls out of use, so its sites count for more. A large
+  // program, such as a compiler, keeps coming back to half a million sites of its files.
+  size_t weight() const { return weight_; }
   // Frees all the others. Their ids aren't given out again.
   void keep_only(const std::unordered_set<const Site*>& kept);
 
@@ -47,6 +49,7 @@ class SiteStore {
 
   std::vector<std::unique_ptr<KnownSite>> sites_;
   SiteIndex newest_;
+  size_t weight_ = 0;
   uint32_t next_id_ = 0;
 };
 

@@ -35,7 +35,7 @@ void SiteSweeper::sweep() {
   for (Process& process : thread_table_.processes()) process.forget_all_code();
   emitter_.block_shapes().clear();
   store_.keep_only(kept);
-  due_at_ = std::max(usual_limit, 2 * store_.size());
+  due_at_ = std::max(usual_limit, 2 * store_.weight());
 }
 
 }  // namespace ripwalk::tracer

@@ -15,7 +15,7 @@ class SiteSweeper {
 
   // Only between turns, when no function holds a site. Code that runs again is decoded again.
   void sweep_if_due() {
-    if (store_.size() >= due_at_ && options_.sites_held_by_sink) sweep();
+    if (store_.weight() >= due_at_ && options_.sites_held_by_sink) sweep();
   }
 
   // With many processes, those that have been idle for a while lose their caches of code.
@@ -23,8 +23,8 @@ class SiteSweeper {
   void tick();
 
  private:
-  // About 150 MB, and a little more than the burst engine's code cache holds.
-  static constexpr size_t usual_limit = 150'000;
+  // About 1 GB of a file's code, or 150 MB of generated code.
+  static constexpr size_t usual_limit = 1'000'000;
 
   void sweep();
 

@@ -1,10 +1,21 @@
 #include "analysis/diff/pairing/trace_cursor.h"
 
+#include "abi/call_traits.h"
+
 #include <utility>
 
 #include "model/event_kinds.h"
 
 namespace ripwalk::analysis::diff {
+namespace {
+
+// A thread or a process. One that is traced has a ThreadStart.
+bool makes_task(const Call& call) {
+  return abi::traits_of(call.name).role == abi::Role::clone && call.result &&
+         static_cast<int32_t>(call.result->value) > 0;
+}
+
+}  // namespace
 
 TraceCursor::TraceCursor(EventSource& source, Follow follow) : source_(source), machine_(follow) {
   source_.rewind();
@@ -41,14 +52,20 @@ const Event* TraceCursor::next() {
 void TraceCursor::summarise(const Event& event) {
   summary_.steps += step_count_of(event);
   if (const auto* steps = std::get_if<Steps>(&event)) {
-    for (const Step& step : steps->steps)
-      if (step.syscall()) written_.follow(processes_[steps->thread], step);
+    for (const Step& step : steps->steps) {
+      if (!step.syscall()) continue;
+      written_.follow(processes_[steps->thread], step);
+      summary_.untraced_children += makes_task(*step.syscall());
+    }
   } else if (const auto* folded = std::get_if<Folded>(&event)) {
     summary_.folded_calls += !folded->resumed;
     summary_.has_opaque_calls = summary_.has_opaque_calls || may_read_unseen_data(*folded);
     written_.follow(*folded);
   } else if (const auto* syscall = std::get_if<Syscall>(&event)) {
     written_.follow(processes_[syscall->thread], *syscall);
+    summary_.untraced_children += makes_task(syscall->call);
+  } else if (std::holds_alternative<ThreadStart>(event)) {
+    summary_.untraced_children -= summary_.steps > 0;
   } else if (const auto* function = std::get_if<const Function*>(&event)) {
     written_.follow(**function);
   } else if (const auto* module = std::get_if<Module>(&event)) {

@@ -34,6 +34,10 @@ TEST(StuckProcess, HasItsLocksTheirHoldersAndItsDeadlockNamed) {
   }
   EXPECT_THAT(run_ripwalk({"state", folder / "t.rip", "end", "--memory", "untouched"}).out,
               HasSubstr("untouched = 42"));
+  EXPECT_THAT(run_ripwalk({"replay", folder / "t.rip", "--", "-batch", "-ex", "continue", "-ex",
+                           "reverse-stepi", "-ex", "thread apply all bt", "-ex", "p untouched"})
+                  .out,
+              AllOf(HasSubstr("pthread_mutex_lock"), HasSubstr("= 42")));
 }
 
 TEST(StuckProcess, IsInNoDeadlockIfAWaitHasATimeLimit) {

@@ -1,4 +1,6 @@
 // Equal runs are called the same, and nothing else is.
+#include <fmt/format.h>
+
 #include <random>
 
 #include "tests/end_to_end/diff/diff.h"
@@ -35,6 +37,23 @@ INSTANTIATE_TEST_SUITE_P(Debian, TwoRuns,
                                            Words{"date", "+%Y", "-r"}, Words{"base64"},
                                            Words{"dash", "-c", "read x < $0; echo $x"}),
                          [](const auto& test) { return test.param[0]; });
+
+TEST_F(Diff, LooksIntoAChildProcess) {
+  write_file(folder_ / "a", "sesame00");
+  write_file(folder_ / "b", "sexame00");
+  const std::string wrapper =
+      fmt::format("timeout 60 xargs {} look_up < ", fixture("diff/secrets"));
+  const Outcome outcome =
+      text({"--level", "address", "--run", wrapper + (folder_ / "a"), wrapper + (folder_ / "b")});
+  EXPECT_EQ(outcome.status, 1) << outcome.out << outcome.err;
+  EXPECT_THAT(outcome.out, HasSubstr("ran again with -f"));
+}
+
+TEST_F(Diff, RefusesAPipeline) {
+  const Outcome outcome = text({"--run", "echo a | cat", "echo '|'"});
+  EXPECT_EQ(outcome.status, 2);
+  EXPECT_THAT(outcome.err, HasSubstr("needs a shell"));
+}
 
 TEST_F(Diff, SetsEachKindOfNoiseAside) {
   for (const Words& options : {Words{}, Words{"--aslr"}, Words{"--all"}}) {

@@ -56,6 +56,7 @@ INSTANTIATE_TEST_SUITE_P(
                           Bug{"stale_read", "freed", "", "allocates the series", "frees the order"},
                           Bug{"off_by_one", "past_end", "fills the numbers",
                               "allocates the numbers"},
+                          Bug{"unset_field", "uninitialised", "", "allocates two series"},
                           Bug{"overrun", "past_end", "sets a number", "allocates the numbers"},
                           Bug{"long_name", "past_end", "copies the name", "allocates the numbers"},
                           Bug{"double_free", "double_free", "frees it again", "allocates the order",
