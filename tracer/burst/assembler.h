@@ -21,7 +21,7 @@ class Assembler : public Xbyak::CodeGenerator {
   using Registers = std::initializer_list<Reg64>;
 
   explicit Assembler(AreaView area)
-      : CodeGenerator(layout::code_size, area.code()),
+      : CodeGenerator(area.code_room(), area.code()),
         control(area.control()),
         table(area.table()) {}
 

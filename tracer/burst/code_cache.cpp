@@ -26,14 +26,14 @@ CodeCache::CodeCache(AreaView area, uint32_t vector_size, SiteFinder site_at)
     : translator_(area, vector_size), vector_size_(vector_size), site_at_(std::move(site_at)) {}
 
 const Block* CodeCache::block_at(Address rip) {
-  if (translator_.used() + 2 * block_room > layout::code_size) restart();
+  if (translator_.room_left() < 2 * block_room) restart();
   return copy(rip, usual_lookahead);
 }
 
 const Block* CodeCache::copy(Address rip, int lookahead) {
   Destination& destination = destinations_[rip];
   if (destination.block) return destination.block;
-  if (translator_.used() + 2 * block_room > layout::code_size) return nullptr;
+  if (translator_.room_left() < 2 * block_room) return nullptr;
   plan_block(rip, site_at_, vector_size_, plan_);
   if (plan_.copies.empty()) return nullptr;
 

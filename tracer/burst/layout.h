@@ -57,15 +57,18 @@ constexpr size_t log = page_size;
 constexpr size_t log_size = log_soft_limit + max_fuel * usual_record_size + max_block_record_size;
 constexpr size_t table = log + log_size;
 constexpr size_t code = table + sizeof(BranchTable);
-constexpr size_t code_size = 112 << 20;
-constexpr size_t size = code + code_size;
+constexpr size_t size = code + (112 << 20);
+// The memory is a file, so a file-size limit may leave less room for code.
+constexpr size_t least_size = code + (16 << 20);
 static_assert(sizeof(Control) <= log && table % page_size == 0);
 }  // namespace layout
 
 // The tracer's own view of the shared memory.
 struct AreaView {
   uint8_t* start = nullptr;
+  size_t usable_size = layout::size;
 
+  size_t code_room() const { return usable_size - layout::code; }
   Control& control() const { return *reinterpret_cast<Control*>(start); }
   uint8_t* log() const { return start + layout::log; }
   BranchTable& table() const { return *reinterpret_cast<BranchTable*>(start + layout::table); }

@@ -64,7 +64,7 @@ std::optional<std::string> find_obstacle(pid_t tid) {
   if (has_risky_filter(tid)) return "the program's seccomp filter might refuse to set them up";
   if (attach::limit_of(tid, RLIMIT_AS) != RLIM_INFINITY)
     return "they would count against the program's address-space limit";
-  if (attach::limit_of(0, RLIMIT_FSIZE) < layout::size)
+  if (attach::limit_of(0, RLIMIT_FSIZE) < layout::least_size)
     return "the file-size limit is too low for them";
   if (attach::ProcFile(tid, "status").field("x86_Thread_features:").starts_with("shstk"))
     return "the program uses a shadow stack";

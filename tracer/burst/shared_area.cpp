@@ -3,11 +3,13 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 
 #include <algorithm>
 #include <cerrno>
 
+#include "attach/proc.h"
 #include "attach/proc_file.h"
 #include "model/descriptor.h"
 #include "model/error.h"
@@ -42,10 +44,13 @@ uint64_t checked(int64_t result, const char* call) {
 }  // namespace
 
 SharedArea::SharedArea() {
-  void* const start =
-      mmap(nullptr, layout::size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  // Private memory would count against `ulimit -d` in full.
+  void* const start = mmap(nullptr, layout::size, PROT_READ | PROT_WRITE,
+                           MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (start == MAP_FAILED) throw_errno("there is no memory for copied code");
   view_.start = static_cast<uint8_t*>(start);
+  view_.usable_size =
+      std::clamp(attach::limit_of(0, RLIMIT_FSIZE), layout::least_size, layout::size);
 }
 
 SharedArea::~SharedArea() { munmap(view_.start, layout::size); }
@@ -79,7 +84,7 @@ void SharedArea::share(attach::Injection& injection, pid_t tid, size_t code_size
   const std::string path = attach::descriptor_path(tid, static_cast<int>(descriptor));
   const Descriptor file(open(path.c_str(), O_RDWR | O_CLOEXEC));
   const auto kept = static_cast<ssize_t>(sizeof(BranchTable) + code_size);
-  if (!file || ftruncate(file.get(), layout::size) != 0 ||
+  if (!file || ftruncate(file.get(), static_cast<off_t>(view_.usable_size)) != 0 ||
       pwrite(file.get(), &view_.table(), kept, layout::table) != kept ||
       mmap(view_.start, layout::size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, file.get(),
            0) == MAP_FAILED)

@@ -20,6 +20,7 @@ class Translator {
   // Forgets all code, and empties the branch table.
   void restart();
   size_t used() const;
+  size_t room_left() const { return area_.code_room() - used(); }
 
   // Its links start as traps.
   Block translate(const Plan& plan, uint32_t id);

@@ -90,6 +90,13 @@ TEST_F(Room, ALongAccessHasFewEntriesWithoutValues) {
   EXPECT_EQ(writes[256]["size"].number(), 63 << 20);
 }
 
+TEST_F(Room, BurstsRunUnderAFileSizeLimit) {
+  const Outcome outcome =
+      shell("ulimit -f 32768; ripwalk record -o t.rip " + bulk + " spin 1000000");
+  EXPECT_EQ(outcome.status, 7);
+  EXPECT_THAT(outcome.err, ::testing::Not(::testing::HasSubstr("no bursts")));
+}
+
 // The sanitizers map more than any such limit allows, and have an allocator of their own.
 struct LittleMemory : Room {
   void SetUp() override {
