@@ -26,7 +26,7 @@ def main() -> None:
         for stream in streams:
             while stream.readline() not in (b"END\r\n", b""):
                 pass
-    streams[0].write(b"shutdown graceful\r\n")
+    streams[0].write(b"shutdown\r\n")
     streams[0].flush()
     streams[0].readline()
 

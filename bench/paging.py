@@ -16,6 +16,7 @@ def page(setting: Setting) -> None:
     jumps = setting.size(100)
     traces: dict[str, tuple[Words, Words]] = {
         "fib": ([], setting.fib(25)),
+        "A linked list": ([], setting.program("workloads", "list", steps // 20)),
         "Deep recursion": ([], setting.program("workloads", "descend", steps // 12)),
         "`ls -l`": (["--all"], ["ls", "-l", setting.big_folder]),
     }

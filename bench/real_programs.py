@@ -45,7 +45,15 @@ def server(folder: Path, size: int) -> Program:
     socket = folder / "memcached.socket"
     client = f"{sys.executable} {Path(__file__).with_name('cache_client.py')} {socket} {size * 200}"
     return Program(
-        ["memcached", "--threads=4", "--user=root", "--enable-shutdown", "-s", socket],
+        [
+            "memcached",
+            "--threads=4",
+            "--conn-limit=64",
+            "--user=root",
+            "--enable-shutdown",
+            "-s",
+            socket,
+        ],
         ["sh", "-c", f'rm -f {socket}; {client} & exec "$0" "$@"'],
     )
 
