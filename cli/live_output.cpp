@@ -108,7 +108,7 @@ void LiveOutput::accept(const Event& event) {
   if (const auto* header = std::get_if<Header>(&event)) architecture_ = header->architecture;
   if (const auto* exec = std::get_if<Exec>(&event)) architecture_ = exec->architecture;
   if (const auto* start = std::get_if<ThreadStart>(&event);
-      start && start->process != ProcessNumber{1})
+      start && start->process != first_process)
     children_[start->thread] = start->process;
   if (const auto* signal = std::get_if<Signal>(&event); signal && is_crash(*signal)) {
     crash_ = *signal;

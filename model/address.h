@@ -41,6 +41,8 @@ constexpr uint64_t round_up_to_pages(uint64_t size) { return size + -size % page
 // Threads and processes count from 1 in order of appearance, so that two runs number them alike.
 enum class ThreadNumber : uint32_t {};
 enum class ProcessNumber : uint32_t {};
+constexpr ThreadNumber first_thread{1};
+constexpr ProcessNumber first_process{1};
 
 enum class Architecture : uint8_t { x86_64, x86_32 };
 

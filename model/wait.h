@@ -1,7 +1,8 @@
-// What a thread that was found asleep in a futex is waiting for.
+// What a thread that was found asleep in a futex or on a descriptor is waiting for.
 #pragma once
 
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "model/address.h"
@@ -9,7 +10,7 @@
 namespace ripwalk {
 
 struct Wait {
-  enum class Kind : uint8_t { futex, mutex, rwlock, condition, semaphore, join };
+  enum class Kind : uint8_t { futex, mutex, rwlock, condition, semaphore, join, descriptor };
 
   Kind kind = Kind::futex;
   Address address;             // of the lock
@@ -18,6 +19,11 @@ struct Wait {
   std::optional<ThreadNumber> holder;
   int holder_tid = 0;
   bool has_time_limit = false;
+
+  // These take the lock's place in a wait on a descriptor.
+  std::string syscall;
+  int descriptor = 0;
+  std::string file;  // as /proc names it: a path, or "pipe:[1234]"
 };
 
 }  // namespace ripwalk

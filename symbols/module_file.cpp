@@ -18,6 +18,8 @@ std::unique_ptr<ModuleFile> ModuleFile::open(const std::string& path) {
 ModuleFile::ModuleFile(std::unique_ptr<ElfFile> file) : file_(std::move(file)) {}
 ModuleFile::~ModuleFile() = default;
 
+int ModuleFile::descriptor() const { return file_->descriptor().get(); }
+
 std::string ModuleFile::build_id() const { return file_->build_id(); }
 
 ElfAddress ModuleFile::entry() const { return {file_->header().e_entry}; }

@@ -19,6 +19,7 @@ class ModuleFile {
   explicit ModuleFile(std::unique_ptr<ElfFile> file);
   ~ModuleFile();
 
+  int descriptor() const;
   std::string build_id() const;
   ElfAddress entry() const;
   ElfAddress dynamic_section() const;  // 0 if it has none

@@ -28,7 +28,8 @@ void transfer(auto& io, FileSpot& file) { io(file.path, file.offset); }
 void transfer(auto& io, OpenFiles& files) { files.for_each_field(std::ref(io)); }
 void transfer(auto& io, CallStep& call) { io(call.site, call.step); }
 void transfer(auto& io, Wait& wait) {
-  io(wait.kind, wait.address, wait.bytes, wait.holder, wait.holder_tid, wait.has_time_limit);
+  io(wait.kind, wait.address, wait.bytes, wait.holder, wait.holder_tid, wait.has_time_limit,
+     wait.syscall, wait.descriptor, wait.file);
 }
 void transfer(auto& io, OpenAllocation& open) {
   AllocatorCall& call = open.call;
@@ -154,7 +155,8 @@ struct Reader {
     via = static_cast<Via>(in.number_below(static_cast<uint64_t>(Via::call) + 1));
   }
   void get(Wait::Kind& kind) {
-    kind = static_cast<Wait::Kind>(in.number_below(static_cast<uint64_t>(Wait::Kind::join) + 1));
+    kind =
+        static_cast<Wait::Kind>(in.number_below(static_cast<uint64_t>(Wait::Kind::descriptor) + 1));
   }
   void get(Interruption& one) {
     one.registers.values.vector_size = thread->registers.values.vector_size;
@@ -251,6 +253,13 @@ void write_checkpoint(trace::ByteWriter& out, Machine& machine,
 
 void restore_checkpoint(trace::RipReader& store, size_t chunk, Machine& machine) {
   store.guarded(chunk, [&] { restore(store, chunk, machine); });
+}
+
+void restore_state_before(trace::RipReader& store, size_t chunk, Machine& machine) {
+  const size_t start = store.start_for(chunk);
+  restore_checkpoint(store, start, machine);
+  store.seek(start, chunk);
+  while (const Event* event = store.next()) machine.apply(*event);
 }
 
 }  // namespace ripwalk::analysis

@@ -13,5 +13,7 @@ void write_checkpoint(trace::ByteWriter& out, Machine& machine,
 
 // The machine has had the descriptions before the chunk.
 void restore_checkpoint(trace::RipReader& store, size_t chunk, Machine& machine);
+// The same for any chunk: it replays those since the last that has a checkpoint.
+void restore_state_before(trace::RipReader& store, size_t chunk, Machine& machine);
 
 }  // namespace ripwalk::analysis

@@ -148,8 +148,6 @@ enum class Gap : uint8_t {
   nothing_compared,
 };
 
-constexpr ProcessNumber first_process{1};
-
 struct DifferingEnd {
   ProcessNumber process{};
   Both<ExitStatus> statuses;

@@ -2,10 +2,10 @@
 // steps.
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <vector>
 
-#include <algorithm>
 #include "analysis/heap/block.h"
 #include "model/interval_map.h"
 #include "trace/rip/rip_reader.h"

@@ -1,4 +1,5 @@
 #include "analysis/heap/live_heap.h"
+
 #include <algorithm>
 
 namespace ripwalk::analysis {

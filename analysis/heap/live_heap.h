@@ -1,10 +1,10 @@
 // The heap of each process, for a reader that goes through a trace from its start.
 #pragma once
 
+#include <array>
 #include <map>
 #include <unordered_set>
 
-#include <array>
 #include "analysis/heap/block.h"
 #include "analysis/machine/machine.h"
 

@@ -28,7 +28,7 @@ void Machine::start(ThreadState& thread, ThreadNumber number, ProcessState& proc
 
 ThreadState& Machine::find_thread(ThreadNumber number) {
   ThreadState& found = threads_[number];
-  if (!found.process) start(found, number, process(ProcessNumber{1}));
+  if (!found.process) start(found, number, process(first_process));
   return found;
 }
 
@@ -83,7 +83,7 @@ void Machine::learn(ThreadState& thread, Address address, std::span<const uint8_
 
 void Machine::on(const Header& header) {
   header_ = header;
-  ProcessState& first = process(ProcessNumber{1});
+  ProcessState& first = process(first_process);
   first.program = header.program;
   first.argv = header.argv;
   if (!header.attached && header.scope.functions.empty() && header.scope.from.empty() &&
@@ -238,7 +238,7 @@ void Machine::on(const Exit& exit) {
     if (other.process == &exited) other.ended = true;
   // The state at the end of a trace is that of a process that has exited: the first, or the last.
   if (last_exited_ && last_exited_ != &exited) last_exited_->memory.forget_all();
-  if (exit.process != ProcessNumber{1}) last_exited_ = &exited;
+  if (exit.process != first_process) last_exited_ = &exited;
 }
 
 }  // namespace ripwalk::analysis

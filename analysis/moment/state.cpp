@@ -23,6 +23,21 @@ size_t usual_frames(const Position& position) {
   return main == frames.end() ? most : main - frames.begin() + 1;
 }
 
+// The machine knows what the steps have shown of the stack. What was written before an attach is
+// only in the memory image.
+void recall_stack(const Snapshot& at, size_t frames) {
+  constexpr uint64_t most_bytes = 64 << 10;
+  const std::optional<uint64_t> rsp = at.thread().value_of(Register::rsp);
+  if (!rsp) return;
+  AddressRange range = range_at({*rsp}, 0);
+  for (const Frame& frame : at.thread().backtrace(at.position.frame, frames))
+    if (frame.cfa - range.start <= most_bytes) range.end = std::max(range.end, frame.cfa);
+  std::vector<std::optional<uint8_t>> bytes;
+  at.memory.read_all(range, bytes);
+  for (size_t i = 0; i < bytes.size(); ++i)
+    if (bytes[i]) at.thread().process->memory.learn(range.start + i, {&*bytes[i], 1});
+}
+
 ShownMemory show(const std::string& text, const Snapshot& at) {
   ShownMemory shown;
   std::vector<Value::Part> parts;
@@ -78,6 +93,7 @@ StateAnswer find_state(EventSource& source, const StateQuestion& question) {
   watch.require_touched(at.position, answer.trace->store());
 
   answer.frames = question.frames ? question.frames : usual_frames(at.position);
+  if (at.machine.header().attached) recall_stack(at, answer.frames);
   answer.heap = at.paint_heap(answer.frames, question.blocks);
   return answer;
 }

@@ -3,6 +3,7 @@
 #include <csignal>
 
 #include "analysis/chunks/shortcut.h"
+#include "analysis/origins/heap_fault.h"
 #include "analysis/origins/suspect.h"
 #include "model/error.h"
 
@@ -38,14 +39,13 @@ std::optional<AbortCause> bad_argument(AskedTrace& trace, const Snapshot& crash)
     return std::nullopt;
 
   const CallStep call = open.path[0];
-  AbortCause cause{
-      crash.moment(),
-      {.memory = range_at(given, 1)},
-      HeapFault{.kind = is_start ? HeapFault::Kind::double_free : HeapFault::Kind::bad_free,
-                .culprit = call,
-                .thread = crash.thread().number,
-                .reach = {range_at(given, 1)},
-                .block = is_inside ? block : std::nullopt}};
+  AbortCause cause{crash.moment(),
+                   {.memory = range_at(given, 1)},
+                   Fault{.kind = is_start ? Fault::Kind::double_free : Fault::Kind::bad_free,
+                         .culprit = call,
+                         .thread = crash.thread().number,
+                         .reach = {range_at(given, 1)},
+                         .block = is_inside ? block : std::nullopt}};
   for (const uint64_t step : {call.step, open.step}) {
     const Snapshot then(trace, {step, crash.thread().number});
     if (then.position.at_end || then.thread().value_of(Register::rdi) != given.value) continue;
@@ -100,7 +100,8 @@ std::optional<AbortCause> cause_of_abort(AskedTrace& trace, const Snapshot& cras
   for (size_t i = thread.calls.size(); i-- > 0;)
     if (const CallEntry* const entry = thread.entries.of(thread.calls, i);
         entry && entry->call.site && checks_canary(entry->call.site->target))
-      return AbortCause{{entry->call.step, thread.number}, *parse_register("zf")};
+      return AbortCause{
+          {entry->call.step, thread.number}, *parse_register("zf"), std::nullopt, true};
   return std::nullopt;
 }
 

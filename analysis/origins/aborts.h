@@ -1,14 +1,16 @@
 // What to ask about when the C library has noticed damage and aborted the program.
 #pragma once
 
-#include "analysis/origins/heap_fault.h"
+#include "analysis/origins/fault.h"
+#include "analysis/origins/search.h"
 
 namespace ripwalk::analysis {
 
 struct AbortCause {
   Moment moment;
   Place place;
-  std::optional<HeapFault> fault;  // if the pointer that it was given is to blame
+  std::optional<Fault> fault;  // if the pointer that it was given is to blame
+  bool is_canary = false;
 };
 
 // For a crash in an allocator or in the check of a stack canary. Throws an Error if an allocator

@@ -17,11 +17,8 @@ constexpr size_t most_threads = 3;
 
 // The machine has had the descriptions before the chunk.
 void replay_chunk(trace::RipReader& store, size_t chunk, Machine& machine, History& history) {
-  const size_t start = store.start_for(chunk);
-  restore_checkpoint(store, start, machine);
   store.allow_packed(false);
-  store.seek(start, chunk);
-  while (const Event* event = store.next()) machine.apply(*event);
+  restore_state_before(store, chunk, machine);
   store.seek(chunk, chunk + 1);
   history.record(store);
 }

@@ -9,7 +9,7 @@
 namespace ripwalk::analysis {
 namespace {
 
-using Kind = HeapFault::Kind;
+using Kind = Fault::Kind;
 
 bool holds(const HeapBlock& block, AddressRange range) {
   return block.range.start <= range.start && range.end <= block.range.end;
@@ -20,14 +20,14 @@ uint64_t distance_from(const HeapBlock& block, Address address) {
                                      : address - std::min(address, block.range.end);
 }
 
-std::optional<HeapFault> fault_of(const Link& link, const Reach& reach, const HeapBlock& block) {
+std::optional<Fault> fault_of(const Link& link, const Reach& reach, const HeapBlock& block) {
   if (!block.freed && holds(block, reach.range)) return std::nullopt;
   // Library functions read whole vectors around a string, and use only its bytes.
   if (!block.freed && !reach.is_write && reach.range.size() > 8) return std::nullopt;
   const Kind kind = block.freed                             ? Kind::freed
                     : reach.range.start < block.range.start ? Kind::before_start
                                                             : Kind::past_end;
-  return HeapFault{kind, {link.site, link.step}, link.caller, link.thread, reach, block};
+  return Fault{kind, {link.site, link.step}, link.caller, link.thread, reach, block};
 }
 
 std::vector<Place> places_of(const Reach& reach) {
@@ -68,8 +68,8 @@ class Provenance {
 constexpr uint64_t longest_overrun = 1024;
 constexpr uint64_t longest_stray = 1 << 20;
 
-std::optional<HeapFault> judge(AskedTrace& trace, const Link& link, const Reach& reach,
-                               size_t& chunks_left) {
+std::optional<Fault> judge(AskedTrace& trace, const Link& link, const Reach& reach,
+                           size_t& chunks_left) {
   std::optional<HeapBlock> user =
       HeapHistory::At(trace.heap(), link.process, link.step).block_at(reach.range.start);
   if (user && user->freed) user.reset();
@@ -85,7 +85,7 @@ std::optional<HeapFault> judge(AskedTrace& trace, const Link& link, const Reach&
   if (meant && user && meant->freed && meant->freed->done_at == user->allocated.done_at)
     meant = user;
 
-  std::optional<HeapFault> fault =
+  std::optional<Fault> fault =
       meant ? fault_of(link, reach, *meant) : fault_by_address(link, reach, trace.heap());
   if (!fault) return fault;
   if (user && !user->is(*fault->block)) fault->victim = user;
@@ -109,7 +109,7 @@ const Type* fitting(const Type* type, const HeapBlock& block) {
   return type && count_in(block, *type) > 0 ? type : nullptr;
 }
 
-void add_types(HeapFault& fault, const Chain& chain, const PointeeTable& types) {
+void add_types(Fault& fault, const Chain& chain, const PointeeTable& types) {
   fault.type = fitting(fault.reach.pointee, *fault.block);
   if (!fault.type) fault.type = type_of(*fault.block, fault.pointer, types);
   for (const Link& link : chain.links)
@@ -121,7 +121,7 @@ void add_types(HeapFault& fault, const Chain& chain, const PointeeTable& types) 
 
 }  // namespace
 
-std::optional<HeapFault> fault_by_address(const Link& link, const Reach& reach, HeapHistory& heap) {
+std::optional<Fault> fault_by_address(const Link& link, const Reach& reach, HeapHistory& heap) {
   // glibc unmaps a block of this size, and anything may be mapped there next.
   constexpr uint64_t unmapped_size = 128 << 10;
   if (!reach.may_be_heap) return std::nullopt;
@@ -133,8 +133,8 @@ std::optional<HeapFault> fault_by_address(const Link& link, const Reach& reach, 
   return fault_of(link, reach, *block);
 }
 
-std::optional<HeapFault> find_heap_fault(AskedTrace& trace, const Chain& chain,
-                                         const PointeeTable& types, size_t most_chunks) {
+std::optional<Fault> find_heap_fault(AskedTrace& trace, const Chain& chain,
+                                     const PointeeTable& types, size_t most_chunks) {
   constexpr size_t most_followed = 4;  // writes, and as many reads
   if (trace.heap().is_empty()) return std::nullopt;
   for (const bool is_write : {true, false}) {
@@ -145,7 +145,7 @@ std::optional<HeapFault> find_heap_fault(AskedTrace& trace, const Chain& chain,
         const bool is_followed =
             followed.size() < most_followed && followed.insert(link.site).second;
         if (!is_followed && !fault_by_address(link, reach, trace.heap())) continue;
-        std::optional<HeapFault> fault = judge(trace, link, reach, most_chunks);
+        std::optional<Fault> fault = judge(trace, link, reach, most_chunks);
         if (!fault) continue;
         add_types(*fault, chain, types);
         return fault;
@@ -154,8 +154,8 @@ std::optional<HeapFault> find_heap_fault(AskedTrace& trace, const Chain& chain,
   return std::nullopt;
 }
 
-std::optional<HeapFault> find_uninitialised_read(AskedTrace& trace, const Chain& chain,
-                                                 size_t most_chunks) {
+std::optional<Fault> find_uninitialised_read(AskedTrace& trace, const Chain& chain,
+                                             size_t most_chunks) {
   for (const Link& link : chain.links)
     for (const Reach& reach : link.reaches) {
       if (reach.is_write || !reach.may_be_heap || !link.site || reach.range.size() > 8) continue;
@@ -173,13 +173,13 @@ std::optional<HeapFault> find_uninitialised_read(AskedTrace& trace, const Chain&
       const Chain writers = search(trace, {link.step, link.thread}, {{{.memory = reach.range}}},
                                    {.only_makers = true}, most_chunks);
       if (writers.gave_up || !std::ranges::all_of(writers.links, is_left_over)) continue;
-      return HeapFault{Kind::uninitialised,
-                       {link.site, link.step},
-                       link.caller,
-                       link.thread,
-                       reach,
-                       block,
-                       fitting(reach.pointee, *block)};
+      return Fault{Kind::uninitialised,
+                   {link.site, link.step},
+                   link.caller,
+                   link.thread,
+                   reach,
+                   block,
+                   fitting(reach.pointee, *block)};
     }
   return std::nullopt;
 }

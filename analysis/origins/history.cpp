@@ -261,8 +261,7 @@ void History::add(const Syscall& syscall) {
   HistoryEntry entry = episode_of(HistoryEntry::Kind::system_call, syscall.thread);
   std::vector<AddressRange> writes = abi::unlisted_changes(syscall.call);
   entry.unlisted_writes = std::erase(writes, whole_address_space) > 0;
-  for (const MemoryBlock& block : syscall.writes)
-    writes.push_back(range_at(block.address, block.bytes.size()));
+  for (const MemoryBlock& block : syscall.writes) writes.push_back(block.range());
   add(entry, writes);
 }
 

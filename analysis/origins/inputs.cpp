@@ -1,8 +1,7 @@
 #include "analysis/origins/inputs.h"
 
-#include "analysis/origins/history.h"
-
 #include "abi/argument.h"
+#include "analysis/origins/history.h"
 
 namespace ripwalk::analysis {
 

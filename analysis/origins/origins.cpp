@@ -1,17 +1,20 @@
 #include "analysis/origins/origins.h"
 
 #include <fmt/format.h>
+
 #include <algorithm>
 #include <map>
-
 #include <ranges>
+
 #include "analysis/heap/heap_picture.h"
 #include "analysis/machine/number_in.h"
 #include "analysis/moment/source_line.h"
 #include "analysis/moment/touch_watch.h"
 #include "analysis/origins/aborts.h"
 #include "analysis/origins/annotator.h"
+#include "analysis/origins/heap_fault.h"
 #include "analysis/origins/printed_text.h"
+#include "analysis/origins/stack_fault.h"
 #include "analysis/origins/suspect.h"
 #include "analysis/values/expression.h"
 #include "model/error.h"
@@ -43,9 +46,13 @@ class Inquiry {
 
     const PointeeTable& types = *at().thread().process->types;
     const size_t chunks = is_after_crash_ ? chunks_after_crash : usual_chunks;
+    if (is_about_canary_)
+      answer_.fault = find_stack_fault(answer_, Fault::Kind::canary);
+    else if (at().position.crash && is_about_bad_return(answer_))
+      answer_.fault = find_stack_fault(answer_, Fault::Kind::return_address);
     if (!answer_.fault) answer_.fault = find_heap_fault(trace(), answer_.chain, types, chunks);
     // Freeing a pointer that was never set is only the symptom.
-    if (!answer_.fault || answer_.fault->kind >= HeapFault::Kind::double_free)
+    if (!answer_.fault || answer_.fault->is_a_free())
       if (auto unset = find_uninitialised_read(trace(), answer_.chain, chunks))
         answer_.fault = std::move(unset);
     if (answer_.fault && answer_.fault->block && !answer_.fault->type)
@@ -104,6 +111,7 @@ class Inquiry {
   void choose_suspect() {
     if (std::optional<AbortCause> cause = cause_of_abort(trace(), at())) {
       place() = cause->place;
+      is_about_canary_ = cause->is_canary;
       answer_.fault = std::move(cause->fault);
       // Its sites may be stand-ins of the machine that is about to go.
       if (answer_.fault && answer_.fault->culprit.site &&
@@ -238,6 +246,7 @@ class Inquiry {
   const Question& question_;
   Explanation answer_;
   bool is_after_crash_ = false;
+  bool is_about_canary_ = false;
 };
 
 }  // namespace

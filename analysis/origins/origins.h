@@ -4,7 +4,8 @@
 #include <memory>
 #include <string>
 
-#include "analysis/origins/heap_fault.h"
+#include "analysis/origins/fault.h"
+#include "analysis/origins/search.h"
 
 namespace ripwalk::analysis {
 
@@ -28,7 +29,7 @@ struct Explanation {
   const Type* block_type = nullptr;
   Address in_block;
 
-  std::optional<HeapFault> fault;
+  std::optional<Fault> fault;
   // Of the index, if the value was merely looked up in a table.
   std::optional<Chain> index_chain;
 };

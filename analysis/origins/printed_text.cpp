@@ -1,6 +1,7 @@
 #include "analysis/origins/printed_text.h"
 
 #include <fmt/format.h>
+
 #include <cctype>
 #include <cmath>
 #include <set>

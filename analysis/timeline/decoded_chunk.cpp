@@ -17,11 +17,9 @@ bool is_name(const Event& event) {
 
 Machine machine_before(trace::RipReader& store, const Outline& outline, size_t chunk) {
   Machine machine;
-  const size_t start = store.start_for(chunk);
-  for (size_t i = 0; i < outline.before(start); ++i) machine.apply(outline.events()[i]);
-  if (start > 0) restore_checkpoint(store, start, machine);
-  store.seek(start, chunk);
-  while (const Event* event = store.next()) machine.apply(*event);
+  const size_t described = outline.before(store.start_for(chunk));
+  for (size_t i = 0; i < described; ++i) machine.apply(outline.events()[i]);
+  if (chunk > 0) restore_state_before(store, chunk, machine);
   return machine;
 }
 

@@ -2,13 +2,14 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cctype>
-#include <charconv>
 
 #include "analysis/values/containers.h"
 #include "analysis/values/frame_view.h"
 #include "model/error.h"
+#include "model/parsing.h"
 
 namespace ripwalk::analysis {
 namespace {
@@ -77,9 +78,7 @@ class Parser {
 
   bool take(std::string_view token) {
     rest_.remove_prefix(std::min(rest_.find_first_not_of(' '), rest_.size()));
-    if (!rest_.starts_with(token)) return false;
-    rest_.remove_prefix(token.size());
-    return true;
+    return take_prefix(rest_, token);
   }
 
   std::string_view take_name() {
@@ -91,13 +90,10 @@ class Parser {
 
   int64_t take_index() {
     const bool is_negative = take("-");
-    const int base = take("0x") ? 16 : 10;
-    uint64_t index = 0;
-    const auto [end, error] =
-        std::from_chars(rest_.data(), rest_.data() + rest_.size(), index, base);
-    if (error != std::errc()) refuse();
-    rest_.remove_prefix(end - rest_.data());
-    return static_cast<int64_t>(is_negative ? -index : index);
+    take("");
+    const std::optional<uint64_t> index = take_number(rest_);
+    if (!index) refuse();
+    return static_cast<int64_t>(is_negative ? -*index : *index);
   }
 
   // It goes by what has been read of the text, and a reference by what it refers to.

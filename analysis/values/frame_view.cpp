@@ -1,10 +1,10 @@
 #include "analysis/values/frame_view.h"
 
 #include <algorithm>
-#include <ranges>
-
 #include <bit>
 #include <cstring>
+#include <ranges>
+
 #include "analysis/machine/number_in.h"
 #include "analysis/values/formula.h"
 #include "analysis/words.h"

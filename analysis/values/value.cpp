@@ -5,9 +5,8 @@
 
 #include "analysis/machine/number_in.h"
 #include "analysis/machine/variable_part.h"
-#include "x86/bits.h"
-
 #include "analysis/values/containers.h"
+#include "x86/bits.h"
 
 namespace ripwalk::analysis {
 namespace {

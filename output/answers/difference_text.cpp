@@ -205,7 +205,7 @@ class Wording {
 
   std::string circumstances() const {
     std::string text = steps_of({difference_.at[0].step, difference_.at[1].step});
-    if (difference_.thread != ThreadNumber{1}) text += ", " + named(difference_.thread);
+    if (difference_.thread != first_thread) text += ", " + named(difference_.thread);
     if (!difference_.backtrace.empty())
       text += ", in " + backtrace_summary(difference_.backtrace, 6);
     if (difference_.count > 1) text += "; " + counted(difference_.count, "time") + " in all";

@@ -10,13 +10,11 @@
 namespace ripwalk::output {
 namespace {
 
-using Kind = analysis::HeapFault::Kind;
+using Kind = analysis::Fault::Kind;
 
 constexpr size_t label_width = 13;
 
-bool is_a_free(const analysis::HeapFault& fault) { return fault.kind >= Kind::double_free; }
-
-std::string culprit_text(const analysis::HeapFault& fault, const Terminal& terminal) {
+std::string culprit_text(const analysis::Fault& fault, const Terminal& terminal) {
   const Site* const own = fault.caller.site ? fault.caller.site : fault.culprit.site;
   if (!own) return "before the trace began";
   std::string text = fmt::format("{} (step {})", call_place_text(*own), fault.culprit.step);
@@ -33,7 +31,20 @@ std::string culprit_text(const analysis::HeapFault& fault, const Terminal& termi
   return text;
 }
 
-std::string target_text(const analysis::HeapFault& fault, const Terminal& terminal) {
+// "in the frame of greet, 8 bytes past the end of the 16-byte array name".
+std::string frame_text(const analysis::Fault& fault, const Terminal& terminal) {
+  std::string text = "in the frame of " + brief_name(without_parameters(fault.frame), name_width);
+  for (const auto& array : fault.arrays) {
+    const uint64_t gap = fault.reach.range.start - array.range.end;
+    text += fmt::format(", {} past the end of the {}-byte array {}",
+                        gap == 0 ? "just" : counted(gap, "byte"), grouped(array.range.size()),
+                        terminal.paint(Style::variable, brief_variable(array.name, name_width)));
+  }
+  return text;
+}
+
+std::string target_text(const analysis::Fault& fault, const Terminal& terminal) {
+  if (fault.is_on_stack()) return frame_text(fault, terminal);
   const AddressRange range = fault.reach.range;
   const std::string name =
       fault.reach.name.empty()
@@ -48,7 +59,7 @@ std::string target_text(const analysis::HeapFault& fault, const Terminal& termin
 }
 
 // "a write to a freed block".
-std::string fault_title(const analysis::HeapFault& fault) {
+std::string fault_title(const analysis::Fault& fault) {
   const bool writes = fault.reach.is_write;
   switch (fault.kind) {
     case Kind::freed: return writes ? "a write to a freed block" : "a read of a freed block";
@@ -58,13 +69,15 @@ std::string fault_title(const analysis::HeapFault& fault) {
       return writes ? "a write before the start of a block" : "a read before the start of a block";
     case Kind::uninitialised: return "a read of memory that was not set after its allocation";
     case Kind::double_free: return "a block is freed twice";
+    case Kind::canary: return "a write over the stack protector's canary";
+    case Kind::return_address: return "a write over a return address";
     default: return "a pointer is freed that no allocator gave";
   }
 }
 
 }  // namespace
 
-std::string fault_text(const analysis::HeapFault& fault, const Terminal& terminal) {
+std::string fault_text(const analysis::Fault& fault, const Terminal& terminal) {
   std::string text = terminal.paint(Style::bad, "The cause: " + fault_title(fault)) + '\n';
   const auto add_line = [&](std::string_view label, const std::string& line) {
     const std::string margin(2 + label_width, ' ');
@@ -72,14 +85,14 @@ std::string fault_text(const analysis::HeapFault& fault, const Terminal& termina
                    margin);
     text += '\n';
   };
-  add_line(is_a_free(fault)       ? "freed"
+  add_line(fault.is_a_free()      ? "freed"
            : fault.reach.is_write ? "written"
                                   : "read",
            culprit_text(fault, terminal));
   add_line("where", target_text(fault, terminal));
   if (fault.block) add_line("allocated", heap_call_text(fault.block->allocated, Callers::shown));
   if (fault.block && fault.block->freed)
-    add_line(is_a_free(fault) ? "first freed" : "freed",
+    add_line(fault.is_a_free() ? "first freed" : "freed",
              heap_call_text(*fault.block->freed, Callers::shown));
   if (fault.victim)
     add_line("by then", "that was " +

@@ -70,9 +70,9 @@ void write_chain_members(trace::JsonText& json, const Chain& chain) {
   json.flag_if_set("incomplete", chain.gave_up);
 }
 
-void write_fault(trace::JsonText& json, const HeapFault& fault) {
-  constexpr std::array kinds = {"freed",         "past_end",    "before_start",
-                                "uninitialised", "double_free", "bad_free"};
+void write_fault(trace::JsonText& json, const Fault& fault) {
+  constexpr std::array kinds = {"freed",       "past_end", "before_start", "uninitialised",
+                                "double_free", "bad_free", "canary",       "return_address"};
   json.object([&] {
     json.key("kind").string(kinds.at(static_cast<size_t>(fault.kind)));
     json.flag_if_set("write", fault.reach.is_write);
@@ -84,6 +84,10 @@ void write_fault(trace::JsonText& json, const HeapFault& fault) {
     if (fault.victim)
       json.key("victim").object(
           [&] { write_block_members(json, *fault.victim, fault.victim_type); });
+    json.string_if_any("frame", fault.frame);
+    json.array_if_any("arrays", fault.arrays, [&](const Fault::Array& array) {
+      json.object([&] { write_place_members(json, {.memory = array.range, .name = array.name}); });
+    });
     json.key("pointer").object([&] { write_chain_members(json, fault.pointer); });
   });
 }

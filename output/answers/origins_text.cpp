@@ -244,7 +244,7 @@ std::string origins_text(const Explanation& explanation, const Terminal& termina
   if (explanation.index_chain)
     add_address_chain(*explanation.index_chain, "It was read at this address",
                       "The address came from");
-  if (const std::optional<HeapFault>& fault = explanation.fault) {
+  if (const std::optional<Fault>& fault = explanation.fault) {
     add_address_chain(fault->pointer,
                       fmt::format("The pointer of step {} is to blame", fault->culprit.step),
                       "The pointer came from");

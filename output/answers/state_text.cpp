@@ -204,7 +204,7 @@ std::string state_text(const StateAnswer& answer, const Terminal& terminal) {
   const auto add_section = [&](std::string_view title, const std::string& lines) {
     if (!lines.empty()) text += heading(title) + lines;
   };
-  add_section("locks", waits_text(snapshot.machine, terminal));
+  add_section("waits", waits_text(snapshot.machine, terminal));
   add_section("variables", variables_text(answer, terminal));
   const StackLimits limits = {.frames = answer.frames, .red_zone_bytes = red_zone_size / 4};
   add_section("stack",

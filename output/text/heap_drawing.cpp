@@ -16,6 +16,16 @@ constexpr size_t address_width = 16;
 constexpr size_t value_width = 20;
 constexpr std::string_view rule = "──────────────────────";
 
+// "#2", "#2+8" or "the end of #2".
+std::string arrow_text(analysis::Arrow arrow, const analysis::HeapPicture& picture) {
+  const analysis::HeapBlock& block = picture.blocks[arrow.block].block;
+  std::string text = fmt::format("#{}", arrow.block + 1);
+  if (arrow.offset != 0)
+    text = arrow.offset == block.range.size() ? "the end of " + text
+                                              : fmt::format("{}+{}", text, arrow.offset);
+  return block.freed ? text + " (freed)" : text;
+}
+
 class Drawing {
  public:
   Drawing(const analysis::HeapPicture& picture, const MemoryReader& memory,
@@ -87,15 +97,6 @@ class Drawing {
 };
 
 }  // namespace
-
-std::string arrow_text(analysis::Arrow arrow, const analysis::HeapPicture& picture) {
-  const analysis::HeapBlock& block = picture.blocks[arrow.block].block;
-  std::string text = fmt::format("#{}", arrow.block + 1);
-  if (arrow.offset != 0)
-    text = arrow.offset == block.range.size() ? "the end of " + text
-                                              : fmt::format("{}+{}", text, arrow.offset);
-  return block.freed ? text + " (freed)" : text;
-}
 
 std::string heap_drawing(const analysis::HeapPicture& picture, const MemoryReader& memory,
                          const analysis::ThreadState& thread, const Terminal& terminal) {

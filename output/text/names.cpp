@@ -1,8 +1,8 @@
 #include "output/text/names.h"
 
-#include <charconv>
-
 #include <fmt/format.h>
+
+#include <charconv>
 
 #include "model/site.h"
 #include "output/text/terminal.h"

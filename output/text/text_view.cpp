@@ -242,7 +242,7 @@ void View::show(const Signal& signal) {
 }
 
 void View::show(const ThreadStart& start) {
-  if (start.thread != ThreadNumber{1}) page_.notice(notice(start), Style::notice);
+  if (start.thread != first_thread) page_.notice(notice(start), Style::notice);
 }
 
 void View::show(const Exec& exec) {
@@ -252,7 +252,7 @@ void View::show(const Exec& exec) {
 
 // The End tells how the first process ended.
 void View::show(const Exit& exit) {
-  if (exit.thread || exit.process != ProcessNumber{1}) page_.notice(notice(exit), Style::notice);
+  if (exit.thread || exit.process != first_process) page_.notice(notice(exit), Style::notice);
 }
 
 std::unordered_set<const Site*> View::release_sites() {

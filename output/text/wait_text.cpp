@@ -41,6 +41,9 @@ std::string wait_text(const analysis::Machine& machine, ThreadNumber thread) {
   const std::string waiter = thread_text(machine, thread);
   const std::string holder = wait->holder ? thread_text(machine, *wait->holder) : "";
   if (wait->kind == Wait::Kind::join) return fmt::format("{} waits for {} to end", waiter, holder);
+  if (wait->kind == Wait::Kind::descriptor)
+    return fmt::format("{} waits in {}() on descriptor {}, which is {}", waiter,
+                       safe_text(wait->syscall), wait->descriptor, safe_text(wait->file));
 
   std::string text =
       fmt::format("{} waits for the {} {}", waiter, kinds[static_cast<size_t>(wait->kind)],

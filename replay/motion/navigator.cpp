@@ -50,6 +50,12 @@ class StepEnd {
   size_t handlers_ = 0;
 };
 
+Time time_of_end_record(Timeline& timeline) {
+  const auto chunk = timeline.chunk(timeline.chunk_count() - 1);
+  const auto end = std::ranges::find_if(chunk->runs(), &Run::event<End>);
+  return {chunk->number(), (end == chunk->runs().end() ? chunk->runs().back() : *end).items.first};
+}
+
 }  // namespace
 
 Navigator::Navigator(Timeline& timeline, Program& program)
@@ -67,7 +73,10 @@ Navigator::Navigator(Timeline& timeline, Program& program)
     throw Error(
         fmt::format("the trace holds no step of process {}; make one with 'ripwalk record PROGRAM'",
                     static_cast<uint32_t>(timeline.process())));
-  end_ = start_ = {state->time.after(), state->thread};
+  // The memory image comes after the states.
+  const Time last = time_of_end_record(timeline);
+  const bool lives_on = std::ranges::count(program.threads_at(last), state->thread) > 0;
+  end_ = start_ = {lives_on ? last : state->time.after(), state->thread};
 }
 
 Cursor Navigator::end() {

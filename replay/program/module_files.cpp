@@ -10,6 +10,10 @@
 
 namespace ripwalk::replay {
 
+std::string outside_path(int descriptor) {
+  return fmt::format("/proc/{}/fd/{}", getpid(), descriptor);
+}
+
 // It looks at some chunks from all over the trace.
 bool ModuleFiles::has_traced_code(const Module& module, const symbols::ModuleFile& file) {
   constexpr size_t most_chunks = 16;
@@ -59,7 +63,7 @@ void ModuleFiles::copy_vdso(const Module& module, const MemoryReader& memory) {
   if (bytes.size() < module.range.size()) return;
   const int descriptor = copies_.emplace_back().descriptor();
   if (::write(descriptor, bytes.data(), bytes.size()) == std::ssize(bytes))
-    try_path(module, fmt::format("/proc/{}/fd/{}", getpid(), descriptor), found);
+    try_path(module, outside_path(descriptor), found);
 }
 
 }  // namespace ripwalk::replay

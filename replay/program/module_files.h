@@ -44,6 +44,9 @@ class ModuleFiles {
   std::vector<trace::ScratchFile> copies_;
 };
 
+// The path by which another process opens one of ripwalk's descriptors.
+std::string outside_path(int descriptor);
+
 inline bool is_vdso(const Module& module) { return module.path == "[vdso]"; }
 
 }  // namespace ripwalk::replay

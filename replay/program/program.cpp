@@ -30,8 +30,10 @@ const RangeSet& Program::unsettled_at(Cursor cursor) {
   const auto ends_fold = [&](const Run& run) {
     if (const auto* syscall = run.event<Syscall>())
       for (const MemoryBlock& block : syscall->writes) unsettled_.add(block.range());
-    if (const auto* folded = run.event<Folded>())
+    if (const auto* folded = run.event<Folded>()) {
       for (const AddressRange range : folded->writes) unsettled_.add(range);
+      if (folded->call.unlisted_writes) unsettled_.add(whole_address_space);
+    }
     return run.has_steps() || !analysis::continues_fold(*std::get<const Event*>(run.held));
   };
   for (const ThreadNumber thread : threads_at(time))

@@ -18,7 +18,7 @@ class StageFinder {
   void follow(const Event& event, size_t number) {
     machine_.apply(event);
     if (const auto* header = std::get_if<Header>(&event)) {
-      start(ProcessNumber{1}, header->program, number);
+      start(first_process, header->program, number);
     } else if (const auto* fork = std::get_if<Fork>(&event)) {
       start(fork->process, programs_[fork->parent], number);
     } else if (const auto* exec = std::get_if<Exec>(&event)) {

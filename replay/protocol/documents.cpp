@@ -3,10 +3,12 @@
 #include <elf.h>
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cstring>
 #include <set>
 
 #include "analysis/machine/process_state.h"
+#include "trace/json/json_text.h"
 
 namespace ripwalk::replay {
 namespace {
@@ -15,11 +17,14 @@ uint64_t number_of(const Stage& stage, const MappedModule& mapped) {
   return &mapped - stage.modules.data() + 1;
 }
 
-// GDB's parser turns each reference into UTF-8, so other bytes pass as they are.
-std::string as_attribute(std::string_view text) {
+// XML can't hold control characters or bytes that aren't UTF-8, so such a file gets another name.
+std::string name_attribute(const ModuleFiles::Found& found) {
+  const auto is_control = [](unsigned char byte) { return byte < ' '; };
+  if (!trace::is_utf8(found.path) || std::ranges::any_of(found.path, is_control))
+    return outside_path(found.file->descriptor());
   std::string xml;
-  for (const char byte : text)
-    if (std::string_view("&<>\"\t\n\r").find(byte) != std::string_view::npos)
+  for (const char byte : found.path)
+    if (std::string_view("&<>\"").find(byte) != std::string_view::npos)
       xml += fmt::format("&#{};", int{byte});
     else
       xml += byte;
@@ -92,7 +97,7 @@ std::string library_list(Debuggee& debuggee) {
     const uint64_t bias = mapped.module.bias;
     if (!found.file || &mapped == executable || !listed.insert(bias).second) continue;
     xml += fmt::format(R"(<library name="{}" lm="{:#x}" l_addr="{:#x}" l_ld="{:#x}" lmid="0x0"/>)",
-                       as_attribute(found.path), number_of(stage, mapped), bias,
+                       name_attribute(found), number_of(stage, mapped), bias,
                        found.file->dynamic_section().value + bias);
   }
   return xml + "</library-list-svr4>";

@@ -11,8 +11,6 @@
 namespace ripwalk::analysis {
 namespace {
 
-constexpr ThreadNumber first_thread{1};
-constexpr ProcessNumber first_process{1};
 constexpr AddressRange stack = {{0x70000}, {0x80000}};
 constexpr Address heap{0x10000};
 

@@ -141,6 +141,8 @@ void JsonText::end_line() {
   after_value_ = false;
 }
 
+bool is_utf8(std::string_view bytes) { return simdjson::validate_utf8(bytes); }
+
 std::string restore_bytes(std::string_view parsed) {
   constexpr char stand_in_lead = '\xee';
   std::string bytes;

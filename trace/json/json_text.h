@@ -76,6 +76,8 @@ constexpr bool is_written_as_number(size_t size) {
   return size == 1 || size == 2 || size == 4 || size == 8;
 }
 
+bool is_utf8(std::string_view bytes);
+
 // The original bytes of a string that JsonText wrote and a JSON parser has read.
 std::string restore_bytes(std::string_view parsed);
 

@@ -80,7 +80,7 @@ void Catalog::follow(const Event& event) {
 }
 
 Catalog::ImageNumber Catalog::image_of(ThreadNumber thread) {
-  const ImageNumber image = images_[processes_.try_emplace(thread, ProcessNumber{1}).first->second];
+  const ImageNumber image = images_[processes_.try_emplace(thread, first_process).first->second];
   for (const Function* function : unplaced_)
     functions_by_image_[{image, {function->range.start, function->name}}] = function;
   unplaced_.clear();

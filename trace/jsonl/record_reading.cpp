@@ -80,10 +80,19 @@ MemoryBlock read_block(const JsonValue& entry) {
 }
 
 Wait read_wait(const JsonValue& wait) {
+  const auto kind = wait["kind"].word<Wait::Kind>();
+  if (kind == Wait::Kind::descriptor)
+    return {.kind = kind,
+            .syscall = wait["syscall"].text(),
+            .descriptor = read_int(wait["fd"]),
+            .file = wait["file"].text()};
   MemoryBlock lock = read_block(wait);
-  return {wait["kind"].word<Wait::Kind>(), lock.address,
-          std::move(lock.bytes),           wait["holder"].optional(read_ordinal<ThreadNumber>),
-          read_int(wait["holder_tid"]),    wait["time_limit"].flag()};
+  return {kind,
+          lock.address,
+          std::move(lock.bytes),
+          wait["holder"].optional(read_ordinal<ThreadNumber>),
+          read_int(wait["holder_tid"]),
+          wait["time_limit"].flag()};
 }
 
 State read_state(const JsonValue& record, uint32_t vector_size) {

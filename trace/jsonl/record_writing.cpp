@@ -232,6 +232,11 @@ class Members {
 
   void wait(const Wait& awaited) {
     json_.key("kind").string(word_for(awaited.kind));
+    if (awaited.kind == Wait::Kind::descriptor) {
+      json_.key("syscall").string(awaited.syscall);
+      json_.key("fd").number(awaited.descriptor);
+      return json_.key("file").string(awaited.file);
+    }
     extent(awaited.address, awaited.bytes.size());
     json_.key("value").value(awaited.bytes);
     if (awaited.holder) ordinal("holder", *awaited.holder);

@@ -42,8 +42,8 @@ inline constexpr std::array words_for<Allocator> = {
     "none",         "malloc",        "calloc",         "realloc",
     "reallocarray", "aligned_alloc", "posix_memalign", "free"};
 template <>
-inline constexpr std::array words_for<Wait::Kind> = {"futex",     "mutex",     "rwlock",
-                                                     "condition", "semaphore", "join"};
+inline constexpr std::array words_for<Wait::Kind> = {"futex",     "mutex", "rwlock",    "condition",
+                                                     "semaphore", "join",  "descriptor"};
 template <>
 inline constexpr std::array words_for<Via> = {"rbp", "cfi"};
 template <>

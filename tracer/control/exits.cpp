@@ -12,8 +12,6 @@ namespace {
 
 using attach::Stop;
 
-constexpr ProcessNumber first_process{1};
-
 // A thread that another's exec kills reports an exit with 0, as after another's exit_group(0). But
 // only after an exec does a thread outlive the process's memory.
 bool was_killed_by_exec(const Process& process, const Stop& death) {

@@ -4,9 +4,11 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 
 #include "abi/syscalls/names.h"
 #include "attach/proc.h"
+#include "attach/proc_file.h"
 #include "tracer/process.h"
 
 namespace ripwalk::tracer {
@@ -22,29 +24,50 @@ struct FutexWait {
   bool is_sure;  // restart_syscall may go on with some other call
 };
 
-std::optional<FutexWait> futex_wait_of(const Thread& thread) {
+// The system call that a thread stands at.
+struct BlockedCall {
+  std::string name;
+  std::array<uint64_t, 4> args;
+};
+
+std::optional<BlockedCall> blocked_call_of(const Thread& thread) {
   using enum Register;
   constexpr uint16_t syscall = 0x050f, int_0x80 = 0x80cd;
-  const Registers& registers = thread.registers;
-  const auto instruction = thread.process->memory.read_value<uint16_t>(registers.rip);
-  if (instruction != syscall && instruction != int_0x80) return std::nullopt;
+  const Registers& held = thread.registers;
+  const auto instruction = thread.process->memory.read_value<uint16_t>(held.rip);
+  if (instruction == syscall)
+    return BlockedCall{abi::syscall_name(Architecture::x86_64, held[rax]),
+                       {held[rdi], held[rsi], held[rdx], held[r10]}};
+  if (instruction == int_0x80)
+    return BlockedCall{abi::syscall_name(Architecture::x86_32, held[rax]),
+                       {held[rbx], held[rcx], held[rdx], held[rsi]}};
+  return std::nullopt;
+}
 
-  const bool is_wide = instruction == syscall;
-  const std::array passed_in =
-      is_wide ? std::array{rdi, rsi, rdx, r10} : std::array{rbx, rcx, rdx, rsi};
-  const std::string name =
-      abi::syscall_name(is_wide ? Architecture::x86_64 : Architecture::x86_32, registers[rax]);
-  const bool is_futex = name == "futex" || name == "futex_time64";
-  const int command = static_cast<int>(registers[passed_in[1]]) & FUTEX_CMD_MASK;
-  if ((!is_futex && name != "restart_syscall") ||
+std::optional<FutexWait> futex_wait_of(const BlockedCall& call) {
+  const bool is_futex = call.name == "futex" || call.name == "futex_time64";
+  const int command = static_cast<int>(call.args[1]) & FUTEX_CMD_MASK;
+  if ((!is_futex && call.name != "restart_syscall") ||
       (command != FUTEX_WAIT && command != FUTEX_WAIT_BITSET && command != FUTEX_LOCK_PI &&
        command != FUTEX_LOCK_PI2))
     return std::nullopt;
-  return FutexWait{{registers[passed_in[0]]},
-                   command,
-                   static_cast<uint32_t>(registers[passed_in[2]]),
-                   registers[passed_in[3]] != 0,
-                   is_futex};
+  return FutexWait{
+      {call.args[0]}, command, static_cast<uint32_t>(call.args[2]), call.args[3] != 0, is_futex};
+}
+
+std::optional<Wait> descriptor_wait_of(const BlockedCall& call, pid_t tid) {
+  static const std::set<std::string_view> waiting_calls = {
+      "read",    "readv",   "recvfrom", "recvmsg",  "recvmmsg", "write",
+      "writev",  "sendto",  "sendmsg",  "sendmmsg", "sendfile", "accept",
+      "accept4", "connect", "flock",    "fcntl",    "fcntl64"};
+  if (!waiting_calls.contains(call.name)) return std::nullopt;
+  const int descriptor = static_cast<int>(call.args[0]);
+  std::string file = attach::read_link(attach::descriptor_path(tid, descriptor));
+  if (file.empty()) return std::nullopt;
+  return Wait{.kind = Kind::descriptor,
+              .syscall = call.name,
+              .descriptor = descriptor,
+              .file = std::move(file)};
 }
 
 Kind kind_by_callers(const Backtrace& frames) {
@@ -73,8 +96,10 @@ std::optional<ThreadNumber> thread_with(int tid, const Process& process) {
 }  // namespace
 
 std::optional<Wait> read_wait(const Thread& thread, const Backtrace& frames) {
-  const std::optional<FutexWait> futex = futex_wait_of(thread);
-  if (!futex) return std::nullopt;
+  const std::optional<BlockedCall> call = blocked_call_of(thread);
+  if (!call) return std::nullopt;
+  const std::optional<FutexWait> futex = futex_wait_of(*call);
+  if (!futex) return descriptor_wait_of(*call, thread.tracee.tid());
   Wait wait{.kind = kind_by_callers(frames),
             .address = futex->word,
             .has_time_limit = futex->has_time_limit};

@@ -1,4 +1,4 @@
-// Works out which lock a thread that was found asleep is waiting for, and who holds it.
+// Works out what a thread that was found asleep is waiting for, and who holds that.
 #pragma once
 
 #include <optional>
@@ -9,7 +9,8 @@
 
 namespace ripwalk::tracer {
 
-// Nothing unless it stands at a futex wait. The layouts of the locks are glibc's.
+// Nothing unless it stands at a futex wait or at a call that waits on a descriptor. The layouts of
+// the locks are glibc's.
 std::optional<Wait> read_wait(const Thread& thread, const Backtrace& frames);
 
 }  // namespace ripwalk::tracer

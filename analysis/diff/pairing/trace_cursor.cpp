@@ -1,9 +1,8 @@
 #include "analysis/diff/pairing/trace_cursor.h"
 
-#include "abi/call_traits.h"
-
 #include <utility>
 
+#include "abi/call_traits.h"
 #include "model/event_kinds.h"
 
 namespace ripwalk::analysis::diff {

@@ -47,7 +47,7 @@ void WrittenStreams::follow(ProcessNumber process, const Syscall& syscall) {
 void WrittenStreams::follow(ProcessNumber process, const Call& call,
                             const std::vector<std::span<const uint8_t>>& reads) {
   const CallTraits& traits = abi::traits_of(call.name);
-  is_flushed_ |= call.name == "exit_group" && process == ProcessNumber{1};
+  is_flushed_ |= call.name == "exit_group" && process == first_process;
   spawns_ |= traits.has(CallTraits::spawns);
   if (!call.result || !call.error.empty()) return;
   if (traits.has(CallTraits::maps) && maps_file_for_writing(call))

@@ -17,17 +17,7 @@ namespace {
 using analysis::Explanation;
 using analysis::Link;
 
-// A `ret` faults itself if the address is impossible, and otherwise the fault comes just after it.
-bool is_bad_return(const Explanation& crash) {
-  const std::optional<Signal>& signal = crash.at->position.crash;
-  const std::vector<Link>& links = crash.chain.links;
-  return (signal && signal->assembly.starts_with("ret")) ||
-         (crash.subject.place.name == "rip" && !links.empty() && links[0].site &&
-          links[0].site->flow == Flow::ret);
-}
-
-std::string blame_text(const Explanation& crash, const Link& link) {
-  if (is_bad_return(crash)) return "The return address was overwritten.";
+std::string blame_text(const Link& link) {
   return fmt::format("{} is to blame. It was set {}.", place_value_text(link.made, page_terminal),
                      call_place_text(*(link.caller.site ? link.caller.site : link.site)));
 }
@@ -45,8 +35,9 @@ CrashCause cause_in(const Explanation& crash, StepIndex end, Links& links) {
   if (crash.at->position.at_end) cause.reg = crash.subject.place.reg;
   if (!crash.subject.place.memory.empty())
     cause.addresses.push_back(crash.subject.place.memory.start);
-  if (const Link* const link = blamed_link(crash)) {
-    add_note(blame_text(crash, *link), link->step);
+  if (const Link* const link = blamed_link(crash);
+      link && !(crash.fault && crash.fault->is_on_stack())) {
+    add_note(blame_text(*link), link->step);
     if (!link->made.place.memory.empty()) cause.addresses.push_back(link->made.place.memory.start);
   }
   for (const Link& link : crash.chain.links) cause.links.push_back(links.graph.add(&link, {}));

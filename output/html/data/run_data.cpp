@@ -226,8 +226,7 @@ void RunData::on(const Syscall& syscall) {
        page_terminal.paint(Style::faint, "system call ") +
            call_text(syscall.call, page_terminal, {&thread}));
   output_.add(now(), syscall);
-  for (const MemoryBlock& block : syscall.writes)
-    note_write(thread, range_at(block.address, block.bytes.size()));
+  for (const MemoryBlock& block : syscall.writes) note_write(thread, block.range());
 }
 
 void RunData::on(const Signal& signal) {
@@ -235,7 +234,7 @@ void RunData::on(const Signal& signal) {
   const ThreadState& thread = machine_.thread(signal.thread);
   note(Kind::crash, signal.thread, crash_text(signal, page_terminal));
   const analysis::ProcessState& process = *thread.process;
-  if (process.number != ProcessNumber{1}) return;
+  if (process.number != first_process) return;
   has_crashed_ = true;
   switch_to(signal.thread);
   // Inside a folded call, the frames and registers at the fault aren't known.
@@ -252,12 +251,12 @@ void RunData::on(const Signal& signal) {
 }
 
 void RunData::on(const ThreadStart& start) {
-  if (start.thread != ThreadNumber{1}) note(Kind::notice, start.thread, notice(start));
+  if (start.thread != first_thread) note(Kind::notice, start.thread, notice(start));
 }
 
 // The End tells how the first process ended.
 void RunData::on(const Exit& exit) {
-  if (exit.thread || exit.process != ProcessNumber{1})
+  if (exit.thread || exit.process != first_process)
     notes_.push_back({Kind::notice, now(), notice(exit)});
 }
 

@@ -1,3 +1,5 @@
+#include <filesystem>
+
 #include "tests/end_to_end/attach/target.h"
 #include "tests/support/expectations.h"
 
@@ -38,6 +40,30 @@ TEST(StuckProcess, HasItsLocksTheirHoldersAndItsDeadlockNamed) {
                            "reverse-stepi", "-ex", "thread apply all bt", "-ex", "p untouched"})
                   .out,
               AllOf(HasSubstr("pthread_mutex_lock"), HasSubstr("= 42")));
+}
+
+TEST(StuckProcess, HasTheDescriptorThatItReadsNamed) {
+  for (const char* program : {"attach/reader", "attach/reader32"}) {
+    const Target target({fixture(program)});
+    target.wait_for_out("ready");
+    const auto names_the_pipe =
+        HasSubstr("thread 1 waits in read() on descriptor 0, which is " +
+                  std::filesystem::read_symlink("/proc/" + target.id() + "/fd/0").string());
+    const TempFolder folder;
+    for (const std::string name : {"t.jsonl", "t.rip"}) {
+      EXPECT_THAT(attach_when_stuck(target, {"-o", folder / name}).err, names_the_pipe);
+      EXPECT_THAT(run_ripwalk({"state", folder / name, "end"}).out, names_the_pipe);
+    }
+  }
+}
+
+TEST(StuckProcess, HasItsOuterFramesDrawnFromTheMemoryImage) {
+  const Target target({fixture("attach/reader")});
+  const TempFolder folder;
+  attach_when_stuck(target, {"-o", folder / "t.rip"});
+  const Json stack =
+      Json::parse(run_ripwalk({"state", folder / "t.rip", "end", "--format", "json"}).out)["stack"];
+  EXPECT_THAT(column(stack.items(), "value"), ::testing::Contains("0x1234567812345678"));
 }
 
 TEST(StuckProcess, IsInNoDeadlockIfAWaitHasATimeLimit) {

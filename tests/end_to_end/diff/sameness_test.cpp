@@ -42,7 +42,7 @@ TEST_F(Diff, LooksIntoAChildProcess) {
   write_file(folder_ / "a", "sesame00");
   write_file(folder_ / "b", "sexame00");
   const std::string wrapper =
-      fmt::format("timeout 60 xargs {} look_up < ", fixture("diff/secrets"));
+      "setsid --fork --wait wc -w < ";  // wc looks each letter up in a table
   const Outcome outcome =
       text({"--level", "address", "--run", wrapper + (folder_ / "a"), wrapper + (folder_ / "b")});
   EXPECT_EQ(outcome.status, 1) << outcome.out << outcome.err;

@@ -13,7 +13,7 @@ std::string without_what_varies(const std::string& line) {
       R"(0x[0-9a-f]{5,}|…[0-9a-f]{4})"     // addresses
       R"(|(\w\w ){4}\w\w…|0x\w+\(%rip\))"  // distances from rip, and their bytes
       R"(|flags 0x\w+|[PA]F=[01])"         // flags that follow from the stack's address
-      R"(|\d+(,\d{3})+)"                   // counts that take in the C library
+      R"(|\d+(,\d{3})+|step \d{4,})"       // counts that take in the C library
       R"(|__libc\w+\+\d+|\.so[.\d]+)"      // its offsets and version
       R"(|\s|─)");                         // padding
   return std::regex_replace(line, varying, "");

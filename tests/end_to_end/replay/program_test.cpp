@@ -39,6 +39,15 @@ TEST_F(Replayed, LibrariesComeAndGoAtOneAddress) {
   }
 }
 
+TEST_F(Replayed, ALibraryWhosePathIsNoXmlTextIsRead) {
+  for (const char* name : {"caf\xe9.so", "bell\a.so"}) {
+    const std::string library = folder_ / name;
+    std::filesystem::copy_file(fixture("replay/libfirst.so"), library);
+    record({"/lib64/ld-linux-x86-64.so.2", "--preload", library, fixture("replay/lines")});
+    expect_in_order(gdb({"continue", "p &first", "p &printf"}), {"<first>", "printf>"});
+  }
+}
+
 TEST_F(Replayed, A32BitProgramIsUnwoundThroughTheVdso) {
   record({fixture("replay/events32"), "abort"});
   expect_in_order(

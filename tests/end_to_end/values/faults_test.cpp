@@ -92,8 +92,24 @@ TEST(PointerIntoAMovedBlock, IsNotBlamed) {
 
 TEST(SmashedCanary, LeadsToTheWrite) {
   const Recording trace({fixture("values/heap_bugs_gcc"), "smash"});
-  EXPECT_THAT(column(trace.json("why", suggested_question(trace))["chain"].items(), "src"),
-              Contains(line("fills the numbers")));
+  const Json fault = trace.json("why", suggested_question(trace))["fault"];
+  EXPECT_EQ(fault["kind"].text(), "canary");
+  EXPECT_EQ(fault["src"].text(), line("fills the numbers"));
+  EXPECT_THAT(trace.text("why", suggested_question(trace)),
+              HasSubstr("in the frame of smash, just past the end of the 40-byte array numbers"));
+}
+
+// The longer text makes an impossible address, at which `ret` itself faults.
+TEST(OverwrittenReturnAddress, LeadsToTheCopy) {
+  for (const char* command : {"run", "record"})
+    for (const size_t letters : {28, 40}) {
+      const Recording trace({fixture("page/overrun"), std::string(letters, 'A')}, {command});
+      const Json fault = trace.json("why", suggested_question(trace))["fault"];
+      EXPECT_EQ(fault["kind"].text(), "return_address") << command << ' ' << letters;
+      EXPECT_EQ(fault["src"].text(), "overrun.c:6");
+      EXPECT_EQ(fault["frame"].text(), "keep");
+      EXPECT_THAT(column(fault["arrays"].items(), "name"), ElementsAre("copy"));
+    }
 }
 
 }  // namespace

@@ -1,11 +1,12 @@
 // Chooses the operation for an instruction. Files hold the outcome, so this may change freely.
+#include "trace/rip/prediction/recognition.h"
+
 #include <algorithm>
 #include <bit>
 #include <unordered_map>
 #include <utility>
 
 #include "trace/rip/prediction/operation.h"
-#include "trace/rip/prediction/recognition.h"
 #include "x86/step_shape_of.h"
 
 namespace ripwalk::trace {
