@@ -44,17 +44,19 @@ def compiler(folder: Path, size: int) -> Program:
 def server(folder: Path, size: int) -> Program:
     socket = folder / "memcached.socket"
     client = f"{sys.executable} {Path(__file__).with_name('cache_client.py')} {socket} {size * 200}"
+    # memcached sets its limit on open files, and valgrind lets it set only the one that it has.
+    files = 64
     return Program(
         [
             "memcached",
             "--threads=4",
-            "--conn-limit=64",
+            f"--conn-limit={files}",
             "--user=root",
             "--enable-shutdown",
             "-s",
             socket,
         ],
-        ["sh", "-c", f'rm -f {socket}; {client} & exec "$0" "$@"'],
+        ["sh", "-c", f'ulimit -Sn {files}; rm -f {socket}; {client} & exec "$0" "$@"'],
     )
 
 

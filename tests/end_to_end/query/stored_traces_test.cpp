@@ -32,6 +32,17 @@ TEST(Version1, ARecordingGivesTheSameSteps) {
   EXPECT_EQ(run_ripwalk({"why", path, "end", "rbx"}).status, 0);
 }
 
+// From `GREETING=hello ripwalk run -o version1_heap.rip ./orders`, built with -O2.
+TEST(Version1, KeepsTheHeapTheLocalsAndTheMemoryImage) {
+  const std::string path = source_path("fixtures/traces/version1_heap.rip");
+  const std::string cause = run_ripwalk({"why", path, "end", "fault"}).out;
+  EXPECT_THAT(cause, HasSubstr("it->next is at the start of a 16-byte order"));
+  EXPECT_THAT(cause, HasSubstr("at orders.c:24 in cancel (step 31894)"));
+  EXPECT_THAT(run_ripwalk({"state", path, "end"}).out, HasSubstr("sum = 651038609"));
+  EXPECT_THAT(run_ripwalk({"state", path, "end", "--memory", "0x7fffffffefe0+14"}).out,
+              HasSubstr("GREETING=hello"));
+}
+
 TEST(Version1, AnswersQuestions) {
   const Json stats = Json::parse(run_ripwalk({"stats", version1(), "--format", "json"}).out);
   EXPECT_EQ(stats["instructions"].number(), 75);
