@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <sstream>
 
 #include "tests/end_to_end/values/recording.h"
@@ -23,7 +25,7 @@ TEST_P(Formulas, GiveWhatTheProgramPrints) {
     const std::string step = std::to_string(nop - records.begin());
     const std::string answer = trace.text("why", {step, name});
     if (!answer.starts_with(name + " = ")) continue;
-    EXPECT_THAT(answer, ::testing::ContainsRegex('^' + name + " = " + value + "[, ]"));
+    EXPECT_THAT(answer, ::testing::ContainsRegex(fmt::format("^{} = {}[, ]", name, value)));
     ++known;
   }
   EXPECT_GE(known, 3U);
