@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cctype>
 #include <cmath>
 #include <set>
@@ -35,6 +36,9 @@ std::string_view last_number_in(std::string_view text) {
   return last;
 }
 
+bool is_output(const Call& call) { return abi::traits_of(call.name).has(CallTraits::writes); }
+bool fills_stream(const Call& call) { return abi::traits_of(call.name).has(CallTraits::prints); }
+
 class TextFinder {
  public:
   TextFinder(std::string_view text, uint64_t first_step) : text_(text), next_step_(first_step) {}
@@ -53,7 +57,7 @@ class TextFinder {
       for (const MemoryBlock& block : syscall->reads)
         see(syscall->thread, block.address, block.bytes);
     } else if (const auto* folded = std::get_if<Folded>(&event);
-               folded && abi::traits_of(folded->call.name).has(CallTraits::prints)) {
+               folded && fills_stream(folded->call)) {
       // What a stream holds back may be written only after the trace has ended.
       folded->for_each_write([&](AddressRange range, std::span<const uint8_t> known) {
         see(folded->thread, range.start, known);
@@ -64,10 +68,6 @@ class TextFinder {
   std::optional<PrintedValue> last;
 
  private:
-  static bool is_output(const Call& call) {
-    return abi::traits_of(call.name).has(CallTraits::writes);
-  }
-
   void see(ThreadNumber thread, std::span<const Access> reads) {
     for (size_t i = 0; i < reads.size();) {
       const Address start = reads[i].address;
@@ -91,6 +91,8 @@ class TextFinder {
 
 PrintedValue find_bytes(trace::RipReader& store, std::string_view text) {
   for (size_t chunk = store.chunks().size(); chunk-- > 0 && !text.empty();) {
+    const auto prints = [](const Call& call) { return is_output(call) || fills_stream(call); };
+    if (std::ranges::none_of(store.calls_of(chunk), prints)) continue;
     TextFinder finder(text, store.chunks()[chunk].first_step);
     store.allow_packed(true);
     store.seek(chunk, chunk + 1);
@@ -99,8 +101,7 @@ PrintedValue find_bytes(trace::RipReader& store, std::string_view text) {
   }
   throw Error(
       fmt::format("nothing in the trace prints '{}'; give a shorter part of it, or make a trace of "
-                  "the whole run "
-                  "with 'ripwalk record PROGRAM'",
+                  "the whole run with 'ripwalk record PROGRAM'",
                   text));
 }
 

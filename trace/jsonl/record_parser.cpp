@@ -35,4 +35,8 @@ StepDetail RecordParser::read_detail(std::string_view text) {
   return trace::read_detail(parse(text));
 }
 
+std::optional<Call> RecordParser::find_call(std::string_view text) {
+  return trace::find_call(parse(text));
+}
+
 }  // namespace ripwalk::trace

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string_view>
 
 #include "model/event.h"
@@ -22,6 +23,8 @@ class RecordParser {
   // For the records whose events own all their data.
   Event read_event(std::string_view text, uint32_t vector_size);
   StepDetail read_detail(std::string_view text);
+  // The system call or folded call in either of those, if it has one.
+  std::optional<Call> find_call(std::string_view text);
 
  private:
   struct Json;

@@ -269,6 +269,13 @@ StepDetail read_detail(const JsonValue& record) {
       .backtrace = read_backtrace(record["backtrace"])};
 }
 
+std::optional<Call> find_call(const JsonValue& record) {
+  const std::string type = record["type"].text();
+  if (type == "folded") return read_call(record, "function");
+  if (type == "syscall") return read_call(record);
+  return read_detail(record).syscall;
+}
+
 Backtrace read_backtrace(const JsonValue& frames) {
   return frames.list([](const JsonValue& frame) {
     return Frame{.rip = frame["rip"].address(),

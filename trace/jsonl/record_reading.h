@@ -24,6 +24,7 @@ AddressRange read_range(const JsonValue& record);
 AddressRange read_extent(const JsonValue& entry, int64_t max_size);
 Call read_call(const JsonValue& record, std::string_view name_key = "name");
 StepDetail read_detail(const JsonValue& record);
+std::optional<Call> find_call(const JsonValue& record);
 Backtrace read_backtrace(const JsonValue& frames);
 
 // A register that a trace follows, and its size as its name tells it.

@@ -8,6 +8,7 @@
 
 #include "model/counts.h"
 #include "trace/held_events.h"
+#include "trace/jsonl/record_parser.h"
 #include "trace/rip/step_decoder.h"
 
 namespace ripwalk::trace {
@@ -116,6 +117,17 @@ std::vector<const Site*> RipReader::sites_of(size_t chunk) {
   for (const uint32_t number : site_numbers_of(chunk))
     sites.push_back(guarded(chunk, [&] { return &site(number); }));
   return sites;
+}
+
+std::vector<Call> RipReader::calls_of(size_t chunk) {
+  return guarded(chunk, [&] {
+    const std::string bytes = file_.section(chunk, Section::activity);
+    RecordParser parser;
+    std::vector<Call> calls;
+    for (ByteReader in(bytes); !in.empty();)
+      if (std::optional<Call> call = parser.find_call(in.text())) calls.push_back(std::move(*call));
+    return calls;
+  });
 }
 
 void RipReader::warn_unless_whole() {

@@ -58,6 +58,8 @@ class RipReader : public TraceReader {
   // Each site that it runs, at least once.
   std::vector<uint32_t> site_numbers_of(size_t chunk);
   std::vector<const Site*> sites_of(size_t chunk);
+  // Its system calls and folded calls.
+  std::vector<Call> calls_of(size_t chunk);
   const Site& site(uint64_t number) { return catalog_.site(number).site; }
   const ContainerReader& file() const { return file_; }
 

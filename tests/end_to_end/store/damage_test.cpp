@@ -74,6 +74,19 @@ TEST_F(Damaged, TheStepsAfterADamagedOneCanStillBeRead) {
   EXPECT_EQ(run_ripwalk({"state", path, "2500"}).out, run_ripwalk({"state", jsonl_, "2500"}).out);
 }
 
+TEST_F(Damaged, ASearchForPrintedTextSkipsTheChunksThatPrintNothing) {
+  const std::string script = "echo early text; i=0; while [ $i -lt 100 ]; do i=$((i + 1)); done";
+  const std::string whole = record("sh.rip", {"--all"}, {"sh", "-c", script});
+  std::string bytes = converted(whole, {.steps = 20'000});
+  const size_t last_but_one = bytes.rfind("CHNK", bytes.rfind("CHNK") - 1);
+  bytes[bytes.find("\x28\xb5\x2f\xfd", last_but_one) + 10] ^= 1;
+  const std::string path = saved("t.rip", bytes);
+  ASSERT_THAT(run_ripwalk({"stats", path}).err, HasSubstr("are lost"));
+  const Outcome outcome = run_ripwalk({"why", path, "--printed", "early text"});
+  EXPECT_EQ(outcome.status, 0) << outcome.err;
+  expect_same_text(outcome.out, run_ripwalk({"why", whole, "--printed", "early text"}).out);
+}
+
 TEST_F(Damaged, ANewerVersionIsRefusedByName) {
   std::string bytes = bytes_;
   bytes[trace::rip_signature.size()] = 7;
