@@ -6,6 +6,8 @@
 #include <span>
 #include <string_view>
 
+#include "model/registers.h"
+
 namespace ripwalk::analysis {
 
 // The first 8 bytes at most.
@@ -15,6 +17,12 @@ inline uint64_t number_in(std::span<const uint8_t> bytes) {
     std::memcpy(&number, bytes.data(), 8);
   else
     for (size_t i = bytes.size(); i-- > 0;) number = number << 8 | bytes[i];
+  return number;
+}
+
+inline long double x87_number_in(std::span<const uint8_t> bytes) {
+  long double number = 0;
+  std::memcpy(&number, bytes.data(), x87_size);
   return number;
 }
 

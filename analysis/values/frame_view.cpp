@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstring>
 #include <ranges>
 
 #include "analysis/machine/number_in.h"
@@ -22,8 +21,7 @@ std::vector<uint8_t> bytes_of(uint64_t word) {
 
 // The x87 holds a float or a double in its own format.
 std::vector<uint8_t> from_x87(std::vector<uint8_t> bytes, uint64_t size) {
-  long double value = 0;
-  std::memcpy(&value, bytes.data(), x87_size);
+  const long double value = x87_number_in(bytes);
   if (size == 4) return bytes_of(std::bit_cast<uint32_t>(static_cast<float>(value)));
   if (size == 8) return bytes_of(std::bit_cast<uint64_t>(static_cast<double>(value)));
   bytes.resize(sizeof value);

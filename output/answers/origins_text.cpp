@@ -25,6 +25,12 @@ std::string name_text(const Place& place, const Terminal& terminal) {
                                              : brief_name(place.name, name_width));
 }
 
+// Any text or structure may have that size too.
+bool is_long_double(const PlaceValue& holding) {
+  if (holding.value.size() != x87_size) return false;
+  return (holding.place.reg && !is_vector(*holding.place.reg)) || looks_like_float(holding.value);
+}
+
 std::string held_text(const PlaceValue& holding) {
   if (holding.place.is_flags()) return flags_text(number_in(holding.value), holding.place.mask);
   std::string text;
@@ -35,7 +41,7 @@ std::string held_text(const PlaceValue& holding) {
     append_floating_bits(text, holding.value);
   else if (holding.type)
     append_typed(text, *holding.type, holding.value, {});
-  else if (holding.floating || holding.value.size() == x87_size)
+  else if (holding.floating || is_long_double(holding))
     append_floating(text, holding.value);
   else
     append_bytes(text, holding.value, {}, {});

@@ -3,7 +3,6 @@
 #include <bit>
 #include <charconv>
 #include <cmath>
-#include <cstring>
 
 #include "analysis/machine/variable_part.h"
 #include "analysis/words.h"
@@ -78,11 +77,13 @@ bool looks_like_address(uint64_t value, uint32_t size, NamingContext viewpoint) 
 }
 
 bool looks_like_float(Bytes bytes) {
+  const auto is_everyday = [](auto value) {
+    return value == 0 || (std::abs(value) > 1e-9 && std::abs(value) < 1e12);
+  };
+  if (bytes.size() == x87_size) return is_everyday(x87_number_in(bytes));
   const uint64_t bits = number_in(bytes);
-  const double value =
-      std::abs(bytes.size() == 8 ? std::bit_cast<double>(bits)
-                                 : std::bit_cast<float>(static_cast<uint32_t>(bits)));
-  return value == 0 || (value > 1e-9 && value < 1e12);
+  return is_everyday(bytes.size() == 8 ? std::bit_cast<double>(bits)
+                                       : std::bit_cast<float>(static_cast<uint32_t>(bits)));
 }
 
 void append_decimal(std::string& out, int64_t value) { append_chars(out, value); }
@@ -189,8 +190,7 @@ void append_floating(std::string& out, Bytes bytes) {
     return append_chars(out, std::bit_cast<float>(static_cast<uint32_t>(bits)));
   if (bytes.size() == 8) return append_double(out, bits);
   if (bytes.size() < x87_size) return append_hex(out, bits);
-  long double value = 0;
-  std::memcpy(&value, bytes.data(), x87_size);
+  const long double value = x87_number_in(bytes);
   // Most came from a double, whose shortest form is the one that was meant.
   if (static_cast<double>(value) == value || std::isnan(value))
     append_chars(out, static_cast<double>(value));

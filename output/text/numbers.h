@@ -11,6 +11,7 @@ namespace ripwalk::output {
 
 using analysis::as_text;
 using analysis::number_in;
+using analysis::x87_number_in;
 
 // What gives addresses their names. Without a thread they stay numbers.
 struct NamingContext {
@@ -51,7 +52,7 @@ void append_low_digits(std::string& out, Address address);
 void append_stack_address(std::string& out, Address address, const analysis::ThreadState& thread);
 
 bool looks_like_address(uint64_t value, uint32_t size, NamingContext viewpoint);
-// Four or eight bytes that make a number of an everyday size.
+// Four, eight or ten bytes that make a number of an everyday size.
 bool looks_like_float(std::span<const uint8_t> bytes);
 
 }  // namespace ripwalk::output

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstring>
 
 namespace ripwalk::output {
 namespace {
@@ -13,8 +12,7 @@ using Bytes = std::span<const uint8_t>;
 
 // The bits of the same number as a double, unless that would round it.
 std::optional<uint64_t> as_double(Bytes x87) {
-  long double value = 0;
-  std::memcpy(&value, x87.data(), x87_size);
+  const long double value = x87_number_in(x87);
   const auto narrow = static_cast<double>(value);
   return narrow == value ? std::optional(std::bit_cast<uint64_t>(narrow)) : std::nullopt;
 }

@@ -46,6 +46,12 @@ TEST_F(Inputs, AreFoundFromPrintedText) {
   }
 }
 
+TEST(PrintedText, StaysTextAtTheSizeOfALongDouble) {
+  const Recording trace({"/bin/echo", "early text"}, {"record"});
+  EXPECT_THAT(trace.text("why", {"--printed", "early text"}),
+              AllOf(HasSubstr("= \"early text\" before step"), Not(HasSubstr("nan"))));
+}
+
 TEST_F(Inputs, LeadOnThroughTheIndexOfATable) {
   const Json answer = record().json("why", {"--printed", "cube 27"});
   EXPECT_THAT(column(answer["origins"].items(), "name"), ElementsAre("cubes[3]"));
