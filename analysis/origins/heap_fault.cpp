@@ -5,6 +5,7 @@
 
 #include "analysis/heap/heap_picture.h"
 #include "analysis/machine/number_in.h"
+#include "analysis/origins/lookback.h"
 
 namespace ripwalk::analysis {
 namespace {
@@ -40,10 +41,12 @@ std::vector<Place> places_of(const Reach& reach) {
 // Which block a pointer was made for. An address may be made from several, as by new + (p - old).
 class Provenance {
  public:
-  Provenance(AskedTrace& trace, const Link& link, const Reach& reach, size_t& chunks_left)
-      : blocks_(trace.heap(), link.process, link.step), range_(reach.range) {
+  Provenance(HeapHistory& heap, Lookback& lookback, const Link& link, const Reach& reach,
+             size_t& chunks_left)
+      : blocks_(heap, link.process, link.step), range_(reach.range) {
     const SearchLimits limits{.is_enough = [this](const Link& origin) { return weigh(origin); }};
-    chain = search(trace, {link.step, link.thread}, places_of(reach), limits, chunks_left);
+    chain = lookback.search({link.thread, link.process, link.step, places_of(reach)}, limits,
+                            chunks_left);
   }
 
   std::optional<HeapBlock> block;  // the nearest to the address
@@ -68,13 +71,13 @@ class Provenance {
 constexpr uint64_t longest_overrun = 1024;
 constexpr uint64_t longest_stray = 1 << 20;
 
-std::optional<Fault> judge(AskedTrace& trace, const Link& link, const Reach& reach,
-                           size_t& chunks_left) {
+std::optional<Fault> judge(AskedTrace& trace, Lookback& lookback, const Link& link,
+                           const Reach& reach, size_t& chunks_left) {
   std::optional<HeapBlock> user =
       HeapHistory::At(trace.heap(), link.process, link.step).block_at(reach.range.start);
   if (user && user->freed) user.reset();
 
-  Provenance origin(trace, link, reach, chunks_left);
+  Provenance origin(trace.heap(), lookback, link, reach, chunks_left);
   std::optional<HeapBlock> meant = origin.block;
   if (meant && !meant->range.contains(reach.range.start)) {
     const uint64_t distance = distance_from(*meant, reach.range.start);
@@ -137,6 +140,7 @@ std::optional<Fault> find_heap_fault(AskedTrace& trace, const Chain& chain,
                                      const PointeeTable& types, size_t most_chunks) {
   constexpr size_t most_followed = 4;  // writes, and as many reads
   if (trace.heap().is_empty()) return std::nullopt;
+  std::optional<Lookback> lookback;
   for (const bool is_write : {true, false}) {
     std::set<const Site*> followed;
     for (const Link& link : chain.links)
@@ -145,7 +149,9 @@ std::optional<Fault> find_heap_fault(AskedTrace& trace, const Chain& chain,
         const bool is_followed =
             followed.size() < most_followed && followed.insert(link.site).second;
         if (!is_followed && !fault_by_address(link, reach, trace.heap())) continue;
-        std::optional<Fault> fault = judge(trace, link, reach, most_chunks);
+        if (!lookback || !lookback->covers(link.step))
+          lookback.emplace(trace.store(), Moment{link.step, link.thread});
+        std::optional<Fault> fault = judge(trace, *lookback, link, reach, most_chunks);
         if (!fault) continue;
         add_types(*fault, chain, types);
         return fault;

@@ -106,9 +106,9 @@ uint32_t History::summary_of(const RegisterSet& registers) {
     brief.reads = step.read_count;
     brief.writes = step.write_count;
     for (const Access& access : step.accesses())
-      ranges_.push_back(range_at(access.address, access.size));
+      past_.ranges.push_back(range_at(access.address, access.size));
   }
-  steps_.push_back(brief);
+  past_.steps.push_back(brief);
   if (thread.allocation && step.site->flow == Flow::ret) [[unlikely]]
     note_return(thread);
 }
@@ -127,14 +127,14 @@ void History::note_return(const ThreadState& thread) {
 }
 
 void History::add_unusual(const ThreadState& thread, const Step& step, const FollowedFlow& flow) {
-  UnusualStep& added = unusual_steps_.emplace_back();
+  UnusualStep& added = past_.unusual_steps.emplace_back();
   added.reads = push_ranges(step.reads());
   added.writes = push_ranges(step.writes());
   if (const Call* call = step.syscall()) {
     std::vector<AddressRange> unlisted = abi::unlisted_changes(*call);
     added.unlisted_writes = std::erase(unlisted, whole_address_space) > 0;
     added.writes += unlisted.size();
-    ranges_.insert(ranges_.end(), unlisted.begin(), unlisted.end());
+    past_.ranges.insert(past_.ranges.end(), unlisted.begin(), unlisted.end());
   }
   if (flow.state_area)
     added.state_area = x86::effective_address(*flow.state_area, thread.registers.values);
@@ -147,10 +147,10 @@ void History::on_step(const ThreadState& thread, const Step& step, uint64_t /*nu
 
 void History::record(EventSource& source) {
   close_run();
-  entries_.clear();
-  steps_.clear();
-  unusual_steps_.clear();
-  ranges_.resize(1);
+  past_.entries.clear();
+  past_.steps.clear();
+  past_.unusual_steps.clear();
+  past_.ranges.resize(1);
   while (const Event* event = source.next()) {
     const auto* const steps = std::get_if<Steps>(event);
     if (!steps) {
@@ -167,6 +167,23 @@ void History::record(EventSource& source) {
   }
 }
 
+History::Past History::release() {
+  close_run();
+  return std::exchange(past_, {});
+}
+
+void History::restore(const Past& past, uint64_t left_out) {
+  close_run();
+  past_ = past;
+  HistoryEntry entry;
+  std::vector<AddressRange> writes;
+  PastStep step;
+  while (left_out > 0 && take(entry, writes)) {
+    for (; left_out > 0 && entry.steps > 0; --left_out, --entry.steps) take(step);
+    if (entry.steps > 0) past_.entries.emplace_back(entry, 0);
+  }
+}
+
 // Joins the entries of a long access again.
 size_t History::push_ranges(std::span<const Access> accesses) {
   size_t count = 0;
@@ -174,27 +191,27 @@ size_t History::push_ranges(std::span<const Access> accesses) {
     AddressRange range = range_at(accesses[i].address, accesses[i].size);
     for (++i; i < accesses.size() && accesses[i].address == range.end; ++i)
       range.end = range_at(range.end, accesses[i].size).end;
-    ranges_.push_back(range);
+    past_.ranges.push_back(range);
   }
   return count;
 }
 
 void History::pop_ranges(std::vector<AddressRange>& ranges, size_t count) {
-  ranges.assign(ranges_.end() - static_cast<ptrdiff_t>(count), ranges_.end());
-  ranges_.resize(ranges_.size() - count);
+  ranges.assign(past_.ranges.end() - static_cast<ptrdiff_t>(count), past_.ranges.end());
+  past_.ranges.resize(past_.ranges.size() - count);
 }
 
 void History::begin_run(const ThreadState& thread) {
   if (run_start_ && run_.thread == thread.number) return;
   close_run();
   run_ = {.thread = thread.number, .process = thread.process->number};
-  run_start_ = steps_.size();
+  run_start_ = past_.steps.size();
 }
 
 void History::close_run() {
   if (!run_start_) return;
-  run_.steps = steps_.size() - *std::exchange(run_start_, std::nullopt);
-  entries_.emplace_back(run_, 0);
+  run_.steps = past_.steps.size() - *std::exchange(run_start_, std::nullopt);
+  past_.entries.emplace_back(run_, 0);
 }
 
 HistoryEntry History::episode_of(HistoryEntry::Kind kind, ThreadNumber thread) {
@@ -206,8 +223,8 @@ HistoryEntry History::episode_of(HistoryEntry::Kind kind, ThreadNumber thread) {
 
 void History::add(const HistoryEntry& entry, std::span<const AddressRange> writes) {
   close_run();
-  ranges_.insert(ranges_.end(), writes.begin(), writes.end());
-  entries_.emplace_back(entry, writes.size());
+  past_.ranges.insert(past_.ranges.end(), writes.begin(), writes.end());
+  past_.entries.emplace_back(entry, writes.size());
 }
 
 void History::add(const State& state, const Interruption* ended) {
@@ -267,20 +284,20 @@ void History::add(const Syscall& syscall) {
 
 bool History::take(HistoryEntry& entry, std::vector<AddressRange>& writes) {
   close_run();
-  if (entries_.empty()) return false;
-  entry = entries_.back().first;
-  pop_ranges(writes, entries_.back().second);
-  entries_.pop_back();
+  if (past_.entries.empty()) return false;
+  entry = past_.entries.back().first;
+  pop_ranges(writes, past_.entries.back().second);
+  past_.entries.pop_back();
   return true;
 }
 
 void History::take(PastStep& step) {
-  const BriefStep brief = steps_.back();
-  steps_.pop_back();
+  const BriefStep brief = past_.steps.back();
+  past_.steps.pop_back();
   UnusualStep rest{brief.reads, brief.writes};
   if (brief.is_unusual) {
-    rest = unusual_steps_.back();
-    unusual_steps_.pop_back();
+    rest = past_.unusual_steps.back();
+    past_.unusual_steps.pop_back();
   }
   step.site = sites_[brief.site].site;
   step.flow = sites_[brief.site].flow;
@@ -293,9 +310,9 @@ void History::take(PastStep& step) {
 
 uint64_t History::pass_over(uint64_t most, const RegisterSet& registers, AddressRange memory) {
   const uint32_t wanted = summary_of(registers);
-  const BriefStep* const newest = steps_.data() + steps_.size();
+  const BriefStep* const newest = past_.steps.data() + past_.steps.size();
   const BriefStep* end = newest;
-  const AddressRange* last = &ranges_.back();
+  const AddressRange* last = &past_.ranges.back();
   for (; end != newest - most; --end) {
     const BriefStep step = end[-1];
     // Whether a step writes is hard to foresee, so this has no branch for it.
@@ -304,8 +321,8 @@ uint64_t History::pass_over(uint64_t most, const RegisterSet& registers, Address
     last -= step.reads + step.writes;
   }
   const uint64_t passed = newest - end;
-  steps_.resize(steps_.size() - passed);
-  ranges_.resize(last - ranges_.data() + 1);
+  past_.steps.resize(past_.steps.size() - passed);
+  past_.ranges.resize(last - past_.ranges.data() + 1);
   return passed;
 }
 

@@ -71,21 +71,6 @@ struct HistoryEntry {
 };
 
 class History final : public ReplayObserver {
- public:
-  explicit History(Machine& machine) : machine_(machine) {}
-
-  void on_event(const Event& event) override;
-  void on_step(const ThreadState& thread, const Step& step, uint64_t number) override;
-  // Starts anew with all that is left of the source, which the machine gets too.
-  void record(EventSource& source);
-
-  // Takes off the newest episode, or returns false. Its steps must be taken before the next one.
-  bool take(HistoryEntry& entry, std::vector<AddressRange>& writes);
-  void take(PastStep& step);
-  // Takes off up to `most` steps that write none of these, and says how many. It may stop early.
-  uint64_t pass_over(uint64_t most, const RegisterSet& registers, AddressRange memory);
-
- private:
   static constexpr int summary_bits = 26;
 
   // Most steps need no more than this, and the ranges of their read and their write.
@@ -103,6 +88,33 @@ class History final : public ReplayObserver {
     bool unlisted_writes = false;
     Address state_area;
   };
+
+ public:
+  // These are stacks, with the newest last.
+  struct Past {
+    std::vector<std::pair<HistoryEntry, size_t>> entries;  // each with its count of ranges
+    std::vector<BriefStep> steps;
+    std::vector<UnusualStep> unusual_steps;
+    std::vector<AddressRange> ranges{1};  // the first is only there to be looked at in vain
+  };
+
+  explicit History(Machine& machine) : machine_(machine) {}
+
+  void on_event(const Event& event) override;
+  void on_step(const ThreadState& thread, const Step& step, uint64_t number) override;
+  // Starts anew with all that is left of the source, which the machine gets too.
+  void record(EventSource& source);
+  Past release();
+  // Goes on from what it once released, without so many of the newest steps.
+  void restore(const Past& past, uint64_t left_out);
+
+  // Takes off the newest episode, or returns false. Its steps must be taken before the next one.
+  bool take(HistoryEntry& entry, std::vector<AddressRange>& writes);
+  void take(PastStep& step);
+  // Takes off up to `most` steps that write none of these, and says how many. It may stop early.
+  uint64_t pass_over(uint64_t most, const RegisterSet& registers, AddressRange memory);
+
+ private:
   struct SiteFacts {
     BriefStep step{};  // without its variant and its accesses
     bool has_variants = false;
@@ -129,12 +141,8 @@ class History final : public ReplayObserver {
   std::deque<FollowedFlow> flows_;
   std::vector<SiteFacts> sites_;  // by id
 
-  // These are stacks, with the newest last.
-  std::vector<std::pair<HistoryEntry, size_t>> entries_;  // each with its count of ranges
-  std::vector<BriefStep> steps_;
-  std::vector<UnusualStep> unusual_steps_;
-  std::vector<AddressRange> ranges_{1};  // the first is only there to be looked at in vain
-  HistoryEntry run_;                     // the steps since the last episode
+  Past past_;
+  HistoryEntry run_;  // the steps since the last episode
   std::optional<size_t> run_start_;
 };
 

@@ -5,7 +5,7 @@
 #include "analysis/chunks/chunk_index.h"
 #include "analysis/chunks/shortcut.h"
 #include "analysis/origins/annotator.h"
-#include "analysis/origins/earlier_chunks.h"
+#include "analysis/origins/lookback.h"
 #include "trace/rip/touches.h"
 
 namespace ripwalk::analysis {
@@ -61,33 +61,10 @@ void add_block(Link& link, HeapHistory& heap) {
 
 Chain search(AskedTrace& trace, const Moment& moment, std::optional<std::vector<Place>> places,
              const SearchLimits& limits, size_t& chunks_left) {
-  trace::RipReader& store = trace.store();
-  Machine machine(Follow::no_memory);
-  History history(machine);
-  // The history must have no gap, so it sees only the chunk of the moment.
-  Shortcut way(store, machine, moment);
-  way.skip_to_goal();
-  const Position position = replay(way, machine, moment, &history);
-
-  EarlierChunks earlier(store, position.step, machine, history);
-  bool has_run_out = false;
-  Chain chain = backtrack(
-      history,
-      {position.thread->number, position.thread->process->number, position.step, std::move(places)},
-      limits, [&](const Needs& needs) {
-        std::optional<Stretch> next = earlier.next(needs);
-        has_run_out = next && chunks_left == 0;
-        chunks_left -= next && !has_run_out;
-        return has_run_out ? std::nullopt : next;
-      });
-  if (has_run_out) {
-    chain.gave_up = true;
-    std::erase_if(chain.links,
-                  [](const Link& link) { return link.kind == Link::Kind::earlier && !link.event; });
-  }
-  for (Link& link : chain.links)
-    if (link.site) link.site = &store.site(link.site->id);
-  return chain;
+  Lookback lookback(trace.store(), moment);
+  SearchTarget target = lookback.end();
+  target.places = std::move(places);
+  return lookback.search(target, limits, chunks_left);
 }
 
 std::optional<AddressRange> annotate(AskedTrace& trace, const Moment& moment, Chain& chain,

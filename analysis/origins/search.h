@@ -6,7 +6,7 @@
 
 namespace ripwalk::analysis {
 
-// `chunks_left` is how many earlier chunks it may read. It has given up if they run out.
+// One search, with a Lookback of its own.
 Chain search(AskedTrace& trace, const Moment& moment, std::optional<std::vector<Place>> places,
              const SearchLimits& limits, size_t& chunks_left);
 

@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 
 #include "analysis/filters/excerpt.h"
+#include "analysis/origins/lookback.h"
 #include "analysis/origins/origins.h"
 #include "tests/end_to_end/store/store.h"
 #include "tests/support/capturing_sink.h"
@@ -36,6 +37,30 @@ TEST_F(Skipping, WhyPassesOverCodeThatLeavesItsRegisterAlone) {
   EXPECT_EQ(answer.chain.links[0].kind, analysis::Link::Kind::constant);
   EXPECT_EQ(answer.chain.links[0].made.value[0], 77);
   EXPECT_LT(decoded_, 8U);
+}
+
+TEST_F(Skipping, SearchesThatShareALookbackFindWhatEachWouldAlone) {
+  const auto links_of = [](analysis::Lookback& lookback, uint64_t step, size_t chunks_left) {
+    analysis::SearchTarget target = lookback.end();
+    target.step = step;
+    target.places = {*analysis::parse_register("r14")};
+    std::vector<std::pair<uint64_t, uint64_t>> found;
+    for (const analysis::Link& link : lookback.search(target, {}, chunks_left).links)
+      found.emplace_back(link.step, link.repeats);
+    return found;
+  };
+  const trace::ChunkHeader chunk = store_->chunks()[store_->chunk_of(late)];
+  analysis::Lookback shared(*store_, {chunk.end_step() - 1});
+  EXPECT_FALSE(shared.covers(chunk.first_step - 1));
+  EXPECT_FALSE(shared.covers(chunk.end_step()));
+  for (uint64_t step = chunk.first_step; step < chunk.end_step(); step += 11)
+    for (const size_t chunks : {size_t{1}, SIZE_MAX}) {
+      ASSERT_TRUE(shared.covers(step));
+      analysis::Lookback alone(*store_, {step});
+      const auto expected = links_of(alone, step, chunks);
+      ASSERT_FALSE(expected.empty());
+      EXPECT_EQ(links_of(shared, step, chunks), expected) << step;
+    }
 }
 
 TEST_F(Skipping, ShowPassesOverChunksWithoutItsVariableOrRegister) {
