@@ -175,7 +175,8 @@ class Inquiry {
     }
 
     // An address alone is shown with the whole word that holds it.
-    const bool is_bare = place().name.empty() && place().memory.size() == 1;
+    const bool is_bare =
+        question_.printed.empty() && place().name.empty() && place().memory.size() == 1;
     const std::optional<AddressRange> access =
         annotate(trace(), at().moment(), chain, is_bare ? place().memory : AddressRange{});
     if (access && access->size() <= 8) place().memory = *access;

@@ -52,6 +52,10 @@ TEST(PrintedText, StaysTextAtTheSizeOfALongDouble) {
               AllOf(HasSubstr("= \"early text\" before step"), Not(HasSubstr("nan"))));
 }
 
+TEST_F(Inputs, OfOnePrintedCharacterAreAboutThatByteAlone) {
+  EXPECT_EQ(record().json("why", {"--printed", "#"})["value"].hex(), uint64_t{'#'});
+}
+
 TEST_F(Inputs, LeadOnThroughTheIndexOfATable) {
   const Json answer = record().json("why", {"--printed", "cube 27"});
   EXPECT_THAT(column(answer["origins"].items(), "name"), ElementsAre("cubes[3]"));
