@@ -224,9 +224,9 @@ void StepEncoder::encode(const PackedSteps& steps) {
     if (&steps.blocks.back() - &block >= 12) {
       __builtin_prefetch((&block)[12].shape);
       __builtin_prefetch(&chains_[*(&block)[8].shape]);
-      const auto* const node = reinterpret_cast<const char*>(chains_[*(&block)[3].shape].first);
-      for (const size_t offset : {size_t{0}, size_t{64}, sizeof(Node), sizeof(Node) + 64})
-        __builtin_prefetch(node + offset);
+      if (const auto* node = reinterpret_cast<const char*>(chains_[*(&block)[3].shape].first))
+        for (const size_t offset : {size_t{0}, size_t{64}, sizeof(Node), sizeof(Node) + 64})
+          __builtin_prefetch(node + offset);
     }
     const BlockShape& shape = *block.shape;
     Chain& chain = chains_[shape];
