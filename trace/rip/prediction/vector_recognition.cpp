@@ -174,7 +174,9 @@ class Recognition {
     if (stem.starts_with("fm") || stem.starts_with("fnm")) {
       if (places_.size() != 3) return false;
       // The digits of vfmadd231 number the operands.
-      const auto place = [&](size_t back) { return places_[(stem.end()[-back] - '1') % 3U]; };
+      const auto place = [&](size_t back) {
+        return places_[(stem[stem.size() - back] - '1') % 3U];
+      };
       op_.first = place(3);
       op_.second = place(2);
       op_.third = place(1);
