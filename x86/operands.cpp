@@ -1,6 +1,7 @@
 #include "x86/operands.h"
 
 #include <algorithm>
+#include <array>
 
 #include "x86/effects.h"
 #include "x86/mnemonic.h"
@@ -24,6 +25,16 @@ bool is_floating(ZydisElementType type) {
   return type >= ZYDIS_ELEMENT_TYPE_FLOAT16 && type <= ZYDIS_ELEMENT_TYPE_FLOAT80;
 }
 
+// These replace part of a register. Zydis 4.1 says that they read it, because they keep the rest.
+bool only_replaces(ZydisMnemonic mnemonic) {
+  constexpr std::array mnemonics = {
+      ZYDIS_MNEMONIC_MOVHLPS, ZYDIS_MNEMONIC_MOVLHPS, ZYDIS_MNEMONIC_MOVHPS,
+      ZYDIS_MNEMONIC_MOVLPS,  ZYDIS_MNEMONIC_MOVHPD,  ZYDIS_MNEMONIC_MOVLPD,
+      ZYDIS_MNEMONIC_ROUNDSS, ZYDIS_MNEMONIC_ROUNDSD, ZYDIS_MNEMONIC_SQRTSS,
+      ZYDIS_MNEMONIC_SQRTSD,  ZYDIS_MNEMONIC_RSQRTSS, ZYDIS_MNEMONIC_RCPSS};
+  return std::ranges::count(mnemonics, mnemonic) > 0;
+}
+
 // Nothing for rip, the flags and other registers that are no data.
 std::optional<Operand> convert(const Instruction& instruction, const Decoded& decoded,
                                const ZydisDecodedOperand& listed) {
@@ -32,6 +43,7 @@ std::optional<Operand> convert(const Instruction& instruction, const Decoded& de
                   .floating = is_floating(listed.element_type),
                   .element_size = static_cast<uint16_t>(listed.element_size / 8),
                   .size = static_cast<uint16_t>(listed.size / 8)};
+  if (operand.written && only_replaces(decoded.mnemonic)) operand.read = false;
   if (listed.type == ZYDIS_OPERAND_TYPE_REGISTER) {
     const std::optional<RegisterPart> part = part_of(listed.reg.value);
     if (!part || part->reg == Register::rflags || part->reg == Register::fstat ||

@@ -165,6 +165,8 @@ TEST(Describe, TellsValuesFromAddresses) {
   EXPECT_EQ(names_of(add.address_inputs), "rbx rcx");
   EXPECT_EQ(add.flags_read, flag::carry);
   EXPECT_EQ(names_of(describe(assemble("lea eax,[rbx+rcx]")).value_inputs), "rbx rcx");
+  for (const std::string name : {"movhlps", "movlhps", "sqrtsd", "sqrtss", "rsqrtss", "rcpss"})
+    EXPECT_EQ(names_of(describe(assemble(name + " xmm1,xmm2")).value_inputs), "xmm2") << name;
   const Semantics push = describe(assemble("push rbp"));
   EXPECT_EQ(names_of(push.value_inputs), "rbp");
   EXPECT_TRUE(push.is_copy && push.outputs.at(0).pointer_step);
