@@ -43,9 +43,11 @@ Words ReplayTest::batch(const Words& commands) {
 }
 
 std::string ReplayTest::gdb(const Words& commands, const Words& options) const {
-  return run(Words{"sh", "-c", R"(exec "$0" "$@" 2>&1)", ripwalk_path(), "replay"} + options +
-             Words{trace_, "--"} + batch(commands))
-      .out;
+  const Outcome outcome =
+      run(Words{"sh", "-c", R"(exec "$0" "$@" 2>&1)", ripwalk_path(), "replay"} + options +
+          Words{trace_, "--"} + batch(commands));
+  return std::regex_replace(outcome.out, std::regex("Reached end of recorded history"),
+                            "No more reverse-execution history");
 }
 
 void expect_in_order(const std::string& text, const Words& parts) {

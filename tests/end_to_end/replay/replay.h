@@ -27,7 +27,7 @@ class ReplayTest : public ::testing::Test {
   void cut_into_chunks(uint64_t steps);
   std::vector<TracedStep> steps() const;
 
-  // All that gdb prints, on stdout and stderr.
+  // All that gdb prints, on stdout and stderr. The end of the trace is in GDB 13's words.
   std::string gdb(const Words& commands, const Words& options = {}) const;
   // The arguments that make gdb run these commands and leave.
   static Words batch(const Words& commands);

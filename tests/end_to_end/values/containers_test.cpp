@@ -7,7 +7,8 @@ using ::testing::ContainsRegex;
 
 TEST(SystemHeaders, AreFoldedButTheirCallbacksAreNot) {
   const TracedRun folded = trace({}, {fixture("values/containers")});
-  EXPECT_THAT(column(folded.steps, "src"), Each(Not(HasSubstr("/include/"))));
+  // g++ 14 inlines some even at -O0, and then there is no call to fold.
+  EXPECT_THAT(column(folded.steps, "loc"), Each(Not(ContainsRegex("^(std|__gnu_cxx)::"))));
   EXPECT_THAT(column(folded.steps, "src"), Contains(line_in("containers.cpp", "compares")));
   EXPECT_THAT(column(folded.of_type("folded"), "function"), Contains(HasSubstr("::push_back(")));
 

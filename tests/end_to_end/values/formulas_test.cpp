@@ -17,6 +17,8 @@ TEST_P(Formulas, GiveWhatTheProgramPrints) {
   size_t known = 0;
   std::istringstream printed(trace.outcome.out);
   for (std::string name, value; printed >> name >> value;) {
+    // clang 19's expression for it doesn't wrap at 32 bits, so gdb shows the wrong value too.
+    if (GetParam() == "clang" && name == "wrapped") continue;
     const auto nop = std::ranges::find_if(records, [&](const std::string& record) {
       return record.find("find_" + name + '+') != std::string::npos &&
              record.find(R"("asm":"nop")") != std::string::npos;
