@@ -8,7 +8,10 @@ using ::testing::ContainsRegex;
 TEST(SystemHeaders, AreFoldedButTheirCallbacksAreNot) {
   const TracedRun folded = trace({}, {fixture("values/containers")});
   // g++ 14 inlines some even at -O0, and then there is no call to fold.
-  EXPECT_THAT(column(folded.steps, "loc"), Each(Not(ContainsRegex("^(std|__gnu_cxx)::"))));
+  auto not_inlined = folded.steps;
+  std::erase_if(not_inlined, [](const Json& step) { return step.has("inlined"); });
+  ASSERT_FALSE(not_inlined.empty());
+  EXPECT_THAT(column(not_inlined, "src"), Each(Not(HasSubstr("/include/"))));
   EXPECT_THAT(column(folded.steps, "src"), Contains(line_in("containers.cpp", "compares")));
   EXPECT_THAT(column(folded.of_type("folded"), "function"), Contains(HasSubstr("::push_back(")));
 
